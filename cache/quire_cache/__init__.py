@@ -1,0 +1,1 @@
+"""Write-once extraction results, read under leases."""

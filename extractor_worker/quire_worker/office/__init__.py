@@ -1,0 +1,1 @@
+"""Word, Excel, Markdown and text files to canonical elements."""

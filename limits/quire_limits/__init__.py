@@ -1,0 +1,1 @@
+"""What Quire may touch and spend: settings, path and HTTPS policy, sandbox and worker pool."""

@@ -1,0 +1,35 @@
+"""The environment of a worker: what its libraries need, and nothing of the user's secrets."""
+
+import os
+
+# Set before any import. onnxruntime reports telemetry unless told so here; one thread each keeps
+# the fork parent single-threaded and stops workers from fighting over the cores.
+LIBRARY_SETTINGS = {
+    "ORT_DISABLE_TELEMETRY": "1",
+    "OMP_THREAD_LIMIT": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    "RAYON_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "2",
+    "PYMUPDF_MESSAGE": "fd:2",
+    "PYTHONHASHSEED": "0",  # A page must not depend on the order of a set.
+    "PYTHONUTF8": "1",
+}
+_INHERITED = (
+    "PATH",
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "LD_LIBRARY_PATH",
+    "TESSDATA_PREFIX",
+    "OPENBLAS_CORETYPE",
+    "OPENBLAS_L2_SIZE",
+    "SYSTEMROOT",
+    "WINDIR",
+    "PATHEXT",
+    "PROGRAMFILES",
+)
+
+
+def worker_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in _INHERITED if name in os.environ} | LIBRARY_SETTINGS

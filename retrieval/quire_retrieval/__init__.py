@@ -1,0 +1,1 @@
+"""Reading documents through the cache, and finding passages in them."""

@@ -1,0 +1,1 @@
+"""A project's own files: registry, categories, DNA, blueprints, drift and lineage."""
