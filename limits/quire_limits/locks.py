@@ -1,0 +1,107 @@
+"""Kernel file locks. They die with their process, so nothing is ever stale.
+
+A lock file is never unlinked: a second file under the same name would be a second lock.
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Self
+
+from quire_model.errors import QuireError
+
+DEFAULT_WAIT_SECONDS = 10.0
+_POLL_SECONDS = 0.002
+
+if sys.platform == "win32":
+    import msvcrt
+
+    import pywintypes
+    import win32con
+    import win32file
+    import winerror
+
+    def _try_lock(descriptor: int, shared: bool) -> bool:
+        mode = 0 if shared else win32con.LOCKFILE_EXCLUSIVE_LOCK
+        handle = msvcrt.get_osfhandle(descriptor)
+        try:
+            win32file.LockFileEx(
+                handle, mode | win32con.LOCKFILE_FAIL_IMMEDIATELY, 1, 0, pywintypes.OVERLAPPED()
+            )
+        except pywintypes.error as error:
+            if error.winerror != winerror.ERROR_LOCK_VIOLATION:
+                raise OSError(0, error.strerror, None, error.winerror) from error
+            return False
+        return True
+
+    def _unlock(descriptor: int) -> None:
+        # Closing the file would unlock it too, but only "eventually".
+        win32file.UnlockFileEx(msvcrt.get_osfhandle(descriptor), 1, 0, pywintypes.OVERLAPPED())
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int, shared: bool) -> bool:
+        try:
+            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def _unlock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
+class FileLock:
+    """A held lock. Two of them exclude each other within one process as well."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor: int | None = descriptor
+
+    def release(self) -> None:
+        descriptor, self._descriptor = self._descriptor, None
+        if descriptor is not None:
+            try:
+                _unlock(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
+def try_lock(path: Path, *, shared: bool = False, wait_seconds: float = 0) -> FileLock | None:
+    """Lock `path`, creating it if need be. None means that somebody else still holds it."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600)
+    deadline = time.monotonic() + wait_seconds
+    try:
+        while not _try_lock(descriptor, shared):
+            if time.monotonic() >= deadline:
+                os.close(descriptor)
+                return None
+            time.sleep(_POLL_SECONDS)
+    except BaseException:
+        os.close(descriptor)
+        raise
+    return FileLock(descriptor)
+
+
+def lock(
+    path: Path,
+    *,
+    shared: bool = False,
+    busy_code: str = "cache_locked",
+    wait_seconds: float = DEFAULT_WAIT_SECONDS,
+) -> FileLock:
+    """Wait for the lock on `path`. This blocks, so the front calls it in a thread."""
+    held = try_lock(path, shared=shared, wait_seconds=wait_seconds)
+    if held is None:
+        raise QuireError(
+            busy_code,
+            f"Another Quire process has held a lock for {wait_seconds:g} s. Try again shortly.",
+        )
+    return held

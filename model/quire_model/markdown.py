@@ -1,0 +1,134 @@
+"""Elements as Markdown, and the clean view of a document that `quire convert` writes."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from quire_model.elements import Annotation, Block, Cell, Element, Figure, Link, ListItem, Table
+from quire_model.markdown_text import (
+    escape,
+    escape_html,
+    fence_for,
+    guard_line_start,
+    inline_markdown,
+)
+from quire_model.pages import Page
+
+LIST_INDENT = "    "
+_PLAIN_NUMBER = re.compile(r"\d{1,9}[.)]")
+_LANGUAGE = re.compile(r"[\w+#.-]{1,32}")
+
+
+def block_markdown(block: Block) -> str:
+    if block.role == "code":
+        fence = fence_for(block.text, 3)
+        language = block.code_language if _LANGUAGE.fullmatch(block.code_language or "") else ""
+        return f"{fence}{language}\n{block.text}\n{fence}"
+    if block.role == "heading":
+        marks = [mark for mark in block.marks if mark.kind not in ("bold", "italic", "underline")]
+        title = re.sub(r"#(?=#*$)", r"\\#", inline_markdown(block.text, marks).strip(), count=1)
+        return f"{'#' * (block.heading_level or 1)} {title}"
+    line = guard_line_start(inline_markdown(block.text, block.marks))
+    return _list_prefix(block.list_item) + line if block.list_item else line
+
+
+def _list_prefix(item: ListItem) -> str:
+    indent = LIST_INDENT * item.level
+    if item.continuation:
+        return indent + LIST_INDENT
+    if not item.ordered:
+        return f"{indent}- "
+    if _PLAIN_NUMBER.fullmatch(item.marker):
+        return f"{indent}{item.marker} "
+    # Markdown has no "(b)" or "iv.", and a citation of clause (b) must still find it.
+    return f"{indent}- {escape(item.marker)} " if item.marker else f"{indent}{item.number or 1}. "
+
+
+def table_markdown(table: Table) -> str:
+    """Return pipes, or HTML when cells span."""
+    if any(cell.row_span > 1 or cell.column_span > 1 for cell in table.cells):
+        return _html_table(table)
+    lines = [pipe_row(row) for row in table.rows]
+    lines.insert(1, "|" + "---|" * table.column_count)
+    return "\n".join(lines)
+
+
+def pipe_row(texts: Iterable[str]) -> str:
+    cells = ("<br>".join(map(escape, text.split("\n"))).replace("|", "\\|") for text in texts)
+    return f"| {' | '.join(cells)} |"
+
+
+def _html_table(table: Table) -> str:
+    starts = {(cell.row, cell.column): cell for cell in table.cells}
+    covered = {
+        (cell.row + down, cell.column + across)
+        for cell in table.cells
+        for down in range(cell.row_span)
+        for across in range(cell.column_span)
+    }
+    lines = ["<table>"]
+    for row in range(1, table.row_count + 1):
+        tag = "th" if row <= table.header_rows else "td"
+        cells = (
+            _html_cell(starts.get((row, column)) or Cell(row, column, ""), tag)
+            for column in range(1, table.column_count + 1)
+            if (row, column) in starts or (row, column) not in covered
+        )
+        lines.append(f"<tr>{''.join(cells)}</tr>")
+    return "\n".join([*lines, "</table>"])
+
+
+def _html_cell(cell: Cell, tag: str) -> str:
+    spans = (("rowspan", cell.row_span), ("colspan", cell.column_span))
+    attributes = "".join(f' {name}="{count}"' for name, count in spans if count > 1)
+    return f"<{tag}{attributes}>{escape_html(cell.text)}</{tag}>"
+
+
+def annotation_markdown(annotation: Annotation) -> str:
+    source = " by ".join(filter(None, (annotation.subtype, annotation.author)))
+    quoted = f' on "{annotation.quoted_text}"' if annotation.quoted_text else ""
+    remark = f": {annotation.text}" if annotation.text else ""
+    return "> " + guard_line_start(escape(source + quoted + remark))
+
+
+def clean_markdown(pages: Iterable[Page]) -> str:
+    """Return the body text with links inline, captions as paragraphs and no element markers."""
+    return "".join(clean_markdown_pieces(pages))
+
+
+def clean_markdown_pieces(pages: Iterable[Page]) -> Iterator[str]:
+    return join_elements(element for page in pages for element in page.body)
+
+
+def join_elements(elements: Iterable[Element]) -> Iterator[str]:
+    """Yield the clean Markdown of each element, with the separator that goes before it."""
+    separator, depth = "", -1
+    for element in elements:
+        if not (markdown := clean_element(element)):
+            continue
+        item = element.list_item if isinstance(element, Block) else None
+        if item:
+            # An indent with no list item above it would read as code.
+            level = min(item.level + item.continuation, depth + 1)
+            markdown = LIST_INDENT * level + markdown.lstrip(" ")
+            if depth >= level and not item.continuation:
+                separator = ""
+            depth = level - item.continuation
+        else:
+            depth = -1
+        yield f"{separator}{markdown}\n"
+        separator = "\n"
+
+
+def clean_element(element: Element) -> str:
+    """Return one element's clean Markdown, which is empty where a neighbour already says it all."""
+    match element:
+        case Block():
+            return block_markdown(element)
+        case Table():
+            return table_markdown(element)
+        case Figure():
+            return guard_line_start(escape(" ".join(element.labels)))
+        case Annotation():
+            return annotation_markdown(element) if element.text else ""
+        case Link():
+            return ""
