@@ -1,33 +1,109 @@
 """Answers the jobs on one open PDF."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 
+import msgspec
 import pymupdf
+from pymupdf import mupdf
 
 from quire_model.elements import Record
-from quire_model.jobs import DescribePdf, ExtractPages, PdfJob, ProfilePdf, ReadPlainText
-from quire_model.pages import PdfInfo, PlainPage
+from quire_model.errors import PdfFault, QuireError
+from quire_model.jobs import (
+    DescribePdf,
+    ExtractPages,
+    MakeSearchable,
+    PdfJob,
+    Picture,
+    ProfilePdf,
+    ReadPlainText,
+    RenderPage,
+)
+from quire_model.pages import Page, PlainPage
 from quire_model.profile import Profile
 from quire_worker.assignment import Assignment
+from quire_worker.pdf.damage import damage_to, forget_messages
+from quire_worker.pdf.decompression import check_expansion
+from quire_worker.pdf.info import describe
+from quire_worker.pdf.opening import open_pdf
 from quire_worker.pdf.page import extract_page
+from quire_worker.pdf.plain_text import read_plain_page
+
+# MuPDF keeps up to 256 MB of fonts and images. Loading them again this seldom costs about 1%.
+PAGES_BETWEEN_SWEEPS = 100
 
 
 class PdfReader:
     def __init__(self, assignment: Assignment) -> None:
+        pymupdf.TOOLS.mupdf_display_errors(False)  # They may quote the document.
         self._assignment = assignment
-        self._document = pymupdf.open(assignment.path, filetype="pdf")
+        self._document = open_pdf(assignment)
+        self._pages_read = 0
 
     def answer(self, job: PdfJob) -> Iterator[Record]:
-        document = self._document
         match job:
             case DescribePdf():
-                yield PdfInfo(page_count=document.page_count)
+                yield describe(self._document, self._assignment)
             case ProfilePdf():
                 yield Profile()
             case ExtractPages():
-                for number in job.pages:
-                    page = document[number - 1]
-                    yield extract_page(page, job.profile, job.options, self._assignment)
+                yield from (self._extract(number, job) for number in job.pages)
             case ReadPlainText():
-                for number in job.pages:
-                    yield PlainPage(number=number, text=document[number - 1].get_text())
+                yield from map(self._read_plain_text, job.pages)
+            case RenderPage():
+                yield self._render(job)
+            case MakeSearchable():
+                from quire_worker.pdf.ocr.searchable import make_searchable
+
+                yield make_searchable(self._document, job.language, self._assignment)
+
+    def _extract(self, number: int, job: ExtractPages) -> Page:
+        with self._page(number) as page:
+            result = extract_page(page, job.profile, job.options, self._assignment)
+            damage = damage_to(page)
+        if damage is None:
+            return result
+        return msgspec.structs.replace(result, warnings=(*result.warnings, damage))
+
+    def _read_plain_text(self, number: int) -> PlainPage:
+        with self._page(number) as page:
+            return read_plain_page(page)
+
+    def _render(self, job: RenderPage) -> Picture:
+        from quire_worker.pdf.render import render_page
+
+        with self._page(job.page) as page:
+            return render_page(page, job)
+
+    @contextmanager
+    def _page(self, number: int) -> Iterator[pymupdf.Page]:
+        """Lend a page that is within the limits, and word MuPDF's failures on it."""
+        if not 1 <= number <= self._document.page_count:
+            raise QuireError(
+                "page_unavailable",
+                f"There is no page {number}: the PDF has {self._document.page_count}.",
+            )
+        self._pages_read += 1
+        if self._pages_read % PAGES_BETWEEN_SWEEPS == 0:
+            pymupdf.TOOLS.store_shrink(100)
+        forget_messages()
+        try:
+            page = self._document[number - 1]
+            check_expansion(page, self._assignment.limits.max_decompressed_bytes)
+            yield page
+        except mupdf.FzErrorBase as error:
+            raise _worded(error, number) from None
+
+
+def _worded(error: Exception, number: int) -> Exception:
+    if isinstance(error, mupdf.FzErrorSystem) and "alloc" in str(error):
+        return MemoryError()
+    if isinstance(error, mupdf.FzErrorUnsupported | mupdf.FzErrorLimit):
+        return QuireError(
+            PdfFault.UNSUPPORTED_FEATURE,
+            f"Page {number} is too complex or uses a feature that cannot be read. "
+            "Print it to a new PDF.",
+        )
+    return QuireError(
+        PdfFault.MALFORMED_UNKNOWN, f"Page {number} is damaged beyond repair. Get a fresh copy."
+    )

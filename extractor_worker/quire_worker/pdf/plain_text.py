@@ -1,0 +1,35 @@
+"""A page's text at the cost of MuPDF's own dump, with word of whether OCR would find more."""
+
+import pymupdf
+
+from quire_model.geometry import Box
+from quire_model.pages import PlainPage
+from quire_worker.pdf.ocr.need import MAX_STAMP_CHARACTERS, looks_scanned
+from quire_worker.pdf.text import clean, is_meaningless, reads_as_words
+
+_WITH_CODES = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES
+_WITH_REPLACEMENTS = _WITH_CODES & ~pymupdf.TEXT_CID_FOR_UNKNOWN_UNICODE
+
+
+def read_plain_page(page: pymupdf.Page) -> PlainPage:
+    text = page.get_textpage(flags=_WITH_REPLACEMENTS).extractText()
+    unusable = False
+    if not text.isascii() and is_meaningless(text):
+        codes = page.get_textpage(flags=_WITH_CODES).extractText()
+        if reads_as_words(codes):
+            text = codes
+        else:
+            unusable = True
+    return PlainPage(
+        number=page.number + 1, text=clean(text), needs_ocr=unusable or _is_scan(page, text)
+    )
+
+
+def _is_scan(page: pymupdf.Page, text: str) -> bool:
+    if len(text) > 2 * MAX_STAMP_CHARACTERS:  # Spares ordinary pages the search for images.
+        return False
+    images = [
+        Box(*(pymupdf.Rect(image["bbox"]) * page.rotation_matrix))
+        for image in page.get_image_info()
+    ]
+    return looks_scanned(len("".join(text.split())), images, Box(*page.rect))
