@@ -162,6 +162,7 @@ class Annotation(Placed, kw_only=True, tag="annotation"):
     source_id: str | None = None
     parent_source_id: str | None = None
     reply_to_source_id: str | None = None
+    resolved: bool = False
 
 
 class Destination(Record, kw_only=True):
