@@ -1,0 +1,115 @@
+"""A worker's life: say hello, enter the sandbox, then answer jobs until the pool hangs up."""
+
+import mimetypes
+import os
+import re
+import signal
+import sys
+import tempfile
+import traceback
+from importlib import import_module
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+from quire_limits.sandbox import confine
+from quire_limits.wire import HEADER, OUT_OF_MEMORY, UNEXPECTED, Failure, Kind, Order, Start, frame
+from quire_model.errors import QuireError
+from quire_model.jobs import Engine
+from quire_worker.assignment import Assignment
+from quire_worker.handlers import Handler, make_handler
+
+T = TypeVar("T")
+
+# How MuPDF, onnxruntime, OpenCV and the loader word a refused allocation.
+_ALLOCATION_FAILED = re.compile(
+    r"[mc]alloc \(|realloc \(|bad_alloc|out of memory|(failed to|cannot) allocate|map segment", re.I
+)
+_MAX_MESSAGE_CHARACTERS = 3900
+
+# openpyxl asks for the system's table of types on import, and the sandbox refuses it.
+mimetypes.knownfiles.clear()
+
+
+def serve(incoming_descriptor: int, outgoing_descriptor: int) -> None:
+    with open(incoming_descriptor, "rb") as incoming, open(outgoing_descriptor, "wb") as outgoing:
+        session = _Session(outgoing)
+        session.send(Kind.HELLO)
+        if start := _receive(incoming, Start):
+            assignment = session.enter_sandbox(start)
+            while order := _receive(incoming, Order):
+                session.answer(order, assignment)
+
+
+class _Session:
+    def __init__(self, outgoing: BinaryIO) -> None:
+        self._outgoing = outgoing
+        self._handlers: dict[str, Handler] = {}
+        self._announced: set[Engine] = set()
+
+    def send(self, kind: Kind, value: object = None) -> None:
+        self._outgoing.write(frame(kind, value))
+        self._outgoing.flush()
+
+    def enter_sandbox(self, start: Start) -> Assignment:
+        staging = os.fsdecode(start.staging)
+        document = Path(os.fsdecode(start.document)) if start.document else None
+        os.chdir(staging)
+        tempfile.tempdir = staging
+        os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP", "HOME", "USERPROFILE"), staging))
+        self.send(Kind.READY, confine(document, Path(staging), start.memory_bytes))
+        return Assignment(
+            document or Path(os.devnull), start.password, start.limits, self._announce
+        )
+
+    def answer(self, order: Order, assignment: Assignment) -> None:
+        try:
+            _die_after(order.orphan_seconds)
+            job_type = getattr(import_module(order.module), order.name)
+            job = msgspec.msgpack.decode(order.job, type=job_type)
+            if order.module not in self._handlers:
+                self._handlers[order.module] = make_handler(order.module, assignment)
+            for result in self._handlers[order.module].answer(job):
+                _die_after(0)  # A busy front may be slow to read.
+                self.send(Kind.RESULT, result)
+                self._announced.clear()
+                _die_after(order.orphan_seconds)
+        except Exception as error:
+            # Dropping the frames frees what the job held, so that there is memory to report with.
+            traceback.clear_frames(error.__traceback__)
+            self.send(Kind.FAILURE, _failure(error))
+        else:
+            self.send(Kind.DONE)
+        self._announced.clear()
+        _die_after(0)
+
+    def _announce(self, engine: Engine) -> None:
+        if engine not in self._announced:
+            self._announced.add(engine)
+            self.send(Kind.SLOW, engine)
+
+
+def _receive(incoming: BinaryIO, expected: type[T]) -> T | None:
+    header = incoming.read(HEADER.size)
+    if len(header) < HEADER.size:
+        return None
+    return msgspec.msgpack.decode(incoming.read(HEADER.unpack(header)[1]), type=expected)
+
+
+def _failure(error: Exception) -> Failure:
+    if isinstance(error, QuireError):
+        message = error.message.encode(errors="replace").decode()
+        if len(message) > _MAX_MESSAGE_CHARACTERS:
+            message = message[:_MAX_MESSAGE_CHARACTERS] + "…"
+        return Failure(str(error.code), message)
+    if isinstance(error, MemoryError) or _ALLOCATION_FAILED.search(str(error)):
+        return Failure(OUT_OF_MEMORY)
+    traceback.print_exception(error)  # Shown only under --debug.
+    return Failure(UNEXPECTED)
+
+
+def _die_after(seconds: int) -> None:
+    """Have the kernel end this process, which works even while a parser holds the interpreter."""
+    if sys.platform != "win32":  # There the Job Object ends orphans.
+        signal.alarm(seconds)

@@ -1,0 +1,125 @@
+"""Linux: workers are forked, in milliseconds, from a parent that has never seen a document."""
+
+import asyncio
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
+
+from quire_limits.pool.frames import BrokenWorker, read_hello
+from quire_limits.worker_environment import worker_environment
+
+assert sys.platform == "linux"
+
+_EXIT_WAIT_SECONDS = 5
+
+
+class ForkLauncher:
+    """Sends one-line requests to the fork parent, which never answers and so is never awaited."""
+
+    kernel_limits_memory = True
+
+    def __init__(self, command: Sequence[str], show_stderr: bool) -> None:
+        self._command = command
+        self._show_stderr = show_stderr
+        self._parent: subprocess.Popen[bytes] | None = None
+        self._control: socket.socket | None = None
+        self._preloaded: set[str] = set()
+        self._tokens = count()
+
+    def preload(self, name: str) -> None:
+        if name not in self._preloaded:
+            self._ensure_parent()
+            self._preloaded.add(name)
+            self.request(f"preload {name}")
+
+    async def launch(self) -> "ForkedProcess":
+        try:
+            return await self._fork()
+        except BrokenWorker:
+            # The parent was killed, perhaps too recently for that to have shown.
+            await self.close()
+            return await self._fork()
+
+    async def close(self) -> None:
+        control, parent, self._control, self._parent = self._control, self._parent, None, None
+        if control and parent:
+            control.close()  # On this the parent kills its workers and exits.
+            try:
+                await asyncio.to_thread(parent.wait, _EXIT_WAIT_SECONDS)
+            except subprocess.TimeoutExpired:
+                parent.kill()
+                parent.wait()
+
+    def request(self, line: str, descriptors: Sequence[int] = ()) -> None:
+        # A dead parent shows as a worker that never says HELLO, and its workers die with it.
+        with suppress(OSError):
+            if self._control:
+                socket.send_fds(self._control, [line.encode()], descriptors)
+
+    async def _fork(self) -> "ForkedProcess":
+        self._ensure_parent()
+        token = next(self._tokens)
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self.request(f"fork {token}", [theirs.fileno()])
+        process = None
+        try:
+            process = ForkedProcess(self, token, *await asyncio.open_connection(sock=ours))
+            await read_hello(process.reader)
+        except BaseException:
+            self.request(f"kill {token}")
+            (process.writer if process else ours).close()
+            raise
+        return process
+
+    def _ensure_parent(self) -> None:
+        if self._parent and self._parent.poll() is None:
+            return
+        if self._control:
+            self._control.close()
+        self._preloaded.clear()
+        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._control.setblocking(False)
+        with theirs:
+            self._parent = subprocess.Popen(
+                [*self._command, "--fork-parent"],
+                stdin=theirs,
+                stdout=subprocess.DEVNULL,
+                stderr=None if self._show_stderr else subprocess.DEVNULL,
+                env=worker_environment(),
+                cwd="/",
+                start_new_session=True,
+            )
+
+
+class ForkedProcess:
+    def __init__(
+        self,
+        launcher: ForkLauncher,
+        token: int,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+    ) -> None:
+        self._launcher = launcher
+        self._token = token
+        self.reader = reader
+        self.writer = writer
+
+    def memory_bytes(self) -> int:
+        return 0  # Never polled: the kernel enforces the limit.
+
+    def signal_kill(self) -> None:
+        self._launcher.request(f"kill {self._token}")
+
+    async def kill(self) -> None:
+        self.signal_kill()
+        try:
+            with suppress(OSError):  # Which includes TimeoutError.
+                async with asyncio.timeout(_EXIT_WAIT_SECONDS):
+                    while await self.reader.read(2**16):
+                        pass
+        finally:
+            self.writer.transport.abort()

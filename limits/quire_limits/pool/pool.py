@@ -1,0 +1,164 @@
+"""Runs jobs in sandboxed workers. Cancelling a call kills the worker that was serving it."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from quire_limits.pool import failures
+from quire_limits.pool.frames import BrokenWorker
+from quire_limits.pool.launcher import WORKER_COMMAND, Launcher
+from quire_limits.pool.slots import Slots
+from quire_limits.pool.worker import Subject, Worker
+from quire_limits.scratch import Scratch
+from quire_limits.settings import Settings
+from quire_limits.wire import Protection
+from quire_model import jobs
+from quire_model.jobs import Job
+
+T = TypeVar("T")
+
+_START_SECONDS = 45  # A first start under a virus scanner is slow; a call dies at 60 s.
+_IDLE_SECONDS = 30  # Long enough for an assistant's next call on the same document.
+
+
+class _Idle(msgspec.Struct):
+    subject: Subject
+    expiry: asyncio.TimerHandle
+
+
+class WorkerPool:
+    def __init__(
+        self, settings: Settings, scratch: Scratch, command: Sequence[str] = WORKER_COMMAND
+    ) -> None:
+        self.settings = settings
+        self.capacity = settings.worker_count
+        self.protection: Protection | None = None  # As the latest worker reported it.
+        self._scratch = scratch
+        self._launcher = _launcher_for(settings, command)
+        self._slots = Slots(self.capacity)
+        self._idle: dict[Worker, _Idle] = {}
+        self._stopping: dict[asyncio.Task[None], Subject | None] = {}
+
+    def warm_up(self) -> None:
+        """Start loading the PDF parser now, so that the first call need not wait for it."""
+        self._launcher.preload(jobs.__name__)
+
+    async def run(
+        self,
+        job: Job,
+        result_type: type[T],
+        subject: Subject | None = None,
+        *,
+        background: bool = False,
+        step_seconds: float | None = None,
+    ) -> T:
+        """Run a job that has exactly one result."""
+        results: list[T] = []
+
+        async def receive(result: T) -> None:
+            if results:
+                raise BrokenWorker
+            results.append(result)
+
+        await self.stream(
+            job, result_type, receive, subject, background=background, step_seconds=step_seconds
+        )
+        if not results:
+            raise failures.crashed(job)
+        return results[0]
+
+    async def stream(
+        self,
+        job: Job,
+        result_type: Any,
+        receive: Callable[[Any], Awaitable[None]],
+        subject: Subject | None = None,
+        *,
+        background: bool = False,
+        step_seconds: float | None = None,
+    ) -> None:
+        """Pass each result to `receive`, which may raise `BrokenWorker` to reject it.
+
+        Each result has `step_seconds` to arrive, by default the slow page deadline. A job with no
+        subject carries its own input, and gets a worker to itself.
+        """
+        seconds = step_seconds or self.settings.slow_page_timeout_ms / 1000
+        async with self._slots.hold(subject or object(), background):
+            self._launcher.preload(type(job).__module__)
+            worker = self._take_idle(subject) or await self._start(subject)
+            try:
+                await worker.perform(job, result_type, receive, seconds)
+            finally:
+                self._put_back(worker, subject)
+
+    async def dismiss(self, subject: Subject) -> None:
+        """Stop the idle workers of a document, so that its file can be deleted."""
+        for worker in [worker for worker, idle in self._idle.items() if idle.subject == subject]:
+            self._stop(worker, subject)
+        if stopping := [task for task, served in self._stopping.items() if served == subject]:
+            await asyncio.wait(stopping)
+
+    async def close(self) -> None:
+        for worker, idle in list(self._idle.items()):
+            self._stop(worker, idle.subject)
+        if self._stopping:
+            await asyncio.wait(self._stopping)
+        await self._launcher.close()
+
+    async def _start(self, subject: Subject | None) -> Worker:
+        try:
+            async with asyncio.timeout(_START_SECONDS):
+                staging = self._scratch.new_folder()
+                try:
+                    process = await self._launcher.launch()
+                except BaseException:
+                    staging.rmdir()
+                    raise
+                worker = Worker(process, staging, self._launcher, self.settings)
+                try:
+                    self.protection = await worker.start(subject)
+                except BaseException:
+                    self._stop(worker, subject)
+                    raise
+                return worker
+        except (BrokenWorker, TimeoutError):
+            raise failures.cannot_start() from None
+
+    def _take_idle(self, subject: Subject | None) -> Worker | None:
+        for worker, idle in reversed(list(self._idle.items())):
+            if worker.has_exited:
+                self._stop(worker, idle.subject)
+            elif idle.subject == subject:
+                self._idle.pop(worker).expiry.cancel()
+                return worker
+        return None
+
+    def _put_back(self, worker: Worker, subject: Subject | None) -> None:
+        if subject is None or not worker.is_reusable:
+            self._stop(worker, subject)
+            return
+        expiry = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._stop, worker, subject)
+        self._idle[worker] = _Idle(subject, expiry)
+        if len(self._idle) > 2 * self.capacity:
+            oldest, idle = next(iter(self._idle.items()))
+            self._stop(oldest, idle.subject)
+
+    def _stop(self, worker: Worker, subject: Subject | None) -> None:
+        if idle := self._idle.pop(worker, None):
+            idle.expiry.cancel()
+        task = asyncio.create_task(worker.stop())
+        self._stopping[task] = subject
+        task.add_done_callback(self._stopping.pop)
+
+
+def _launcher_for(settings: Settings, command: Sequence[str]) -> Launcher:
+    if sys.platform == "linux" and settings.worker_start == "auto":
+        from quire_limits.pool.forking import ForkLauncher
+
+        return ForkLauncher(command, settings.debug)
+    from quire_limits.pool.spawning import SpawnLauncher
+
+    return SpawnLauncher(command, settings.debug, settings.subprocess_memory_bytes)

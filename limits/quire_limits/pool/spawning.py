@@ -1,0 +1,130 @@
+"""Windows and macOS: workers are spawned ahead of need, and their memory is monitored."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+
+import psutil
+
+from quire_limits.pool.frames import read_hello
+from quire_limits.worker_environment import worker_environment
+
+_SPARE_COUNT = 2  # One for each of the first two lanes of the next document.
+
+
+class SpawnLauncher:
+    kernel_limits_memory = False
+
+    def __init__(self, command: Sequence[str], show_stderr: bool, memory_bytes: int) -> None:
+        self._command = command
+        self._show_stderr = show_stderr
+        self._memory_bytes = memory_bytes
+        self._spares: deque[asyncio.Task[SpawnedProcess]] = deque()
+        self._preloads: list[str] = []
+
+    def preload(self, name: str) -> None:
+        # Handlers only. With no memory to share, an engine would cost every worker its size.
+        if "." in name and name not in self._preloads:
+            self._preloads.append(name)
+        self._top_up()
+
+    async def launch(self) -> "SpawnedProcess":
+        while True:
+            self._top_up()
+            spare = self._spares.popleft()
+            self._top_up()
+            process = await spare
+            if process.is_alive:
+                return process
+            await process.kill()
+
+    async def close(self) -> None:
+        spares, self._spares = self._spares, deque()
+        for spare in spares:
+            spare.cancel()
+        for process in await asyncio.gather(*spares, return_exceptions=True):
+            if isinstance(process, SpawnedProcess):
+                await process.kill()
+
+    def _top_up(self) -> None:
+        while len(self._spares) < _SPARE_COUNT:
+            self._spares.append(asyncio.create_task(self._spawn()))
+
+    async def _spawn(self) -> "SpawnedProcess":
+        child = await asyncio.create_subprocess_exec(
+            *self._command,
+            *self._preloads,
+            # Its own pipe: a worker that shared the client's stdin could swallow a request.
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=None if self._show_stderr else subprocess.DEVNULL,
+            env=worker_environment(),
+            cwd=sys.prefix,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        process = SpawnedProcess(child)
+        try:
+            await read_hello(process.reader)
+            process.contain(self._memory_bytes)
+        except BaseException:
+            await process.kill()
+            raise
+        return process
+
+
+class SpawnedProcess:
+    def __init__(self, child: asyncio.subprocess.Process) -> None:
+        assert child.stdin and child.stdout
+        self.reader, self.writer = child.stdout, child.stdin
+        self._child = child
+        self._job: int | None = None
+
+    @property
+    def is_alive(self) -> bool:
+        return self._child.returncode is None
+
+    def contain(self, memory_bytes: int) -> None:
+        if sys.platform == "win32":
+            from quire_limits.pool.job_object import put_in_job
+
+            # In a virtual environment the child is a launcher, and Python is its child.
+            self._job = put_in_job([member.pid for member in self._family()], memory_bytes)
+
+    def memory_bytes(self) -> int:
+        total = 0
+        for member in self._family():
+            with suppress(psutil.Error):
+                total += member.memory_info().rss
+        return total
+
+    def signal_kill(self) -> None:
+        with suppress(OSError):
+            if sys.platform == "win32":
+                from quire_limits.pool.job_object import end_job
+
+                if self._job is not None:
+                    end_job(self._job)
+                    self._job = None
+                self._child.kill()
+            else:
+                os.killpg(self._child.pid, signal.SIGKILL)
+
+    async def kill(self) -> None:
+        self.signal_kill()
+        self.writer.close()
+        while await self.reader.read(2**16):  # The exit is not reported while output is unread.
+            pass
+        await self._child.wait()
+
+    def _family(self) -> list[psutil.Process]:
+        try:
+            process = psutil.Process(self._child.pid)
+            return [process, *process.children(recursive=True)]
+        except psutil.Error:
+            return []

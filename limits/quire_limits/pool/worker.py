@@ -1,0 +1,149 @@
+"""One worker, from the pool's side. It serves one document in its life."""
+
+import asyncio
+import math
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from quire_limits.pool import failures
+from quire_limits.pool.frames import BrokenWorker, accept, read_frame
+from quire_limits.pool.launcher import Launcher, Process
+from quire_limits.scratch import remove_tree
+from quire_limits.settings import Settings
+from quire_limits.wire import (
+    MAX_OUTPUT_BYTES,
+    OUT_OF_MEMORY,
+    UNEXPECTED,
+    Failure,
+    Kind,
+    Order,
+    Protection,
+    Start,
+    frame,
+)
+from quire_model.jobs import Engine, Job
+
+_MEMORY_POLL_SECONDS = 0.05
+_DECODE_INLINE_BYTES = 2**18  # A larger result is decoded off the event loop.
+_MAX_ENGINE_NOTICES = 64  # For one result: a worker that only talks is not working.
+
+
+class Subject(msgspec.Struct, frozen=True):
+    """The document that a worker may read: a private copy that nobody else changes."""
+
+    path: Path
+    password: str | None = None
+
+
+class Worker:
+    def __init__(
+        self, process: Process, staging: Path, launcher: Launcher, settings: Settings
+    ) -> None:
+        self._process = process
+        self._staging = staging
+        self._launcher = launcher
+        self._settings = settings
+        self._killed_for_memory = False
+        self.is_reusable = False
+
+    @property
+    def has_exited(self) -> bool:
+        return self._process.reader.at_eof()
+
+    async def start(self, subject: Subject | None) -> Protection:
+        limited = self._launcher.kernel_limits_memory
+        start = Start(
+            document=os.fsencode(subject.path) if subject else None,
+            staging=os.fsencode(self._staging),
+            password=subject.password if subject else None,
+            limits=self._settings.parse_limits,
+            memory_bytes=self._settings.subprocess_memory_bytes if limited else None,
+        )
+        self._process.writer.write(frame(Kind.START, start))
+        kind, payload = await read_frame(self._process.reader, 0)
+        if kind != Kind.READY:
+            raise BrokenWorker
+        return accept(payload, Protection)
+
+    async def perform(
+        self,
+        job: Job,
+        result_type: Any,
+        receive: Callable[[Any], Awaitable[None]],
+        step_seconds: float,
+    ) -> None:
+        """Run a job, allowing `step_seconds` for each result. Any failure is a `QuireError`."""
+        self.is_reusable = False
+        slow_seconds = max(step_seconds, self._settings.slow_page_timeout_ms / 1000)
+        encoded = msgspec.Raw(msgspec.msgpack.encode(job))
+        order = Order(
+            type(job).__module__, type(job).__name__, encoded, 2 * math.ceil(slow_seconds)
+        )
+        self._process.writer.write(frame(Kind.ORDER, order))
+        limited = self._launcher.kernel_limits_memory
+        monitor = None if limited else asyncio.create_task(self._monitor_memory())
+        try:
+            failure = await self._relay(result_type, receive, step_seconds, slow_seconds)
+        except BrokenWorker:
+            killed = self._killed_for_memory
+            raise (failures.out_of_memory() if killed else failures.crashed(job)) from None
+        except TimeoutError:
+            raise failures.timed_out(job) from None
+        finally:
+            if monitor:
+                monitor.cancel()
+        if failure:
+            self.is_reusable = failure.code not in (OUT_OF_MEMORY, UNEXPECTED)
+            raise failures.reported(job, failure)
+        self.is_reusable = True
+
+    async def stop(self) -> None:
+        await self._process.kill()
+        await asyncio.to_thread(remove_tree, self._staging)
+
+    async def _relay(
+        self,
+        result_type: Any,
+        receive: Callable[[Any], Awaitable[None]],
+        step_seconds: float,
+        slow_seconds: float,
+    ) -> Failure | None:
+        allowance = MAX_OUTPUT_BYTES
+        while True:
+            kind, payload = await self._next_answer(allowance, step_seconds, slow_seconds)
+            if kind == Kind.DONE:
+                return None
+            if kind == Kind.FAILURE:
+                return accept(payload, Failure)
+            if kind != Kind.RESULT:
+                raise BrokenWorker
+            allowance -= len(payload)
+            if len(payload) > _DECODE_INLINE_BYTES:
+                await receive(await asyncio.to_thread(accept, payload, result_type))
+            else:
+                await receive(accept(payload, result_type))
+
+    async def _next_answer(
+        self, allowance: int, step_seconds: float, slow_seconds: float
+    ) -> tuple[int, bytes]:
+        began = asyncio.get_running_loop().time()
+        async with asyncio.timeout_at(began + step_seconds) as deadline:
+            for _ in range(_MAX_ENGINE_NOTICES):
+                kind, payload = await read_frame(self._process.reader, allowance)
+                if kind != Kind.SLOW:
+                    return kind, payload
+                self._launcher.preload(accept(payload, Engine))
+                if not deadline.expired():
+                    deadline.reschedule(began + slow_seconds)
+        raise BrokenWorker
+
+    async def _monitor_memory(self) -> None:
+        limit = self._settings.subprocess_memory_bytes
+        while await asyncio.to_thread(self._process.memory_bytes) <= limit:  # noqa: ASYNC110
+            await asyncio.sleep(_MEMORY_POLL_SECONDS)
+        self._killed_for_memory = True
+        self._process.signal_kill()

@@ -1,0 +1,69 @@
+"""The conversation between the pool and a worker: frames of a kind, a length and msgpack.
+
+    worker: HELLO          once its libraries are loaded
+    pool:   START          worker: READY, from inside its sandbox
+    pool:   ORDER          worker: (SLOW | RESULT)... then DONE or FAILURE
+
+Everything after READY comes from a process that has seen the document, and is untrusted.
+"""
+
+import struct
+from enum import IntEnum
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from quire_model.jobs import ParseLimits
+
+HEADER = struct.Struct("!BI")
+MAX_OUTPUT_BYTES = 256 * 2**20  # For all the frames that answer one job.
+
+# Failures after which a worker is not used again.
+OUT_OF_MEMORY = "subprocess_memory_limit"
+UNEXPECTED = "unexpected"
+
+
+class Kind(IntEnum):
+    HELLO = 1
+    START = 2
+    READY = 3
+    ORDER = 4
+    SLOW = 5
+    RESULT = 6
+    DONE = 7
+    FAILURE = 8
+
+
+class Start(msgspec.Struct):
+    document: bytes | None  # Paths are bytes, since not every file name is Unicode.
+    staging: bytes
+    password: str | None
+    limits: ParseLimits
+    memory_bytes: int | None  # None where the pool monitors memory instead.
+
+
+class Protection(msgspec.Struct, frozen=True):
+    """What a worker found it could really enforce on itself."""
+
+    files: bool = False
+    network: bool = False
+    memory: bool = False
+
+
+class Order(msgspec.Struct):
+    module: str
+    name: str
+    job: msgspec.Raw
+    # A worker whose front was killed ends itself if one step takes this long.
+    orphan_seconds: int
+
+
+class Failure(msgspec.Struct):
+    code: Annotated[str, Meta(pattern=r"^[A-Za-z_]{1,64}$")]
+    message: Annotated[str, Meta(max_length=4000)] = ""
+
+
+def frame(kind: Kind, value: object = None) -> bytes:
+    payload = msgspec.msgpack.encode(value)
+    return HEADER.pack(kind, len(payload)) + payload
