@@ -1,0 +1,102 @@
+"""Text as search terms. Documents and queries pass through the same two steps.
+
+`fold` removes the differences that a reader ignores, and tantivy's analyzer cuts and stems the rest.
+A script written without spaces gives one term for each character; queries look for adjacent pairs.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+MAX_TERM_BYTES = 200
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul (whose particles attach to the word).
+_UNSPACED = (
+    "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u3096"
+    "\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff"
+)
+# A number keeps its decimals and a lone letter (Q2, 3M, H2O) but parts from a word (FY2024, 5mg).
+_TOKEN = (
+    rf"[{_UNSPACED}]"
+    r"|[a-z]?\d+(?:\.\d+)*(?:[a-z](?-u:\b))?"
+    rf"|[\p{{L}}\p{{M}}\p{{Nl}}\p{{No}}--[{_UNSPACED}]]+"
+)
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_CHUNK = re.compile(rf"[{_UNSPACED}]|(?:[-\u00ad\u2010]\n|[^\s{_UNSPACED}])+")
+# Invisible joiners, and the free-standing accents that TeX prints beside their letter.
+_INSIDE_WORD = re.compile("\u00ad\\s*|[\u200b-\u200f\u2060\ufeff\u0640´¨ˆ˜¸ˇ˘]")
+_NOT_OF_WORD = re.compile("[™℠\ud800-\udfff]")
+# Accents, and Hebrew and Arabic vowel points. In other scripts a mark makes another letter.
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u0670]")
+# These start with their literal, which `re` finds ten times faster than a look-behind.
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
+_LINE_END_HYPHEN = re.compile(r"-(?<=[^\W\d_]-)[ \t]*\r?\n[ \t]*(?=[^\W\d_])")
+_LONGEST_WORD_HALF = 40
+
+
+def _builder() -> TextAnalyzerBuilder:
+    return (
+        TextAnalyzerBuilder(Tokenizer.regex(_TOKEN))
+        .filter(Filter.remove_long(MAX_TERM_BYTES))
+        .filter(Filter.ascii_fold())
+    )
+
+
+_WORDS = _builder().build()
+ANALYZER: TextAnalyzer = _builder().filter(Filter.stemmer("english")).build()
+
+
+def fold(text: str) -> str:
+    """Return `text` without case, accents, ligatures, line-end hyphens or thousands separators."""
+    return _LINE_END_HYPHEN.sub("", _fold_characters(text))
+
+
+def indexable(text: str) -> str:
+    """Return `text` folded, and then the halves of each word that a line's end divided.
+
+    Nothing tells `inter-national` from `well-known` there, so both readings can be found.
+    """
+    pieces = _LINE_END_HYPHEN.split(_fold_characters(text))
+    halves = (
+        f" {before[-_LONGEST_WORD_HALF:].split()[-1]} {after[:_LONGEST_WORD_HALF].split()[0]}"
+        for before, after in pairwise(pieces)
+    )
+    return "".join((*pieces, *halves))
+
+
+def _fold_characters(text: str) -> str:
+    if not text.isascii():
+        text = _NOT_OF_WORD.sub(" ", _INSIDE_WORD.sub("", text))
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+        text = unicodedata.normalize("NFC", text).replace("\u2010", "-")
+    return _THOUSANDS.sub("", text.casefold())
+
+
+def words_of(text: str) -> list[str]:
+    """Return the folded words, one for each of `terms_of(text)`."""
+    return _WORDS.analyze(fold(text))
+
+
+def terms_of(text: str) -> list[str]:
+    return ANALYZER.analyze(fold(text))
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(_IS_UNSPACED.match(word))
+
+
+def located_terms(text: str) -> Iterator[tuple[str, int]]:
+    """Yield each term with the offset in `text` of the word that holds it."""
+    for chunk in _CHUNK.finditer(text):
+        short = len(chunk[0]) <= MAX_TERM_BYTES
+        for term in _terms_of_word(chunk[0]) if short else terms_of(chunk[0]):
+            yield term, chunk.start()
+
+
+@lru_cache(maxsize=8192)
+def _terms_of_word(word: str) -> tuple[str, ...]:
+    return tuple(terms_of(word))

@@ -1,0 +1,213 @@
+"""The ranking of `pdf_search`: elements by BM25, with neighbours merged. It is deterministic.
+
+Elements are kept packed, a page at a time, and a hit is only built when somebody asks for it.
+"""
+
+import zlib
+from array import array
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Literal, get_args, overload
+
+import msgspec
+
+from quire_model.elements import type_of
+from quire_model.geometry import Box
+from quire_model.identity import identified
+from quire_model.pages import Page, PdfInfo
+from quire_retrieval.query import Query, find_clauses, parse_query
+from quire_retrieval.text_index import TextIndex
+
+SNIPPET_CHARS = 500
+SNIPPET_LEAD_CHARS = 160  # Before the first match.
+MERGED_SHARE = 0.1  # Of the smaller score, when two hits merge.
+# Each merged element adds a citation, and a hit must still fit in a small budget.
+MAX_MERGED = 12
+
+UnitType = Literal["block", "table", "figure", "annotation", "link", "metadata", "outline"]
+_UNIT_TYPES: tuple[UnitType, ...] = get_args(UnitType)
+_METADATA_ORDER, _OUTLINE_ORDER = -2, -1
+
+
+class Unit(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """What is indexed: an element, the metadata or a top-level bookmark."""
+
+    id: str
+    page: int
+    type: UnitType
+    reading_order: int
+    box: Box | None
+    text: str
+
+
+class ElementHit(msgspec.Struct, frozen=True, kw_only=True):
+    """`units` are the merged elements in reading order. The hit goes by the first one's ID."""
+
+    units: tuple[Unit, ...]
+    score: float
+    matched_terms: tuple[str, ...]
+    snippet: str
+
+
+class _Run(msgspec.Struct, gc=False):
+    """Hits in adjacent rows of the index."""
+
+    first: int
+    last: int
+    score: float
+
+
+_UNITS = msgspec.msgpack.Decoder(list[Unit])
+
+
+class ElementIndex:
+    """Blocks while it builds and searches. `pages` come in rising order and are not kept."""
+
+    def __init__(self, info: PdfInfo, pages: Iterable[Page]) -> None:
+        # A sheaf holds units that are each other's neighbours: a page's, or one that stands alone.
+        self._sheaves: list[bytes] = []
+        self._sheaf_starts = array("I")
+        self._pages, self._checksums, self._types = array("I"), array("I"), bytearray()
+        self._orders = array("i")
+        self._index = TextIndex(self._keep(_sheaves(info, pages)))
+
+    def search(
+        self,
+        query: str,
+        *,
+        pages: Collection[int] | None = None,
+        element_types: Collection[str] | None = None,
+    ) -> Sequence[ElementHit]:
+        """Return every hit, by falling score, then page, reading order and ID."""
+        parsed = parse_query(query)
+        scores = self._index.scores((*parsed.words, *parsed.phrases))
+        runs = self._merged(self._filtered(scores, pages, element_types))
+        runs.sort(key=lambda run: (-run.score, self._pages[run.first], self._orders[run.first]))
+        return _Hits(self, parsed, self._without_repeats(runs, parsed))
+
+    def _keep(self, sheaves: Iterable[list[Unit]]) -> Iterator[str]:
+        for units in filter(None, sheaves):
+            self._sheaf_starts.append(len(self._pages))
+            self._sheaves.append(zlib.compress(msgspec.msgpack.encode(units), 1))
+            for unit in units:
+                self._pages.append(unit.page)
+                self._orders.append(unit.reading_order)
+                self._types.append(_UNIT_TYPES.index(unit.type))
+                self._checksums.append(zlib.crc32(unit.text.encode()))
+                yield unit.text
+
+    def _filtered(
+        self,
+        scores: Mapping[int, float],
+        pages: Collection[int] | None,
+        element_types: Collection[str] | None,
+    ) -> dict[int, float]:
+        wanted = None if pages is None else set(pages)
+        return {
+            row: score
+            for row, score in scores.items()
+            if (wanted is None or self._pages[row] in wanted)
+            and (element_types is None or _UNIT_TYPES[self._types[row]] in element_types)
+        }
+
+    def _merged(self, scores: Mapping[int, float]) -> list[_Run]:
+        runs: list[_Run] = []
+        for row in sorted(scores):
+            run = runs[-1] if runs else None
+            # A page's first element has order 0, and what is not an element has less.
+            if (
+                run
+                and run.last == row - 1
+                and self._orders[row] > 0
+                and row - run.first < MAX_MERGED
+            ):
+                smaller, larger = sorted((run.score, scores[row]))
+                run.last, run.score = row, larger + MERGED_SHARE * smaller
+            else:
+                runs.append(_Run(row, row, scores[row]))
+        for run in runs:
+            run.score = round(run.score, 6)
+        return runs
+
+    def _without_repeats(self, runs: list[_Run], query: Query) -> list[_Run]:
+        """Keep the best of equal snippets on a page. Only equal texts need theirs built."""
+        keys = [(self._pages[run.first], self._checksums[run.first]) for run in runs]
+        counts = Counter(keys)
+        seen: set[tuple[int, str]] = set()
+        kept = []
+        for run, key in zip(runs, keys, strict=True):
+            if counts[key] > 1:
+                shown = (key[0], self._hit(run, query).snippet)
+                if shown in seen:
+                    continue
+                seen.add(shown)
+            kept.append(run)
+        return kept
+
+    def _hit(self, run: _Run, query: Query) -> ElementHit:
+        sheaf = bisect_right(self._sheaf_starts, run.first) - 1
+        units = _UNITS.decode(zlib.decompress(self._sheaves[sheaf]))
+        start = run.first - self._sheaf_starts[sheaf]
+        end = start + run.last - run.first + 1
+        text = _joined(units[start:end])
+        found = list(find_clauses(query.words, text))
+        matched = {word for word, _ in found}
+        # A snippet around "the" would show nothing of why the element was found.
+        _, offset = min(found, key=lambda match: match[0].minor, default=(None, 0))
+        before, after = _joined(units[max(0, start - 1) : start]), _joined(units[end : end + 1])
+        return ElementHit(
+            units=tuple(units[start:end]),
+            score=run.score,
+            matched_terms=tuple(word.label for word in query.words if word in matched),
+            snippet=_around(f"{before} {text} {after}", len(before) + 1 + offset),
+        )
+
+
+class _Hits(Sequence[ElementHit]):
+    def __init__(self, index: ElementIndex, query: Query, runs: list[_Run]) -> None:
+        self._index, self._query, self._runs = index, query, runs
+
+    def __len__(self) -> int:
+        return len(self._runs)
+
+    @overload
+    def __getitem__(self, at: int) -> ElementHit: ...
+    @overload
+    def __getitem__(self, at: slice) -> Sequence[ElementHit]: ...
+    def __getitem__(self, at: int | slice) -> ElementHit | Sequence[ElementHit]:
+        if isinstance(at, slice):
+            return _Hits(self._index, self._query, self._runs[at])
+        return self._index._hit(self._runs[at], self._query)
+
+
+def _sheaves(info: PdfInfo, pages: Iterable[Page]) -> Iterator[list[Unit]]:
+    about = info.metadata
+    described = (about.title, about.author, about.subject, about.keywords, about.creator)
+    if text := " ".join(filter(None, described)):
+        yield [Unit("metadata:document", 1, "metadata", _METADATA_ORDER, None, text)]
+    chapters = (entry for entry in info.outline if entry.level == 1)
+    for number, entry in enumerate(chapters, 1):
+        page_number = entry.page or 1
+        yield [Unit(f"outline:{number}", page_number, "outline", _OUTLINE_ORDER, None, entry.title)]
+    for page in pages:
+        yield [
+            Unit(it.id, it.page, type_of(it.element), it.reading_order, it.element.box, text)
+            for it in identified(page)
+            for text in [it.element.text]
+        ]
+
+
+def _joined(units: list[Unit]) -> str:
+    return " ".join(word for unit in units for word in unit.text.split())
+
+
+def _around(text: str, offset: int) -> str:
+    """Return at most `SNIPPET_CHARS` around `offset`, in whole words where there are spaces."""
+    start = max(0, min(offset - SNIPPET_LEAD_CHARS, len(text) - SNIPPET_CHARS))
+    end = start + SNIPPET_CHARS
+    if start and (space := text.find(" ", start - 1, offset)) >= 0:
+        start = space
+    if end < len(text) and (space := text.rfind(" ", offset, end + 1)) > offset:
+        end = space
+    return text[start:end].strip()
