@@ -3,15 +3,14 @@
 One pass over the paths and one sort, so a page of 100,000 paths costs little more than reading it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
 from quire_model.geometry import Box
-from quire_worker.pdf.content import PageContent
+from quire_worker.pdf.content import MAX_RULE_THICKNESS_PT, PageContent, transformed
 
-MAX_RULE_THICKNESS_PT = 3.2  # A filled rectangle thinner than this reads as a line.
 MIN_RULE_LENGTH_PT = 4.0
 MAX_SLANT_PT = 0.8  # Between the ends of a line that is meant to be level or upright.
 SAME_POSITION_PT = 1.2  # Pieces of one rule lie this close to one straight line.
@@ -61,7 +60,7 @@ def read_graphics(content: PageContent) -> Graphics:
     for path in content.drawings:
         _add_path(found, path)
     if found.horizontals or found.verticals or found.fills or found.shapes:
-        found = transformed(found, tuple(content.to_display))
+        found = _turned(found, content.to_display)
     for image in content.images:  # Some typesetters draw their rules as stretched pixels.
         _add_if_thin(found, (image.left, image.top, image.right, image.bottom))
     page = Box(0, 0, content.width, content.height)
@@ -91,9 +90,9 @@ def join_rules(pieces: Iterable[Rule], max_gap: float = MAX_DASH_GAP_PT) -> list
     return sorted(rule for rule in rules if rule.length >= MIN_RULE_LENGTH_PT)
 
 
-def transformed(graphics: Graphics, matrix: Sequence[float]) -> Graphics:
+def _turned(graphics: Graphics, matrix: Any) -> Graphics:
     """Return the graphics after a PDF matrix that turns by a multiple of 90 degrees."""
-    a, b, c, d, e, f = matrix
+    a, b, c, d, e, f = matrix.a, matrix.b, matrix.c, matrix.d, matrix.e, matrix.f
     if (a, b, c, d, e, f) == (1, 0, 0, 1, 0, 0):
         return graphics
 
@@ -114,16 +113,9 @@ def transformed(graphics: Graphics, matrix: Sequence[float]) -> Graphics:
     else:
         horizontals = moved(graphics.verticals, b, f, c, e)
         verticals = moved(graphics.horizontals, c, e, b, f)
-    fills = [Fill(transformed_box(fill.box, matrix), fill.color) for fill in graphics.fills]
-    shapes = [transformed_box(shape, matrix) for shape in graphics.shapes]
+    fills = [Fill(transformed(fill.box, matrix), fill.color) for fill in graphics.fills]
+    shapes = [transformed(shape, matrix) for shape in graphics.shapes]
     return Graphics(horizontals, verticals, fills, shapes)
-
-
-def transformed_box(box: Box, matrix: Sequence[float]) -> Box:
-    a, b, c, d, e, f = matrix
-    x0, y0 = box.left * a + box.top * c + e, box.left * b + box.top * d + f
-    x1, y1 = box.right * a + box.bottom * c + e, box.right * b + box.bottom * d + f
-    return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
 
 
 def _tracks(pieces: list[Rule]) -> Iterator[list[Rule]]:

@@ -1,0 +1,97 @@
+"""What a cell's characters say about it: a number, a list marker, a sentence that goes on."""
+
+import re
+from functools import lru_cache
+
+CURRENCY_SIGNS = frozenset({"$", "€", "£", "¥", "₹", "₩", "US$", "R$", "A$", "C$"})
+CLOSING_SIGNS = frozenset({")", "%", ")%", "%)"})
+# The private-use characters are the bullets of the Symbol and Wingdings fonts.
+BULLETS = frozenset("•●▪◦·■□○‣⁃➢►▶◆❖∙\uf0b7\uf0a7\uf0d8\uf076\uf0a8\uf06e\uf0fc\ufffd")
+LEADER_DOTS = ".…·"
+LEADER = re.compile(r"[.·]{4,}|…{2,}\.*")
+
+_AMOUNT = re.compile(r"[-+−–±<>≤≥~(\[$€£¥₹₩△▲* ]*[.,]?\d[\d.,'’ ]*(?:[eE][-+]?\d+)?[%)\]*†‡]*")
+_VALUE = re.compile(r"[\W\d_]*\d[\W\d_]*(?:[eE][-+]?\d+|[^\W\d_]{1,2}\)?|pts|bps)?")
+_NO_VALUE = re.compile(
+    r"[$€£]? ?(?:[-–—−‒*.…†‡#]{1,5}|n\.?/?[am]\.?|\(X\)|\(NA\)) ?%?", re.IGNORECASE
+)
+_YEAR = re.compile(r"(?:19|20)\d\d(?:\s?[-–/]\s?\d{2,4})?\s?(?:\(\w\)|\*+)?")
+_THOUSANDS = re.compile(r"[-+−–(<>$€£]*\d{1,3} \d{3}(?:[.,]\d+)?[%)*]*")
+_MARKER = re.compile(
+    r"\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\w{1,8}\]|\d{1,2}(?:\.\d{1,2})+\.|[^\w\s]{1,3}|o"
+)
+_CAPTION = re.compile(
+    r"(?:table|tab\.|tableau|tabelle|tabla|tabella|tabela|cuadro|exhibit|figure|fig\.|chart"
+    r"|таблица|جدول|表|표|図|图)\s*(?:[A-Z]{1,3}[-.–]?)?(?:\d|[IVX]+\b)",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"(?:sources?|notes?|quelle|fuente|fonte|注|资料来源)\s*[:：.]", re.IGNORECASE)
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
+_OPEN_ENDING = re.compile(r"(?:[,/&(-]|\b(?:and|or|of|the|to|in|for|on|by|with|from|at|per))$")
+
+
+def is_amount(text: str) -> bool:
+    return len(text) < 40 and _AMOUNT.fullmatch(text) is not None
+
+
+@lru_cache(maxsize=4096)
+def is_value(text: str) -> bool:
+    """Whether this is a number, range or date, perhaps with a short unit, or a dash for none."""
+    return len(text) < 40 and bool(_VALUE.fullmatch(text) or _NO_VALUE.fullmatch(text))
+
+
+def is_datum(text: str) -> bool:
+    """Whether this is a value of the kind that a header does not hold."""
+    return is_value(text) and not _YEAR.fullmatch(text)
+
+
+def are_two_amounts(opening: str, first: str, second: str) -> bool:
+    """Whether two words are numbers of their own, and not "12 500" or "12 (4%)"."""
+    return (
+        is_amount(second)
+        and is_amount(first)
+        and (opening is first or opening in CURRENCY_SIGNS or is_amount(opening))
+        and first[-1] != ","
+        and (second[0] not in "([±" or first[0] == second[0])
+        and not _THOUSANDS.fullmatch(f"{first} {second}")
+    )
+
+
+def is_marker(text: str) -> bool:
+    """Whether this could be a list's bullet or number."""
+    return _MARKER.fullmatch(text) is not None
+
+
+def is_caption(text: str) -> bool:
+    return _CAPTION.match(text) is not None
+
+
+def is_note(text: str) -> bool:
+    return _NOTE.match(text) is not None
+
+
+def is_right_to_left(text: str) -> bool:
+    return not text.isascii() and _RIGHT_TO_LEFT.search(text) is not None
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether this is in a script, such as Chinese, that has no spaces between words."""
+    return not text.isascii() and _UNSPACED.search(text) is not None
+
+
+def runs_on(before: str, after: str) -> bool:
+    """Whether the wording shows that `after` goes on from `before`."""
+    if after[0].islower() and not before[0].islower():
+        return True
+    return len(before) > 2 and _OPEN_ENDING.search(before[-6:]) is not None
+
+
+def join_lines(before: str, after: str) -> str:
+    """Join two lines of one cell. A hyphen stays: cells hold codes and ranges more than prose."""
+    if before.endswith("\u00ad"):
+        return before[:-1] + after
+    hyphenated = before.endswith("-") and before[-2:-1].isalnum()
+    if hyphenated or (is_unspaced(before[-1]) and is_unspaced(after[0])):
+        return before + after
+    return f"{before} {after}"
