@@ -20,11 +20,13 @@ MAX_RULE_THICKNESS_PT = 3.0  # A filled rectangle thinner than this reads as a l
 # Fonts state wild ascenders, so level text gets a box one em high around its baseline instead.
 ASCENT_EM = 0.8
 DESCENT_EM = 0.2
+SPACE_EM = 0.26
 LEVEL = (1.0, 0.0)
 
 _TEXT_FLAGS = (
     pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES & ~pymupdf.TEXT_PRESERVE_WHITESPACE
 )
+_PAINTING_FLAGS = mupdf.FZ_STEXT_UNICODE_IS_CID | mupdf.FZ_STEXT_STROKED
 _BOLD_NAME = re.compile(
     r"bold|black|heavy|demi|semib|-medi(ital)?$|[-.,]bd?(it?)?$|^(cm|sf|ec)(ss)?bx|^cmb\d|w[6-9]$",
     re.IGNORECASE,
@@ -57,6 +59,8 @@ class Span(msgspec.Struct, gc=False):
     underlined: bool = False
     url: str | None = None
     ocr_confidence: float | None = None
+    unmapped: bool = False  # The font gives no Unicode, so the text holds its character codes.
+    stroked: bool = False
 
 
 class Tag(msgspec.Struct, frozen=True, gc=False):
@@ -221,7 +225,8 @@ def _spans_of(raw_spans: list[Any], level: bool) -> list[Span]:
         if text == " " or text.isspace():
             texts.append(text)
             continue
-        next_style = (raw["font"], raw["size"], raw["flags"], raw["color"], raw["alpha"])
+        painting = raw["char_flags"] & _PAINTING_FLAGS
+        next_style = (raw["font"], raw["size"], raw["flags"], raw["color"], raw["alpha"], painting)
         if next_style != style:
             if first is not None:
                 spans.append(_span("".join(texts), first, last, level))
@@ -230,7 +235,21 @@ def _spans_of(raw_spans: list[Any], level: bool) -> list[Span]:
         last = raw
     if first is not None:
         spans.append(_span("".join(texts), first, last, level))
+        if level and (first_text := spans[0].text)[0] == " ":
+            _trim(spans[0], len(first_text) - len(first_text.lstrip(" ")), 0)
+        if level and (last_text := last["text"])[-1] == " ":
+            _trim(spans[-1], 0, len(last_text) - len(last_text.rstrip(" ")))
     return spans
+
+
+def _trim(span: Span, leading: int, trailing: int) -> None:
+    """Take padding out of a span's box, so that indents and gaps show."""
+    box = span.box
+    space = box.width / len(span.text)
+    if not span.monospace:
+        space = min(space, SPACE_EM * span.size)
+    span.text = span.text[leading:]
+    span.box = Box(box.left + leading * space, box.top, box.right - trailing * space, box.bottom)
 
 
 def _span(text: str, first: Any, last: Any, level: bool) -> Span:
@@ -248,7 +267,13 @@ def _span(text: str, first: Any, last: Any, level: bool) -> Span:
     box = Box(left, top, right, bottom)
     superscript = bool(flags & pymupdf.TEXT_FONT_SUPERSCRIPT)
     color, alpha = first["color"], first["alpha"]
-    return Span(text, box, size, font, bold, italic, monospace, superscript, color, alpha)
+    span = Span(text, box, size, font, bold, italic, monospace, superscript, color, alpha)
+    if painting := first["char_flags"] & _PAINTING_FLAGS:
+        span.unmapped = bool(painting & mupdf.FZ_STEXT_UNICODE_IS_CID)
+        span.stroked = bool(painting & mupdf.FZ_STEXT_STROKED)
+        # Filling and stroking a glyph is how writers embolden a font that has no bold.
+        span.bold |= span.stroked and bool(first["char_flags"] & mupdf.FZ_STEXT_FILLED)
+    return span
 
 
 @lru_cache(maxsize=1024)
@@ -263,9 +288,12 @@ def _face_of(font: str, flags: int) -> tuple[bool, bool, bool]:
 
 
 def _estimate_words(line: Line) -> Iterator[Word]:
-    """Share the line's width equally among its characters."""
-    text, box = line.text.rstrip(), line.box
-    pitch = box.width / max(1, len(text))
-    for match in re.finditer(r"\S+", text):
-        left, right = box.left + pitch * match.start(), box.left + pitch * match.end()
-        yield Word(match[0], Box(left, box.top, right, box.bottom))
+    """Share each span's width equally among its characters."""
+    edges = []
+    for span in line.spans:
+        pitch = span.box.width / max(1, len(span.text.rstrip()))
+        starts = (span.box.left + pitch * index for index in range(len(span.text)))
+        edges += [(start, start + pitch) for start in starts]
+    for match in re.finditer(r"\S+", line.text):
+        left, right = edges[match.start()][0], edges[match.end() - 1][1]
+        yield Word(match[0], Box(min(left, right), line.box.top, max(left, right), line.box.bottom))

@@ -1,0 +1,1 @@
+"""Lines of text to blocks with roles, in reading order. No module here touches a PDF."""

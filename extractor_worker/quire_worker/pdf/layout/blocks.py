@@ -1,0 +1,120 @@
+"""Text layout from end to end: lines in, elements in reading order out."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+import msgspec
+
+from quire_model.elements import Block, Element, Figure, Layer, OcrOrigin, Table
+from quire_model.geometry import Box
+from quire_model.profile import Bookmark, Profile, Style
+from quire_worker.pdf.content import Line
+from quire_worker.pdf.layout.flow import Part, flow_columns, sideways_paragraphs
+from quire_worker.pdf.layout.headings import body_style, mark_headings
+from quire_worker.pdf.layout.inline import Vocabulary, code_text, join_rows
+from quire_worker.pdf.layout.levels import assign_levels
+from quire_worker.pdf.layout.lists import mark_lists
+from quire_worker.pdf.layout.markers import read_marker
+from quire_worker.pdf.layout.notes import mark_captions, mark_footnotes, tie_captions
+from quire_worker.pdf.layout.orientation import MIN_AXIS_COSINE
+from quire_worker.pdf.layout.paragraphs import Paragraph, paragraph_of
+from quire_worker.pdf.layout.rows import Row, build_rows
+
+DEFAULT_BODY = Style(size=10.0)
+MIN_OWN_BODY_CHARACTERS = 800  # With this much text, a page can have a body style of its own.
+
+
+class Draft(msgspec.Struct):
+    """A page in reading order, while the roles of its paragraphs can still change."""
+
+    parts: list[Part]
+    body: Style
+
+    @property
+    def paragraphs(self) -> list[Paragraph]:
+        return [part for part in self.parts if isinstance(part, Paragraph)]
+
+
+def draft_page(
+    lines: Sequence[Line],
+    insets: Sequence[Table | Figure],
+    height: float,
+    document_body: Style | None = None,
+    bookmarks: Sequence[Bookmark] = (),
+) -> Draft:
+    rows = build_rows(line for line in lines if line.direction[0] >= MIN_AXIS_COSINE)
+    body = _body_for(rows, document_body)
+    columns = flow_columns(rows, insets, body, height)
+    draft = Draft([part for column in columns for part in column], body)
+    paragraphs = draft.paragraphs
+    mark_captions(paragraphs)
+    mark_headings(paragraphs, body, bookmarks)
+    for column in columns:
+        own = [part for part in column if isinstance(part, Paragraph) and not part.marginal]
+        mark_footnotes(own, body.size, height)
+    draft.parts.sort(key=lambda part: _place_after_flow(part, height))
+    draft.parts += sideways_paragraphs(
+        [line for line in lines if line.direction[0] < MIN_AXIS_COSINE], body
+    )
+    return draft
+
+
+def finish_page(draft: Draft, profile: Profile) -> list[Element]:
+    paragraphs = draft.paragraphs
+    mark_lists(paragraphs)
+    assign_levels([paragraph for paragraph in paragraphs if paragraph.role == "heading"], profile)
+    vocabulary = Vocabulary([row for paragraph in paragraphs for row in paragraph.rows])
+    elements: list[Element] = [
+        _block(part, vocabulary, not draft.body.monospace) if isinstance(part, Paragraph) else part
+        for part in draft.parts
+    ]
+    captions = [
+        (block.box, block.text)
+        for block in elements
+        if isinstance(block, Block) and block.role == "caption" and block.box
+    ]
+    tie_captions(captions, [e for e in elements if isinstance(e, Figure)], draft.body.size)
+    return elements
+
+
+def furniture_blocks(rows: Sequence[Row], layer: Layer) -> list[Element]:
+    blocks = [_block(paragraph_of([row], 0, 0), Vocabulary([]), False) for row in rows]
+    for block in blocks:
+        block.layer = layer
+    return list(blocks)
+
+
+def _body_for(rows: list[Row], document_body: Style | None) -> Style:
+    """Return the document's body style, unless the page is full of text that is no smaller."""
+    own = body_style(rows)
+    if own is None or document_body is None:
+        return own or document_body or DEFAULT_BODY
+    amount = sum(len(row.text) for row in rows if abs(row.size - own.size) < 0.5)
+    full = amount >= MIN_OWN_BODY_CHARACTERS and own.size >= document_body.size
+    return own if full and not own.monospace else document_body
+
+
+def _place_after_flow(part: Part, height: float) -> int:
+    """Footnotes wait for the last column, so that they part no sentence."""
+    if not isinstance(part, Paragraph):
+        return 0
+    return 2 if part.marginal and part.box.top > height / 2 else int(part.role == "footnote")
+
+
+def _block(paragraph: Paragraph, vocabulary: Vocabulary, mark_code: bool) -> Block:
+    rows, item = paragraph.rows, paragraph.list_item
+    if paragraph.role == "code":
+        block = Block(text=code_text(rows))
+    else:
+        marker = read_marker(rows[0].text) if item and not item.continuation else None
+        text, marks = join_rows(rows, vocabulary, marker.length if marker else 0, mark_code)
+        block = Block(text=text, marks=marks)
+    box = paragraph.box
+    block.box = Box(box.left, box.top, box.right, box.bottom)
+    block.role, block.role_confidence = paragraph.role, paragraph.confidence
+    block.heading_level = paragraph.heading_level if paragraph.role == "heading" else None
+    block.list_item = item
+    if rows[0].spans[0].ocr_confidence is not None:
+        confidences = [span.ocr_confidence or 0.0 for row in rows for span in row.spans]
+        block.ocr = OcrOrigin(confidence=round(fmean(confidences), 3))
+    return block

@@ -1,0 +1,227 @@
+"""Reading order: cuts a page along its gutters into columns that are each read from the top.
+
+White space proposes the gutters. The order of painting, which is usually the author's, settles
+what geometry cannot: whether short texts side by side are columns or rows, and whether a gap
+across all columns ends them. Running prose is read in columns however it was painted.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from statistics import median
+
+import msgspec
+
+from quire_worker.pdf.layout.rows import Inset, Row
+
+MIN_GUTTER_EM = 0.6
+MIN_SECTION_GAP_EM = 0.9
+MIN_PROSE_WIDTH_EM = 9.0
+MIN_PROSE_ROWS = 3
+# These two keep the work linear on a page of very many lines.
+MAX_DEPTH = 10
+MAX_GUTTERS_TRIED = 60
+
+Item = Row | Inset
+Band = list[Item]  # Items that overlap in height, with clear space above and below.
+
+
+class Gutter(msgspec.Struct, gc=False):
+    """A strip that is empty from band `start` up to, but not including, band `stop`."""
+
+    left: float
+    right: float
+    start: int
+    stop: int = 0
+
+
+def split_columns(
+    items: list[Item], em: float, right_to_left: bool = False, depth: int = 0
+) -> list[list[Item]]:
+    """Return the columns in reading order. `em` is the size of the body text."""
+    if len(items) < 2 or depth == MAX_DEPTH:
+        return [items] if items else []
+    bands = find_bands(items)
+    chosen = _choose_gutters(bands, em)
+    if not chosen:
+        return [items]
+    parts: list[list[Item]] = []
+    done = 0
+    for gutter in chosen:
+        sides = _sides(bands, gutter)
+        parts += [_flatten(bands[done : gutter.start]), *(sides[::-1] if right_to_left else sides)]
+        done = gutter.stop
+    parts.append(_flatten(bands[done:]))
+    return [
+        column for part in parts for column in split_columns(part, em, right_to_left, depth + 1)
+    ]
+
+
+def find_bands(items: Sequence[Item]) -> list[Band]:
+    bands: list[Band] = []
+    reach = float("-inf")
+    for item in sorted(items, key=lambda item: item.top):
+        # Tightly set rows overlap a little.
+        bottom = item.bottom - min(3.0, 0.25 * (item.bottom - item.top))
+        if item.top >= reach:
+            bands.append([item])
+        else:
+            bands[-1].append(item)
+        if bottom > reach:
+            reach = bottom
+    return bands
+
+
+def find_gutters(bands: Sequence[Band], min_width: float) -> list[Gutter]:
+    """Return every strip that opens between two items, with as many bands as it runs through."""
+    closed: list[Gutter] = []
+    running: list[Gutter] = []
+    for number, band in enumerate(bands):
+        if len(band) == 1 and not running:
+            continue
+        spaces = list(_spaces(band, min_width))
+        continued: list[Gutter] = []
+        first = 0
+        for gutter in running:
+            while spaces[first][1] < gutter.left + min_width and first < len(spaces) - 1:
+                first += 1
+            left, right = max(
+                ((max(a, gutter.left), min(b, gutter.right)) for a, b in spaces[first : first + 4]),
+                key=lambda strip: strip[1] - strip[0],
+            )
+            if right - left >= min_width:
+                gutter.left, gutter.right = left, right
+                continued.append(gutter)
+            else:
+                gutter.stop = number
+                closed.append(gutter)
+        running = _with_new_gutters(continued, spaces[1:-1], number)
+    for gutter in running:
+        gutter.stop = len(bands)
+    return closed + running
+
+
+def _spaces(band: Band, min_width: float) -> Iterator[tuple[float, float]]:
+    """Yield the empty stretches across a band, with the margins as the first and the last."""
+    reach = float("-inf")
+    for item in sorted(band, key=lambda item: item.left):
+        if item.left - reach >= min_width:
+            yield reach, item.left
+        reach = max(reach, item.right)
+    yield reach, float("inf")
+
+
+def _with_new_gutters(
+    running: list[Gutter], spaces: list[tuple[float, float]], band: int
+) -> list[Gutter]:
+    opened = []
+    index = 0
+    for left, right in spaces:
+        while index < len(running) and running[index].left < left:
+            index += 1
+        if index == len(running) or running[index].left >= right:
+            opened.append(Gutter(left, right, band))
+    return sorted(running + opened, key=lambda gutter: gutter.left)
+
+
+def _choose_gutters(bands: list[Band], em: float) -> list[Gutter]:
+    """Return gutters that part real columns and share no band, from the top down."""
+    candidates = find_gutters(bands, MIN_GUTTER_EM * em)
+    if not candidates:
+        return []
+    counts = [0, *accumulate(map(len, bands))]
+    candidates.sort(key=lambda g: (counts[g.start] - counts[g.stop], g.left - g.right))
+    chosen: list[Gutter] = []
+    for candidate in candidates[:MAX_GUTTERS_TRIED]:
+        if any(candidate.start < other.stop and other.start < candidate.stop for other in chosen):
+            continue
+        floor = max((other.stop for other in chosen if other.stop <= candidate.start), default=0)
+        _extend_upwards(candidate, bands, floor, em)
+        chosen += [
+            section
+            for section in _sections(candidate, bands, em)
+            if _are_columns(*_sides(bands, section), em)
+        ]
+    return sorted(chosen, key=lambda gutter: gutter.start)
+
+
+def _extend_upwards(gutter: Gutter, bands: list[Band], floor: int, em: float) -> None:
+    """Take in the top of a column that starts higher than its neighbour."""
+    while gutter.start > floor:
+        left, right = gutter.left, gutter.right
+        for item in bands[gutter.start - 1]:
+            if item.left + item.right < gutter.left + gutter.right:
+                left = max(left, item.right)
+            else:
+                right = min(right, item.left)
+        if right - left < MIN_GUTTER_EM * em:
+            return
+        gutter.left, gutter.right, gutter.start = left, right, gutter.start - 1
+
+
+def _sections(gutter: Gutter, bands: list[Band], em: float) -> Iterator[Gutter]:
+    """Cut a gutter at each gap across it where all that is above was painted before the rest."""
+    own = bands[gutter.start : gutter.stop]
+    orders = [[item.order for item in band if isinstance(item, Row)] for band in own]
+    latest_above = list(accumulate((max(band, default=-1) for band in orders), max))
+    earliest_below = list(accumulate((min(band, default=2**31) for band in orders[::-1]), min))
+    earliest_below.reverse()
+    left, right = _sides(bands, gutter)
+    row_by_row = _crossings(left, right) > 0.5 * len(own) and _is_prose(left, em)
+    min_gap = (2.5 if row_by_row and _is_prose(right, em) else MIN_SECTION_GAP_EM) * em
+    start = 0
+    for index, (above, below) in enumerate(pairwise(own)):
+        gap = below[0].top - max(item.bottom for item in above)
+        if gap >= min_gap and -1 < latest_above[index] < earliest_below[index + 1] < 2**31:
+            yield Gutter(gutter.left, gutter.right, gutter.start + start, gutter.start + index + 1)
+            start = index + 1
+    yield Gutter(gutter.left, gutter.right, gutter.start + start, gutter.stop)
+
+
+def _are_columns(left: list[Item], right: list[Item], em: float) -> bool:
+    if not left or not right:
+        return False
+    if any(isinstance(item, Inset) and item.bottom - item.top > 3 * em for item in left + right):
+        return True
+    if _is_prose(left, em) and _is_prose(right, em):
+        return True
+    heights = [max(i.bottom for i in side) - min(i.top for i in side) for side in (left, right)]
+    if max(heights) < 1.8 * min(item.bottom - item.top for item in left + right):
+        return False  # One row with a gap in it.
+    if any(_is_margin_of_labels(side) for side in (left, right)):
+        return False
+    crossings = _crossings(left, right)
+    return crossings <= 1 or crossings <= 0.25 * min(len(left), len(right))
+
+
+def _is_prose(side: list[Item], em: float) -> bool:
+    """Tell whether most rows are long and fill their column, as wrapped text does."""
+    widths = [item.right - item.left for item in side if isinstance(item, Row)]
+    if len(widths) < MIN_PROSE_ROWS or (usual := median(widths)) < MIN_PROSE_WIDTH_EM * em:
+        return False
+    return sum(0.85 * usual <= width <= 1.2 * usual for width in widths) >= 0.6 * len(widths)
+
+
+def _is_margin_of_labels(side: list[Item]) -> bool:
+    """Tell whether a side holds only bullets, or numbers of items, equations or pages."""
+    return all(isinstance(item, Inset) or len(item.text) <= 6 for item in side)
+
+
+def _crossings(left: list[Item], right: list[Item]) -> int:
+    """Count how often painting goes from one side to the other."""
+    sides = sorted(
+        (item.order, side is left)
+        for side in (left, right)
+        for item in side
+        if isinstance(item, Row)
+    )
+    return sum(one[1] != other[1] for one, other in pairwise(sides))
+
+
+def _sides(bands: list[Band], gutter: Gutter) -> tuple[list[Item], list[Item]]:
+    items = _flatten(bands[gutter.start : gutter.stop])
+    middle = (gutter.left + gutter.right) / 2
+    return [i for i in items if i.left < middle], [i for i in items if i.left >= middle]
+
+
+def _flatten(bands: list[Band]) -> list[Item]:
+    return [item for band in bands for item in band]

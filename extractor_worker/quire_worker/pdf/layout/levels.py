@@ -1,0 +1,82 @@
+"""Heading levels that agree across a document, though each page is laid out alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from quire_model.profile import HeadingStyle, Profile, Style
+from quire_worker.pdf.layout.markers import section_depth, without_section_number
+from quire_worker.pdf.layout.paragraphs import Paragraph
+
+MAX_LEVEL = 6
+MAX_STYLES = 32
+
+
+def prominence(style: Style) -> tuple[float, bool, bool, bool]:
+    return style.size, style.bold, style.capitals, not style.italic
+
+
+def learn_levels(pages: Sequence[Sequence[Paragraph]]) -> tuple[tuple[HeadingStyle, ...], int]:
+    """Return each heading style's level, and the levels above a heading numbered "1".
+
+    Bookmarks and tags state levels, and numbers such as "3.1" imply them. Any other style comes
+    one level below the next more prominent one.
+    """
+    stated: defaultdict[Style, Counter[int]] = defaultdict(Counter)
+    depths: defaultdict[Style, Counter[int]] = defaultdict(Counter)
+    counts: Counter[Style] = Counter()
+    offsets: Counter[int] = Counter()
+    for heading in (heading for page in pages for heading in page):
+        style, depth = _style_of(heading), section_depth(heading.text)
+        counts[style] += 1
+        if heading.heading_level:
+            stated[style][heading.heading_level] += 1
+        if depth:
+            depths[style][depth] += 1
+        if depth and heading.heading_level:
+            offsets[max(0, heading.heading_level - depth)] += 1
+    offset = _commonest(offsets)
+    known = {style: _commonest(seen) + offset for style, seen in depths.items()}
+    known |= {style: _commonest(seen) for style, seen in stated.items()}
+    on_later_pages = {_style_of(heading) for page in pages[1:] for heading in page}
+    styles = sorted(dict(counts.most_common(MAX_STYLES)), key=prominence, reverse=True)
+    learnt, level, rank = [], 0, None
+    for index, style in enumerate(styles):
+        ceiling = min((known[s] for s in styles[index + 1 :] if s in known), default=MAX_LEVEL + 1)
+        own = known.get(style) or level + (prominence(style) != rank)
+        own = own if style in known else min(own, ceiling - 1)
+        learnt.append(HeadingStyle(style=style, level=max(1, min(MAX_LEVEL, own))))
+        # What a title page alone uses is no rung of the ladder.
+        if style in known or style in on_later_pages or counts[style] > 2 or not on_later_pages:
+            level, rank = learnt[-1].level, prominence(style)
+    return tuple(learnt), offset
+
+
+def assign_levels(headings: Sequence[Paragraph], profile: Profile) -> None:
+    styles, offset = profile.heading_styles, profile.numbering_offset
+    if not styles:
+        styles, offset = learn_levels([headings])
+    for heading in headings:
+        if heading.heading_level is None:
+            depth = section_depth(heading.text) or 0
+            level = depth + offset if depth > 1 else _level_of(_style_of(heading), styles)
+            heading.heading_level = min(MAX_LEVEL, level)
+
+
+def _level_of(style: Style, styles: Sequence[HeadingStyle]) -> int:
+    own = prominence(style)
+    alike = [known for known in styles if prominence(known.style) == own]
+    if alike:
+        return next((known for known in alike if known.style == style), alike[0]).level
+    above = [known.level for known in styles if prominence(known.style) > own]
+    return above[-1] + 1 if above else 1
+
+
+def _style_of(heading: Paragraph) -> Style:
+    style = heading.rows[0].style
+    # An acronym is in capitals whatever its style.
+    capitals = style.capitals and len(without_section_number(heading.text)) > 5
+    return Style(size=style.size, bold=style.bold, italic=style.italic, capitals=capitals)
+
+
+def _commonest(counts: Counter[int]) -> int:
+    return counts.most_common(1)[0][0] if counts else 0

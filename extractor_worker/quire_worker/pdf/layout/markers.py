@@ -1,0 +1,94 @@
+"""The bullets and numbers that open list items, sections and captions."""
+
+import re
+import unicodedata
+
+import msgspec
+
+# Symbol fonts put their bullets in the private use area.
+_BULLETS = "•◦▪▫■□●○◆◇♦❖‣⁃∙·►▶▸➢➤➔✓✔✗❑❒★・\ue000-\uf8ff"
+_DASHES = r"\-–—−*+∗"
+_ORDINAL = r"\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5}"
+_MARKER = re.compile(
+    rf"(?P<bullet>[{_BULLETS}])\s*"
+    rf"|(?P<dash>[{_DASHES}])\s+"
+    rf"|(?P<ordered>(?:{_ORDINAL})[.)]|\((?:{_ORDINAL})\)|\[\d{{1,3}}\])\s+"
+    r"|(?P<enclosed>[①-⑳]|（\d{1,2}）)\s*"
+)
+_BARE_MARKER = re.compile(
+    rf"[{_BULLETS}{_DASHES}o§]|(?:{_ORDINAL})[.)]|\((?:{_ORDINAL})\)|\[\w{{1,8}}\]"
+    r"|(?:\d{1,2}|[A-Z])(?:\.\d{1,2}){1,5}\.?"
+)
+_SECTION_NUMBER = re.compile(
+    r"(?:(?P<decimal>\d{1,2}(?:\.\d{1,2}){0,5}|[A-Z](?:\.\d{1,2}){1,5})\.?"
+    r"|(?P<roman>[IVX]{1,5})\.|(?P<letter>[A-Z])\.)\s+(?=\S)"
+)
+_CAPTION = re.compile(
+    r"(?:(?P<table>tab(?:le|leau|elle|ella|ela|la|el)?|таблица|表|표|جدول)"
+    r"|fig(?:ure|ura|uur)?|abb(?:ildung)?|chart|diagram|graph|exhibit|plate|photo|map|scheme"
+    r"|illustration|listing|рис(?:унок)?|[图圖図]|그림|شكل)"
+    r"(?:\.?\s*(?:[A-Z]?[-.]?\d+(?:[-.–]\s?\d+)*[a-z]?|(?-i:[IVX]+)\b)|(?=:))(?P<rest>.{0,4})",
+    re.IGNORECASE,
+)
+_ROMAN_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
+
+
+class Marker(msgspec.Struct, frozen=True, gc=False):
+    text: str
+    length: int  # With the space after it.
+    ordered: bool
+    certain: bool  # A dash or a number may also just happen to start a line.
+
+
+def read_marker(text: str) -> Marker | None:
+    match = _MARKER.match(text)
+    if not match or match.end() == len(text):
+        return None
+    kind = match.lastgroup
+    ordered, certain = kind in ("ordered", "enclosed"), kind in ("bullet", "enclosed")
+    return Marker(match[0].rstrip(), match.end(), ordered, certain)
+
+
+def is_bare_marker(text: str) -> bool:
+    return bool(_BARE_MARKER.fullmatch(text))
+
+
+def marker_number(marker: str, previous: int | None = None) -> int:
+    """Return what an ordered marker counts. "i" is a letter only where it follows "h"."""
+    core = unicodedata.normalize("NFKC", marker).strip("()[].").lower()
+    if core.isdigit():
+        return int(core)
+    in_alphabet = ord(core[0]) - ord("a") + 1
+    if len(core) == 1 and (core not in "ivx" or previous == in_alphabet - 1):
+        return in_alphabet
+    return roman_value(core)
+
+
+def roman_value(numeral: str) -> int:
+    values = [_ROMAN_VALUES[letter] for letter in numeral.lower()]
+    following = [*values[1:], 0]
+    return sum(-v if v < after else v for v, after in zip(values, following, strict=True))
+
+
+def section_depth(text: str) -> int | None:
+    """Return 2 for "3.1 Scope", 0 for a Roman numeral or a letter, and None for no number."""
+    match = _SECTION_NUMBER.match(text)
+    if not match:
+        return None
+    return match["decimal"].count(".") + 1 if match["decimal"] else 0
+
+
+def without_section_number(text: str) -> str:
+    match = _SECTION_NUMBER.match(text)
+    return text[match.end() :] if match else text
+
+
+def caption_subject(text: str) -> str | None:
+    """Return "table" or "figure" if the text opens as a caption, not as in "Table 2 shows"."""
+    match = _CAPTION.match(text)
+    if not match or text[0].islower():
+        return None
+    rest = match["rest"].lstrip()
+    if rest[:1].islower() or rest[:1] in (",", ")"):
+        return None
+    return "table" if match["table"] else "figure"

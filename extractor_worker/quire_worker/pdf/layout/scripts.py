@@ -1,0 +1,29 @@
+"""What layout needs to know about writing systems."""
+
+import re
+
+_UNSPACED = "\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef"
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}\U00020000-\U0003134f]")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_LATIN = re.compile("[A-Za-z]")
+_SENTENCE_END = re.compile(r"[.!?:;。！？：؟।][\"'”’»)\]」』]*(?<!\d\.)\d{0,3}$|\d\.$")
+
+
+def is_right_to_left(text: str) -> bool:
+    if text.isascii() or not _RIGHT_TO_LEFT.search(text):
+        return False
+    return 2 * len(_RIGHT_TO_LEFT.findall(text)) > len(_LATIN.findall(text))
+
+
+def is_unspaced(character: str) -> bool:
+    """Tell whether the character is of a script that puts no spaces between words."""
+    return bool(_UNSPACED_CHARACTER.match(character))
+
+
+def joins_without_space(before: str, after: str) -> bool:
+    return is_unspaced(before[-1:]) and is_unspaced(after[:1])
+
+
+def ends_sentence(text: str) -> bool:
+    """Tell whether the text ends with a stop, before any closing quotes or a note's number."""
+    return bool(_SENTENCE_END.search(text[-8:]))
