@@ -77,6 +77,7 @@ class Block(Placed, kw_only=True, tag="block"):
     role_confidence: Share = 1.0
     marks: tuple[Mark, ...] = ()
     heading_level: Annotated[int, Meta(ge=1, le=6)] | None = None
+    is_title: bool = False  # A heading that the file marks as its title: Word's Title style.
     list_item: ListItem | None = None
     code_language: str | None = None
     field: FormField | None = None
