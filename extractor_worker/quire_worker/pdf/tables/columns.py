@@ -147,6 +147,10 @@ def _compartments(rows: Sequence[TextRow], cuts: Sequence[float]) -> list[list[T
 def _divides_ruled_column(rows: Sequence[TextRow], x: float) -> bool:
     divided = [row for row in rows if row[0].right <= x <= row[-1].left]
     crossing = sum(any(p.left < x < p.right for p in row) for row in rows)
+    # Justified text leaves wide gaps too, but before the next word of a sentence.
+    after = [next(p for p in row if p.right > x).text for row in divided]
+    if 2 * sum(text[0].islower() for text in after) > len(after) and crossing:
+        return False
     return (
         len(divided) >= min(MIN_RULED_GUTTER_ROWS, max(2, len(rows)))
         and len(divided) >= MIN_RULED_GUTTER_SHARE * (len(divided) + crossing)
@@ -224,7 +228,9 @@ def _parts(phrase: Phrase, columns: Columns) -> list[Phrase]:
 
 def _are_separate(parts: list[Phrase], row: TextRow, columns: Columns) -> bool:
     spaces = [b.box.left - a.box.right for part in parts for a, b in pairwise(part.words)]
-    space = max(spaces, default=0.3 * parts[0].size)
+    if any(columns.walls[columns.span_of(parts[0])[1] : columns.span_of(parts[-1])[0]]):
+        return False  # The rule stops short here, to make room for this phrase.
+    space = max(spaces, default=parts[0].size * (0.6 if parts[0].monospace else 0.3))
     if all(after.left - before.right > 1.35 * space for before, after in pairwise(parts)):
         return True
     if all(wording.is_datum(part.text) for part in parts[1:]) and len(row) > 1:

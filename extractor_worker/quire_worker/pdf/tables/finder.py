@@ -1,6 +1,7 @@
 """Tables from geometry alone: the strongest evidence first, each taking its lines off the page."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 import msgspec
@@ -10,6 +11,7 @@ from quire_model.geometry import Box, enclose
 from quire_worker.pdf.content import Line, PageContent
 from quire_worker.pdf.graphics import Graphics
 from quire_worker.pdf.tables import regions, wording
+from quire_worker.pdf.tables.charts import bar_series
 from quire_worker.pdf.tables.grid import build_grid
 from quire_worker.pdf.tables.judge import LIKELY, NOT_A_TABLE, Evidence, judge
 from quire_worker.pdf.tables.phrases import (
@@ -20,8 +22,10 @@ from quire_worker.pdf.tables.phrases import (
     text_rows,
     whole_line,
 )
+from quire_worker.pdf.tables.prose import prose_lines
 from quire_worker.pdf.tables.ruling import Ruling, visible_ruling
 
+MIN_PLOTTED_PT = 28.0  # A shape this large both ways is no tick or icon.
 MAX_CANDIDATES = 200  # Each costs a pass over the page's lines.
 
 
@@ -44,7 +48,7 @@ class TableFinder:
         if len(self._ruling.horizontals) < 2 and not _has_divided_rows(lines):
             return []
         sketches = {id(line): self._sketch(line) for line in lines}
-        prose = regions.prose_lines([p for sketch in sketches.values() for p in sketch])
+        prose = prose_lines([p for sketch in sketches.values() for p in sketch])
         free = [p for line in lines if is_level(line) for p in sketches[id(line)]]
         findings: list[Finding] = []
         for count, (box, evidence) in enumerate(self._candidates(free, prose)):
@@ -69,16 +73,22 @@ class TableFinder:
     def read(self, box: Box, evidence: Evidence, lines: list[Line]) -> Finding | None:
         """Return the table that those of the lines within a box make, if they make one."""
         inside = [line for line in lines if box.holds_center_of(line.box)]
-        if len(inside) < 3 or (evidence != "lattice" and _is_code(inside, self._content.lines)):
+        if len(inside) < 3 or (evidence != "lattice" and _is_code(inside)):
             return None
         box = enclose([box, *(line.box for line in inside)])
         ruling = self._ruling.within(box)
         text = self._text_rows(inside, ruling)
         grid = build_grid(text, ruling, box) if text else None
-        confidence = judge(grid, evidence, self._graphics) if grid else NOT_A_TABLE
+        confidence = judge(grid, evidence, self._plotted) if grid else NOT_A_TABLE
         if grid is None or confidence == NOT_A_TABLE:
             return None
         return Finding(grid.as_table(confidence), box, inside, evidence)
+
+    @cached_property
+    def _plotted(self) -> list[Box]:
+        """The boxes of what charts are made of: series of bars, and large curves and polygons."""
+        shapes = [s for s in self._graphics.shapes if min(s.width, s.height) > MIN_PLOTTED_PT]
+        return shapes + bar_series(self._graphics.fills, self._content.lines)
 
     def _candidates(self, free: list[Phrase], prose: set[int]) -> Iterator[tuple[Box, Evidence]]:
         """`free` shrinks between one candidate and the next, as tables take their text."""
@@ -131,7 +141,7 @@ def _has_divided_rows(lines: list[Line]) -> bool:
     )
 
 
-def _is_code(lines: list[Line], page_lines: list[Line]) -> bool:
+def _is_code(lines: list[Line]) -> bool:
     """Typewriter text is code or a program's output, unless it is mostly figures."""
     if sum(line.spans[0].monospace for line in lines) < 0.8 * len(lines):
         return False

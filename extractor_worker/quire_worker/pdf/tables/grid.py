@@ -85,6 +85,10 @@ def build_grid(text: Sequence[TextRow], ruling: Ruling, box: Box) -> Grid | None
         _widen_between_walls(areas, columns, (row.top + bottom) / 2)
         if index < header_rows - 1:
             _widen_headings(areas, columns, rows[index + 1])
+        elif len(areas) == 1 and not any(columns.walls) and 0 < areas[0].first < areas[0].last:
+            areas[0].first, areas[0].last = _centered_span(
+                areas[0], 1, len(columns) - 1, [], columns
+            )
         by_row.append(_with_blanks(areas, index, len(columns)))
     grid.areas = _merged_downwards(by_row, grid)
     grid.header_rows = _header_depth(grid)

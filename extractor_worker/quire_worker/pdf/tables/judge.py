@@ -6,7 +6,6 @@ from statistics import median
 from typing import Literal
 
 from quire_model.geometry import Box
-from quire_worker.pdf.graphics import Graphics
 from quire_worker.pdf.tables import wording
 from quire_worker.pdf.tables.grid import Area, Grid
 
@@ -21,20 +20,19 @@ CERTAIN = 0.97
 MIN_FILLED_SHARE = 0.45
 MIN_ALIGNED_SHARE = 0.7
 ALIGNMENT_EM = 0.35
-MIN_PROSE_CELL_CHARS = 200
-MIN_PLOTTED_EM = 3.0  # A shape this large both ways is no tick or icon.
+
 
 _PAGE_NUMBER = re.compile(r"\d{1,4}|[ivxl]{1,6}")
 _MATH = re.compile("[=∑∏∫√∂∈≡≈⊂∪∩∀∃\u239b-\u23b3\uf8e5-\uf8fe\U0001d400-\U0001d7ff]")
 
 
-def judge(grid: Grid, evidence: Evidence, graphics: Graphics) -> float:
+def judge(grid: Grid, evidence: Evidence, plotted: list[Box]) -> float:
     filled = [area for area in grid.areas if area.phrases]
     divided_rows = {a.top for a, b in pairwise(filled) if a.top == b.top}
-    if len(grid.rows) < 2 or not divided_rows or _is_chart(grid, filled, graphics):
+    if len(grid.rows) < 2 or not divided_rows or _is_chart(grid, filled, plotted):
         return NOT_A_TABLE
     if evidence == "lattice":
-        return _judge_lattice(grid, filled)
+        return _judge_lattice(grid, filled, len(divided_rows))
     if len(divided_rows) < 2 or _is_contents(grid, filled) or _is_list(grid, filled):
         return NOT_A_TABLE
     if _is_prose(grid, filled) or _is_mathematics(filled):
@@ -44,9 +42,11 @@ def judge(grid: Grid, evidence: Evidence, graphics: Graphics) -> float:
     return _judge_open(grid, filled, len(divided_rows), evidence)
 
 
-def _judge_lattice(grid: Grid, filled: list[Area]) -> float:
+def _judge_lattice(grid: Grid, filled: list[Area], row_count: int) -> float:
     headed = sum(a.last - a.first + 1 for a in filled if a.top == 0) >= len(grid.columns) - 1
     if _filled_share(grid, filled) < (0.1 if headed else 0.3) or len(filled) < 3:
+        return NOT_A_TABLE
+    if row_count < 2 and not (headed and grid.divided_share == 1):
         return NOT_A_TABLE
     if _is_prose(grid, filled) or _is_irregular(grid, filled):
         return NOT_A_TABLE
@@ -90,7 +90,7 @@ def _filled_share(grid: Grid, filled: list[Area]) -> float:
 
 
 def _aligned_share(grid: Grid, filled: list[Area]) -> float:
-    """Return how many cells share a left edge, right edge or centre with another in their column."""
+    """Return how many cells share an edge or their centre with another in their column."""
     aligned = total = 0
     for column in range(len(grid.columns)):
         phrases = [
@@ -166,36 +166,13 @@ def _is_mathematics(filled: list[Area]) -> bool:
     return sum(_MATH.search(area.text) is not None for area in filled) > 0.3 * len(filled)
 
 
-def _is_chart(grid: Grid, filled: list[Area], graphics: Graphics) -> bool:
-    size = filled[0].phrases[0].size
+def _is_chart(grid: Grid, filled: list[Area], plotted: list[Box]) -> bool:
+    """A full grid stays a table, whatever is drawn in or behind it."""
+    if _filled_share(grid, filled) > 0.85 and len(filled) > 15:
+        return False
     box = grid.box
-    least = MIN_PLOTTED_EM * size
-    plotted = [
-        shape
-        for shape in graphics.shapes
-        if shape.width > least
-        and shape.height > least
-        and shape.share_inside(box) > 0.5
-        and shape.area < 0.95 * box.area
-    ]
-    full = _filled_share(grid, filled) > 0.8 and len(filled) > 8
-    return (bool(plotted) and not full) or has_bars(
-        [fill.box for fill in graphics.fills if not fill.is_white and box.holds_center_of(fill.box)]
-    )
-
-
-def has_bars(fills: list[Box]) -> bool:
-    """Whether three or more fills of one thickness rise from one line to different lengths."""
-    bars: dict[tuple[bool, int, int], set[tuple[int, int]]] = {}
-    for box in fills:
-        bars.setdefault((True, round(box.bottom), round(box.width)), set()).add(
-            (round(box.left), round(box.height / 2))
-        )
-        bars.setdefault((False, round(box.left), round(box.height)), set()).add(
-            (round(box.top), round(box.width / 2))
-        )
     return any(
-        len({length for _, length in group}) >= max(3, 0.6 * len(group))
-        and len({place for place, _ in group}) >= 0.9 * len(group)
-        for group in bars.values()
+        (mark.share_inside(box) > 0.4 or box.share_inside(mark) > 0.4)
+        and box.share_inside(mark) < 0.98
+        for mark in plotted
     )

@@ -27,6 +27,7 @@ class Phrase(msgspec.Struct, gc=False):
     bottom: float
     size: float = 10.0
     bold: bool = False
+    monospace: bool = False
     words: Sequence[Word] = ()  # Left to right, where they have been read.
     paragraph: int | None = None  # In a tagged PDF, the element that holds it.
 
@@ -58,7 +59,18 @@ def whole_line(line: Line) -> Phrase:
     text = " ".join(line.text.split())
     paragraph = line.tag.number if line.tag else None
     size = max(main.size, 1.0)
-    return Phrase(text, box.left, band.top, box.right, band.bottom, size, main.bold, (), paragraph)
+    return Phrase(
+        text,
+        box.left,
+        band.top,
+        box.right,
+        band.bottom,
+        size,
+        main.bold,
+        main.monospace,
+        (),
+        paragraph,
+    )
 
 
 def split_line(line: Line, words_of: WordsOf, verticals: Sequence[Rule] = ()) -> list[Phrase]:
@@ -66,8 +78,8 @@ def split_line(line: Line, words_of: WordsOf, verticals: Sequence[Rule] = ()) ->
     whole = whole_line(line)
     if not is_level(line):
         return [whole]
-    monospace = line.spans[0].monospace
-    max_gap = whole.size * (MAX_MONOSPACE_WORD_GAP_EM if monospace else MAX_WORD_GAP_EM)
+
+    max_gap = whole.size * (MAX_MONOSPACE_WORD_GAP_EM if whole.monospace else MAX_WORD_GAP_EM)
     all_words = words_of(line)
     middle = whole.center_y
     walls = [

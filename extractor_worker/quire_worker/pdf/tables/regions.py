@@ -14,8 +14,6 @@ SAME_END_PT = 4.0  # Between the ends of two rules of one table.
 MAX_ROW_GAP_EM = 2.8
 MAX_ADJOINING_GAP_EM = 1.3  # For a row outside a table's rules.
 MAX_LONE_ROWS = 5  # Section titles and wrapped lines, one after another.
-MIN_PROSE_WIDTH_EM = 11.0
-MIN_PROSE_LINES = 3
 MIN_NOTE_CHARS = 70
 
 
@@ -125,39 +123,6 @@ def _trimmed(
         ):
             first -= 1  # A heading over all the columns.
         yield Box(left, run[first][0], right, run[divided[-1]][1])
-
-
-def prose_lines(phrases: Sequence[Phrase]) -> set[int]:
-    """Return the identities of the lines that flow as paragraphs, given in the order painted."""
-    prose: set[int] = set()
-    run: list[Phrase] = []
-    for phrase in [*phrases, Phrase("", 0, 0, 0, 0)]:
-        last = run[-1] if run else None
-        follows = (
-            last is not None
-            and 0.8 * last.size < phrase.top - last.top < 2.1 * last.size
-            and abs(phrase.left - last.left) < 3 * last.size
-        )
-        if (
-            follows
-            and last
-            and phrase.width > 0.75 * last.width
-            and phrase.width < 1.35 * last.width
-        ):
-            run.append(phrase)
-            continue
-        if len(run) + follows >= MIN_PROSE_LINES and _flows(run):
-            prose.update(map(id, run))
-            if follows:
-                prose.add(id(phrase))
-        run = [phrase] if phrase.width > MIN_PROSE_WIDTH_EM * phrase.size else []
-    return prose
-
-
-def _flows(run: list[Phrase]) -> bool:
-    """Unlike labels, the lines of a paragraph seldom start with a capital or a digit."""
-    fresh = sum(p.text[0].isupper() or p.text[0].isdigit() for p in run[1:])
-    return fresh <= 0.6 * (len(run) - 1)
 
 
 def aligned_regions(phrases: Sequence[Phrase], prose: set[int]) -> Iterator[Box]:
@@ -296,7 +261,7 @@ def _fits_below(row: TextRow, last: TextRow, model: TextRow, ruled: bool) -> boo
     if len(row) > 1:
         return (
             not wording.is_marker(row[0].text)
-            and (not ruled or 2 * len(row) > len(model))
+            and (not ruled or 2 * len(row) >= len(model))
             and row[1].left > model[0].right
         )
     phrase = row[0]

@@ -375,9 +375,11 @@ def _stub_continues(
     if (
         before.bold != after.bold
         or before.text.endswith(":")
-        or (after.left < before.left - after.size
-        and after.right < before.right - after.size
-        and not worded[0])
+        or (
+            after.left < before.left - after.size
+            and after.right < before.right - after.size
+            and not worded[0]
+        )
     ):
         return False
     if len(filled) == 1:  # A label whose values stand on its last line.
