@@ -21,12 +21,15 @@ MAX_RULE_THICKNESS_PT = 3.0  # A filled rectangle thinner than this reads as a l
 ASCENT_EM = 0.8
 DESCENT_EM = 0.2
 SPACE_EM = 0.26
+MIN_SPACE_EM = 0.15
 LEVEL = (1.0, 0.0)
 
 _TEXT_FLAGS = (
     pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES & ~pymupdf.TEXT_PRESERVE_WHITESPACE
 )
 _PAINTING_FLAGS = mupdf.FZ_STEXT_UNICODE_IS_CID | mupdf.FZ_STEXT_STROKED
+# TeX's large operators and brackets hang below their baseline.
+_HANGING_FONTS = ("CMEX", "LMMathExtension", "txex", "pxex")
 _BOLD_NAME = re.compile(
     r"bold|black|heavy|demi|semib|-medi(ital)?$|[-.,]bd?(it?)?$|^(cm|sf|ec)(ss)?bx|^cmb\d|w[6-9]$",
     re.IGNORECASE,
@@ -218,7 +221,9 @@ def _lines_of(textpage: pymupdf.TextPage) -> list[Line]:
 def _spans_of(raw_spans: list[Any], level: bool) -> list[Span]:
     """Join what MuPDF splits for no visible reason: it gives each wide space a span of its own."""
     spans: list[Span] = []
-    first = last = style = None
+    first: Any = None
+    last: Any = None
+    style = None
     texts: list[str] = []
     for raw in raw_spans:
         text = raw["text"]
@@ -229,6 +234,10 @@ def _spans_of(raw_spans: list[Any], level: bool) -> list[Span]:
         next_style = (raw["font"], raw["size"], raw["flags"], raw["color"], raw["alpha"], painting)
         if next_style != style:
             if first is not None:
+                # MuPDF adds no space after a mathematical symbol, however wide the gap.
+                gap = raw["bbox"][0] - last["bbox"][2]
+                if gap > MIN_SPACE_EM * raw["size"] and "←" <= texts[-1][-1] <= "⯿":
+                    texts.append(" ")
                 spans.append(_span("".join(texts), first, last, level))
             first, style, texts = raw, next_style, []
         texts.append(text)
@@ -262,6 +271,8 @@ def _span(text: str, first: Any, last: Any, level: bool) -> Span:
         if size < 2 and bottom - top > 3 * size:  # A Type 3 font drawn at a scale of its own.
             size = bottom - top
         baseline = first["origin"][1]
+        if font.startswith(_HANGING_FONTS):
+            baseline += size
         top, bottom = baseline - ASCENT_EM * size, baseline + DESCENT_EM * size
     bold, italic, monospace = _face_of(font, flags)
     box = Box(left, top, right, bottom)

@@ -18,6 +18,7 @@ from quire_worker.pdf.layout.markers import read_marker
 from quire_worker.pdf.layout.notes import mark_captions, mark_footnotes, tie_captions
 from quire_worker.pdf.layout.orientation import MIN_AXIS_COSINE
 from quire_worker.pdf.layout.paragraphs import Paragraph, paragraph_of
+from quire_worker.pdf.layout.regrouping import regroup
 from quire_worker.pdf.layout.rows import Row, build_rows
 
 DEFAULT_BODY = Style(size=10.0)
@@ -44,7 +45,7 @@ def draft_page(
 ) -> Draft:
     rows = build_rows(line for line in lines if line.direction[0] >= MIN_AXIS_COSINE)
     body = _body_for(rows, document_body)
-    columns = flow_columns(rows, insets, body, height)
+    columns = [regroup(column, body) for column in flow_columns(rows, insets, body, height)]
     draft = Draft([part for column in columns for part in column], body)
     paragraphs = draft.paragraphs
     mark_captions(paragraphs)

@@ -1,29 +1,20 @@
 """Recognises displayed mathematics."""
 
 import re
-from functools import lru_cache
 
 from quire_worker.pdf.layout.rows import Row
+from quire_worker.pdf.layout.scripts import is_math_font
 
 MIN_DISPLAY_INDENT_EM = 1.8
 MAX_WORD_SHARE = 0.35  # Of a formula's characters, in ordinary words such as "where".
 
-_MATH_FONT = re.compile(
-    r"math|^cm(mi|sy|ex|bsy)|^ms[ab]m|^eu[fsr]m|^r?[tp]x(mi|sy|ex)|^mt(mi|sy|ex)|^symbol|stix|rsfs",
-    re.IGNORECASE,
-)
 _OPERATOR = re.compile("[=<>≤≥≈≠≡∑∏∫√∂∇±×→∈⊂∞]")
 _WORD = re.compile(r"[A-Za-z]{4,}")
 _EQUATION_NUMBER = re.compile(r"\((?:[A-Z]\.?)?\d+(?:\.\d+)*[a-z]?\)$")
 
 
-@lru_cache(maxsize=1024)
-def is_math_font(font: str) -> bool:
-    return bool(_MATH_FONT.search(font))
-
-
-def is_display_formula(row: Row, left: float, right: float, continuing: bool) -> bool:
-    """Tell whether a row of the column from `left` to `right` is mathematics on its own line."""
+def is_display_formula(row: Row, left: float, continuing: bool) -> bool:
+    """Tell whether a row, in a column that starts at `left`, is mathematics on its own line."""
     text = row.text
     numbered = text.endswith(")") and row.widest_gap > row.size and _EQUATION_NUMBER.search(text)
     if not (numbered or continuing or row.left - left > MIN_DISPLAY_INDENT_EM * row.size):

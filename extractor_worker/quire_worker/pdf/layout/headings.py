@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from quire_model.profile import MAX_TEXT_LENGTH, Bookmark, Style
-from quire_worker.pdf.layout.formulas import is_math_font
 from quire_worker.pdf.layout.markers import read_marker, section_depth, without_section_number
 from quire_worker.pdf.layout.paragraphs import Paragraph, is_contents_entry
 from quire_worker.pdf.layout.rows import Row
+from quire_worker.pdf.layout.scripts import is_math_font
 
 MAX_ROWS = 4
 MAX_LENGTH = 220
@@ -16,6 +16,8 @@ MAX_LENGTH = 220
 THRESHOLD = 2.25
 DOUBT = 0.75  # This close to the threshold, a second opinion is worth having.
 
+_SIZE_POINTS = ((1.35, 3.0), (1.13, 2.1), (1.04, 0.9), (0.94, 0.0), (0.8, -0.5), (0.0, -2.0))
+_ENDING_COSTS = {".": 1.3, "。": 1.3, ",": 2.5, ";": 2.5, ":": 0.25}
 _LETTERS = re.compile(r"[^\W\d_]{2}|[\u3400-\u9fff]")
 _NOT_KEY = re.compile(r"[\W_]+")
 _ADDRESS = re.compile(r"@\w|https?:|www\.")
@@ -104,13 +106,29 @@ def _match_bookmarks(
 def _evidence(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
     paragraph = paragraphs[index]
     contrast = _contrast(paragraph, body)
-    if contrast <= 0 and not (section_depth(paragraph.text) or 0) > 1:
-        return min(contrast, 0.0) + 0.01
+    if contrast == 0 and _stands_alone(paragraphs, index):
+        contrast = 1.0
+    if contrast <= 0:
+        return contrast + 0.01
     return (
         contrast
         + _wording(paragraph)
         + _placement(paragraph, body)
         + _company(paragraphs, index, body)
+    )
+
+
+def _stands_alone(paragraphs: Sequence[Paragraph], index: int) -> bool:
+    """Tell whether plain type is set as a heading: a few words, with space, before prose."""
+    paragraph, em = paragraphs[index], paragraphs[index].size
+    text = paragraph.text
+    return (
+        len(paragraph.rows) == 1
+        and text.count(" ") < 9
+        and (text[-1].isalpha() or text[-1] in "?)")
+        and (paragraph.space_above is None or paragraph.space_above > 0.6 * em)
+        and (paragraph.space_below or 0.0) > 0.45 * em
+        and len(paragraphs[index + 1].text) > 80
     )
 
 
@@ -121,13 +139,15 @@ def _contrast(paragraph: Paragraph, body: Style) -> float:
     ratio = style.size / max(body.size, 1.0)
     if spans[0].ocr_confidence is not None or spans[0].alpha == 0:
         ratio = 1 + (ratio - 1) * 0.5  # Sizes that come from OCR are estimates.
-    steps = ((1.35, 3.0), (1.13, 2.1), (1.04, 0.9), (0.94, 0.0), (0.8, -0.5), (0.0, -2.0))
-    points = next(points for least, points in steps if ratio >= least)
+    points = next(points for least, points in _SIZE_POINTS if ratio >= least)
     if all(row.bold for row in paragraph.rows) and not body.bold:
         points += 2.0
-    elif (style.italic and not body.italic) or (style.font != body.font and all(span.font != body.font for span in spans)):
+    elif (style.italic and not body.italic) or (
+        style.font != body.font and all(span.font != body.font for span in spans)
+    ):
         points += 0.8
-    points += 1.1 * (style.capitals and paragraph.text.isupper())
+    if style.capitals and paragraph.text.isupper():
+        points += 1.1 + 0.5 * any(span.size < 0.9 * style.size for span in spans)
     points += 0.9 * all(span.color != body.color and not span.url for span in spans)
     points += 1.0 * all(span.underlined and not span.url for span in spans)
     in_math = sum(len(span.text) for span in spans if is_math_font(span.font))
@@ -141,7 +161,7 @@ def _wording(paragraph: Paragraph) -> float:
     words = text.count(" ") + 1
     points = 0.0 if depth is None else 1.4 if depth > 1 else 0.9
     points += 0.9 * bool(_DIVISION.match(text))
-    points -= {".": 1.3, "。": 1.3, ",": 2.5, ";": 2.5, ":": 0.3}.get(text[-1], 0.0)
+    points -= _ENDING_COSTS.get(text[-1], 0.0)
     points -= 1.5 * title[0].islower()
     points -= 0.7 * (words > 14) + 1.0 * (words > 24) + 0.4 * (len(paragraph.rows) > 2)
     points -= 2.0 * bool(_ADDRESS.search(text)) + 1.0 * bool(_LABEL_AND_VALUE.match(text))
@@ -157,7 +177,7 @@ def _placement(paragraph: Paragraph, body: Style) -> float:
     if above is None or above > max(0.7 * em, 1.15 * (below or 0.0)):
         points += 0.6
     elif above > 0.6 * em:
-        points += 0.3
+        points += 0.55
     elif above < 0.35 * em:
         points -= 0.6
     left, right = box.left - paragraph.column_left, paragraph.column_right - box.right

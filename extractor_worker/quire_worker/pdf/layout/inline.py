@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from statistics import median
 
+import msgspec
+
 from quire_model.elements import Mark, MarkKind
 from quire_worker.pdf.content import Span
-from quire_worker.pdf.layout.formulas import is_math_font
 from quire_worker.pdf.layout.rows import Row
-from quire_worker.pdf.layout.scripts import joins_without_space
+from quire_worker.pdf.layout.scripts import is_math_font, joins_without_space
 
 MAX_CODE_INDENT = 120
 SOFT_HYPHEN = "\u00ad"
@@ -18,7 +19,7 @@ HYPHENS = "-‐"
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LAST_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*(?=.$)")
-_UNFINISHED_URL = re.compile(r"(?:https?:|www\.)\S*[/\-_=?&#:]$")
+_UNFINISHED_URL = re.compile(r"(?:https?:|www\.)\S*[/\-_=?&#:.]$")
 # First parts that take a hyphen far more often than they are a word's first syllable.
 _COMPOUND_STARTS = frozenset(
     {
@@ -64,7 +65,11 @@ class Vocabulary:
     def keeps_hyphen(self, start: str, end: str) -> bool:
         if not end[0].islower() and not (start.isupper() and end.isupper()):
             return True
-        if len(start) == 1 or "-" in start or (start[1:] != start[1:].lower() and end.islower()):
+        if (
+            len(start) == 1
+            or "-" in start + end
+            or (start[1:] != start[1:].lower() and end.islower())
+        ):
             return True
         start, end = start.lower(), end.lower()
         words = self._words
@@ -108,6 +113,7 @@ def join_rows(
 
 def code_text(rows: Sequence[Row]) -> str:
     """Return the rows with their indents, inner alignment and blank lines."""
+    rows = _without_line_numbers(rows)
     left = min(row.left for row in rows)
     advance = max(0.3 * rows[0].size, median(row.width / max(1, len(row.text)) for row in rows))
     advance = min(advance, 0.62 * rows[0].size)
@@ -126,6 +132,25 @@ def code_text(rows: Sequence[Row]) -> str:
     return "\n".join(lines)
 
 
+def _without_line_numbers(rows: Sequence[Row]) -> Sequence[Row]:
+    """Leave out a listing's line numbers, which are set smaller or in another face."""
+    numbered = [row for row in rows if is_line_number(row.spans[0], row)]
+    if 2 * len(numbered) < len(rows):
+        return rows
+    stripped = [
+        msgspec.structs.replace(row, spans=row.spans[1:], left=row.spans[1].box.left)
+        if is_line_number(row.spans[0], row) and len(row.spans) > 1
+        else row
+        for row in rows
+        if not (row.text.isdigit() and not row.monospace)
+    ]
+    return stripped or rows
+
+
+def is_line_number(span: Span, row: Row) -> bool:
+    return span.text.strip().isdigit() and (not span.monospace or span.size < 0.9 * row.size)
+
+
 def _with_line_end(tail: str, text: str, following: str, vocabulary: Vocabulary) -> str:
     """Return the end of a row as it must be for the next row to be appended."""
     last = text[-1:]
@@ -139,7 +164,7 @@ def _with_line_end(tail: str, text: str, following: str, vocabulary: Vocabulary)
         return tail if whole or vocabulary.keeps_hyphen(start[0], end[0]) else tail[:-1]  # type: ignore[index]
     if last in "—–/" and text[-2:-1] != " ":
         return tail
-    if last in "_=?&#:" and _UNFINISHED_URL.search(text):
+    if last in "_=?&#:." and _UNFINISHED_URL.search(text) and not following[0].isupper():
         return tail
     return tail if joins_without_space(text, following) else tail + " "
 

@@ -49,11 +49,14 @@ def mark_footnotes(column: Sequence[Paragraph], body_size: float, page_height: f
     marked = [index for index in range(start, len(column)) if _has_note_mark(column[index])]
     if not marked:
         return
+    if marked[0] == start + 1 and column[start].size == column[start + 1].size:
+        carried_over = (column[start].space_above or 0.0) > body_size
+        marked[0] -= carried_over and start > 0
     first = column[marked[0]]
     # A numbered list of references follows its heading closely, or fills the column.
     apart = first.space_above is None or first.space_above > 0.6 * body_size
     under_heading = marked[0] > 0 and column[marked[0] - 1].role == "heading"
-    if first.rows[0].spans[0].superscript or (apart and not under_heading):
+    if first.rows[0].spans[0].size < 0.8 * first.size or (apart and not under_heading):
         for paragraph in column[marked[0] :]:
             paragraph.role, paragraph.confidence = "footnote", 0.9
 

@@ -71,6 +71,8 @@ def split_paragraphs(rows: list[Row], pitches: Pitches, code_is_distinct: bool) 
     paragraphs = []
     for role, run in _runs_by_kind(rows, left, right, code_is_distinct):
         for group in _split_prose(run, pitches, left, right) if role == "text" else [run]:
+            if role == "formula":
+                group.sort(key=lambda row: row.order)
             paragraphs.append(paragraph_of(group, left, right))
             paragraphs[-1].role = role
     for above, below in pairwise(paragraphs):
@@ -81,9 +83,9 @@ def split_paragraphs(rows: list[Row], pitches: Pitches, code_is_distinct: bool) 
 def paragraph_of(rows: list[Row], column_left: float, column_right: float) -> Paragraph:
     box = Box(
         min([row.left for row in rows]),
-        rows[0].top,
+        min([row.top for row in rows]),
         max([row.right for row in rows]),
-        rows[-1].bottom,
+        max([row.bottom for row in rows]),
     )
     return Paragraph(rows, " ".join([row.text for row in rows]), box, column_left, column_right)
 
@@ -117,12 +119,18 @@ def _runs_by_kind(
             next_kind = "text" if wraps or (kind != "code" and _is_bulleted(row)) else "code"
         elif kind == "code" and pitch < 1.5 and row.spans[0].monospace:
             next_kind = "code" if abs(row.size - run[-1].size) < 0.1 else "text"
-        elif is_display_formula(row, left, right, continuing=kind == "formula" and pitch < 2):
+        elif kind == "code" and row.text.isdigit() and row.size < run[-1].size + 0.1 and pitch < 2:
+            next_kind = "code"  # The number of an empty line.
+        elif is_display_formula(row, left, continuing=kind == "formula" and pitch < 2):
             next_kind = "formula"
         apart = kind != "text" and pitch > (MAX_CODE_PITCH_EM if kind == "code" else 2.4)
         if run and (next_kind != kind or apart):
-            yield kind, run
-            run = []
+            # A numerator or an upper limit comes before the row that shows the formula.
+            raised = next_kind == "formula" and pitch < 1.1 and len(run[-1].text) < 20
+            carried = [run.pop()] if raised and run[-1].left > row.left else []
+            if run:
+                yield kind, run
+            run = carried
         kind = next_kind
         run.append(row)
     yield kind, run

@@ -8,13 +8,12 @@ import msgspec
 from quire_model.elements import Figure, Table
 from quire_model.geometry import Box
 from quire_model.profile import MAX_TEXT_LENGTH, Style
-from quire_worker.pdf.content import DESCENT_EM, Line, Span, Tag
+from quire_worker.pdf.content import DESCENT_EM, MIN_SPACE_EM, Line, Span, Tag
 from quire_worker.pdf.layout.markers import is_bare_marker
-from quire_worker.pdf.layout.scripts import is_right_to_left, joins_without_space
+from quire_worker.pdf.layout.scripts import is_math_font, is_right_to_left, joins_without_space
 
 MAX_WORD_GAP_EM = 1.0  # Anything wider may be a gutter, and waits until the columns are known.
 MAX_MARKER_GAP_EM = 4.5
-MIN_SPACE_EM = 0.12
 MAX_BACKSTEP_EM = 5.0  # A denominator or a subscript starts left of where the row has reached.
 MIN_DROP_CAP_RATIO = 1.9
 MIN_STYLE_SHARE = 0.85  # Of a row's characters, for the row as a whole to be bold or italic.
@@ -158,7 +157,7 @@ def join_pieces(pieces: Sequence[Row]) -> Row:
 
 def _dominant_style(spans: list[Span]) -> tuple[Span, bool, bool, bool]:
     """Return the span that stands for the row, and whether the row is bold, italic, monospaced."""
-    total = bold = italic = monospace = bold_code = 0
+    total = bold = italic = monospace = without_bold = 0
     by_size: dict[float, int] = {}
     for span in spans:
         count = len(span.text)
@@ -166,8 +165,8 @@ def _dominant_style(spans: list[Span]) -> tuple[Span, bool, bool, bool]:
         by_size[span.size] = by_size.get(span.size, 0) + count
         if span.bold:
             bold += count
-        elif span.monospace:
-            bold_code += count  # Typewriter faces often have no bold, even in a heading.
+        elif span.monospace or span.superscript or is_math_font(span.font):
+            without_bold += count  # These often have no bold, even in a heading.
         if span.italic:
             italic += count
         if span.monospace:
@@ -178,7 +177,9 @@ def _dominant_style(spans: list[Span]) -> tuple[Span, bool, bool, bool]:
         initials = (s for s in spans if s.font == main.font and s.size < 1.45 * size)
         main = max(initials, key=lambda span: span.size, default=main)
     enough = MIN_STYLE_SHARE * total
-    is_bold = bold >= enough or (spans[0].bold and bold + bold_code == total and bold > bold_code)
+    is_bold = bold >= enough or (
+        spans[0].bold and bold + without_bold >= enough and bold > without_bold
+    )
     return main, is_bold, italic >= enough, monospace >= enough
 
 

@@ -1,11 +1,16 @@
 """What layout needs to know about writing systems."""
 
 import re
+from functools import lru_cache
 
 _UNSPACED = "\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef"
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}\U00020000-\U0003134f]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LATIN = re.compile("[A-Za-z]")
+_MATH_FONT = re.compile(
+    r"math|^cm(mi|sy|ex|bsy)|^ms[ab]m|^eu[fsr]m|^r?[tp]x(mi|sy|ex)|^mt(mi|sy|ex)|^symbol|stix|rsfs",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"[.!?:;。！？：؟।][\"'”’»)\]」』]*(?<!\d\.)\d{0,3}$|\d\.$")
 
 
@@ -22,6 +27,11 @@ def is_unspaced(character: str) -> bool:
 
 def joins_without_space(before: str, after: str) -> bool:
     return is_unspaced(before[-1:]) and is_unspaced(after[:1])
+
+
+@lru_cache(maxsize=1024)
+def is_math_font(font: str) -> bool:
+    return bool(_MATH_FONT.search(font))
 
 
 def ends_sentence(text: str) -> bool:
