@@ -1,1 +1,1 @@
-"""Speed and quality measurements. Each takes the corpus path: `python -m benchmarks.NAME CORPUS`."""
+"""Speed and quality measurements. Run one as `python -m benchmarks.NAME CORPUS`."""

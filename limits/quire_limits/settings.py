@@ -1,4 +1,4 @@
-"""Every setting, declared once. Parsing, `--help` and docs/configuration.md come from this table."""
+"""Every setting, declared once. Parsing, `--help` and docs/configuration.md come from here."""
 
 import os
 from typing import Annotated, Any, Literal
@@ -24,7 +24,7 @@ def about(
     variable: str | None = None,
     unprefixed: tuple[str, ...] = (),
 ) -> Meta:
-    """Describe a setting. Its variable is its name in capitals after a prefix, unless given here."""
+    """Describe a setting. Unless given, its variable is a prefix and its name in capitals."""
     extra = {"flag": flag, "variable": variable, "unprefixed": unprefixed}
     return Meta(description=description, extra=extra)
 

@@ -1,0 +1,88 @@
+"""Arguments as clients really send them: lists as JSON strings, numbers as strings, and so on."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from quire_model.errors import QuireError
+
+T = TypeVar("T")
+
+INVALID_ARGUMENTS = "invalid_arguments"
+_LISTS = (inspect.ListType, inspect.VarTupleType, inspect.TupleType, inspect.SetType)
+_OBJECTS = (inspect.StructType, inspect.DictType)
+
+
+def parse_arguments(given: Mapping[str, Any], expected: type[T]) -> T:
+    try:
+        return msgspec.convert(_loosened(dict(given), _type_info(expected)), expected, strict=False)
+    except (msgspec.ValidationError, OverflowError) as error:
+        cause = str(error).replace("`$.", "`")
+    except RecursionError:
+        cause = "A value is nested too deeply"
+    raise QuireError(INVALID_ARGUMENTS, f"{cause}. Correct the argument and call again.")
+
+
+@cache
+def _type_info(expected: type) -> inspect.Type:
+    return inspect.type_info(expected)
+
+
+def _loosened(value: Any, expected: inspect.Type) -> Any:
+    """Bring `value` to the shape that `expected` has, where there is only one way to read it."""
+    options = _options(expected)
+    if any(isinstance(option, inspect.AnyType) for option in options):
+        return value
+    as_list = next((option for option in options if isinstance(option, _LISTS)), None)
+    as_object = next((option for option in options if isinstance(option, _OBJECTS)), None)
+    takes_text = any(isinstance(option, inspect.StrType) for option in options)
+    if isinstance(value, str) and not takes_text and (as_list or as_object):
+        with suppress(msgspec.DecodeError):
+            if isinstance(decoded := msgspec.json.decode(value), list | dict):
+                value = decoded
+    if isinstance(value, dict) and isinstance(as_object, inspect.StructType):
+        return _loosened_fields(value, as_object)
+    if isinstance(as_list, inspect.CollectionType):
+        if len(options) == 1 and value is not None and not isinstance(value, list):
+            value = [value]
+        if isinstance(value, list) and not _is_plain(as_list.item_type):
+            return [_loosened(item, as_list.item_type) for item in value]
+    if takes_text and len(options) == 1 and type(value) in (int, float):
+        return str(value)
+    return value
+
+
+def _loosened_fields(value: dict[str, Any], expected: inspect.StructType) -> dict[str, Any]:
+    loosened = dict(value)
+    for field in expected.fields:
+        if field.encode_name not in value:
+            continue
+        if (
+            value[field.encode_name] is None
+            and not field.required
+            and field.default is not msgspec.NODEFAULT
+        ):
+            del loosened[field.encode_name]  # Some clients send null for every argument not given.
+        else:
+            loosened[field.encode_name] = _loosened(value[field.encode_name], field.type)
+    return loosened
+
+
+def _options(expected: inspect.Type) -> list[inspect.Type]:
+    if isinstance(expected, inspect.Metadata):
+        return _options(expected.type)
+    if isinstance(expected, inspect.UnionType):
+        return [option for member in expected.types for option in _options(member)]
+    return [] if isinstance(expected, inspect.NoneType) else [expected]
+
+
+def _is_plain(expected: inspect.Type) -> bool:
+    """Tell whether items need no visit, which matters for a million cells."""
+    options = _options(expected)
+    if len(options) == 1 or any(isinstance(option, inspect.StructType) for option in options):
+        return isinstance(options[0], inspect.AnyType)
+    return not any(isinstance(option, _LISTS + _OBJECTS) for option in options)

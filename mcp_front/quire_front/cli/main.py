@@ -1,0 +1,93 @@
+"""Entry points. Only the chosen subcommand is imported, and one place words every failure.
+
+Exit status: 0 success, 1 an error, 2 some files or pages failed, 130 interrupted.
+"""
+
+import argparse
+import gc
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from quire_front import __version__
+from quire_limits.files import storage_error
+from quire_limits.settings_input import load_settings
+from quire_model.errors import QuireError
+
+COMMANDS = {
+    "serve": "Run the MCP server on stdio.",
+    "convert": "Convert files or folders to Markdown or JSON.",
+    "search": "Search a file or a folder, and print cited passages.",
+    "view": "Draw a PDF page, optionally with its elements and reading order.",
+    "ocr": "Write a searchable copy of a scanned PDF.",
+    "config": "Print a ready entry for an MCP client.",
+    "doctor": "Check the installation, and give a remedy for each failure.",
+    "cache": "Show, prune or clear the cache, or rotate its cursor key.",
+}
+EXIT_ERROR, EXIT_PARTIAL, EXIT_INTERRUPTED = 1, 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(EXIT_ERROR, f"{self.prog}: {message}. See --help.\n")
+
+
+def quire() -> NoReturn:
+    parser = _Parser(
+        prog="quire",
+        description="Find, read, check and write documents, with citations that hold.",
+        epilog="\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
+    command = parser.parse_args(sys.argv[1:2]).command
+    _run(f"quire {command}", command, sys.argv[2:])
+
+
+def quire_mcp() -> NoReturn:
+    _serve_as("quire-mcp")
+
+
+def pdf_decompiler_mcp() -> NoReturn:
+    _serve_as("pdf-decompiler-mcp")
+
+
+def mcp_doc_processor() -> NoReturn:
+    _serve_as("mcp-doc-processor")
+
+
+def _serve_as(edition: str) -> NoReturn:
+    if sys.argv[1:2] == ["doctor"]:
+        _run(f"{edition} doctor", "doctor", sys.argv[2:])
+    _run(edition, "serve", sys.argv[1:], edition=edition)
+
+
+def _run(program: str, command: str, words: Sequence[str], **defaults: str) -> NoReturn:
+    gc.disable()  # Imports make no garbage, and collecting during them costs a tenth of start-up.
+    module = import_module(f"quire_front.cli.{command}")
+    parser = _Parser(prog=program, description=COMMANDS[command], allow_abbrev=False)
+    module.add_arguments(parser)
+    parser.set_defaults(**defaults)
+    arguments = parser.parse_args(words)
+    gc.freeze()
+    gc.enable()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would use its ANSI code page in a pipe.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        settings = load_settings(os.environ, arguments)
+        logging.basicConfig(format="%(name)s: %(message)s")
+        logging.getLogger("quire").setLevel(logging.DEBUG if settings.debug else logging.INFO)
+        sys.exit(module.run(arguments, settings))
+    except QuireError as error:
+        sys.exit(f"{program}: {error.message} [{error.code}]")
+    except BrokenPipeError:
+        os._exit(EXIT_ERROR)  # The reader left, as `head` does; flushing would only fail again.
+    except OSError as error:
+        sys.exit(f"{program}: {storage_error(error).message}")
+    except KeyboardInterrupt:
+        sys.exit(EXIT_INTERRUPTED)

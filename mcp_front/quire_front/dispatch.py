@@ -1,0 +1,43 @@
+"""One tool call, from its name to its reply. Every failure becomes a reply."""
+
+import asyncio
+from typing import Any
+
+from quire_front.arguments import parse_arguments
+from quire_front.catalog import Catalog
+from quire_front.services import log
+from quire_front.tool import Call, Reply, Tool
+from quire_limits.files import storage_error
+from quire_model.errors import QuireError
+
+
+async def call_tool(catalog: Catalog, call: Call) -> Reply:
+    found = await asyncio.to_thread(catalog.find, call.name)  # It may have modules to import.
+    if found is None:
+        return Reply(f"Unknown tool: {call.name}", is_error=True)
+    tool, alias = found
+    call.raw_arguments = {**alias.defaults, **call.raw_arguments, **alias.forced}
+    try:
+        return await _run(tool, call)
+    except Exception as error:
+        return tool.failure(call, as_quire_error(error))
+
+
+async def _run(tool: Tool[Any], call: Call) -> Reply:
+    arguments = await asyncio.to_thread(parse_arguments, call.raw_arguments, tool.arguments)
+    call.timing.end_phase("request_receipt")
+    return await tool.run(call, arguments)
+
+
+def as_quire_error(error: BaseException) -> QuireError:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, QuireError):
+        return error
+    log.debug("Unexpected failure", exc_info=error)
+    if isinstance(error, OSError) and error.strerror:
+        return storage_error(error)
+    return QuireError(
+        "internal_error",
+        f"Quire failed unexpectedly ({type(error).__name__}). Run it with --debug to log the cause.",
+    )

@@ -1,0 +1,1 @@
+"""What the seven `pdf_*` tools share: envelope, budgets, cursors, handles and resources."""

@@ -1,0 +1,82 @@
+"""What a tool module declares, and what its handler is given and gives back."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from quire_front.services import Services
+from quire_front.timing import Timing
+from quire_model.errors import QuireError
+from quire_model.jobs import Picture
+
+
+class Arguments(msgspec.Struct, kw_only=True, rename="camel"):
+    """Base of a tool's arguments, from which its input schema is generated."""
+
+
+ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
+Progress = Callable[[float, float | None, str | None], Awaitable[None]]
+
+
+async def no_progress(done: float, total: float | None, message: str | None) -> None:
+    """Serve a caller that did not ask for progress."""
+
+
+class Call(msgspec.Struct, kw_only=True):
+    services: Services
+    name: str  # As called, which may be an alias.
+    raw_arguments: Mapping[str, Any]
+    progress: Progress = no_progress
+    protocol_version: str = ""
+    timing: Timing = msgspec.field(default_factory=Timing)
+
+
+class ResourceLink(msgspec.Struct, frozen=True):
+    uri: str
+    name: str
+    description: str
+    mime_type: str
+
+
+class Reply(msgspec.Struct, frozen=True):
+    text: str
+    attachment: Picture | ResourceLink | None = None
+    structured: dict[str, Any] | None = None
+    is_error: bool = False
+
+
+def json_reply(value: object, *, is_error: bool = False) -> Reply:
+    return Reply(msgspec.json.format(msgspec.json.encode(value)).decode(), is_error=is_error)
+
+
+def text_failure(call: Call, error: QuireError) -> Reply:
+    return Reply(f"Error: {error.message} [{error.code}]", is_error=True)
+
+
+def json_failure(call: Call, error: QuireError) -> Reply:
+    failure = {"success": False, "error": error.code, "message": error.message}
+    return json_reply(failure, is_error=True)
+
+
+class Alias(msgspec.Struct, frozen=True):
+    """Another name for a tool: callable, but not listed."""
+
+    name: str
+    defaults: Mapping[str, Any] = {}
+    forced: Mapping[str, Any] = {}
+
+
+class Tool(msgspec.Struct, Generic[ArgumentsT], kw_only=True, frozen=True):
+    name: str
+    title: str
+    description: str
+    arguments: type[ArgumentsT]
+    run: Callable[[Call, ArgumentsT], Awaitable[Reply]]
+    failure: Callable[[Call, QuireError], Reply] = text_failure
+    output: Any = None  # The type of `Reply.structured`, for the tools that have one.
+    aliases: tuple[Alias, ...] = ()
+    read_only: bool = True
+    destructive: bool = False
+    idempotent: bool = True
+    open_world: bool = False

@@ -1,0 +1,1 @@
+"""One module for each tool, each with a `TOOL`: check arguments, call a service, reply."""

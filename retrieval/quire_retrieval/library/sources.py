@@ -1,0 +1,99 @@
+"""Where a document's bytes come from. Its identity is their hash, never a name or a date."""
+
+import hashlib
+import io
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from quire_limits.paths import PathPolicy, too_large
+
+SIZE_SETTING = "QUIRE_MAX_DOCUMENT_BYTES"
+_CHUNK_BYTES = 2**20
+_REMEMBERED_HASHES = 20_000
+# A file changed this recently could change again under the same coarse timestamp.
+_SETTLED_AFTER_NS = 2 * 10**9
+
+
+class Source(msgspec.Struct, frozen=True):
+    name: str  # The file's name alone.
+    sha256: str
+    size: int
+    open: Callable[[], BinaryIO]
+    path: Path | None = None  # The real path of a local file.
+    private: bool = False  # Never enters the persistent cache.
+
+
+class FileVersion(msgspec.Struct, frozen=True, array_like=True):
+    """Differs after any change to a file, even one that restores its size and modification time."""
+
+    device: int
+    inode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
+
+    @property
+    def is_settled(self) -> bool:
+        return time.time_ns() - self.changed_ns > _SETTLED_AFTER_NS
+
+
+def version_of(stream: BinaryIO) -> FileVersion:
+    status = os.fstat(stream.fileno())
+    changed_ns = status.st_ctime_ns
+    if sys.platform == "win32":  # There, st_ctime is the time of creation.
+        import msvcrt
+
+        import win32file
+
+        handle = msvcrt.get_osfhandle(stream.fileno())
+        times = win32file.GetFileInformationByHandleEx(handle, win32file.FileBasicInfo)
+        changed_ns = max(int(times["ChangeTime"].timestamp() * 1e9), status.st_mtime_ns)
+    return FileVersion(status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, changed_ns)
+
+
+class LocalSources:
+    """Hashes files under the path policy, once for each version. This blocks."""
+
+    def __init__(self, policy: PathPolicy, max_bytes: int) -> None:
+        self._policy = policy
+        self._max_bytes = max_bytes
+        self._hashes: dict[FileVersion, str] = {}
+
+    def find(self, spelled: str | Path) -> Source:
+        real = self._policy.resolve(spelled)
+        with self._policy.open(real) as stream:
+            version = version_of(stream)
+            if version.size > self._max_bytes:
+                raise too_large(self._max_bytes, SIZE_SETTING)
+            if (sha256 := self._hashes.get(version)) is None:
+                sha256 = hash_stream(stream, self._max_bytes)
+                if version.is_settled and version == version_of(stream):
+                    if len(self._hashes) >= _REMEMBERED_HASHES:
+                        self._hashes.clear()
+                    self._hashes[version] = sha256
+        return Source(real.name, sha256, version.size, lambda: self._policy.open(real), real)
+
+
+def source_of_bytes(name: str, data: bytes) -> Source:
+    """Wrap bytes that exist nowhere on disk, such as a remote read's. They stay private."""
+    sha256 = hashlib.sha256(data).hexdigest()
+    return Source(name, sha256, len(data), lambda: io.BytesIO(data), private=True)
+
+
+def hash_stream(stream: BinaryIO, max_bytes: int, copy: BinaryIO | None = None) -> str:
+    """Return the stream's SHA-256, writing it to `copy` on the way."""
+    digest, size = hashlib.sha256(), 0
+    while chunk := stream.read(_CHUNK_BYTES):
+        size += len(chunk)
+        if size > max_bytes:
+            raise too_large(max_bytes, SIZE_SETTING)
+        digest.update(chunk)
+        if copy:
+            copy.write(chunk)
+    return digest.hexdigest()
