@@ -15,6 +15,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from quire_model.geometry import Box, enclose
+from quire_worker.pdf.objects import exists, get, inherited, page_object
 
 MAX_RULE_THICKNESS_PT = 3.0  # A filled rectangle thinner than this reads as a line.
 # Fonts state wild ascenders, so level text gets a box one em high around its baseline instead.
@@ -30,6 +31,11 @@ _TEXT_FLAGS = (
 _PAINTING_FLAGS = mupdf.FZ_STEXT_UNICODE_IS_CID | mupdf.FZ_STEXT_STROKED
 # TeX's large operators and brackets hang below their baseline.
 _HANGING_FONTS = ("CMEX", "LMMathExtension", "txex", "pxex")
+_EVERYWHERE = pymupdf.INFINITE_RECT()  # Text beyond the page is read too, to be labelled hidden.
+_LARGE_SYMBOLS = str.maketrans(
+    "PQRSTXYZ[\\pqrs\x00\x01\x02\x03\x08\x10\x11\x12\x13\x14\x15\x1a!hi",
+    "∑∏∫⋃⋂∑∏∫⋃⋂√√√√()[]{()()[]{)[]",
+)
 _BOLD_NAME = re.compile(
     r"bold|black|heavy|demi|semib|-medi(ital)?$|[-.,]bd?(it?)?$|^(cm|sf|ec)(ss)?bx|^cmb\d|w[6-9]$",
     re.IGNORECASE,
@@ -153,11 +159,11 @@ def transform_line(line: Line, matrix: Any) -> Line:
 
 def read_content(page: pymupdf.Page) -> PageContent:
     flags = _TEXT_FLAGS | pymupdf.TEXT_PRESERVE_IMAGES | pymupdf.TEXT_COLLECT_VECTORS
-    textpage = page.get_textpage(flags=flags)
+    textpage = page.get_textpage(None if _may_shade(page) else _EVERYWHERE, flags)
     images, has_drawings = _survey_graphics(textpage)
     if images or _is_tagged(page):
         # Listing a text page that holds images would decode and encode every one of them.
-        textpage = page.get_textpage(flags=_TEXT_FLAGS | pymupdf.TEXT_COLLECT_STRUCTURE)
+        textpage = page.get_textpage(_EVERYWHERE, _TEXT_FLAGS | pymupdf.TEXT_COLLECT_STRUCTURE)
     lines = _lines_of(textpage)
     matrix = pymupdf.Identity
     if page.rotation:
@@ -190,6 +196,12 @@ def _survey_graphics(textpage: pymupdf.TextPage) -> tuple[list[Box], bool]:
             images.append(Box(frame.x0, frame.y0, frame.x1, frame.y1))
         block = block.next
     return images, has_drawings
+
+
+def _may_shade(page: pymupdf.Page) -> bool:
+    """MuPDF lists a gradient as an image as large as the area read, which must then be bounded."""
+    resources = inherited(page_object(page), "Resources")
+    return exists(get(resources, "Shading")) or exists(get(resources, "XObject"))
 
 
 def _is_tagged(page: pymupdf.Page) -> bool:
@@ -273,6 +285,7 @@ def _span(text: str, first: Any, last: Any, level: bool) -> Span:
         baseline = first["origin"][1]
         if font.startswith(_HANGING_FONTS):
             baseline += size
+            text = text.translate(_LARGE_SYMBOLS)
         top, bottom = baseline - ASCENT_EM * size, baseline + DESCENT_EM * size
     bold, italic, monospace = _face_of(font, flags)
     box = Box(left, top, right, bottom)

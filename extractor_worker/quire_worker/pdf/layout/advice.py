@@ -7,6 +7,8 @@ from quire_model.profile import Profile
 from quire_worker.pdf.layout.paragraphs import Paragraph
 from quire_worker.pdf.layout_model import Region, RegionKind
 
+# The model finds more missed headings than false ones, so plain text is doubted sooner.
+SURE_CONFIDENCE: dict[Role, float] = {"text": 0.85, "heading": 0.65}
 AGREED_CONFIDENCE = 0.95
 OVERRULED_CONFIDENCE = 0.7
 
@@ -20,7 +22,7 @@ _ROLES: dict[RegionKind, Role] = {
 
 
 def is_doubtful(paragraph: Paragraph) -> bool:
-    return paragraph.role in ("text", "heading") and paragraph.confidence < 1.0
+    return paragraph.confidence < SURE_CONFIDENCE.get(paragraph.role, 0.0)
 
 
 def wants_advice(paragraphs: Sequence[Paragraph], profile: Profile) -> bool:
@@ -37,9 +39,14 @@ def take_advice(paragraphs: Sequence[Paragraph], regions: Sequence[Region]) -> N
         if region is None or paragraph.box.share_inside(region.box) < 0.5:
             continue
         advised = _ROLES.get(region.kind, "text")
-        if is_doubtful(paragraph):
-            agreed = advised == paragraph.role
-            paragraph.role = advised
-            paragraph.confidence = AGREED_CONFIDENCE if agreed else OVERRULED_CONFIDENCE
-        elif paragraph.role == "text" and advised not in ("text", "heading"):
+        if advised == paragraph.role:
+            paragraph.confidence = max(paragraph.confidence, AGREED_CONFIDENCE)
+        elif _yields(paragraph, region.kind):
             paragraph.role, paragraph.confidence = advised, OVERRULED_CONFIDENCE
+
+
+def _yields(paragraph: Paragraph, kind: RegionKind) -> bool:
+    if paragraph.role == "heading":
+        # The model calls any title near a picture its caption, or a part of it.
+        return is_doubtful(paragraph) and kind not in ("picture", "caption", "table")
+    return is_doubtful(paragraph) or _ROLES.get(kind) != "heading"

@@ -10,7 +10,7 @@ from quire_model.geometry import Box
 from quire_model.profile import Bookmark, Profile, Style
 from quire_worker.pdf.content import Line
 from quire_worker.pdf.layout.flow import Part, flow_columns, sideways_paragraphs
-from quire_worker.pdf.layout.headings import body_style, mark_headings
+from quire_worker.pdf.layout.headings import MAX_LENGTH, body_style, mark_headings
 from quire_worker.pdf.layout.inline import Vocabulary, code_text, join_rows
 from quire_worker.pdf.layout.levels import assign_levels
 from quire_worker.pdf.layout.lists import mark_lists
@@ -21,7 +21,8 @@ from quire_worker.pdf.layout.paragraphs import Paragraph, paragraph_of
 from quire_worker.pdf.layout.regrouping import regroup
 from quire_worker.pdf.layout.rows import Row, build_rows
 
-DEFAULT_BODY = Style(size=10.0)
+DEFAULT_BODY = Style(size=12.0)
+MAX_BODY_SIZE = 14.0
 MIN_OWN_BODY_CHARACTERS = 800  # With this much text, a page can have a body style of its own.
 
 
@@ -44,7 +45,7 @@ def draft_page(
     bookmarks: Sequence[Bookmark] = (),
 ) -> Draft:
     rows = build_rows(line for line in lines if line.direction[0] >= MIN_AXIS_COSINE)
-    body = _body_for(rows, document_body)
+    body = _body_for(rows, insets, document_body)
     columns = [regroup(column, body) for column in flow_columns(rows, insets, body, height)]
     draft = Draft([part for column in columns for part in column], body)
     paragraphs = draft.paragraphs
@@ -85,14 +86,18 @@ def furniture_blocks(rows: Sequence[Row], layer: Layer) -> list[Element]:
     return list(blocks)
 
 
-def _body_for(rows: list[Row], document_body: Style | None) -> Style:
+def _body_for(rows: list[Row], insets: Sequence[Table | Figure], document: Style | None) -> Style:
     """Return the document's body style, unless the page is full of text that is no smaller."""
     own = body_style(rows)
-    if own is None or document_body is None:
-        return own or document_body or DEFAULT_BODY
+    if own is None:
+        return document or DEFAULT_BODY
     amount = sum(len(row.text) for row in rows if abs(row.size - own.size) < 0.5)
-    full = amount >= MIN_OWN_BODY_CHARACTERS and own.size >= document_body.size
-    return own if full and not own.monospace else document_body
+    if document:
+        full = amount >= MIN_OWN_BODY_CHARACTERS and own.size >= document.size
+        return own if full and not own.monospace else document
+    # A cover or a slide may hold nothing but its title.
+    only_titles = amount < MAX_LENGTH and (own.size > MAX_BODY_SIZE or (own.bold and bool(insets)))
+    return Style(size=min(own.size, DEFAULT_BODY.size), font=own.font) if only_titles else own
 
 
 def _place_after_flow(part: Part, height: float) -> int:

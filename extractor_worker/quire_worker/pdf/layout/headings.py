@@ -14,7 +14,7 @@ MAX_ROWS = 4
 MAX_LENGTH = 220
 # Evidence is counted in points. Bold type alone is worth 2, and so is not quite enough.
 THRESHOLD = 2.25
-DOUBT = 0.75  # This close to the threshold, a second opinion is worth having.
+CERTAINTY = 1.5  # Points from the threshold, either way.
 
 _SIZE_POINTS = ((1.35, 3.0), (1.13, 2.1), (1.04, 0.9), (0.94, 0.0), (0.8, -0.5), (0.0, -2.0))
 _ENDING_COSTS = {".": 1.3, "。": 1.3, ",": 2.5, ";": 2.5, ":": 0.25}
@@ -70,7 +70,7 @@ def mark_headings(
             paragraph.heading_level = int(tag[1]) if len(tag) == 2 else None
         else:
             paragraph.role = "heading" if points >= THRESHOLD else "text"
-            paragraph.confidence = round(min(1.0, 0.5 + abs(points - THRESHOLD) / DOUBT / 4), 2)
+            paragraph.confidence = round(min(1.0, 0.5 + abs(points - THRESHOLD) / CERTAINTY / 2), 2)
 
 
 def _may_head(paragraph: Paragraph) -> bool:
@@ -172,18 +172,21 @@ def _wording(paragraph: Paragraph) -> float:
 
 def _placement(paragraph: Paragraph, body: Style) -> float:
     above, below, em = paragraph.space_above, paragraph.space_below, body.size
-    box = paragraph.box
-    points = 0.0
+    points = 0.4 * _is_centred(paragraph)
     if above is None or above > max(0.7 * em, 1.15 * (below or 0.0)):
         points += 0.6
     elif above > 0.6 * em:
         points += 0.55
     elif above < 0.35 * em:
         points -= 0.6
-    left, right = box.left - paragraph.column_left, paragraph.column_right - box.right
-    points += 0.4 * (left > 2 * em and abs(left - right) < em)
     points -= 1.5 * any(row.widest_gap > 5 * row.size for row in paragraph.rows)
     return points - 2.0 * (paragraph.marginal and paragraph.size < 1.3 * em)
+
+
+def _is_centred(paragraph: Paragraph) -> bool:
+    left = paragraph.box.left - paragraph.column_left
+    right = paragraph.column_right - paragraph.box.right
+    return left > 2 * paragraph.size and abs(left - right) < max(paragraph.size, 0.15 * left)
 
 
 def _company(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
@@ -202,6 +205,10 @@ def _company(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
         if other
     )
     leads_prose = len(following[0].text) > 100 and following[0].size <= paragraph.size * 1.02
-    if not style.bold and not leads_prose and before and before.size >= paragraph.size > body.size:
-        points -= 1.0
+    if leads_prose or style.bold:
+        return points
+    if before and before.size >= paragraph.size > body.size and len(before.text) < MAX_LENGTH:
+        points -= 2.0 if _is_centred(paragraph) else 1.0
+    if following[0].size >= 1.25 * paragraph.size and len(following[0].text) < MAX_LENGTH:
+        points -= 1.0 * (not _DIVISION.match(paragraph.text))  # A kicker over the real title.
     return points
