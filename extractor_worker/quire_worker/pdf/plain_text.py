@@ -4,7 +4,7 @@ import pymupdf
 
 from quire_model.geometry import Box
 from quire_model.pages import PlainPage
-from quire_worker.pdf.ocr.need import MAX_STAMP_CHARACTERS, looks_scanned
+from quire_worker.pdf.ocr.need import MAX_STAMP_CHARACTERS, looks_outlined, looks_scanned
 from quire_worker.pdf.text import clean, is_meaningless, reads_as_words
 
 _WITH_CODES = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES
@@ -32,4 +32,7 @@ def _is_scan(page: pymupdf.Page, text: str) -> bool:
         Box(*(pymupdf.Rect(image["bbox"]) * page.rotation_matrix))
         for image in page.get_image_info()
     ]
-    return looks_scanned(len("".join(text.split())), images, Box(*page.rect))
+    characters = len("".join(text.split()))
+    if looks_scanned(characters, images, Box(*page.rect)):
+        return True
+    return not characters and looks_outlined(page.get_cdrawings())

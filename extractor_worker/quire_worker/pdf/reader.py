@@ -20,7 +20,6 @@ from quire_model.jobs import (
     RenderPage,
 )
 from quire_model.pages import Page, PlainPage
-from quire_model.profile import Profile
 from quire_worker.assignment import Assignment
 from quire_worker.pdf.damage import damage_to, forget_messages
 from quire_worker.pdf.decompression import check_expansion
@@ -28,6 +27,7 @@ from quire_worker.pdf.info import describe
 from quire_worker.pdf.opening import open_pdf
 from quire_worker.pdf.page import extract_page
 from quire_worker.pdf.plain_text import read_plain_page
+from quire_worker.pdf.profile import build_profile
 
 # MuPDF keeps up to 256 MB of fonts and images. Loading them again this seldom costs about 1%.
 PAGES_BETWEEN_SWEEPS = 100
@@ -45,7 +45,7 @@ class PdfReader:
             case DescribePdf():
                 yield describe(self._document, self._assignment)
             case ProfilePdf():
-                yield Profile()
+                yield build_profile(self._document)
             case ExtractPages():
                 yield from (self._extract(number, job) for number in job.pages)
             case ReadPlainText():

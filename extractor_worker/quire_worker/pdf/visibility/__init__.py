@@ -1,0 +1,1 @@
+"""Text that is in the file but that a reader of the page cannot see."""

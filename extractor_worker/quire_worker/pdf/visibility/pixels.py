@@ -1,0 +1,83 @@
+"""The last word on whether text shows: the page drawn with its text, and drawn without."""
+
+from functools import cached_property
+from typing import Any
+
+import pymupdf
+from PIL import Image, ImageChops, ImageStat
+from pymupdf import mupdf
+
+from quire_model.geometry import Box
+
+ZOOM = 1.5
+MAX_SIDE_PIXELS = 2000
+MIN_INK_DEVIATION = 6.0  # In levels of 255. Bare paper in a scan varies less.
+MAX_STRAY_SHARE = 0.08  # Of a box's pixels: a rule or an edge may pass through it.
+
+Rgb = tuple[int, int, int]
+
+
+class Pixels:
+    """Questions about boxes within `region`. Each picture is drawn when it is first needed."""
+
+    def __init__(self, page: pymupdf.Page, region: Box) -> None:
+        self._page = page
+        self._region = region.grown(2)
+        self._zoom = min(ZOOM, MAX_SIDE_PIXELS / max(self._region.width, self._region.height))
+
+    def shows_text(self, box: Box, min_contrast: int) -> bool:
+        """Say whether leaving the text out changes the box by more than `min_contrast` levels."""
+        change = ImageChops.difference(self._crop(self._whole, box), self._crop(self._bare, box))
+        return _share_above(change, min_contrast) > 0.01
+
+    def backdrop_matches(self, box: Box, color: Rgb, tolerance: int) -> bool:
+        backdrop = self._crop(self._bare, box)
+        change = ImageChops.difference(backdrop, Image.new("RGB", backdrop.size, color))
+        return _share_above(change, tolerance) <= MAX_STRAY_SHARE
+
+    def has_ink(self, box: Box) -> bool:
+        """Say whether anything that could be writing is painted in the box."""
+        grey = self._crop(self._whole, box).convert("L")
+        # Comparing each pixel with its neighbour ignores gradients and level rules.
+        edges = ImageChops.difference(grey, ImageChops.offset(grey, 1, 0))
+        return bool(ImageStat.Stat(edges).rms[0] > MIN_INK_DEVIATION)
+
+    def _crop(self, image: Image.Image, box: Box) -> Image.Image:
+        left = min(max(0, round((box.left - self._region.left) * self._zoom)), image.width - 1)
+        top = min(max(0, round((box.top - self._region.top) * self._zoom)), image.height - 1)
+        right = min(left + max(1, round(box.width * self._zoom)), image.width)
+        bottom = min(top + max(1, round(box.height * self._zoom)), image.height)
+        return image.crop((left, top, right, bottom))
+
+    @cached_property
+    def _whole(self) -> Image.Image:
+        return self._draw(with_text=True)
+
+    @cached_property
+    def _bare(self) -> Image.Image:
+        return self._draw(with_text=False)
+
+    @cached_property
+    def _display_list(self) -> Any:
+        return self._page.get_displaylist()
+
+    def _draw(self, *, with_text: bool) -> Image.Image:
+        region, zoom = self._region, self._zoom
+        size = (max(1, round(region.width * zoom)), max(1, round(region.height * zoom)))
+        pixmap = pymupdf.Pixmap(pymupdf.csRGB, (0, 0, *size), False)
+        pixmap.clear_with(255)
+        frame = mupdf.FzRect(0, 0, *size)
+        device = mupdf.fz_new_draw_device(mupdf.FzMatrix(), pixmap.this)
+        if not with_text:
+            # MuPDF skips an operation that a device has no function for.
+            device.m_internal.fill_text = device.m_internal.stroke_text = None
+        matrix = mupdf.FzMatrix(zoom, 0, 0, zoom, -region.left * zoom, -region.top * zoom)
+        mupdf.fz_run_display_list(self._display_list.this, device, matrix, frame, mupdf.FzCookie())
+        mupdf.fz_close_device(device)
+        return Image.frombytes("RGB", size, pixmap.samples_mv)
+
+
+def _share_above(change: Image.Image, level: int) -> float:
+    red, green, blue = change.split()
+    largest = ImageChops.lighter(ImageChops.lighter(red, green), blue)
+    return sum(largest.histogram()[level + 1 :]) / (change.width * change.height)

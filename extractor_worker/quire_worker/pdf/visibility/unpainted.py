@@ -1,0 +1,57 @@
+"""Text that is never drawn: it lies off the page, or in a layer that is off."""
+
+import pymupdf
+from pymupdf import mupdf
+
+from quire_model.geometry import Box
+from quire_worker.pdf.content import PageContent, Span, read_lines, transformed
+from quire_worker.pdf.objects import catalog, exists, get, inherited, native, numbers, page_object
+from quire_worker.pdf.spans import TextIndex, remove_spans
+
+_UNCLIPPED = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_CLIP & ~pymupdf.TEXT_PRESERVE_LIGATURES
+
+
+def take_off_page_spans(content: PageContent) -> list[Span]:
+    """Remove what lies beyond the page's edges from its lines, and return it."""
+    width, height = content.width, content.height
+    frame = Box(0, 0, width, height)
+    index = TextIndex(content)
+    outside: list[Span] = []
+    for line in content.lines:
+        box = line.box
+        if box.left < 0 or box.top < 0 or box.right > width or box.bottom > height:
+            inside = index.isolate(line, frame) if box.touches(frame) else []
+            outside += [span for span in line.spans if not any(span is kept for kept in inside)]
+    remove_spans(content, outside)
+    return _cropped_words(content, frame) if _is_cropped(content.page) else outside
+
+
+def spans_in_off_layers(page: pymupdf.Page) -> list[Span]:
+    if not exists(get(catalog(page.parent), "OCProperties")):
+        return []
+    pdf = native(page.parent)
+    off = [n for n in range(mupdf.pdf_count_layers(pdf)) if not mupdf.pdf_layer_is_enabled(pdf, n)]
+    if not off:
+        return []
+    shown = {(span.text, span.box) for line in read_lines(page) for span in line.spans}
+    try:
+        for layer in off:
+            mupdf.pdf_enable_layer(pdf, layer, 1)
+        lines = read_lines(page)
+    finally:
+        for layer in off:
+            mupdf.pdf_enable_layer(pdf, layer, 0)
+    return [span for line in lines for span in line.spans if (span.text, span.box) not in shown]
+
+
+def _is_cropped(page: pymupdf.Page) -> bool:
+    owner = page_object(page)
+    crop = inherited(owner, "CropBox")
+    return exists(crop) and numbers(crop) != numbers(inherited(owner, "MediaBox"))
+
+
+def _cropped_words(content: PageContent, frame: Box) -> list[Span]:
+    """MuPDF clips a cropped page, so what the crop cut off takes a reading of its own."""
+    textpage = content.page.get_textpage(clip=pymupdf.INFINITE_RECT(), flags=_UNCLIPPED)
+    words = ((w[4], transformed(Box(*w[:4]), content.to_display)) for w in textpage.extractWORDS())
+    return [Span(f"{text} ", box, box.height) for text, box in words if not box.touches(frame)]
