@@ -11,7 +11,7 @@ from quire_worker.pdf.graphics import Graphics
 from quire_worker.pdf.tables import wording
 from quire_worker.pdf.tables.charts import bar_series
 from quire_worker.pdf.tables.phrases import is_level, text_rows, whole_line
-from quire_worker.pdf.tables.prose import prose_lines
+from quire_worker.pdf.tables.prose import find_prose
 
 MIN_IMAGE_SIDE_PT = 16.0  # Smaller images are bullets and icons.
 MIN_DRAWING_SIDE_PT = 36.0
@@ -139,8 +139,8 @@ def _is_backdrop(picture: Box, page: Box, lines: Sequence[Line], drawings: Seque
 
 def _prose(lines: Sequence[Line]) -> list[Line]:
     phrases = [whole_line(line) for line in lines]
-    flowing = prose_lines(phrases)
-    return [line for line, phrase in zip(lines, phrases, strict=True) if id(phrase) in flowing]
+    flowing = find_prose(phrases)
+    return [line for line, phrase in zip(lines, phrases, strict=True) if phrase in flowing]
 
 
 def _drawings(

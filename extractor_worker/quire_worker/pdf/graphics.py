@@ -17,6 +17,7 @@ SAME_POSITION_PT = 1.2  # Pieces of one rule lie this close to one straight line
 MAX_DASH_GAP_PT = 2.6
 MAX_CORNER_RADIUS_PT = 14.0  # A curve this small, between straight sides, only rounds a corner.
 MIN_WHITE_LEVEL = 0.985
+MIN_SHADING_LEVEL = 0.55
 
 Color = tuple[float, ...]
 Point = tuple[float, float]
@@ -51,7 +52,7 @@ class Graphics(msgspec.Struct):
 
     horizontals: list[Rule] = []
     verticals: list[Rule] = []
-    fills: list[Fill] = []  # In paint order.
+    fills: list[Fill] = []  # In paint order, slivers last.
     shapes: list[Box] = []  # Curves, slanted lines and polygons: what no table is drawn with.
 
 
@@ -59,6 +60,7 @@ def read_graphics(content: PageContent) -> Graphics:
     found = Graphics()
     for path in content.drawings:
         _add_path(found, path)
+    found.fills = _without_light_rules(found)
     if found.horizontals or found.verticals or found.fills or found.shapes:
         found = _turned(found, content.to_display)
     for image in content.images:  # Some typesetters draw their rules as stretched pixels.
@@ -173,13 +175,32 @@ def _add_rectangle(found: Graphics, corners: Corners, fill: Color | None, stroke
         left, right = right, left
     if top > bottom:
         top, bottom = bottom, top
-    if _add_if_thin(found, (left, top, right, bottom)):
+    is_light = fill is not None and not stroked and min(fill, default=0) >= MIN_SHADING_LEVEL
+    if not is_light and _add_if_thin(found, (left, top, right, bottom)):
         return
     if fill is not None:
         found.fills.append(Fill(Box(left, top, right, bottom), fill))
     if stroked:
         found.horizontals += (Rule(top, left, right), Rule(bottom, left, right))
         found.verticals += (Rule(left, top, bottom), Rule(right, top, bottom))
+
+
+def _without_light_rules(found: Graphics) -> list[Fill]:
+    """Move the thin fills to the rules, except slivers that only continue the shading beside them."""
+    thin: list[Fill] = []
+    fills: list[Fill] = []
+    for fill in found.fills:
+        box = fill.box
+        is_thin = min(box.right - box.left, box.bottom - box.top) <= MAX_RULE_THICKNESS_PT
+        (thin if is_thin else fills).append(fill)
+    rows = {(fill.color, fill.box.top, fill.box.bottom) for fill in fills} if thin else set()
+    for fill in thin:
+        box = fill.box
+        if (fill.color, box.top, box.bottom) in rows:
+            fills.append(fill)
+        else:
+            _add_if_thin(found, (box.left, box.top, box.right, box.bottom))
+    return fills
 
 
 def _add_if_thin(found: Graphics, corners: Corners) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, islice, pairwise
 
 import msgspec
 
@@ -10,9 +10,11 @@ from quire_model.elements import Table
 from quire_model.geometry import Box, enclose
 from quire_worker.pdf.content import Line, PageContent
 from quire_worker.pdf.graphics import Graphics
-from quire_worker.pdf.tables import regions, wording
+from quire_worker.pdf.tables import mirroring, regions, wording
+from quire_worker.pdf.tables.aligned import aligned_regions, split_at_new_headers
 from quire_worker.pdf.tables.charts import bar_series
 from quire_worker.pdf.tables.grid import build_grid
+from quire_worker.pdf.tables.growth import grown
 from quire_worker.pdf.tables.judge import LIKELY, NOT_A_TABLE, Evidence, judge
 from quire_worker.pdf.tables.phrases import (
     Phrase,
@@ -22,11 +24,13 @@ from quire_worker.pdf.tables.phrases import (
     text_rows,
     whole_line,
 )
-from quire_worker.pdf.tables.prose import prose_lines
-from quire_worker.pdf.tables.ruling import Ruling, visible_ruling
+from quire_worker.pdf.tables.prose import Prose, contents_entries, find_prose
+from quire_worker.pdf.tables.ruling import visible_ruling
 
+MAX_CANDIDATES = 100  # Each costs a pass over the page's lines.
 MIN_PLOTTED_PT = 28.0  # A shape this large both ways is no tick or icon.
-MAX_CANDIDATES = 200  # Each costs a pass over the page's lines.
+MAX_FRAGMENT_GAP_PT = 36.0
+MIN_CODE_SHARE = 0.8
 
 
 class Finding(msgspec.Struct):
@@ -34,6 +38,11 @@ class Finding(msgspec.Struct):
     box: Box
     lines: list[Line]
     evidence: Evidence
+    opens_with_data: bool
+
+    @property
+    def is_table(self) -> bool:
+        return self.table.confidence >= LIKELY
 
 
 class TableFinder:
@@ -43,46 +52,58 @@ class TableFinder:
         self._ruling = visible_ruling(graphics)
 
     def find(self) -> list[Finding]:
-        """Return the tables, and also the regions that only may be tables."""
+        """Return the tables, and also the regions that only may be tables, top to bottom."""
         lines = self._content.lines
-        if len(self._ruling.horizontals) < 2 and not _has_divided_rows(lines):
+        if len(self._ruling.verticals) < 3 and not _has_divided_rows(lines):
             return []
-        sketches = {id(line): self._sketch(line) for line in lines}
-        prose = prose_lines([p for sketch in sketches.values() for p in sketch])
-        free = [p for line in lines if is_level(line) for p in sketches[id(line)]]
-        findings: list[Finding] = []
-        for count, (box, evidence) in enumerate(self._candidates(free, prose)):
-            if count == MAX_CANDIDATES:
-                break
-            finding = self.read(box, evidence, lines)
-            if finding is None:
+        sketches, prose = self._sketch()
+        free = [phrase for sketch in sketches.values() for phrase in sketch]
+        tables: list[Finding] = []
+        doubts: list[Finding] = []
+        for box, evidence in islice(self._candidates(free, prose), MAX_CANDIDATES):
+            if any(table.box.share_inside(box) > 0.3 for table in tables):
                 continue
-            findings = [
-                other
-                for other in findings
-                if other.table.confidence >= LIKELY or not other.box.touches(box)
-            ]
-            findings.append(finding)
-            if finding.table.confidence >= LIKELY:
+            finding = self.read(box, evidence, lines)
+            if finding and finding.is_table:
+                tables.append(finding)
                 used = {id(line) for line in finding.lines}
-                taken = {id(p) for key in used for p in sketches[key]}
+                taken = {id(phrase) for key in used for phrase in sketches.get(key, ())}
                 lines = [line for line in lines if id(line) not in used]
                 free[:] = [phrase for phrase in free if id(phrase) not in taken]
-        return findings
+            elif finding:
+                doubts.append(finding)
+        tables = self._rejoined(tables, lines)
+        doubts = [
+            d
+            for d in doubts
+            if not any(
+                t.box.share_inside(d.box) > 0.5 or d.box.share_inside(t.box) > 0.5 for t in tables
+            )
+        ]
+        return sorted(tables + doubts, key=lambda finding: finding.box.top)
 
     def read(self, box: Box, evidence: Evidence, lines: list[Line]) -> Finding | None:
         """Return the table that those of the lines within a box make, if they make one."""
         inside = [line for line in lines if box.holds_center_of(line.box)]
-        if len(inside) < 3 or (evidence != "lattice" and _is_code(inside)):
+        if len(inside) < 2 or _is_code(inside, evidence):
             return None
         box = enclose([box, *(line.box for line in inside)])
         ruling = self._ruling.within(box)
-        text = self._text_rows(inside, ruling)
-        grid = build_grid(text, ruling, box) if text else None
-        confidence = judge(grid, evidence, self._plotted) if grid else NOT_A_TABLE
-        if grid is None or confidence == NOT_A_TABLE:
+        words_of = self._content.words_of
+        phrases = [p for line in inside for p in split_line(line, words_of, ruling.verticals)]
+        if not phrases:
             return None
-        return Finding(grid.as_table(confidence), box, inside, evidence)
+        # A table in a right-to-left script is read in a mirror, so that its first column is first.
+        mirrored = mirroring.reads_right_to_left(phrases)
+        if mirrored:
+            phrases, ruling = mirroring.mirror(phrases, ruling, box)
+        grid = build_grid(text_rows(phrases, ruling.verticals), ruling, box)
+        if grid is None or (confidence := judge(grid, evidence, self._plotted)) == NOT_A_TABLE:
+            return None
+        table = grid.as_table(confidence)
+        if mirrored:
+            table = mirroring.mirror_cells(table, box)
+        return Finding(table, box, inside, evidence, grid.opens_with_data)
 
     @cached_property
     def _plotted(self) -> list[Box]:
@@ -90,60 +111,130 @@ class TableFinder:
         shapes = [s for s in self._graphics.shapes if min(s.width, s.height) > MIN_PLOTTED_PT]
         return shapes + bar_series(self._graphics.fills, self._content.lines)
 
-    def _candidates(self, free: list[Phrase], prose: set[int]) -> Iterator[tuple[Box, Evidence]]:
+    def _sketch(self) -> tuple[dict[int, list[Phrase]], Prose]:
+        """Return each level line's phrases by its identity, reading words only where it matters."""
+        lines = [line for line in self._content.lines if is_level(line)]
+        wholes = [whole_line(line) for line in lines]
+        prose = find_prose(wholes)
+        prose.lines.update(map(id, contents_entries(wholes)))
+
+        return {
+            id(line): split_line(line, self._content.words_of)
+            if whole not in prose and _holds_several_cells(line.text)
+            else [whole]
+            for line, whole in zip(lines, wholes, strict=True)
+        }, prose
+
+    def _candidates(self, free: list[Phrase], prose: Prose) -> Iterator[tuple[Box, Evidence]]:
         """`free` shrinks between one candidate and the next, as tables take their text."""
-        for box in regions.lattice_regions(self._ruling):
-            rows = text_rows(
+        ruling = self._ruling
+
+        def rows_in(box: Box) -> list[TextRow]:
+            return text_rows(
                 p
                 for p in free
-                if box.left <= p.center_x <= box.right and box.top <= p.center_y <= box.bottom
+                if box.top <= p.center_y <= box.bottom and box.left <= p.center_x <= box.right
             )
-            if rows:
-                trimmed = regions.without_title_and_notes(box, rows, self._ruling.within(box))
-                yield regions.grown(trimmed, free, prose, ruled=True), "lattice"
-        for stack in regions.rule_stacks(self._ruling.horizontals)[:MAX_CANDIDATES]:
+
+        def completed(box: Box, ruled: bool) -> list[Box]:
+            box = grown(box, free, prose, ruling.horizontals, ruled)
+            return list(split_at_new_headers(box, rows_in(box)))
+
+        for box in regions.lattice_regions(ruling)[-MAX_CANDIDATES:]:
+            if rows := rows_in(box):
+                trimmed = regions.without_title_and_notes(box, rows, ruling.within(box))
+                yield grown(trimmed, free, prose, ruling.horizontals, ruled=True), "lattice"
+        for stack in regions.rule_stacks(ruling.horizontals)[:MAX_CANDIDATES]:
             for box in list(regions.stack_regions(stack, free, prose)):
-                yield regions.grown(box, free, prose, ruled=True), "rules"
-        for box in list(regions.aligned_regions(free, prose)):
-            yield regions.grown(box, free, prose, ruled=False), "alignment"
+                yield from ((part, "rules") for part in completed(box, ruled=True))
+        for box in _tagged_regions(self._content.lines):
+            yield box, "tags"
+        for box in list(aligned_regions(free, prose)):
+            if _may_be_table(rows_in(box)):
+                yield from ((part, "alignment") for part in completed(box, ruled=False))
 
-    def _sketch(self, line: Line) -> list[Phrase]:
-        """Return a line's phrases, reading its words only if it seems to hold several cells."""
-        text = line.text.strip()
-        if (
-            is_level(line)
-            and ("   " in text or "...." in text or ". . ." in text)
-            and text[-1:]
-            and wording.is_value(text.rsplit(None, 1)[-1].lstrip(".") or ".")
-        ):
-            return split_line(line, self._content.words_of)
-        return [whole_line(line)]
-
-    def _text_rows(self, lines: list[Line], ruling: Ruling) -> list[TextRow]:
-        words_of = self._content.words_of
-        phrases = [p for line in lines for p in split_line(line, words_of, ruling.verticals)]
-        return text_rows(phrases, ruling.verticals)
+    def _rejoined(self, tables: list[Finding], lines: list[Line]) -> list[Finding]:
+        """Join each table that has no header to the one of the same width just above it."""
+        joined: list[Finding] = []
+        for lower in sorted(tables, key=lambda finding: finding.box.top):
+            upper = next((f for f in reversed(joined) if _is_fragment(f, lower)), None)
+            whole = upper and self.read(
+                enclose([upper.box, lower.box]), upper.evidence, upper.lines + lines + lower.lines
+            )
+            if (
+                upper
+                and whole
+                and whole.is_table
+                and whole.table.column_count
+                <= max(upper.table.column_count, lower.table.column_count) + 1
+            ):
+                joined[joined.index(upper)] = whole
+            else:
+                joined.append(lower)
+        return joined
 
 
 def _has_divided_rows(lines: list[Line]) -> bool:
     """The quick test that spares a page of plain text all further work."""
-    bottoms = sorted([line.box.bottom for line in lines])
-    if sum([b - a < 3 for a, b in pairwise(bottoms)]) >= 3:
-        return True
-    return (
-        sum(
-            [
-                "   " in line.spans[-1].text.strip() or "...." in line.spans[-1].text
-                for line in lines
-            ]
-        )
-        >= 3
+    count = 0
+    for one, other in pairwise(sorted(lines, key=lambda line: line.box.bottom)):
+        if other.box.bottom - one.box.bottom < 3:
+            count += not (
+                one.spans[0].monospace and other.spans[0].monospace and one.text[-1].isalpha()
+            )
+    return count >= 3 or sum([_holds_several_cells(line.text) for line in lines]) >= 3
+
+
+def _holds_several_cells(text: str) -> bool:
+    """Whether spaces or dots, and not a gap, lead to a number at the end of a line."""
+    if "   " not in text and "...." not in text and ". . ." not in text:
+        return False
+    text = text.strip()
+    return ("   " in text or ".." in text or ". ." in text) and (
+        text[-1] == "." or wording.is_value(text.rsplit(None, 1)[-1].rsplit("..", 1)[-1])
     )
 
 
-def _is_code(lines: list[Line]) -> bool:
-    """Typewriter text is code or a program's output, unless it is mostly figures."""
-    if sum(line.spans[0].monospace for line in lines) < 0.8 * len(lines):
+def _may_be_table(rows: list[TextRow]) -> bool:
+    """Spare lists and glossaries the cost of reading their words."""
+    divided = [row for row in rows if len(row) > 1]
+    if sum(len(row) > 2 for row in divided) >= max(1, 0.3 * len(divided)):
+        return True
+    if len(divided) < 3 or all(wording.is_marker(row[0].text) for row in divided):
         return False
+    return (
+        divided[0][-1].bold
+        or 2 * sum(wording.is_value(row[-1].text) for row in divided) >= len(divided)
+        or (divided[0][-1].width < 10 * divided[0][-1].size and 2 * len(divided) > len(rows))
+    )
+
+
+def _tagged_regions(lines: list[Line]) -> Iterator[Box]:
+    """Return the box of each run of lines that the file tags as a table's cells."""
+
+    def in_cell(line: Line) -> bool:
+        return line.tag is not None and "TR" in line.tag.path
+
+    for tagged, run in groupby(lines, key=in_cell):
+        if tagged:
+            yield enclose(line.box for line in run)
+
+
+def _is_fragment(upper: Finding, lower: Finding) -> bool:
+    one, other = upper.box, lower.box
+    return (
+        lower.opens_with_data
+        and -2 < other.top - one.bottom < MAX_FRAGMENT_GAP_PT
+        and max(abs(one.left - other.left), abs(one.right - other.right)) < 0.05 * one.width
+    )
+
+
+def _is_code(lines: list[Line], evidence: Evidence) -> bool:
+    """Typewriter text is code or a program's output, unless it is in a grid or mostly figures."""
+    worded = [line for line in lines if not line.text.strip().isdecimal()]
+    if sum(line.spans[0].monospace for line in worded) <= MIN_CODE_SHARE * len(worded):
+        return False
+    if evidence == "lattice":
+        return 3 * len(worded) < 2 * len(lines) and len(worded) >= len(lines) // 2  # Line numbers.
     words = [word for line in lines for word in line.text.split()]
-    return 2 * sum(map(wording.is_amount, words)) < len(words)
+    return 2 * sum(map(wording.is_value, words)) < len(words)

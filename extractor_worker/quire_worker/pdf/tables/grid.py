@@ -1,6 +1,7 @@
 """The cells of a region that is taken to be a table, merged where the page merges them."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import msgspec
 
@@ -44,6 +45,12 @@ class Grid(msgspec.Struct):
     def divided_share(self) -> float:
         """How many of the rows after the first have a rule above them."""
         return sum(row.divider is not None for row in self.rows[1:]) / max(1, len(self.rows) - 1)
+
+    @property
+    def opens_with_data(self) -> bool:
+        """Whether the first row that has values is no header, as in the lower part of a table."""
+        tiers = (tier for row in self.rows for tier in row.tiers if not tier.is_stub_only)
+        return any(tier.is_record for tier in islice(tiers, 1))
 
     def as_table(self, confidence: float) -> Table:
         xs = [self.box.left, *self.columns.cuts, self.box.right]

@@ -19,27 +19,38 @@ CERTAIN = 0.97
 
 MIN_FILLED_SHARE = 0.45
 MIN_ALIGNED_SHARE = 0.7
+MIN_TEXT_ALIGNED_SHARE = 0.88  # Words line up by chance more often than numbers do.
+MAX_CROSSING_SHARE = 0.13
 ALIGNMENT_EM = 0.35
 
 
 _PAGE_NUMBER = re.compile(r"\d{1,4}|[ivxl]{1,6}")
+_EQUATION_NUMBER = re.compile(r"\([A-Z]?[\d.]{1,5}[a-z]?\)")
 _MATH = re.compile("[=∑∏∫√∂∈≡≈⊂∪∩∀∃\u239b-\u23b3\uf8e5-\uf8fe\U0001d400-\U0001d7ff]")
 
 
 def judge(grid: Grid, evidence: Evidence, plotted: list[Box]) -> float:
+    """`plotted` holds the boxes of the page's bars and large curves."""
     filled = [area for area in grid.areas if area.phrases]
-    divided_rows = {a.top for a, b in pairwise(filled) if a.top == b.top}
-    if len(grid.rows) < 2 or not divided_rows or _is_chart(grid, filled, plotted):
+    row_count = len({a.top for a, b in pairwise(filled) if a.top == b.top})
+    if len(grid.rows) < 2 or not row_count or _is_chart(grid, filled, plotted):
+        return NOT_A_TABLE
+    if _is_irregular(grid, filled) or _is_vertical_text(filled):
         return NOT_A_TABLE
     if evidence == "lattice":
-        return _judge_lattice(grid, filled, len(divided_rows))
-    if len(divided_rows) < 2 or _is_contents(grid, filled) or _is_list(grid, filled):
+        return _judge_lattice(grid, filled, row_count)
+    if row_count < 2 or _is_contents(grid, filled) or _is_list(grid, filled):
         return NOT_A_TABLE
-    if _is_prose(grid, filled) or _is_mathematics(filled):
+    if evidence != "tags" and (_is_prose(grid, filled) or _is_mathematics(grid, filled)):
         return NOT_A_TABLE
-    if evidence == "model":
-        return LIKELY
-    return _judge_open(grid, filled, len(divided_rows), evidence)
+    if evidence == "alignment":
+        return _judge_aligned(grid, filled, row_count)
+    if evidence == "rules" and not any(row.divider for row in grid.rows[1:]):
+        return max(POSSIBLE * (row_count > 2), _judge_aligned(grid, filled, row_count))
+    numeric = _is_numeric(grid, filled)
+    if _is_regular(grid, filled):
+        return SURE if numeric or row_count > 2 else LIKELY
+    return LIKELY if evidence == "model" or (numeric and row_count > 2) else POSSIBLE
 
 
 def _judge_lattice(grid: Grid, filled: list[Area], row_count: int) -> float:
@@ -48,41 +59,54 @@ def _judge_lattice(grid: Grid, filled: list[Area], row_count: int) -> float:
         return NOT_A_TABLE
     if row_count < 2 and not (headed and grid.divided_share == 1):
         return NOT_A_TABLE
-    if _is_prose(grid, filled) or _is_irregular(grid, filled):
+    if all(_flows(filled, column) for column in range(len(grid.columns))) and (
+        grid.divided_share < 1 or len(grid.rows) < 3
+    ):
         return NOT_A_TABLE
     return CERTAIN if grid.columns.ruled_share == 1 and grid.divided_share == 1 else SURE
 
 
-def _judge_open(grid: Grid, filled: list[Area], row_count: int, evidence: Evidence) -> float:
-    """Judge a grid that has no vertical rules to vouch for its columns."""
-    body = [area for area in filled if area.top >= grid.header_rows and area.first > 0]
-    numeric = sum(wording.is_value(area.text) for area in body) >= 0.5 * len(body) > 0
-    regular = (
-        _filled_share(grid, filled) >= MIN_FILLED_SHARE
-        and _aligned_share(grid, filled) >= MIN_ALIGNED_SHARE
-    )
+def _judge_aligned(grid: Grid, filled: list[Area], row_count: int) -> float:
+    """Judge a grid that has nothing but its alignment to vouch for it."""
+    numeric = _is_numeric(grid, filled)
     wide = len(grid.columns) > 2
-    underlined = sum(row.divider is not None for row in grid.rows[1:]) > 0
-    if evidence != "alignment" and (underlined or evidence == "tags"):
-        if regular:
-            return SURE if numeric or row_count > 2 else LIKELY
-        return LIKELY if numeric and row_count > 2 else POSSIBLE
-    if not regular:
+    underlined = any(row.divider for row in grid.rows[1:])
+    headed = underlined or all(area.phrases[0].bold for area in filled if area.top == 0)
+    if not _is_regular(grid, filled):
         return POSSIBLE if numeric and row_count > 3 else NOT_A_TABLE
     if row_count < 3:
-        return (
-            LIKELY
-            if numeric and wide and underlined
-            else POSSIBLE
-            if numeric and wide
-            else NOT_A_TABLE
-        )
+        return (LIKELY if headed else POSSIBLE) if numeric and wide else NOT_A_TABLE
     if numeric:
         return SURE if underlined or (wide and row_count > 3) else LIKELY
+    if _aligned_share(grid, filled) < MIN_TEXT_ALIGNED_SHARE:
+        return POSSIBLE if headed else NOT_A_TABLE
     if wide:
-        return LIKELY if row_count > 3 else POSSIBLE
-    headed = underlined or all(area.phrases[0].bold for area in filled if area.top == 0)
-    return POSSIBLE if headed else NOT_A_TABLE
+        return LIKELY if row_count > 3 or headed else POSSIBLE
+    return (
+        (LIKELY if row_count > 3 else POSSIBLE)
+        if headed and not _is_all_bold(filled)
+        else NOT_A_TABLE
+    )
+
+
+def _is_all_bold(filled: list[Area]) -> bool:
+    return all(area.phrases[0].bold for area in filled if area.first)
+
+
+def _is_numeric(grid: Grid, filled: list[Area]) -> bool:
+    body = [area for area in filled if area.top >= grid.header_rows and area.first > 0]
+    return sum(wording.is_value(area.text) for area in body) >= 0.5 * len(body) > 0
+
+
+def _is_regular(grid: Grid, filled: list[Area]) -> bool:
+    """Whether the body is well filled, keeps to its columns and lines up within them."""
+    body = [area for area in filled if area.top >= grid.header_rows]
+    crossing = sum(area.last > area.first for area in body)
+    return (
+        _filled_share(grid, filled) >= MIN_FILLED_SHARE
+        and crossing <= MAX_CROSSING_SHARE * len(body)
+        and _aligned_share(grid, filled) >= MIN_ALIGNED_SHARE
+    )
 
 
 def _filled_share(grid: Grid, filled: list[Area]) -> float:
@@ -113,25 +137,50 @@ def _aligned_share(grid: Grid, filled: list[Area]) -> float:
 
 
 def _is_irregular(grid: Grid, filled: list[Area]) -> bool:
-    """The boxes of a form or diagram share few edges, so nearly all of them span."""
-    spanning = sum(area.last > area.first for area in filled)
-    return len(grid.columns) > 3 and spanning > 0.6 * len(filled)
+    """The boxes of a form or diagram share few edges, so that many span and many are blank."""
+    spanning = sum(area.last > area.first for area in filled if area.top >= grid.header_rows)
+    limit = 0.2 if _filled_share(grid, filled) < 0.55 else 0.6
+    return len(grid.columns) > 4 and spanning > limit * len(filled)
+
+
+def _is_vertical_text(filled: list[Area]) -> bool:
+    """Characters set one below another fall into rows and columns by themselves."""
+    phrases = [phrase for area in filled for phrase in area.phrases]
+    return (
+        2 * sum(len(p.text) == 1 and wording.is_unspaced(p.text) for p in phrases)
+        > len(phrases)
+        > 60
+    )
 
 
 def _is_prose(grid: Grid, filled: list[Area]) -> bool:
-    """Whether the columns are those of running text: all of them long, with no short label."""
-    lines = [
-        [p for a in filled if a.first == column for p in a.phrases]
-        for column in range(len(grid.columns))
-    ]
-    flowing = [
-        len(column) > 3
-        and median(p.width / p.size for p in column) > 10
-        and sum(not p.text[0].isupper() and not p.text[0].isdigit() for p in column)
-        > 0.4 * len(column)
-        for column in lines
-    ]
-    return all(flowing) and (grid.divided_share < 1 or len(grid.rows) < 3)
+    """Whether the rows are only the lines of running text, in columns or beside a side note."""
+    flowing = [column for column in range(len(grid.columns)) if _flows(filled, column)]
+    if not flowing or (grid.divided_share > 0.7 and len(grid.rows) > 2):
+        return False
+    cells = [area for area in filled if area.first in flowing]
+    broken = sum(
+        b.text[0].islower()
+        and a.text[-1] != "."
+        and a.phrases[-1].width > 0.8 * max(p.width for p in (*a.phrases, *b.phrases))
+        for column in flowing
+        for a, b in pairwise(area for area in cells if area.first == column)
+    )
+    one_row = max(len(area.phrases) for area in cells) > max(
+        7, 0.5 * sum(len(a.phrases) for a in cells)
+    )
+    return one_row or broken > 0.3 * len(cells) or (0 in flowing and len(flowing) > 1)
+
+
+def _flows(filled: list[Area], column: int) -> bool:
+    """Whether a column's lines are long, and often start in the middle of a sentence."""
+    lines = [phrase for area in filled if area.first == column for phrase in area.phrases]
+    return (
+        len(lines) > 2
+        and median(line.width / line.size for line in lines) > 10
+        and sum(not line.text[0].isupper() and not line.text[0].isdigit() for line in lines)
+        > 0.3 * len(lines)
+    )
 
 
 def _is_list(grid: Grid, filled: list[Area]) -> bool:
@@ -162,8 +211,14 @@ def _is_contents(grid: Grid, filled: list[Area]) -> bool:
     )
 
 
-def _is_mathematics(filled: list[Area]) -> bool:
-    return sum(_MATH.search(area.text) is not None for area in filled) > 0.3 * len(filled)
+def _is_mathematics(grid: Grid, filled: list[Area]) -> bool:
+    """Displayed equations line up too, most of all with their numbers at the margin."""
+    if grid.divided_share > 0.7 and len(grid.rows) > 3 and grid.rows[0].divider:
+        return False
+    signed = {area.top for area in filled if _MATH.search(area.text)}
+    endings = [area.text for area in filled if area.first == len(grid.columns) - 1]
+    numbered = 2 * sum(bool(_EQUATION_NUMBER.fullmatch(text)) for text in endings) > len(endings)
+    return bool(signed) and (numbered or len(signed) >= 0.5 * len(grid.rows))
 
 
 def _is_chart(grid: Grid, filled: list[Area], plotted: list[Box]) -> bool:

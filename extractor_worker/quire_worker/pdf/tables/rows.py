@@ -343,6 +343,8 @@ def _continues(
         return False
     if pitch < 0.9 * tier.size:  # Cells of one and of two lines, centred on each other.
         return True
+    if tier.is_stub_only and len(filled) > 1 and _opens_label(filled.get(0), tier, following):
+        return False
     if spacing is not None:
         return pitch <= spacing
     if pitch > MAX_LEADING_EM * tier.size:
@@ -355,6 +357,18 @@ def _continues(
     if not tier.has_stub:
         return any(worded) or (all(wrapped) and (len(shared) < len(filled) - 1 or len(shared) == 1))
     return _stub_continues(filled, tier, following, worded, wrapped)
+
+
+def _opens_label(above: Entry | None, tier: Tier, following: Tier | None) -> bool:
+    """Whether a line is the first of a label that ends beside the next row's values."""
+    text = tier.entries[0].phrase.text
+    return (
+        following is not None
+        and following.has_stub
+        and following.is_record
+        and wording.runs_on(text, following.entries[0].phrase.text)
+        and not (above and wording.runs_on(above.phrase.text, text))
+    )
 
 
 def _one_paragraph_each(tier: Tier) -> bool:

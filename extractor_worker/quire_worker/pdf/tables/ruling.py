@@ -109,7 +109,7 @@ def _shading_by_color(fills: Iterable[Fill]) -> Iterable[list[Box]]:
             continue
         boxes, box = by_color[fill.color], fill.box
         top, bottom, left, right = box.top + 1, box.bottom - 1, box.left + 1, box.right - 1
-        if not any(
+        if box.width < 2 or not any(
             other.right >= right
             and other.bottom >= bottom
             and other.left <= left
@@ -135,14 +135,15 @@ def _uncovered(edges: list[Rule], others: list[Rule], low: float, high: float) -
     for edge in edges:
         if edge.position != position:
             position = edge.position
-            covers = join_rules(between(others, position + low, position + high), SEAMLESS_PT)
-            covers.sort(key=attrgetter("start"))
+            covers = sorted(
+                between(others, position + low, position + high), key=attrgetter("start")
+            )
         start = edge.start
-        for cover in covers[bisect_right(covers, start, key=attrgetter("end")) :]:
+        for cover in covers[max(0, bisect_right(covers, start, key=attrgetter("start")) - 2) :]:
             if cover.start >= edge.end:
                 break
             if cover.start > start + 1:
                 yield Rule(edge.position, start, cover.start)
             start = max(start, cover.end)
-        if edge.end > start + 1:
+        if edge.end > start + 0.5:
             yield Rule(edge.position, start, edge.end)

@@ -63,6 +63,10 @@ def is_marker(text: str) -> bool:
     return _MARKER.fullmatch(text) is not None
 
 
+def is_bullet(text: str) -> bool:
+    return len(text) == 1 and not text.isalnum()
+
+
 def is_caption(text: str) -> bool:
     return _CAPTION.match(text) is not None
 
