@@ -6,7 +6,7 @@ from quire_model.pages import ExtractionOptions, Page
 from quire_model.profile import Profile
 from quire_worker.assignment import Assignment
 from quire_worker.pdf.assembly import assemble_page
-from quire_worker.pdf.content import read_content
+from quire_worker.pdf.content_reader import read_content
 from quire_worker.pdf.figures import extract_figures
 from quire_worker.pdf.graphics import read_graphics
 from quire_worker.pdf.layout.advice import take_advice, wants_advice

@@ -5,7 +5,8 @@ from collections import defaultdict
 import pymupdf
 
 from quire_model.profile import MAX_BOOKMARKED_PAGES, Bookmark, Profile
-from quire_worker.pdf.content import PageContent, read_lines
+from quire_worker.pdf.content import PageContent
+from quire_worker.pdf.content_reader import read_lines
 from quire_worker.pdf.layout.blocks import draft_page
 from quire_worker.pdf.layout.furniture import SampledPage, learn_furniture, take_furniture
 from quire_worker.pdf.layout.headings import body_style, title_key

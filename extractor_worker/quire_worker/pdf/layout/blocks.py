@@ -46,7 +46,10 @@ def draft_page(
 ) -> Draft:
     rows = build_rows(line for line in lines if line.direction[0] >= MIN_AXIS_COSINE)
     body = _body_for(rows, insets, document_body)
-    columns = [regroup(column, body) for column in flow_columns(rows, insets, body, height)]
+    columns = [
+        regroup(column, body)
+        for column in flow_columns(rows, insets, body, height, document_body is not None)
+    ]
     draft = Draft([part for column in columns for part in column], body)
     paragraphs = draft.paragraphs
     mark_captions(paragraphs)

@@ -29,13 +29,20 @@ Column = list[Part]
 
 
 def flow_columns(
-    rows: list[Row], insets: Sequence[Table | Figure], body: Style, page_height: float
+    rows: list[Row],
+    insets: Sequence[Table | Figure],
+    body: Style,
+    page_height: float,
+    in_document: bool,
 ) -> list[Column]:
-    """Return the page's columns in reading order, each from the top down."""
+    """Return the page's columns in reading order, each from the top down.
+
+    `in_document` says that other pages were compared, so that running headers are gone.
+    """
     em = body.size
     backwards = 2 * sum(is_right_to_left(row.text) for row in rows) > len(rows)
     solid, overlapped = _by_overlap([inset_of(e, e.box) for e in insets if e.box], rows)
-    head, items, foot = _peel_margins([*rows, *solid], em, page_height)
+    head, items, foot = _peel_margins([*rows, *solid], em, page_height, in_document)
     columns = split_columns(items, em, backwards)
     _place_overlapped(columns, overlapped)
     runs = [list(_runs(column)) for column in columns]
@@ -112,7 +119,7 @@ def _place_overlapped(columns: list[list[Item]], insets: list[Inset]) -> None:
 
 
 def _peel_margins(
-    items: list[Item], em: float, height: float
+    items: list[Item], em: float, height: float, in_document: bool
 ) -> tuple[list[Row], list[Item], list[Row]]:
     """Set apart a line that stands alone above or below all else, so that it joins no column."""
     bands = find_bands([item for item in items if isinstance(item, Row)])
@@ -125,6 +132,8 @@ def _peel_margins(
     gap = foot[0].top - max(row.bottom for row in bands[-2])
     if foot[0].top < (1 - MARGIN_ZONE) * height or gap < MIN_MARGIN_GAP_EM * em:
         foot = []
+    if len(head) == 1 and head[0].size >= em and head_end > (0 if in_document else 0.085 * height):
+        head = []  # It is more likely the heading that opens the page.
     head, foot = (rows if _is_one_line(rows, em) else [] for rows in (head, foot))
     peeled = {id(row) for row in head + foot}
     return head, [item for item in items if id(item) not in peeled], foot

@@ -159,13 +159,13 @@ def _running_line(
         for piece in seen.pieces:
             key = _masked(piece.text, seen.page, offsets)
             if key == "#" or (
-                piece.size <= MAX_SIZE_RATIO * body and not caption_subject(key.title())
+                piece.size <= MAX_SIZE_RATIO * body and not caption_subject(piece.text)
             ):
                 pages_of[key].add(seen.page)
                 sizes.append(piece.size)
     repeated = sorted(text for text, pages in pages_of.items() if len(pages) > 1)
     covered = {page for text in repeated for page in pages_of[text]}
-    if len(covered) < max(2, 0.25 * page_count, 0.5 * len(track)):
+    if len(covered) < max(2, 0.25 * page_count, 0.6 * len(track)):
         return None
     return RunningLine(
         edge=edge,
@@ -240,4 +240,4 @@ def _masked(text: str, position: int, offsets: Sequence[int]) -> str:
             return "#"
         start, end = match.span(match.lastindex or 0)
         text = f"{text[:start]}#{text[end:]}"
-    return " ".join(text.lower().split())[:MAX_TEXT_LENGTH]
+    return "".join(text.lower().split())[:MAX_TEXT_LENGTH]

@@ -21,6 +21,7 @@ _ENDING_COSTS = {".": 1.3, "。": 1.3, ",": 2.5, ";": 2.5, ":": 0.25}
 _LETTERS = re.compile(r"[^\W\d_]{2}|[\u3400-\u9fff]")
 _NOT_KEY = re.compile(r"[\W_]+")
 _ADDRESS = re.compile(r"@\w|https?:|www\.")
+_DATE = re.compile(r"(?:\d{1,2}\.? \w{3,9}\.?|\w{3,9}\.? \d{1,2}),? \d{4}")
 _LABEL_AND_VALUE = re.compile(r"^[^:]{2,24}: +\S*\d")
 _HEADING_TAG = re.compile(r"H[1-6]?|Title")
 _DIVISION = re.compile(
@@ -164,7 +165,9 @@ def _wording(paragraph: Paragraph) -> float:
     points -= _ENDING_COSTS.get(text[-1], 0.0)
     points -= 1.5 * title[0].islower()
     points -= 0.7 * (words > 14) + 1.0 * (words > 24) + 0.4 * (len(paragraph.rows) > 2)
-    points -= 2.0 * bool(_ADDRESS.search(text)) + 1.0 * bool(_LABEL_AND_VALUE.match(text))
+    points -= 2.0 * bool(_ADDRESS.search(text) or _DATE.fullmatch(text)) + 1.0 * bool(
+        _LABEL_AND_VALUE.match(text)
+    )
     points -= 1.5 * (text[0] in '(“"' or "=" in text) + 1.0 * (title.count(",") > 2)
     marker = read_marker(text)
     return points - 2.0 * bool(marker and not marker.ordered)
@@ -183,6 +186,16 @@ def _placement(paragraph: Paragraph, body: Style) -> float:
     return points - 2.0 * (paragraph.marginal and paragraph.size < 1.3 * em)
 
 
+def _clings_to_next(paragraph: Paragraph) -> bool:
+    above, below = paragraph.space_above, paragraph.space_below
+    return (
+        paragraph.text[-1] not in ".:"
+        and below is not None
+        and above is not None
+        and above > max(0.7 * paragraph.size, 1.5 * below)
+    )
+
+
 def _is_centred(paragraph: Paragraph) -> bool:
     left = paragraph.box.left - paragraph.column_left
     right = paragraph.column_right - paragraph.box.right
@@ -197,15 +210,21 @@ def _company(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
     if not following:
         return -1.0 if index else 0.0
     before = paragraphs[index - 1] if index else None
-    if section_depth(paragraph.text) is not None:
-        return 0.0
-    points = -0.7 * sum(
-        other.rows[0].style == style and other.role in ("text", "heading")
+    depth = section_depth(paragraph.text)
+    # A run of lines that look alike is a list, or the contents.
+    points = (-0.7 if depth is None else -1.5) * sum(
+        other.rows[0].style == style
+        and section_depth(other.text) == depth
+        and (depth is None or other.space_below is None or other.space_below < other.size)
         for other in (before, following[0])
-        if other
+        if other and other.role in ("text", "heading")
     )
-    leads_prose = len(following[0].text) > 100 and following[0].size <= paragraph.size * 1.02
-    if leads_prose or style.bold:
+    leads_prose = len(following[0].text) > 100 and following[0].size <= 1.04 * max(
+        paragraph.size, body.size
+    )
+    if leads_prose and _clings_to_next(paragraph) and style.font != following[0].rows[0].font:
+        return points + 0.9 + 0.5 * (0.88 * body.size < style.size < 0.94 * body.size)
+    if leads_prose or style.bold or depth is not None:
         return points
     if before and before.size >= paragraph.size > body.size and len(before.text) < MAX_LENGTH:
         points -= 2.0 if _is_centred(paragraph) else 1.0

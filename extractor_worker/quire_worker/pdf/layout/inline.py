@@ -11,7 +11,7 @@ import msgspec
 from quire_model.elements import Mark, MarkKind
 from quire_worker.pdf.content import Span
 from quire_worker.pdf.layout.rows import Row
-from quire_worker.pdf.layout.scripts import is_math_font, joins_without_space
+from quire_worker.pdf.layout.scripts import is_hangul, is_math_font, joins_without_space
 
 MAX_CODE_INDENT = 120
 SOFT_HYPHEN = "\u00ad"
@@ -84,13 +84,14 @@ def join_rows(
     """Return the text and its marks, leaving out the first `skip` characters."""
     parts: list[str] = []
     length = 0
+    spaces_kept = any(row.spans[-1].text.endswith(" ") for row in rows)
     marks: list[Mark] = []
     latest: dict[MarkKey, int] = {}  # Where in `marks` each kind was last used.
     for row, following in zip(rows, [*rows[1:], None], strict=True):
         texts = [span.text for span in row.spans]
         texts[0] = texts[0].lstrip()
         texts[-1] = texts[-1].rstrip()
-        if following:
+        if following and not (spaces_kept and _breaks_korean_word(row, following)):
             texts[-1] = _with_line_end(texts[-1], row.text, following.text, vocabulary)
         for span, text in zip(row.spans, texts, strict=True):
             if skip:
@@ -149,6 +150,11 @@ def _without_line_numbers(rows: Sequence[Row]) -> Sequence[Row]:
 
 def is_line_number(span: Span, row: Row) -> bool:
     return span.text.strip().isdigit() and (not span.monospace or span.size < 0.9 * row.size)
+
+
+def _breaks_korean_word(row: Row, following: Row) -> bool:
+    """Korean wraps anywhere, so only a space kept at the line's end shows where a word ends."""
+    return is_hangul(row.spans[-1].text[-1:]) and is_hangul(following.text[:1])
 
 
 def _with_line_end(tail: str, text: str, following: str, vocabulary: Vocabulary) -> str:

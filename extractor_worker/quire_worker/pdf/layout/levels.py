@@ -1,7 +1,7 @@
 """Heading levels that agree across a document, though each page is laid out alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from quire_model.profile import HeadingStyle, Profile, Style
 from quire_worker.pdf.layout.markers import section_depth, without_section_number
@@ -35,20 +35,34 @@ def learn_levels(pages: Sequence[Sequence[Paragraph]]) -> tuple[tuple[HeadingSty
         if depth and heading.heading_level:
             offsets[max(0, heading.heading_level - depth)] += 1
     offset = _commonest(offsets)
-    known = {style: _commonest(seen) + offset for style, seen in depths.items()}
-    known |= {style: _commonest(seen) for style, seen in stated.items()}
-    on_later_pages = {_style_of(heading) for page in pages[1:] for heading in page}
+    implied = {style: _commonest(seen) + offset for style, seen in depths.items()}
+    known = implied | {style: _commonest(seen) for style, seen in stated.items()}
     styles = sorted(dict(counts.most_common(MAX_STYLES)), key=prominence, reverse=True)
+    _drop_numbered_lists(known, styles, stated)
+    # What a single page uses, such as the cover, is no rung of the ladder.
+    spread = Counter(style for page in pages for style in {_style_of(heading) for heading in page})
+    rungs = {style for style in styles if spread[style] > 1 or counts[style] > 4 or style in known}
+    if len(pages) == 1:
+        rungs = set(styles)
     learnt, level, rank = [], 0, None
     for index, style in enumerate(styles):
         ceiling = min((known[s] for s in styles[index + 1 :] if s in known), default=MAX_LEVEL + 1)
-        own = known.get(style) or level + (prominence(style) != rank)
-        own = own if style in known else min(own, ceiling - 1)
+        own = known.get(style) or max(level, min(level + (prominence(style) != rank), ceiling - 1))
         learnt.append(HeadingStyle(style=style, level=max(1, min(MAX_LEVEL, own))))
-        # What a title page alone uses is no rung of the ladder.
-        if style in known or style in on_later_pages or counts[style] > 2 or not on_later_pages:
+        if style in rungs:
             level, rank = learnt[-1].level, prominence(style)
     return tuple(learnt), offset
+
+
+def _drop_numbered_lists(
+    known: dict[Style, int], styles: Sequence[Style], stated: Container[Style]
+) -> None:
+    """Distrust a plain "1." in a style that is weaker than that of an earlier "1" or "1.1"."""
+    deepest = 0
+    for style in styles:
+        if style in known and style not in stated and known[style] == 1 <= deepest:
+            del known[style]
+        deepest = max(deepest, known.get(style, 0))
 
 
 def assign_levels(headings: Sequence[Paragraph], profile: Profile) -> None:

@@ -13,7 +13,7 @@ MAX_CAPTIONS_TIED = 200  # A page, so that tying stays cheap among thousands of 
 MAX_FOOTNOTE_SIZE_RATIO = 0.95
 FOOTNOTE_ZONE = 0.4  # Footnotes start below this share of the page's height.
 
-_NOTE_MARK = re.compile(r"\d{1,3}(?:\.?\s|(?=[A-Z]))|[*∗†‡§¶¹²³⁴⁵⁶⁷⁸⁹]")
+_NOTE_MARK = re.compile(r"\d{1,3}(?:[.)]?\s|(?=[A-Z]))|[*∗†‡§¶¹²³⁴⁵⁶⁷⁸⁹]")
 
 
 def mark_captions(paragraphs: Sequence[Paragraph]) -> None:

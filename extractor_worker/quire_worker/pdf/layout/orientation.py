@@ -12,7 +12,7 @@ import pymupdf
 
 from quire_model.elements import Element, Table
 from quire_model.geometry import enclose
-from quire_worker.pdf.content import Line, PageContent, transform_line, transformed
+from quire_worker.pdf.content import DOWNWARDS, Line, PageContent, transform_line, transformed
 from quire_worker.pdf.layout.scripts import is_unspaced
 
 MIN_AXIS_COSINE = 0.97  # Within about 14 degrees, which covers a skewed scan.
@@ -51,6 +51,8 @@ def turn_upright(content: PageContent) -> PageContent:
     turn = max(weights, key=weights.__getitem__)
     if turn == 0:
         return content
+    if turn == 270:
+        _run_with_vertical_text(content.lines)
     matrix = turn_matrix(turn, content.width, content.height)
     return msgspec.structs.replace(
         content,
@@ -78,37 +80,44 @@ def turn_back(elements: list[Element], upright: PageContent) -> list[Element]:
 
 
 def _stack_characters(lines: Iterable[Line]) -> Iterator[Line]:
-    """Make vertical lines of characters that a horizontal font paints one below another."""
+    """Make vertical lines of characters that are painted one by one, each below the last."""
     stack: list[Line] = []
     for line in lines:
         single = len(line.spans) == 1 and len(line.spans[0].text.strip()) == 1
-        if stack and not (single and _is_below(stack[-1], line)):
+        stacks = single or (bool(stack) and line.direction == DOWNWARDS)
+        if stack and not (stacks and _is_below(stack[-1], line)):
             yield from _as_vertical(stack)
             stack = []
-        if single and line.direction[0] >= MIN_AXIS_COSINE:
+        if stacks:
             stack.append(line)
         else:
-            yield from _as_vertical(stack)
-            stack = []
             yield line
     yield from _as_vertical(stack)
 
 
 def _is_below(upper: Line, lower: Line) -> bool:
-    em = upper.box.height
+    em = upper.spans[0].size
     return (
         abs(lower.box.left - upper.box.left) < 0.7 * em
-        and 0.3 * em < lower.box.top - upper.box.top < 1.7 * em
+        and upper.box.top < lower.box.top < upper.box.bottom + em
     )
 
 
 def _as_vertical(stack: list[Line]) -> list[Line]:
     if len(stack) < MIN_STACKED_CHARACTERS:
         return stack
-    characters = [line.text.strip() for line in stack]
-    tight = sum(b.box.top - a.box.top < 1.2 * a.box.height for a, b in pairwise(stack))
-    if min(tight, sum(map(is_unspaced, characters))) < 0.6 * len(stack):
+    texts = [line.text.strip() for line in stack]
+    tight = sum(b.box.top - a.box.bottom < 0.2 * a.spans[0].size for a, b in pairwise(stack))
+    if min(tight, sum(map(is_unspaced, texts))) < 0.6 * len(stack):
         return stack
     box = enclose(line.box for line in stack)
-    span = msgspec.structs.replace(stack[0].spans[0], text="".join(characters), box=box)
-    return [Line([span], box, (0.0, 1.0), stack[0].tag)]
+    span = msgspec.structs.replace(stack[0].spans[0], text="".join(texts), box=box)
+    return [Line([span], box, DOWNWARDS, stack[0].tag)]
+
+
+def _run_with_vertical_text(lines: list[Line]) -> None:
+    """Among vertical lines, a lone character or a short number set across is part of them."""
+    if any(line.direction == DOWNWARDS and is_unspaced(line.text[:1]) for line in lines):
+        for index, line in enumerate(lines):
+            if line.box.width < 1.3 * line.box.height:
+                lines[index] = msgspec.structs.replace(line, direction=DOWNWARDS)

@@ -158,6 +158,8 @@ def _split_prose(
     for index in range(1, len(rows)):
         above, row = shapes[index - 1], shapes[index]
         margin = max(rights[max(0, index - 1 - NEARBY_ROWS) : index + NEARBY_ROWS])
+        if margin - above.left < 0.4 * (right - left) and not (row.text[0].islower() or row.bold):
+            margin = right  # Short lines in a wide column, as in an address, were not wrapped.
         if _changes_style(above, row, margin) or _breaks(
             shapes[start], above, row, pitches, margin
         ):

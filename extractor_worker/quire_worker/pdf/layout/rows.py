@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from statistics import median
 
 import msgspec
 
@@ -117,7 +119,7 @@ def build_rows(lines: Iterable[Line]) -> list[Row]:
         else:
             runs.append([piece])
             anchor, reach = piece, piece.right
-    return [join_pieces(run) for run in runs]
+    return [run[0] if len(run) == 1 else join_pieces(_as_read(run)) for run in runs]
 
 
 def level_rows(rows: Iterable[Row]) -> list[Row]:
@@ -143,10 +145,15 @@ def join_pieces(pieces: Sequence[Row]) -> Row:
         return first
     spans = list(first.spans)
     widest_gap = first.widest_gap
-    for before, piece in zip(pieces, pieces[1:], strict=False):  # noqa: RUF007
-        gap = max(piece.left - before.right, before.left - piece.right)
+    gaps = [max(b.left - a.right, a.left - b.right) for a, b in pairwise(pieces)]
+    # Letters that are painted one by one may all be spaced out.
+    spelt = len(pieces) > 4 and 2 * sum(
+        p.text.isalpha() and len(p.text) == 1 for p in pieces
+    ) > len(pieces)
+    tracking = min(max(0.0, median(gaps)), 0.5 * first.size) if spelt and not first.italic else 0.0
+    for (before, piece), gap in zip(pairwise(pieces), gaps, strict=True):
         widest_gap = max(widest_gap, piece.widest_gap, gap)
-        if _needs_space(before, piece, gap) and not spans[-1].text.endswith(" "):
+        if _needs_space(before, piece, gap - tracking) and not spans[-1].text.endswith(" "):
             spans[-1] = msgspec.structs.replace(spans[-1], text=spans[-1].text + " ")
         spans += piece.spans
     box = Box(min(piece.left for piece in pieces), 0, max(piece.right for piece in pieces), 0)
@@ -228,6 +235,11 @@ def _needs_space(before: Row, piece: Row, gap: float) -> bool:
     return gap > MIN_SPACE_EM * em or gap < -0.3 * em
 
 
+def _as_read(pieces: list[Row]) -> list[Row]:
+    if is_right_to_left("".join([piece.text for piece in pieces])):
+        return sorted(pieces, key=lambda piece: -piece.right)
+    return pieces
+
+
 def _across(pieces: list[Row]) -> list[Row]:
-    backwards = is_right_to_left("".join(piece.text for piece in pieces))
-    return sorted(pieces, key=lambda piece: piece.left, reverse=backwards)
+    return _as_read(sorted(pieces, key=lambda piece: piece.left))

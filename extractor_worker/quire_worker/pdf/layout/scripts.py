@@ -14,6 +14,10 @@ _MATH_FONT = re.compile(
 _SENTENCE_END = re.compile(r"[.!?:;。！？：؟।][\"'”’»)\]」』]*(?<!\d\.)\d{0,3}$|\d\.$")
 
 
+def has_right_to_left(text: str) -> bool:
+    return not text.isascii() and bool(_RIGHT_TO_LEFT.search(text))
+
+
 def is_right_to_left(text: str) -> bool:
     if text.isascii() or not _RIGHT_TO_LEFT.search(text):
         return False
@@ -23,6 +27,10 @@ def is_right_to_left(text: str) -> bool:
 def is_unspaced(character: str) -> bool:
     """Tell whether the character is of a script that puts no spaces between words."""
     return bool(_UNSPACED_CHARACTER.match(character))
+
+
+def is_hangul(character: str) -> bool:
+    return "가" <= character <= "힣"
 
 
 def joins_without_space(before: str, after: str) -> bool:
