@@ -1,6 +1,7 @@
 """Reading a PDF's own dictionaries. A missing or mistyped value reads as empty, never raises."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import pymupdf
@@ -11,6 +12,7 @@ from quire_worker.pdf.text import tidy
 PdfObject = Any  # MuPDF's `PdfObj`, which resolves references by itself.
 
 
+@lru_cache(maxsize=1)  # A worker serves one document, and asks this for every link.
 def native(document: pymupdf.Document) -> Any:
     """Return MuPDF's `PdfDocument` behind a PyMuPDF document."""
     return pymupdf._as_pdf_document(document)

@@ -5,6 +5,7 @@ import re
 # Tab and line feed stay. Every replacement is one character, so offsets into the text hold.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MEANINGLESS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd]")
+_REPEATS = re.compile(r"(\S)(?: ?\1){15,}")
 _LOWERCASE = re.compile("[a-z]")
 _VOWEL = re.compile("[aeiou]")
 
@@ -29,6 +30,7 @@ def tidy(text: str | None, max_length: int | None = None) -> str | None:
 
 def is_meaningless(text: str) -> bool:
     """Say whether much of the text is control, private-use or replacement characters."""
+    text = _REPEATS.sub(r"\1", text)  # Dotted leaders are often unmapped, and say nothing anyway.
     count = len(_MEANINGLESS.findall(text))
     return count >= MIN_SAMPLE and count > MAX_MEANINGLESS_SHARE * len("".join(text.split()))
 

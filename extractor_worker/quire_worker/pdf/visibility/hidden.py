@@ -18,9 +18,9 @@ from quire_worker.pdf.spans import TextIndex, remove_spans
 from quire_worker.pdf.visibility.paint import (
     Cover,
     Patch,
-    covers,
+    find_covers,
     letters,
-    letters_painted,
+    letters_painted_on,
     opaque_patches,
 )
 from quire_worker.pdf.visibility.unpainted import spans_in_off_layers, take_off_page_spans
@@ -34,6 +34,7 @@ MAX_SAME_COLOR_DISTANCE = 16
 MAX_COVERED_CONTRAST = 3
 MAX_TINY_SIZE_PT = 1.5
 MIN_SCAN_COVERAGE = 0.5
+MIN_PLAIN_LAYER_SPANS = 20
 MIN_OVERLAP = 0.3  # Of a span's box, for another span to count as written in the same place.
 
 _WHITE = (255, 255, 255)
@@ -50,87 +51,65 @@ def take_hidden_text(content: PageContent) -> Sight:
     """Remove hidden text from the page's lines, and return it as blocks."""
     off_page = take_off_page_spans(content)
     inspection = _Inspection(content)
-    findings = list({id(span): (span, why) for span, why in inspection.findings()}.values())
+    has_ocr_layer = inspection.is_ocr_layer()
+    found = [] if has_ocr_layer else inspection.findings()
+    findings = list({id(span): (span, reason) for span, reason in found}.values())
     remove_spans(content, [span for span, _ in findings])
     findings += [(span, "layer_off") for span in spans_in_off_layers(content.page)]
     findings += [(span, "off_page") for span in off_page]
-    return Sight(_blocks(findings, content), inspection.has_ocr_layer)
+    return Sight(_blocks(findings, content), has_ocr_layer)
 
 
 class _Inspection:
     def __init__(self, content: PageContent) -> None:
         self._content = content
         self._index = TextIndex(content)
-        self._patches = opaque_patches(content)
-        self.has_ocr_layer = False
+        patches = opaque_patches(content)
+        self._under = _under_covers(find_covers(content, patches), self._index)
+        self._spans = [span for line in content.lines for span in line.spans]
+        self._clear = [span for span in self._spans if span.alpha <= MAX_CLEAR_ALPHA]
+        self._faint = list(_faint(self._spans, patches))
 
     def findings(self) -> list[Finding]:
         """A span may be found twice. Its last reason is the one to give."""
-        under = self._under_covers()
-        spans = [span for line in self._content.lines for span in line.spans]
-        clear = [span for span in spans if span.alpha <= MAX_CLEAR_ALPHA]
-        if self._is_ocr_layer(clear or [span for span, cover in under if cover.is_image], spans):
-            self.has_ocr_layer = True
-            return []
-        painted = [span for span in spans if span.alpha > MAX_CLEAR_ALPHA]
-        found: list[Finding] = [(s, "same_color") for s in self._faint(painted) if self._blends(s)]
-        found += [(span, "tiny") for span in painted if _is_tiny(span)]
-        found += [(span, "covered") for span, cover in under if self._is_covered(span, cover)]
-        found += [(span, "transparent") for span in clear if not self._spells_out_ink(span)]
+        found: list[Finding] = [(span, "same_color") for span in self._faint if self._blends(span)]
+        found += [(s, "tiny") for s in self._spans if s.size <= MAX_TINY_SIZE_PT and _is_tiny(s)]
+        found += [(span, "covered") for span, cover in self._under if self._is_covered(span, cover)]
+        found += [(span, "transparent") for span in self._clear if not self._spells_out_ink(span)]
         return found
+
+    def is_ocr_layer(self) -> bool:
+        """Say whether most of the text is unseen, but lies on writing in a page-sized image."""
+        content = self._content
+        unseen = self._clear or [span for span, cover in self._under if cover.is_image]
+        if not unseen or _length(unseen) < _length(self._spans) / 2:
+            return False
+        page = Box(0, 0, content.width, content.height)
+        if (
+            sum(box.intersection(page).area for box in content.images)
+            < MIN_SCAN_COVERAGE * page.area
+        ):
+            return False
+        if len(self._clear) >= MIN_PLAIN_LAYER_SPANS and _length(unseen) > 0.95 * _length(
+            self._spans
+        ):
+            return True  # Decoding the scan to make sure would cost ten times the rest of the page.
+        sample = unseen[:: len(unseen) // 40 + 1]
+        if not self._clear:  # The image may let the text show through, as a watermark does.
+            sample_shown = [
+                s for s in sample if self._pixels.shows_text(s.box, MAX_COVERED_CONTRAST)
+            ]
+            if 2 * len(sample_shown) > len(sample):
+                return False
+        return 2 * _length([s for s in sample if self._pixels.has_ink(s.box)]) >= _length(sample)
 
     @cached_property
     def _pixels(self) -> "Pixels":
         from quire_worker.pdf.visibility.pixels import Pixels
 
-        content = self._content
-        text = enclose(line.box for line in content.lines)
-        return Pixels(content.page, text.intersection(Box(0, 0, content.width, content.height)))
-
-    def _under_covers(self) -> list[tuple[Span, Cover]]:
-        found = covers(self._content, self._patches, self._index)
-        for (
-            cover
-        ) in found:  # All cuts come first, since a later one replaces the span that it cuts.
-            for line in self._index.lines_at(cover.box):
-                self._index.isolate(line, cover.box)
-        return [
-            (span, cover)
-            for cover in found
-            for line in self._index.lines_at(cover.box)
-            for span in line.spans
-            if span.alpha > MAX_CLEAR_ALPHA and cover.box.holds_center_of(span.box)
-        ]
-
-    def _is_ocr_layer(self, unseen: list[Span], spans: list[Span]) -> bool:
-        content = self._content
-        if not unseen or _length(unseen) < _length(spans) / 2:
-            return False
-        page = Box(0, 0, content.width, content.height)
-        pictured = sum(image.intersection(page).area for image in content.images)
-        if pictured < MIN_SCAN_COVERAGE * page.area:
-            return False
-        sample = unseen[:: len(unseen) // 40 + 1]
-        inked = [span for span in sample if self._spells_out_ink(span)]
-        return _length(inked) >= _length(sample) / 2 and not any(
-            self._pixels.shows_text(span.box, MAX_COVERED_CONTRAST)
-            for span in inked[:1]
-            if span.alpha > MAX_CLEAR_ALPHA
-        )
-
-    def _faint(self, spans: list[Span]) -> Iterator[Span]:
-        """Yield the spans whose colour is near that of the paper or of a patch in their place."""
-        for color in {span.color for span in spans}:
-            ink = _rgb(color)
-            is_pale = _distance(ink, _WHITE) <= MAX_SAME_COLOR_DISTANCE
-            alike = [p for p in self._patches if _distance(ink, p.color) <= MAX_SAME_COLOR_DISTANCE]
-            if not is_pale and not alike:
-                continue
-            for span in spans:
-                if span.color == color and (is_pale or _top_patch(alike, span)):
-                    patch = _top_patch(self._patches, span)
-                    if patch is None or _distance(ink, patch.color) <= MAX_SAME_COLOR_DISTANCE:
-                        yield span
+        suspects = (*self._faint, *self._clear, *(span for span, _ in self._under))
+        page = Box(0, 0, self._content.width, self._content.height)
+        return Pixels(self._content.page, enclose(s.box for s in suspects).intersection(page))
 
     def _blends(self, span: Span) -> bool:
         box, limit = _core(span), MAX_SAME_COLOR_DISTANCE
@@ -144,12 +123,10 @@ class _Inspection:
     def _is_covered(self, span: Span, cover: Cover) -> bool:
         if not self._pixels.shows_text(_core(span).intersection(cover.box), MAX_COVERED_CONTRAST):
             return True
-        if not self._overwriting(span):
+        if cover.is_image or not self._overwriting(span):
             return False
         # A patch with new words on it: only the order of painting tells the old from the new.
-        own = letters(span.text)
-        orders = [n for n, box, run in self._runs if own in run and box.touches(span.box)]
-        return bool(orders) and max(orders) < cover.order
+        return letters(span.text) not in letters_painted_on(cover, self._content)
 
     def _spells_out_ink(self, span: Span) -> bool:
         """Say whether clear text stands for letters that an image or outlines draw in its place."""
@@ -157,7 +134,7 @@ class _Inspection:
         if not (content.images or content.has_drawings) or _is_tiny(span):
             return False
         is_overwritten = any(other.alpha > MAX_CLEAR_ALPHA for other in self._sharing(span))
-        return not is_overwritten and self._pixels.has_ink(span.box)
+        return not is_overwritten and self._pixels.has_ink(span.box.grown(span.size / 4))
 
     def _overwriting(self, span: Span) -> list[Span]:
         return [other for other in self._sharing(span) if letters(other.text) != letters(span.text)]
@@ -172,9 +149,33 @@ class _Inspection:
             >= MIN_OVERLAP
         ]
 
-    @cached_property
-    def _runs(self) -> list[tuple[int, Box, str]]:
-        return letters_painted(self._content.page)
+
+def _under_covers(covers: list[Cover], index: TextIndex) -> list[tuple[Span, Cover]]:
+    for cover in covers:  # All cuts come first, since a later one replaces the span that it cuts.
+        for line in index.lines_at(cover.box):
+            index.isolate(line, cover.box)
+    return [
+        (span, cover)
+        for cover in covers
+        for line in index.lines_at(cover.box)
+        for span in line.spans
+        if span.alpha > MAX_CLEAR_ALPHA and cover.box.holds_center_of(span.box)
+    ]
+
+
+def _faint(spans: list[Span], patches: list[Patch]) -> Iterator[Span]:
+    """Yield the spans whose colour is near that of the paper or of the patch in their place."""
+    for color in {span.color for span in spans}:
+        ink = _rgb(color)
+        is_pale = _distance(ink, _WHITE) <= MAX_SAME_COLOR_DISTANCE
+        alike = [p for p in patches if _distance(ink, p.color) <= MAX_SAME_COLOR_DISTANCE]
+        for span in spans if is_pale or alike else ():
+            if span.color != color or span.alpha <= MAX_CLEAR_ALPHA:
+                continue
+            if is_pale or _top_patch(alike, span):
+                patch = _top_patch(patches, span)
+                if patch is None or _distance(ink, patch.color) <= MAX_SAME_COLOR_DISTANCE:
+                    yield span
 
 
 def _blocks(findings: list[Finding], content: PageContent) -> list[Block]:

@@ -1,16 +1,18 @@
 """What is painted under and over a page's text, as far as boxes and paint order can tell."""
 
 import unicodedata
+from collections.abc import Iterator
+from typing import Any
 
 import msgspec
-import pymupdf
+from pymupdf import mupdf
 
 from quire_model.geometry import Box
 from quire_worker.pdf.content import PageContent, transformed
-from quire_worker.pdf.spans import TextIndex
 
 MIN_SIDE_PT = 4.0  # Anything thinner is a rule, and neither backs nor covers a letter.
 MIN_OPACITY = 0.9
+MIN_COVERED_WIDTH_PT = 2.5
 
 
 class Patch(msgspec.Struct, gc=False):
@@ -21,12 +23,12 @@ class Patch(msgspec.Struct, gc=False):
     follows_text: bool
 
 
-class Cover(msgspec.Struct, gc=False):
-    """A path or image painted over some text. `order` counts all that the page paints."""
+class Cover(msgspec.Struct):
+    """The part of a line of text over which a patch or an image is painted."""
 
     box: Box
-    order: int
     is_image: bool
+    block: Any  # MuPDF's record of the patch or image, in the list of all that is painted.
 
 
 def opaque_patches(content: PageContent) -> list[Patch]:
@@ -35,49 +37,44 @@ def opaque_patches(content: PageContent) -> list[Patch]:
     painted = 0
     for path in content.drawings:
         left, top, right, bottom = path["rect"]
-        fill = path.get("fill")
-        if (
-            fill
-            and right - left >= MIN_SIDE_PT <= bottom - top
-            and path["fill_opacity"] >= MIN_OPACITY
-        ):
-            box = transformed(Box(left, top, right, bottom), content.to_display)
-            color = (round(fill[0] * 255), round(fill[1] * 255), round(fill[2] * 255))
-            patches.append(Patch(box, color, path["seqno"] > painted))
+        if right - left >= MIN_SIDE_PT <= bottom - top:
+            fill = path.get("fill")
+            if fill and path["fill_opacity"] >= MIN_OPACITY:
+                box = transformed(Box(left, top, right, bottom), content.to_display)
+                color = (round(fill[0] * 255), round(fill[1] * 255), round(fill[2] * 255))
+                patches.append(Patch(box, color, path["seqno"] > painted))
         painted += len(path["type"])  # "fs" is a fill and a stroke.
     return patches
 
 
-def covers(content: PageContent, patches: list[Patch], index: TextIndex) -> list[Cover]:
-    """Return what may lie over text. Paint order is read only if something shares its place."""
-    late = [patch.box for patch in patches if patch.follows_text]
-    suspects = {box for box in (*late, *content.images) if index.lines_at(box)}
-    if not suspects:
+def find_covers(content: PageContent, patches: list[Patch]) -> list[Cover]:
+    late = [patch.box.grown(0.5) for patch in patches if patch.follows_text]
+    if not content.lines or not (late or content.images):
         return []
-    found = []
-    texts: list[Box] = []
-    for order, (kind, corners) in enumerate(content.page.get_bboxlog()):
-        box = transformed(Box(*corners), content.to_display)
-        if kind == "fill-text":
-            texts.append(box)
-        elif (
-            kind in ("fill-path", "fill-image", "fill-shade")
-            and box.width >= MIN_SIDE_PT <= box.height
-            and (lines := index.lines_at(box))
-            and _lies_on_earlier_text(box, [line.box for line in lines], texts)
-        ):
-            found.append(Cover(box, order, kind != "fill-path"))
-    return found
+    covers = []
+    texts: list[tuple[Box, Any]] = []
+    for block in _from(content.paint_order.this.m_internal.first_block):
+        box = _box_of(block, content)
+        if block.type == mupdf.FZ_STEXT_BLOCK_TEXT:
+            texts.append((box, block))
+        elif box.width >= MIN_SIDE_PT <= box.height and (parts := _under(box, texts, content)):
+            is_image = block.type == mupdf.FZ_STEXT_BLOCK_IMAGE
+            if is_image or any(_fills(patch, box) for patch in late):
+                covers += [Cover(part, is_image, block) for part in parts]
+    return covers
 
 
-def _lies_on_earlier_text(cover: Box, lines: list[Box], texts: list[Box]) -> bool:
-    # The log's boxes are loose, so look only where the cover meets the middle of a line.
-    inner = cover.grown(-1.5)
-    earlier = [text for text in texts if text.touches(inner)]
-    return any(
-        text.top < line.center_y < text.bottom and text.intersection(inner).touches(line)
-        for line in lines
-        for text in earlier
+def letters_painted_on(cover: Cover, content: PageContent) -> str:
+    """Return the text that is painted after a cover, in its place."""
+    return letters(
+        "".join(
+            chr(char.m_internal.c)
+            for block in _from(cover.block)
+            if block.type == mupdf.FZ_STEXT_BLOCK_TEXT
+            and _box_of(block, content).touches(cover.box)
+            for line in mupdf.FzStextBlock(block)
+            for char in line
+        )
     )
 
 
@@ -85,14 +82,33 @@ def letters(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 
-def letters_painted(page: pymupdf.Page) -> list[tuple[int, Box, str]]:
-    """Return each run of text with its place in the paint order."""
-    matrix = page.rotation_matrix
+def _under(box: Box, texts: list[tuple[Box, Any]], content: PageContent) -> list[Box]:
+    inner = box.grown(-MIN_SIDE_PT / 2)
+    lines = (
+        _box_of(line.m_internal, content)
+        for outline, block in texts
+        if outline.touches(inner)
+        for line in mupdf.FzStextBlock(block)
+    )
+    parts = ((line, line.intersection(box)) for line in lines)
     return [
-        (
-            run["seqno"],
-            transformed(Box(*run["bbox"]), matrix),
-            letters("".join(chr(max(0, char[0])) for char in run["chars"])),
-        )
-        for run in page.get_texttrace()
+        part
+        for line, part in parts
+        if part.width >= MIN_COVERED_WIDTH_PT and part.height >= 0.5 * min(line.height, line.width)
     ]
+
+
+def _fills(patch: Box, box: Box) -> bool:
+    """Say whether a painted box is this patch, perhaps clipped, and not some outline."""
+    return box.share_inside(patch) > 0.999
+
+
+def _from(block: Any) -> Iterator[Any]:
+    while block:
+        yield block
+        block = block.next
+
+
+def _box_of(record: Any, content: PageContent) -> Box:
+    frame = record.bbox
+    return transformed(Box(frame.x0, frame.y0, frame.x1, frame.y1), content.to_display)

@@ -22,7 +22,7 @@ class Pixels:
 
     def __init__(self, page: pymupdf.Page, region: Box) -> None:
         self._page = page
-        self._region = region.grown(2)
+        self._region = region.grown(4)
         self._zoom = min(ZOOM, MAX_SIDE_PIXELS / max(self._region.width, self._region.height))
 
     def shows_text(self, box: Box, min_contrast: int) -> bool:

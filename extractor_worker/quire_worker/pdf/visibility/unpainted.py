@@ -4,8 +4,9 @@ import pymupdf
 from pymupdf import mupdf
 
 from quire_model.geometry import Box
-from quire_worker.pdf.content import PageContent, Span, read_lines, transformed
-from quire_worker.pdf.objects import catalog, exists, get, inherited, native, numbers, page_object
+from quire_worker.pdf.content import PageContent, Span, transformed
+from quire_worker.pdf.content_reader import read_lines
+from quire_worker.pdf.objects import exists, inherited, native, numbers, page_object
 from quire_worker.pdf.spans import TextIndex, remove_spans
 
 _UNCLIPPED = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_CLIP & ~pymupdf.TEXT_PRESERVE_LIGATURES
@@ -27,8 +28,6 @@ def take_off_page_spans(content: PageContent) -> list[Span]:
 
 
 def spans_in_off_layers(page: pymupdf.Page) -> list[Span]:
-    if not exists(get(catalog(page.parent), "OCProperties")):
-        return []
     pdf = native(page.parent)
     off = [n for n in range(mupdf.pdf_count_layers(pdf)) if not mupdf.pdf_layer_is_enabled(pdf, n)]
     if not off:
