@@ -1,6 +1,6 @@
 """Text as search terms. Documents and queries pass through the same two steps.
 
-`fold` removes the differences that a reader ignores, and tantivy's analyzer cuts and stems the rest.
+`fold` removes the differences that a reader ignores; tantivy's analyzer cuts and stems the rest.
 A script written without spaces gives one term for each character; queries look for adjacent pairs.
 """
 
@@ -35,7 +35,7 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u06
 # These start with their literal, which `re` finds ten times faster than a look-behind.
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _LINE_END_HYPHEN = re.compile(r"-(?<=[^\W\d_]-)[ \t]*\r?\n[ \t]*(?=[^\W\d_])")
-_LONGEST_WORD_HALF = 40
+_LONGEST_WORD = 40
 
 
 def _builder() -> TextAnalyzerBuilder:
@@ -62,7 +62,7 @@ def indexable(text: str) -> str:
     """
     pieces = _LINE_END_HYPHEN.split(_fold_characters(text))
     halves = (
-        f" {before[-_LONGEST_WORD_HALF:].split()[-1]} {after[:_LONGEST_WORD_HALF].split()[0]}"
+        f"\n{before[-_LONGEST_WORD:].split()[-1]} {after[:_LONGEST_WORD].split()[0]}"
         for before, after in pairwise(pieces)
     )
     return "".join((*pieces, *halves))
@@ -89,14 +89,24 @@ def is_unspaced(word: str) -> bool:
     return bool(_IS_UNSPACED.match(word))
 
 
+def terms_by_line(text: str) -> list[list[str]]:
+    """Return the terms that an index holds for `text`, line by line."""
+    return [
+        [term for word in line.split() for term in _terms_of_word(word)]
+        for line in indexable(text).splitlines()
+    ]
+
+
 def located_terms(text: str) -> Iterator[tuple[str, int]]:
     """Yield each term with the offset in `text` of the word that holds it."""
     for chunk in _CHUNK.finditer(text):
-        short = len(chunk[0]) <= MAX_TERM_BYTES
-        for term in _terms_of_word(chunk[0]) if short else terms_of(chunk[0]):
+        for term in _terms_of_word(chunk[0]):
             yield term, chunk.start()
 
 
-@lru_cache(maxsize=8192)
-def _terms_of_word(word: str) -> tuple[str, ...]:
-    return tuple(terms_of(word))
+def _terms_of_word(word: str) -> list[str]:
+    return _remembered_terms(word) if len(word) <= _LONGEST_WORD else terms_of(word)
+
+
+# Words repeat, so this is three times faster than analysing a page whole.
+_remembered_terms = lru_cache(maxsize=30_000)(terms_of)

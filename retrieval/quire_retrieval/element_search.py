@@ -17,7 +17,7 @@ from quire_model.geometry import Box
 from quire_model.identity import identified
 from quire_model.pages import Page, PdfInfo
 from quire_retrieval.query import Query, find_clauses, parse_query
-from quire_retrieval.text_index import TextIndex
+from quire_retrieval.text_index import Row, TextIndex
 
 SNIPPET_CHARS = 500
 SNIPPET_LEAD_CHARS = 160  # Before the first match.
@@ -70,7 +70,7 @@ class ElementIndex:
         self._sheaf_starts = array("I")
         self._pages, self._checksums, self._types = array("I"), array("I"), bytearray()
         self._orders = array("i")
-        self._index = TextIndex(self._keep(_sheaves(info, pages)))
+        self._index = TextIndex.build(map(Row, self._keep(_sheaves(info, pages))))
 
     def search(
         self,

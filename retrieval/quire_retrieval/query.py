@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 import msgspec
 
 from quire_model.errors import QuireError
-from quire_retrieval.analysis import is_unspaced, located_terms, terms_of, words_of
+from quire_retrieval.analysis import fold, is_unspaced, located_terms, terms_of, words_of
 
 MAX_QUERY_CHARS = 10_000
 # Each spelling is a further phrase query, so a long quotation is only tried as it was typed.
@@ -17,12 +17,17 @@ Terms = tuple[str, ...]
 
 # A mark after a digit is an inch sign.
 _QUOTED = re.compile(r'(?<!\d)"([^"]+)"|[“„]([^“”„]+)[”“]|«([^«»]+)»|「([^「」]+)」')
+_QUESTION = re.compile(r".*[^\s?][?？]", re.DOTALL)
+_PAGE_NUMBER = re.compile(r"\b(?:page|p\.) ?([0-9]{1,5})\b", re.IGNORECASE)
 _FUNCTION_WORDS = frozenset(
     """a about all also am an and any are as at be been being but by can could did do does for from
     had has have he her his how i if in into is it its many me much my of on or our please s she
     should so some such t than that the their them then there these they this those to us was we
     were what when where which who whom whose why will with would you your""".split()
 )
+
+
+FUNCTION_TERMS = frozenset(terms_of(" ".join(_FUNCTION_WORDS)))
 
 
 class Clause(msgspec.Struct, frozen=True):
@@ -36,15 +41,26 @@ class Clause(msgspec.Struct, frozen=True):
 class Query(msgspec.Struct, frozen=True):
     text: str
     words: tuple[Clause, ...]  # In a script without spaces, each pair of characters is a word.
+    fragments: tuple[Clause, ...]  # The letters and the digits of a word such as `FY2024`.
     compounds: tuple[Clause, ...]  # Typed as one, indexed as several: `e-mail`, `max_size`.
     phrases: tuple[Clause, ...]  # Typed in quotation marks.
-    neighbours: tuple[Clause, ...]  # Words that follow each other in the query.
+    neighbours: tuple[Clause, ...]  # Keywords that follow each other in the query.
     only_phrases: bool
 
     @property
     def keywords(self) -> tuple[Clause, ...]:
         """The words that carry the meaning: all of them, if there are only function words."""
         return tuple(word for word in self.words if not word.minor) or self.words
+
+    @property
+    def question(self) -> str:
+        """The text up to its last question mark. What follows says how to answer, not what."""
+        asked = _QUESTION.match(self.text)
+        return asked[0] if asked else self.text
+
+    @property
+    def named_pages(self) -> list[int]:
+        return list(dict.fromkeys(map(int, _PAGE_NUMBER.findall(self.text))))
 
 
 def parse_query(text: str) -> Query:
@@ -56,11 +72,14 @@ def parse_query(text: str) -> Query:
     quoted = [words_of(found[found.lastindex or 0]) for found in _QUOTED.finditer(text)]
     typed = [(piece, words_of(piece)) for piece in text.split()]
     words = [word for piece, parts in typed for word in _words(piece, parts)]
-    compounds = [parts for _, parts in typed if _is_compound(parts)]
+    mixed = [word.label for word in words if not is_unspaced(word.label)]
     return Query(
         text=text,
         words=_distinct(sorted(words, key=lambda word: word.minor)),
-        compounds=_distinct(map(_in_a_row, compounds)),
+        fragments=_distinct(
+            _word(part) for parts in map(words_of, mixed) if len(parts) > 1 for part in parts
+        ),
+        compounds=_distinct(_in_a_row(parts) for _, parts in typed if _is_compound(parts)),
         phrases=_distinct(_in_a_row(parts) for parts in quoted if parts),
         neighbours=_distinct(_neighbours(words)),
         only_phrases=not words_of(_QUOTED.sub(" ", text)),
@@ -75,9 +94,23 @@ def _words(typed: str, parts: list[str]) -> Iterator[Clause]:
         if unspaced and len(run) > 1:
             yield from (Clause("".join(pair), (pair,)) for pair in pairwise(run))
         else:
-            for word in run:
-                minor = word in _FUNCTION_WORDS and not abbreviation
-                yield Clause(word, (tuple(terms_of(word)),), minor)
+            for word in _rejoined(run, fold(typed)):
+                yield _word(word, minor=word in _FUNCTION_WORDS and not abbreviation)
+
+
+def _word(word: str, *, minor: bool = False) -> Clause:
+    return Clause(word, (tuple(terms_of(word)) or (word,),), minor)
+
+
+def _rejoined(parts: list[str], folded: str) -> list[str]:
+    """Join letters to the digits that they touch, so that `INV204` does not find `INV205`."""
+    words = parts[:1]
+    for before, part in pairwise(parts):
+        if before + part in folded and not (before[-1].isdigit() and part[0].isdigit()):
+            words[-1] += part
+        else:
+            words.append(part)
+    return words
 
 
 def _is_compound(parts: list[str]) -> bool:
