@@ -1,13 +1,30 @@
-"""A page's tables, at the cost that the effort and the page's difficulty call for."""
+"""A page's tables, at the cost that the effort and the page's difficulty call for.
+
+What runs depends on the page's content alone, never on time or load.
+"""
+
+from msgspec.structs import replace
 
 from quire_model.elements import Table
+from quire_model.geometry import Box
 from quire_model.jobs import Announce
 from quire_model.pages import Effort
 from quire_worker.pdf.content import Line, PageContent
 from quire_worker.pdf.graphics import Graphics
 from quire_worker.pdf.layout_model import PageModel
-from quire_worker.pdf.tables.finder import TableFinder
-from quire_worker.pdf.tables.judge import LIKELY
+from quire_worker.pdf.tables.agreement import agreement, has_same_characters
+from quire_worker.pdf.tables.camelot import read_with_camelot
+from quire_worker.pdf.tables.finder import Finding, TableFinder, has_divided_rows
+from quire_worker.pdf.tables.judge import SURE
+from quire_worker.pdf.tables.pixels import with_pictured_rules
+from quire_worker.pdf.tables.refined import refined_tables
+
+MIN_OVERLAP_SHARE = 0.5
+MODEL_MARGIN_PT = 2.0
+MIN_AGREEMENT = 0.7
+DISPUTED_CONFIDENCE_SHARE = 0.7  # What is left of a table's confidence when Camelot disagrees.
+MAX_SECOND_OPINIONS = 4  # On one page, so that it stays within its deadline.
+MIN_PICTURED_LINES = 8
 
 
 def extract_tables(
@@ -18,6 +35,92 @@ def extract_tables(
     announce: Announce,
 ) -> tuple[list[Table], list[Line]]:
     """Return the page's tables, and the lines that are not in any of them."""
-    found = [f for f in TableFinder(content, graphics).find() if f.table.confidence >= LIKELY]
+    if effort != "fast" and _has_rows_on_a_picture(content):
+        graphics = with_pictured_rules(content, graphics)
+    finder = TableFinder(content, graphics)
+    found = finder.find()
+    if model and (effort == "best" or any(f.table.confidence < SURE for f in found)):
+        found = _settled_by_model(found, finder, content.lines, model)
+        _hear_second_opinions(found, effort, model, announce)
+    else:
+        found = [finding for finding in found if finding.is_table]
+    return [finding.table for finding in found], _unused(content.lines, found)
+
+
+def _has_rows_on_a_picture(content: PageContent) -> bool:
+    largest = sorted(content.images, key=lambda image: -image.area)[:3]
+    lines = (
+        [line for line in content.lines if any(i.holds_center_of(line.box) for i in largest)]
+        if largest
+        else []
+    )
+    return len(lines) >= MIN_PICTURED_LINES and has_divided_rows(lines)
+
+
+def _settled_by_model(
+    found: list[Finding], finder: TableFinder, lines: list[Line], model: PageModel
+) -> list[Finding]:
+    """Keep what geometry is sure of. Elsewhere the model says where tables are."""
+    settled = [finding for finding in found if finding.table.confidence >= SURE]
+    doubts = [finding for finding in found if finding.table.confidence < SURE]
+    for region in model.regions:
+        box = region.box.grown(MODEL_MARGIN_PT)
+        if region.kind != "table" or any(_overlap(box, finding.box) for finding in settled):
+            continue
+        free = _unused(lines, settled)
+        if reading := finder.read(box, "model", free):
+            settled.append(
+                reading if reading.table.confidence >= SURE else _refined(reading, model)
+            )
+    # The model misses small tables of figures more often than geometry invents them.
+    for doubt in doubts:
+        if (
+            doubt.is_table
+            and doubt.is_numeric
+            and not _is_pictured(doubt.box, model)
+            and not any(doubt.box.intersection(f.box).area for f in settled)
+        ):
+            settled.append(doubt)
+    return sorted(settled, key=lambda finding: finding.box.top)
+
+
+def _is_pictured(box: Box, model: PageModel) -> bool:
+    return any(r.kind in ("picture", "formula") and _overlap(box, r.box) for r in model.regions)
+
+
+def _refined(reading: Finding, model: PageModel) -> Finding:
+    """Take the model's own grid for an irregular table, if it holds just the text that we see."""
+    for table in refined_tables(model):
+        if (
+            table.box
+            and _overlap(table.box, reading.box)
+            and table.column_count > 1
+            and has_same_characters(table.text, reading.table.text)
+        ):
+            return replace(reading, table=table)
+    return reading
+
+
+def _hear_second_opinions(
+    found: list[Finding], effort: Effort, model: PageModel, announce: Announce
+) -> None:
+    """Camelot is a weaker reader than ours but a good witness, so it only moves the confidence."""
+    hard = [f for f in found if effort == "best" or f.table.confidence < SURE]
+    for finding in sorted(hard, key=lambda f: f.table.confidence)[:MAX_SECOND_OPINIONS]:
+        table = finding.table
+        rows = read_with_camelot(model.page, finding.box, announce)
+        if rows is None:
+            continue
+        if agreement(table.rows, rows) >= MIN_AGREEMENT:
+            table.confidence = max(table.confidence, SURE)
+        elif table.confidence <= SURE:
+            table.confidence = round(table.confidence * DISPUTED_CONFIDENCE_SHARE, 2)
+
+
+def _overlap(one: Box, other: Box) -> bool:
+    return max(one.share_inside(other), other.share_inside(one)) >= MIN_OVERLAP_SHARE
+
+
+def _unused(lines: list[Line], found: list[Finding]) -> list[Line]:
     used = {id(line) for finding in found for line in finding.lines}
-    return [f.table for f in found], [line for line in content.lines if id(line) not in used]
+    return [line for line in lines if id(line) not in used] if used else lines

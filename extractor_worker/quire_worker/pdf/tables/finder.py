@@ -31,6 +31,7 @@ MAX_CANDIDATES = 100  # Each costs a pass over the page's lines.
 MIN_PLOTTED_PT = 28.0  # A shape this large both ways is no tick or icon.
 MAX_FRAGMENT_GAP_PT = 36.0
 MIN_CODE_SHARE = 0.8
+MAX_MARKS_PER_PHRASE = 2.5  # More ticks and strokes than this are a plot.
 
 
 class Finding(msgspec.Struct):
@@ -39,6 +40,7 @@ class Finding(msgspec.Struct):
     lines: list[Line]
     evidence: Evidence
     opens_with_data: bool
+    is_numeric: bool
 
     @property
     def is_table(self) -> bool:
@@ -54,7 +56,7 @@ class TableFinder:
     def find(self) -> list[Finding]:
         """Return the tables, and also the regions that only may be tables, top to bottom."""
         lines = self._content.lines
-        if len(self._ruling.verticals) < 3 and not _has_divided_rows(lines):
+        if len(self._ruling.verticals) < 3 and not has_divided_rows(lines):
             return []
         sketches, prose = self._sketch()
         free = [phrase for sketch in sketches.values() for phrase in sketch]
@@ -91,7 +93,8 @@ class TableFinder:
         ruling = self._ruling.within(box)
         words_of = self._content.words_of
         phrases = [p for line in inside for p in split_line(line, words_of, ruling.verticals)]
-        if not phrases:
+        marks = len(ruling.verticals) + sum(map(box.holds_center_of, self._graphics.shapes))
+        if not phrases or marks > MAX_MARKS_PER_PHRASE * (len(phrases) + 10):
             return None
         # A table in a right-to-left script is read in a mirror, so that its first column is first.
         mirrored = mirroring.reads_right_to_left(phrases)
@@ -100,10 +103,14 @@ class TableFinder:
         grid = build_grid(text_rows(phrases, ruling.verticals), ruling, box)
         if grid is None or (confidence := judge(grid, evidence, self._plotted)) == NOT_A_TABLE:
             return None
+        if evidence == "alignment" and _is_painted_by_column(inside, box):
+            if not grid.is_numeric:
+                return None
+            confidence = min(confidence, LIKELY)
         table = grid.as_table(confidence)
         if mirrored:
             table = mirroring.mirror_cells(table, box)
-        return Finding(table, box, inside, evidence, grid.opens_with_data)
+        return Finding(table, box, inside, evidence, grid.opens_with_data, grid.is_numeric)
 
     @cached_property
     def _plotted(self) -> list[Box]:
@@ -174,7 +181,7 @@ class TableFinder:
         return joined
 
 
-def _has_divided_rows(lines: list[Line]) -> bool:
+def has_divided_rows(lines: list[Line]) -> bool:
     """The quick test that spares a page of plain text all further work."""
     count = 0
     for one, other in pairwise(sorted(lines, key=lambda line: line.box.bottom)):
@@ -220,12 +227,23 @@ def _tagged_regions(lines: list[Line]) -> Iterator[Box]:
             yield enclose(line.box for line in run)
 
 
+def _is_painted_by_column(lines: list[Line], box: Box) -> bool:
+    """Programs write a table row by row, but a page's columns one after the other."""
+    first = lines[0].spans[0]
+    if first.ocr_confidence is not None or first.alpha == 0:
+        return False  # The order is only a recogniser's guess.
+    climb = max(one.box.top - other.box.top for one, other in pairwise(lines))
+    return climb > max(0.6 * box.height, 1.8 * first.size)
+
+
 def _is_fragment(upper: Finding, lower: Finding) -> bool:
     one, other = upper.box, lower.box
+    gap = other.top - one.bottom
+    adjoins = lower.evidence == "alignment" and gap < lower.lines[0].spans[0].size
     return (
-        lower.opens_with_data
-        and -2 < other.top - one.bottom < MAX_FRAGMENT_GAP_PT
-        and max(abs(one.left - other.left), abs(one.right - other.right)) < 0.05 * one.width
+        (lower.opens_with_data or adjoins)
+        and -2 < gap < MAX_FRAGMENT_GAP_PT
+        and max(abs(one.left - other.left), abs(one.right - other.right)) < 0.08 * one.width
     )
 
 

@@ -52,6 +52,12 @@ class Grid(msgspec.Struct):
         tiers = (tier for row in self.rows for tier in row.tiers if not tier.is_stub_only)
         return any(tier.is_record for tier in islice(tiers, 1))
 
+    @property
+    def is_numeric(self) -> bool:
+        """Whether most cells below the header and after the first column are values."""
+        body = [a for a in self.areas if a.phrases and a.top >= self.header_rows and a.first > 0]
+        return 2 * sum(wording.is_value(area.text) for area in body) >= len(body) > 0
+
     def as_table(self, confidence: float) -> Table:
         xs = [self.box.left, *self.columns.cuts, self.box.right]
         ys = [self.box.top, *(row.top for row in self.rows[1:]), self.box.bottom]
@@ -141,8 +147,11 @@ def _widen_headings(areas: list[Area], columns: Columns, below: Row) -> None:
     for index, area in enumerate(areas):
         low = areas[index - 1].last + 1 if index else min(1, area.first)
         high = areas[index + 1].first - 1 if index + 1 < len(areas) else len(columns) - 1
-        if any(columns.walls[max(0, area.first - 1) : area.last + 1]):
-            continue
+        y = area.phrases[-1].center_y
+        low = max([low, *(c + 1 for c in range(area.first) if columns.is_walled(c, y))])
+        high = min(
+            [high, *(c for c in range(area.last, len(columns) - 1) if columns.is_walled(c, y))]
+        )
         center = area.phrases[-1].center_x
         for rule in below.divider.rules if below.divider else ():
             under = [

@@ -47,7 +47,7 @@ def judge(grid: Grid, evidence: Evidence, plotted: list[Box]) -> float:
         return _judge_aligned(grid, filled, row_count)
     if evidence == "rules" and not any(row.divider for row in grid.rows[1:]):
         return max(POSSIBLE * (row_count > 2), _judge_aligned(grid, filled, row_count))
-    numeric = _is_numeric(grid, filled)
+    numeric = grid.is_numeric
     if _is_regular(grid, filled):
         return SURE if numeric or row_count > 2 else LIKELY
     return LIKELY if evidence == "model" or (numeric and row_count > 2) else POSSIBLE
@@ -56,6 +56,12 @@ def judge(grid: Grid, evidence: Evidence, plotted: list[Box]) -> float:
 def _judge_lattice(grid: Grid, filled: list[Area], row_count: int) -> float:
     headed = sum(a.last - a.first + 1 for a in filled if a.top == 0) >= len(grid.columns) - 1
     if _filled_share(grid, filled) < (0.1 if headed else 0.3) or len(filled) < 3:
+        return NOT_A_TABLE
+    if (
+        not headed
+        and _filled_share(grid, filled) < 0.6
+        and _aligned_share(grid, filled) < MIN_ALIGNED_SHARE
+    ):
         return NOT_A_TABLE
     if row_count < 2 and not (headed and grid.divided_share == 1):
         return NOT_A_TABLE
@@ -68,7 +74,7 @@ def _judge_lattice(grid: Grid, filled: list[Area], row_count: int) -> float:
 
 def _judge_aligned(grid: Grid, filled: list[Area], row_count: int) -> float:
     """Judge a grid that has nothing but its alignment to vouch for it."""
-    numeric = _is_numeric(grid, filled)
+    numeric = grid.is_numeric
     wide = len(grid.columns) > 2
     underlined = any(row.divider for row in grid.rows[1:])
     headed = underlined or all(area.phrases[0].bold for area in filled if area.top == 0)
@@ -91,11 +97,6 @@ def _judge_aligned(grid: Grid, filled: list[Area], row_count: int) -> float:
 
 def _is_all_bold(filled: list[Area]) -> bool:
     return all(area.phrases[0].bold for area in filled if area.first)
-
-
-def _is_numeric(grid: Grid, filled: list[Area]) -> bool:
-    body = [area for area in filled if area.top >= grid.header_rows and area.first > 0]
-    return sum(wording.is_value(area.text) for area in body) >= 0.5 * len(body) > 0
 
 
 def _is_regular(grid: Grid, filled: list[Area]) -> bool:

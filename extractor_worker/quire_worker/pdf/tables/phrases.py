@@ -14,6 +14,7 @@ MAX_WORD_GAP_EM = 0.55
 MAX_MONOSPACE_WORD_GAP_EM = 0.9  # One space of a typewriter font is 0.6 em.
 MAX_JOINING_GAP_EM = 0.3  # Between two lines that are one phrase, as around a superscript.
 MAX_MARKER_GAP_EM = 3.0
+MAX_SIGN_GAP_EM = 1.6
 SAME_BASELINE_EM = 0.45
 
 WordsOf = Callable[[Line], list[Word]]
@@ -193,7 +194,11 @@ def _joining_space(first: Phrase, second: Phrase) -> str | None:
     gap = (second.left - first.right) / max(first.size, second.size)
     if first.text in wording.CURRENCY_SIGNS or first.text in ("(", "$(", "$ ("):
         return "" if wording.is_value(second.text) else None
-    if second.text in wording.CLOSING_SIGNS and gap < 1.0 and wording.is_value(first.text):
+    if (
+        second.text in wording.CLOSING_SIGNS
+        and gap < MAX_SIGN_GAP_EM
+        and wording.is_value(first.text)
+    ):
         return ""
     if first.text in wording.BULLETS and gap < MAX_MARKER_GAP_EM:
         return (

@@ -67,7 +67,11 @@ def contents_entries(phrases: Sequence[Phrase]) -> list[Phrase]:
         if not after if match[1] else len(after) == 1 and _PAGE_NUMBERS.fullmatch(after[0].text):
             entries += [*before, phrase, *after]
             count += 1
-    return entries if count >= MIN_CONTENTS_LINES else []
+    if count < MIN_CONTENTS_LINES:
+        return []
+    # Chapters are often set without a leader, but their numbers stand at the same margin.
+    margin = max(phrase.right for phrase in entries)
+    return entries + [p for p in phrases if abs(p.right - margin) < 2 and p.text.isdecimal()]
 
 
 def _share_row(one: Phrase, other: Phrase) -> bool:

@@ -12,7 +12,7 @@ from quire_worker.pdf.tables.ruling import Ruling, between, lattices
 
 MIN_TABLE_WIDTH_PT = 50.0
 SAME_END_PT = 4.0  # Between the ends of two rules of one table.
-MAX_BLANK_HEIGHT_EM = 7.0
+MAX_BLANK_HEIGHT_EM = 4.8
 MAX_BLANK_STRIP_PT = 30.0
 MIN_NOTE_CHARS = 70
 
@@ -93,14 +93,26 @@ def _is_tabular(strip: list[TextRow], upper: Rule, lower: Rule, prose: Prose) ->
     heights = [upper.position, *(row[0].center_y for row in strip), lower.position]
     if max(b - a for a, b in pairwise(heights)) > MAX_BLANK_HEIGHT_EM * size:
         return False
-    lone = [row[0] for row in strip if len(row) == 1 or wording.is_marker(row[0].text)]
+    lone = [row[0] for row in strip if not _is_divided(row)]
     wide = [row for row in strip if len(row) <= 2 and row[-1].width > 0.8 * upper.length]
-    if all(len(row) == 1 for row in strip):
+    if len(lone) == len(strip):
         return len(strip) <= 2 and not wide and not any(phrase in prose for phrase in lone)
     if len(wide) > 1 or (wide and 2 * len(lone) >= len(strip)):
         return False
-    in_columns = sum(row[0] in prose and row[-1] in prose for row in strip)
+    in_columns = sum(
+        row[0] in prose and row[-1] in prose and row[0].width > 0.25 * upper.length for row in strip
+    )
     return len(strip) < 6 or in_columns < 0.6 * len(strip)
+
+
+def _is_divided(row: TextRow) -> bool:
+    """Whether a row has cells, and is not just a note or list item behind its marker."""
+    is_item = (
+        len(row) == 2
+        and wording.is_marker(row[0].text)
+        and row[1].left - row[0].right < 1.5 * row[0].size
+    )
+    return len(row) > 1 and not is_item
 
 
 def _opens_new_table(earlier: list[TextRow], strip: list[TextRow]) -> bool:
@@ -116,7 +128,7 @@ def _texts(row: TextRow) -> list[str]:
 def _trimmed(
     run: list[tuple[float, float, list[TextRow]]], left: float, right: float
 ) -> Iterator[Box]:
-    divided = [i for i, (*_, strip) in enumerate(run) if any(len(row) > 1 for row in strip)]
+    divided = [i for i, (*_, strip) in enumerate(run) if any(map(_is_divided, strip))]
     if divided:
         first = divided[0]
         if (
