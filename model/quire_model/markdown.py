@@ -12,6 +12,7 @@ from quire_model.markdown_text import (
     inline_markdown,
 )
 from quire_model.pages import Page
+from quire_model.rejoining import rejoin_paragraphs
 
 LIST_INDENT = "    "
 _PLAIN_NUMBER = re.compile(r"\d{1,9}[.)]")
@@ -96,7 +97,7 @@ def clean_markdown(pages: Iterable[Page]) -> str:
 
 
 def clean_markdown_pieces(pages: Iterable[Page]) -> Iterator[str]:
-    return join_elements(element for page in pages for element in page.body)
+    return join_elements(rejoin_paragraphs(element for page in pages for element in page.body))
 
 
 def join_elements(elements: Iterable[Element]) -> Iterator[str]:

@@ -60,4 +60,5 @@ class Profile(Record, kw_only=True):
         field(default_factory=dict)
     )
     running_lines: tuple[RunningLine, ...] = ()
+    running_stamps: tuple[ShortText, ...] = ()  # Repeated text that runs up a margin or aslant.
     page_number_offsets: tuple[int, ...] = ()  # A printed number less the page's position.

@@ -8,7 +8,12 @@ from quire_model.profile import MAX_BOOKMARKED_PAGES, Bookmark, Profile
 from quire_worker.pdf.content import PageContent
 from quire_worker.pdf.content_reader import read_lines
 from quire_worker.pdf.layout.blocks import draft_page
-from quire_worker.pdf.layout.furniture import SampledPage, learn_furniture, take_furniture
+from quire_worker.pdf.layout.furniture import (
+    SampledPage,
+    learn_furniture,
+    learn_stamps,
+    take_furniture,
+)
 from quire_worker.pdf.layout.headings import body_style, title_key
 from quire_worker.pdf.layout.levels import MAX_LEVEL, learn_levels
 from quire_worker.pdf.layout.orientation import MIN_AXIS_COSINE, turn_upright
@@ -30,12 +35,15 @@ def build_profile(document: pymupdf.Document) -> Profile:
     if body is None:
         return profile
     profile.running_lines, profile.page_number_offsets = learn_furniture(pages, body.size)
+    profile.running_stamps = learn_stamps([content.lines for content in contents.values()])
     headings = []
     for number, content in contents.items():
         _, lines = take_furniture(content.lines, number, content.height, profile)
         draft = draft_page(lines, [], content.height, body, profile.bookmarks.get(number, ()))
         headings.append([p for p in draft.paragraphs if p.role == "heading"])
-    profile.heading_styles, profile.numbering_offset = learn_levels(headings)
+    profile.heading_styles, profile.numbering_offset = learn_levels(
+        headings, body if len(contents) < document.page_count else None
+    )
     return profile
 
 

@@ -11,12 +11,14 @@ from statistics import median
 
 import msgspec
 
-from quire_worker.pdf.layout.rows import Inset, Row
+from quire_worker.pdf.layout.rows import Inset, Row, share_baseline
 
 MIN_GUTTER_EM = 0.6
 MIN_SECTION_GAP_EM = 0.9
 MIN_PROSE_WIDTH_EM = 9.0
+MIN_PASSAGE_WIDTH_EM = 6.0
 MIN_PROSE_ROWS = 3
+MIN_TITLE_EM = 1.3
 # These two keep the work linear on a page of very many lines.
 MAX_DEPTH = 10
 MAX_GUTTERS_TRIED = 60
@@ -43,7 +45,7 @@ def split_columns(
     bands = find_bands(items)
     chosen = _choose_gutters(bands, em)
     if not chosen:
-        return [items]
+        return _as_painted(items, bands, em)
     parts: list[list[Item]] = []
     done = 0
     for gutter in chosen:
@@ -54,6 +56,36 @@ def split_columns(
     return [
         column for part in parts for column in split_columns(part, em, right_to_left, depth + 1)
     ]
+
+
+def _as_painted(items: list[Item], bands: list[Band], em: float) -> list[list[Item]]:
+    """Follow the order of painting where passages stand side by side with no clean gutter.
+
+    That is so on a skewed scan, and around a quotation that is set across two columns.
+    """
+    side_by_side = 0
+    for band in bands:
+        if len(band) > 1:
+            long = [i for i in band if isinstance(i, Row) and i.width > MIN_PASSAGE_WIDTH_EM * em]
+            side_by_side += sum(
+                share_baseline(one, other) and abs(one.order - other.order) > MIN_PROSE_ROWS
+                for one, other in pairwise(long)
+            )
+    if side_by_side < MIN_PROSE_ROWS:
+        return [items]
+    runs: list[list[Row]] = []
+    for row in sorted((i for i in items if isinstance(i, Row)), key=lambda row: row.order):
+        last = runs[-1][-1] if runs else None
+        if last and (share_baseline(last, row) or _is_under(last, row)):
+            runs[-1].append(row)
+        else:
+            runs.append([row])
+    return [*map(list, runs), *([item] for item in items if isinstance(item, Inset))]
+
+
+def _is_under(above: Row, row: Row) -> bool:
+    overlaps = row.left < above.right + 2 * row.size and above.left < row.right + 2 * row.size
+    return overlaps and above.top < row.top < above.bottom + 4 * row.size
 
 
 def find_bands(items: Sequence[Item]) -> list[Band]:
@@ -148,6 +180,15 @@ def _extend_upwards(gutter: Gutter, bands: list[Band], floor: int, em: float) ->
     """Take in the top of a column that starts higher than its neighbour."""
     while gutter.start > floor:
         left, right = gutter.left, gutter.right
+        first = bands[gutter.start - 1][0]
+        apart = bands[gutter.start][0].top - first.bottom > em
+        if (
+            gutter.start == 1
+            and apart
+            and isinstance(first, Row)
+            and first.size > MIN_TITLE_EM * em
+        ):
+            return  # A title over all the columns.
         for item in bands[gutter.start - 1]:
             if item.left + item.right < gutter.left + gutter.right:
                 left = max(left, item.right)

@@ -13,7 +13,8 @@ import msgspec
 from quire_model.profile import MAX_TEXT_LENGTH, Edge, Profile, RunningLine
 from quire_worker.pdf.content import Line
 from quire_worker.pdf.layout.markers import caption_subject, roman_value
-from quire_worker.pdf.layout.rows import Row, build_rows, share_baseline
+from quire_worker.pdf.layout.orientation import MIN_AXIS_COSINE
+from quire_worker.pdf.layout.rows import Row, build_rows, row_of, share_baseline
 
 EDGE_ZONE = 0.16  # Of the page's height.
 MAX_LINES_AT_AN_EDGE = 4
@@ -21,6 +22,7 @@ MAX_PIECES_IN_A_LINE = 4  # More than this is the head of a table.
 SAME_DISTANCE_PT = 3.0
 MAX_SIZE_RATIO = 1.3  # Over the body text. Larger type that repeats is a slide's title.
 MIN_CLEARANCE_EM = 0.6
+MAX_CLEARANCE_PT = 15.0
 MAX_FRONT_MATTER_PAGES = 60  # How far a number among words may be from the page's position.
 
 _NUMBER = r"(\d{1,4}|(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3}))"
@@ -82,16 +84,25 @@ def learn_furniture(
     return tuple(lines), offsets
 
 
+def learn_stamps(pages: Sequence[Sequence[Line]]) -> tuple[str, ...]:
+    """Return the texts that most pages carry sideways, such as a publisher's notice."""
+    counts = Counter(
+        key
+        for lines in pages
+        for key in {_key(line.text) for line in lines if line.direction[0] < MIN_AXIS_COSINE}
+    )
+    return tuple(sorted(key for key, count in counts.items() if count >= max(3, 0.7 * len(pages))))
+
+
 def take_furniture(
     lines: list[Line], number: int, height: float, profile: Profile
 ) -> tuple[Furniture, list[Line]]:
     """Return the page's furniture, and the lines that are left."""
     zone = EDGE_ZONE * height
-    near = [
-        line
-        for line in lines
-        if (line.box.top < zone or line.box.bottom > height - zone) and line.direction[0] > 0.97
-    ]
+    level = [line for line in lines if line.direction[0] >= MIN_AXIS_COSINE]
+    # A page printed from the web has its number wherever its text ends.
+    foot = min(height - zone, max((line.box.top for line in level), default=0) - MAX_CLEARANCE_PT)
+    near = [line for line in level if line.box.top < zone or line.box.bottom > foot]
     page = SampledPage(number, height, build_rows(near))
     found: dict[Edge, list[Row]] = {"header": [], "footer": []}
     label = None
@@ -100,6 +111,11 @@ def take_furniture(
             pieces = _furniture_in(seen, edge, profile)
             found[edge] += pieces
             label = label or _label_in(seen, pieces, profile)
+    found["footer"] += [
+        row_of(line.spans, line.box)
+        for line in (lines if profile.running_stamps else ())
+        if line.direction[0] < MIN_AXIS_COSINE and _key(line.text) in profile.running_stamps
+    ]
     taken = {id(span.box) for rows in found.values() for row in rows for span in row.spans}
     left = [line for line in lines if id(line.spans[0].box) not in taken] if taken else lines
     return Furniture(found["header"], found["footer"], label), left
@@ -121,7 +137,10 @@ def _sightings(page: SampledPage, edge: Edge) -> Iterator[_Sighting]:
             lines.append([row])
     for depth, pieces in enumerate(lines[:MAX_LINES_AT_AN_EDGE]):
         first = pieces[0]
-        if distance(first) > EDGE_ZONE * page.height or len(pieces) > MAX_PIECES_IN_A_LINE:
+        lone_number = edge == "footer" and depth == 0 and len(pieces) == 1 and first.text.isdigit()
+        if distance(first) > EDGE_ZONE * page.height and not lone_number:
+            return
+        if len(pieces) > MAX_PIECES_IN_A_LINE:
             return
         inner = distance(lines[depth + 1][0]) if depth + 1 < len(lines) else page.height
         clear = inner - distance(first) > (1 + MIN_CLEARANCE_EM) * first.size
@@ -165,7 +184,9 @@ def _running_line(
                 sizes.append(piece.size)
     repeated = sorted(text for text, pages in pages_of.items() if len(pages) > 1)
     covered = {page for text in repeated for page in pages_of[text]}
-    if len(covered) < max(2, 0.25 * page_count, 0.6 * len(track)):
+    # One part of a long document may have a header of its own.
+    outermost = sum(seen.page in covered and seen.depth == 0 and seen.clear for seen in track)
+    if outermost < 3 and len(covered) < max(2, 0.25 * page_count, 0.6 * len(track)):
         return None
     return RunningLine(
         edge=edge,
@@ -240,4 +261,8 @@ def _masked(text: str, position: int, offsets: Sequence[int]) -> str:
             return "#"
         start, end = match.span(match.lastindex or 0)
         text = f"{text[:start]}#{text[end:]}"
+    return _key(text)
+
+
+def _key(text: str) -> str:
     return "".join(text.lower().split())[:MAX_TEXT_LENGTH]

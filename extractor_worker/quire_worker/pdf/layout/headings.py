@@ -169,6 +169,7 @@ def _wording(paragraph: Paragraph) -> float:
         _LABEL_AND_VALUE.match(text)
     )
     points -= 1.5 * (text[0] in '(“"' or "=" in text) + 1.0 * (title.count(",") > 2)
+    points -= 1.5 * (sum(map(str.isdigit, title)) > sum(map(str.isalpha, title)))
     marker = read_marker(text)
     return points - 2.0 * bool(marker and not marker.ordered)
 
@@ -182,7 +183,7 @@ def _placement(paragraph: Paragraph, body: Style) -> float:
         points += 0.55
     elif above < 0.35 * em:
         points -= 0.6
-    points -= 1.5 * any(row.widest_gap > 5 * row.size for row in paragraph.rows)
+    points -= 2.5 * any(row.widest_gap > 5 * row.size for row in paragraph.rows)
     return points - 2.0 * (paragraph.marginal and paragraph.size < 1.3 * em)
 
 

@@ -44,7 +44,7 @@ _COMBINING = dict(
 _LOOSE_ACCENT = re.compile(f"([{''.join(_COMBINING)}])([A-Za-zı])")
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 _NEEDS_MENDING = re.compile(f"[{''.join(_COMBINING)}{SOFT_HYPHEN}\ufb00-\ufdff\ufe70-\ufefc]")
-_LEADER = re.compile(r" ?(?:[.·] ?){6,}")
+_SPACED_LEADER = re.compile(r" ?(?:\. ){5,}\.? ?")  # Each of its dots would cost a token.
 _SPACES = re.compile(" {2,}")
 
 MarkKey = tuple[MarkKind, str | None]
@@ -179,8 +179,8 @@ def _mended(text: str) -> str:
     if not text.isascii() and _NEEDS_MENDING.search(text):
         text = _LOOSE_ACCENT.sub(_accented, text.replace(SOFT_HYPHEN, ""))
         text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
-    if "...." in text or ". . ." in text:
-        text = _LEADER.sub(" … ", text)
+    if ". . ." in text:
+        text = _SPACED_LEADER.sub(" … ", text)
     return _SPACES.sub(" ", text) if "  " in text else text
 
 

@@ -9,17 +9,21 @@ from quire_worker.pdf.layout.paragraphs import Paragraph
 
 MAX_LEVEL = 6
 MAX_STYLES = 32
+MIN_SLIDE_BODY_SIZE = 17.0
 
 
 def prominence(style: Style) -> tuple[float, bool, bool, bool]:
     return style.size, style.bold, style.capitals, not style.italic
 
 
-def learn_levels(pages: Sequence[Sequence[Paragraph]]) -> tuple[tuple[HeadingStyle, ...], int]:
+def learn_levels(
+    pages: Sequence[Sequence[Paragraph]], body_of_longer_document: Style | None = None
+) -> tuple[tuple[HeadingStyle, ...], int]:
     """Return each heading style's level, and the levels above a heading numbered "1".
 
     Bookmarks and tags state levels, and numbers such as "3.1" imply them. Any other style comes
-    one level below the next more prominent one.
+    one level below the next more prominent one. Where `pages` are only a sample, room is left
+    above modest styles for those that the sample missed.
     """
     stated: defaultdict[Style, Counter[int]] = defaultdict(Counter)
     depths: defaultdict[Style, Counter[int]] = defaultdict(Counter)
@@ -47,11 +51,18 @@ def learn_levels(pages: Sequence[Sequence[Paragraph]]) -> tuple[tuple[HeadingSty
     learnt, level, rank = [], 0, None
     for index, style in enumerate(styles):
         ceiling = min((known[s] for s in styles[index + 1 :] if s in known), default=MAX_LEVEL + 1)
-        own = known.get(style) or max(level, min(level + (prominence(style) != rank), ceiling - 1))
+        expected = max(level + (prominence(style) != rank), _floor(style, body_of_longer_document))
+        own = known.get(style) or max(level, min(expected, ceiling - 1))
         learnt.append(HeadingStyle(style=style, level=max(1, min(MAX_LEVEL, own))))
         if style in rungs:
             level, rank = learnt[-1].level, prominence(style)
     return tuple(learnt), offset
+
+
+def _floor(style: Style, body: Style | None) -> int:
+    if body is None or style.size > 1.05 * body.size or style.capitals:
+        return 1
+    return 2 if style.bold and not style.italic else 3
 
 
 def _drop_numbered_lists(
@@ -69,8 +80,12 @@ def assign_levels(headings: Sequence[Paragraph], profile: Profile) -> None:
     styles, offset = profile.heading_styles, profile.numbering_offset
     if not styles:
         styles, offset = learn_levels([headings])
+    on_slide = profile.body is not None and profile.body.size >= MIN_SLIDE_BODY_SIZE
     for heading in headings:
-        if heading.heading_level is None:
+        if heading.heading_level is None and on_slide:
+            # Titles are shrunk to fit, so their sizes say nothing of their rank.
+            heading.heading_level = 1 if heading is headings[0] else 2
+        elif heading.heading_level is None:
             depth = section_depth(heading.text) or 0
             level = depth + offset if depth > 1 else _level_of(_style_of(heading), styles)
             heading.heading_level = min(MAX_LEVEL, level)

@@ -41,7 +41,7 @@ def turn_matrix(turn: int, width: float, height: float) -> pymupdf.Matrix:
 
 
 def turn_upright(content: PageContent) -> PageContent:
-    content = msgspec.structs.replace(content, lines=list(_stack_characters(content.lines)))
+    content.lines = list(_stack_characters(content.lines))
     if all(line.direction[0] >= MIN_AXIS_COSINE for line in content.lines):
         return content
     weights = dict.fromkeys((0, 90, 180, 270), 0)

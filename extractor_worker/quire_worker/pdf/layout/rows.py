@@ -130,7 +130,7 @@ def level_rows(rows: Iterable[Row]) -> list[Row]:
             groups[-1].append(row)
         else:
             groups.append([row])
-    return [group[0] if len(group) == 1 else join_pieces(_across(group)) for group in groups]
+    return [row for group in groups for row in (_joined(group) if len(group) > 1 else group)]
 
 
 def share_baseline(one: Row, other: Row) -> bool:
@@ -241,5 +241,15 @@ def _as_read(pieces: list[Row]) -> list[Row]:
     return pieces
 
 
-def _across(pieces: list[Row]) -> list[Row]:
-    return _as_read(sorted(pieces, key=lambda piece: piece.left))
+def _joined(pieces: list[Row]) -> list[Row]:
+    """Join a baseline's pieces, but not a title to the small print far off beside it."""
+    first, *others = _as_read(sorted(pieces, key=lambda piece: piece.left))
+    runs = [[first]]
+    for piece in others:
+        before = runs[-1][-1]
+        small, large = sorted((before.size, piece.size))
+        far = max(piece.left - before.right, before.left - piece.right) > MAX_MARKER_GAP_EM * large
+        if far and large > 1.25 * small and min(len(before.text), len(piece.text)) > 4:
+            runs.append([])
+        runs[-1].append(piece)
+    return [join_pieces(run) for run in runs]

@@ -1,0 +1,75 @@
+"""Paragraphs that a column or a page break has cut, made whole again for reading.
+
+Stored blocks stay as they are printed, since each has one box on one page.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from quire_model.elements import Block, Element, Mark
+
+MIN_BROKEN_LENGTH = 40  # Anything shorter is a label, and never ran out of room.
+# These two bound what is held back and copied, whatever a document holds.
+MAX_HELD_ELEMENTS = 200
+MAX_JOINED_LENGTH = 20_000
+
+_UNFINISHED = re.compile(r"(?:[^\W\d_][-‐]?|[,，、])$")
+_HYPHENATED = re.compile(r"(?<![-\w])[^\W\d_]{2,}[-‐]$")
+_UNSPACED = re.compile("[\u3001\u3040-\u30ff\u3400-\u9fff，]")
+
+
+def rejoin_paragraphs(elements: Iterable[Element]) -> Iterator[Element]:
+    """Yield the elements, with whatever stood between a paragraph's halves after the whole."""
+    broken: Block | None = None
+    held: list[Element] = []
+    for element in elements:
+        if broken and _is_aside(element) and len(held) < MAX_HELD_ELEMENTS:
+            held.append(element)
+            continue
+        if broken and isinstance(element, Block) and _continues(broken, element):
+            element = _joined(broken, element)
+        elif broken:
+            yield from (broken, *held)
+            held = []
+        broken = element if isinstance(element, Block) and _is_unfinished(element) else None
+        if broken is None:
+            yield from (element, *held)
+            held = []
+    if broken:
+        yield from (broken, *held)
+
+
+def _is_aside(element: Element) -> bool:
+    return not isinstance(element, Block) or element.role in ("caption", "footnote")
+
+
+def _is_unfinished(block: Block) -> bool:
+    return (
+        block.role in ("text", "list")
+        and MIN_BROKEN_LENGTH <= len(block.text) < MAX_JOINED_LENGTH
+        and bool(_UNFINISHED.search(block.text[-2:]))
+    )
+
+
+def _continues(broken: Block, block: Block) -> bool:
+    """Tell whether the block goes on in mid-sentence, and not from just below."""
+    if block.role != "text" or not (broken.box and block.box):
+        return False
+    start = block.text[:1]
+    return block.box.top < broken.box.bottom and (start.islower() or bool(_UNSPACED.match(start)))
+
+
+def _joined(broken: Block, rest: Block) -> Block:
+    head = broken.text
+    if _HYPHENATED.search(head[-40:]):
+        head = head[:-1]
+    elif head[-1] not in "-‐" and not _UNSPACED.match(head[-1]):
+        head += " "
+    shift = len(head)
+    marks = (
+        *(Mark(m.kind, m.start, min(m.end, shift), m.target) for m in broken.marks),
+        *(Mark(m.kind, m.start + shift, m.end + shift, m.target) for m in rest.marks),
+    )
+    return msgspec.structs.replace(broken, text=head + rest.text, marks=marks, box=rest.box)
