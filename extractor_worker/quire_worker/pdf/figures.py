@@ -35,10 +35,12 @@ def extract_figures(
     """Return the page's figures, and those of `lines` that are not their labels."""
     page = Box(0, 0, content.width, content.height)
     pictures = _pictures(content.images, page)
-    bars = bar_series(graphics.fills, lines)
+    taken = [table.box.grown(2) for table in tables if table.box]
+    fills = [fill for fill in graphics.fills if not any(t.holds_center_of(fill.box) for t in taken)]
+    bars = bar_series(fills, lines)
     if not pictures and not bars and not graphics.shapes:
         return [], lines
-    taken = [table.box for table in tables if table.box]
+
     prose = _prose(lines)
     drawings = _drawings(graphics, bars, taken, [line.box for line in prose], page)
     pictures = [box for box in pictures if not _is_backdrop(box, page, lines, drawings)]
@@ -151,7 +153,7 @@ def _drawings(
     def is_free(box: Box) -> bool:
         if box.area > 10_000 and (_fills_page(box, page) or _holds_prose(box, prose)):
             return False
-        return not any(table.grown(2).holds_center_of(box) for table in tables)
+        return not any(table.holds_center_of(box) for table in tables)
 
     marks = [box for box in (*graphics.shapes, *bars) if is_free(box)]
     if not marks:

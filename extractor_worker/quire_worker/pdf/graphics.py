@@ -186,7 +186,7 @@ def _add_rectangle(found: Graphics, corners: Corners, fill: Color | None, stroke
 
 
 def _without_light_rules(found: Graphics) -> list[Fill]:
-    """Move the thin fills to the rules, except slivers that only continue the shading beside them."""
+    """Move the thin fills to the rules, except slivers that continue the shading beside them."""
     thin: list[Fill] = []
     fills: list[Fill] = []
     for fill in found.fills:

@@ -12,6 +12,7 @@ from quire_model.pages import Effort
 from quire_worker.pdf.content import Line, PageContent
 from quire_worker.pdf.graphics import Graphics
 from quire_worker.pdf.layout_model import PageModel
+from quire_worker.pdf.tables import wording
 from quire_worker.pdf.tables.agreement import agreement, has_same_characters
 from quire_worker.pdf.tables.camelot import read_with_camelot
 from quire_worker.pdf.tables.finder import Finding, TableFinder, has_divided_rows
@@ -21,10 +22,12 @@ from quire_worker.pdf.tables.refined import refined_tables
 
 MIN_OVERLAP_SHARE = 0.5
 MODEL_MARGIN_PT = 2.0
+MAX_FRAGMENT_SHARE = 0.65
 MIN_AGREEMENT = 0.7
 DISPUTED_CONFIDENCE_SHARE = 0.7  # What is left of a table's confidence when Camelot disagrees.
 MAX_SECOND_OPINIONS = 4  # On one page, so that it stays within its deadline.
 MIN_PICTURED_LINES = 8
+MAX_CAPTIONS = 4  # More on one page are a list of tables.
 
 
 def extract_tables(
@@ -39,12 +42,20 @@ def extract_tables(
         graphics = with_pictured_rules(content, graphics)
     finder = TableFinder(content, graphics)
     found = finder.find()
-    if model and (effort == "best" or any(f.table.confidence < SURE for f in found)):
+    if model and (effort == "best" or _is_unsure(found, content)):
         found = _settled_by_model(found, finder, content.lines, model)
         _hear_second_opinions(found, effort, model, announce)
     else:
         found = [finding for finding in found if finding.is_table]
     return [finding.table for finding in found], _unused(content.lines, found)
+
+
+def _is_unsure(found: list[Finding], content: PageContent) -> bool:
+    """Whether a table is in doubt, or the captions promise more tables than there are."""
+    if any(finding.table.confidence < SURE for finding in found):
+        return True
+    captions = sum([wording.is_table_caption(line.spans[0].text) for line in content.lines])
+    return len(found) + len(content.images) < captions <= MAX_CAPTIONS
 
 
 def _has_rows_on_a_picture(content: PageContent) -> bool:
@@ -65,10 +76,14 @@ def _settled_by_model(
     doubts = [finding for finding in found if finding.table.confidence < SURE]
     for region in model.regions:
         box = region.box.grown(MODEL_MARGIN_PT)
-        if region.kind != "table" or any(_overlap(box, finding.box) for finding in settled):
+        if region.kind != "table":
             continue
-        free = _unused(lines, settled)
-        if reading := finder.read(box, "model", free):
+        others = [finding for finding in settled if not _overlap(box, finding.box)]
+        parts = [finding for finding in settled if _overlap(box, finding.box)]
+        if parts and not _are_fragments(parts, box):
+            continue
+        if reading := finder.read(box, "model", _unused(lines, others)):
+            settled = others
             settled.append(
                 reading if reading.table.confidence >= SURE else _refined(reading, model)
             )
@@ -82,6 +97,11 @@ def _settled_by_model(
         ):
             settled.append(doubt)
     return sorted(settled, key=lambda finding: finding.box.top)
+
+
+def _are_fragments(parts: list[Finding], whole: Box) -> bool:
+    covered = sum(part.box.area for part in parts)
+    return covered < MAX_FRAGMENT_SHARE * whole.area and all(p.evidence != "lattice" for p in parts)
 
 
 def _is_pictured(box: Box, model: PageModel) -> bool:

@@ -15,6 +15,7 @@ OVERHANG_PT = 1.0  # By which text may pass a column's edge and not count as cro
 MAX_CROSSING_SHARE = 0.5  # Of the lines in the emptier column beside a gutter.
 MIN_RULED_GUTTER_ROWS = 3  # Between vertical rules, a gap divides only if it is this regular.
 MIN_RULED_GUTTER_SHARE = 0.6
+WIDE_SPACE_RATIO = 1.35  # A gap this much wider than the spaces around it lies between cells.
 
 Extent = tuple[float, float]
 
@@ -156,6 +157,7 @@ def _divides_ruled_column(rows: Sequence[TextRow], x: float) -> bool:
         and len(divided) >= MIN_RULED_GUTTER_SHARE * (len(divided) + crossing)
         and 3 * len(divided) >= len(rows)
         and not all(wording.is_marker(row[0].text) and row[1].left >= x for row in divided)
+        and not all(map(wording.is_marker, after))
     )
 
 
@@ -227,17 +229,28 @@ def _parts(phrase: Phrase, columns: Columns) -> list[Phrase]:
 
 
 def _are_separate(parts: list[Phrase], row: TextRow, columns: Columns) -> bool:
-    spaces = [b.box.left - a.box.right for part in parts for a, b in pairwise(part.words)]
-    if any(columns.walls[columns.span_of(parts[0])[1] : columns.span_of(parts[-1])[0]]):
+    places = [bisect_right(columns.cuts, part.center_x) for part in parts]
+    if any(columns.walls[places[0] : places[-1]]):
         return False  # The rule stops short here, to make room for this phrase.
+    spaces = [b.box.left - a.box.right for part in parts for a, b in pairwise(part.words)]
     space = max(spaces, default=parts[0].size * (0.6 if parts[0].monospace else 0.3))
-    if all(after.left - before.right > 1.35 * space for before, after in pairwise(parts)):
+    if all(
+        after.left - before.right > WIDE_SPACE_RATIO * space for before, after in pairwise(parts)
+    ):
         return True
-    if all(wording.is_datum(part.text) for part in parts[1:]) and len(row) > 1:
-        return all(
-            abs(part.right - columns.extents[columns.span_of(part)[1]][1]) < 2 for part in parts[1:]
-        )
+    edges = [
+        _shared_edges(part, columns.extents[place])
+        for part, place in zip(parts, places, strict=True)
+    ]
+    if len(row) + len(parts) > 3 and set.intersection(*edges):
+        return True
+    if len(row) > 1 and all(edges[1:]) and wording.is_amount(parts[-1].text):
+        return True  # A long label runs up to its value.
     # In a row of one phrase to a column, this is the one place where two of them touch.
-    return (
-        len(row) > 2 and len(row) + len(parts) >= len(columns) and 2 * len(row) > len(columns) + 1
-    )
+    return len(row) + len(parts) >= len(columns) and 2 * len(row) > max(4, len(columns) + 1)
+
+
+def _shared_edges(phrase: Phrase, column: Extent) -> set[str]:
+    left, right = phrase.left - column[0], phrase.right - column[1]
+    offsets = {"left": left, "right": right, "centre": (left + right) / 2}
+    return {edge for edge, offset in offsets.items() if abs(offset) < 0.2 * phrase.size}

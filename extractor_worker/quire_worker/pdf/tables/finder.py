@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby, islice, pairwise
+from operator import attrgetter
 
 import msgspec
 
@@ -25,12 +26,14 @@ from quire_worker.pdf.tables.phrases import (
     whole_line,
 )
 from quire_worker.pdf.tables.prose import Prose, contents_entries, find_prose
-from quire_worker.pdf.tables.ruling import visible_ruling
+from quire_worker.pdf.tables.ruling import is_typed_rule, visible_ruling
 
 MAX_CANDIDATES = 100  # Each costs a pass over the page's lines.
 MIN_PLOTTED_PT = 28.0  # A shape this large both ways is no tick or icon.
 MAX_FRAGMENT_GAP_PT = 36.0
 MIN_CODE_SHARE = 0.8
+MIN_DIVIDED_ROWS = 3
+MAX_UNRULED_CELL_EM = 18.0
 MAX_MARKS_PER_PHRASE = 2.5  # More ticks and strokes than this are a plot.
 
 
@@ -51,12 +54,13 @@ class TableFinder:
     def __init__(self, content: PageContent, graphics: Graphics) -> None:
         self._content = content
         self._graphics = graphics
-        self._ruling = visible_ruling(graphics)
+        self._ruling = visible_ruling(graphics, content.lines)
 
     def find(self) -> list[Finding]:
         """Return the tables, and also the regions that only may be tables, top to bottom."""
         lines = self._content.lines
-        if len(self._ruling.verticals) < 3 and not has_divided_rows(lines):
+        ruled = len(self._ruling.horizontals) > 2
+        if len(self._ruling.verticals) < 3 and not has_divided_rows(lines, ruled):
             return []
         sketches, prose = self._sketch()
         free = [phrase for sketch in sketches.values() for phrase in sketch]
@@ -92,7 +96,8 @@ class TableFinder:
         box = enclose([box, *(line.box for line in inside)])
         ruling = self._ruling.within(box)
         words_of = self._content.words_of
-        phrases = [p for line in inside for p in split_line(line, words_of, ruling.verticals)]
+        worded = [line for line in inside if not is_typed_rule(line)]
+        phrases = [p for line in worded for p in split_line(line, words_of, ruling.verticals)]
         marks = len(ruling.verticals) + sum(map(box.holds_center_of, self._graphics.shapes))
         if not phrases or marks > MAX_MARKS_PER_PHRASE * (len(phrases) + 10):
             return None
@@ -120,7 +125,7 @@ class TableFinder:
 
     def _sketch(self) -> tuple[dict[int, list[Phrase]], Prose]:
         """Return each level line's phrases by its identity, reading words only where it matters."""
-        lines = [line for line in self._content.lines if is_level(line)]
+        lines = [line for line in self._content.lines if is_level(line) and not is_typed_rule(line)]
         wholes = [whole_line(line) for line in lines]
         prose = find_prose(wholes)
         prose.lines.update(map(id, contents_entries(wholes)))
@@ -181,15 +186,30 @@ class TableFinder:
         return joined
 
 
-def has_divided_rows(lines: list[Line]) -> bool:
+def has_divided_rows(lines: list[Line], ruled: bool = False) -> bool:
     """The quick test that spares a page of plain text all further work."""
     count = 0
-    for one, other in pairwise(sorted(lines, key=lambda line: line.box.bottom)):
+    for one, other in pairwise(sorted(lines, key=attrgetter("box.bottom"))):
         if other.box.bottom - one.box.bottom < 3:
-            count += not (
-                one.spans[0].monospace and other.spans[0].monospace and one.text[-1].isalpha()
-            )
-    return count >= 3 or sum([_holds_several_cells(line.text) for line in lines]) >= 3
+            count += ruled or _may_be_cells(one, other)
+    if count >= MIN_DIVIDED_ROWS - ruled:
+        return True
+    return sum([_holds_several_cells(line.spans[-1].text) for line in lines]) >= MIN_DIVIDED_ROWS
+
+
+def _may_be_cells(one: Line, other: Line) -> bool:
+    """Rule out a bullet and its item, a term and its paragraph, and the words of a sentence."""
+    left, right = (one, other) if one.box.left < other.box.left else (other, one)
+    size, text = right.spans[0].size, right.spans[0].text
+    if right.box.width > MAX_UNRULED_CELL_EM * size:
+        return False
+    if text.lstrip()[:1].isdigit():
+        return True
+    return (
+        right.box.left - left.box.right > 1.2 * size
+        and left.box.width < MAX_UNRULED_CELL_EM * size
+        and not (left.spans[0].monospace and right.spans[0].monospace)
+    )
 
 
 def _holds_several_cells(text: str) -> bool:
@@ -255,4 +275,6 @@ def _is_code(lines: list[Line], evidence: Evidence) -> bool:
     if evidence == "lattice":
         return 3 * len(worded) < 2 * len(lines) and len(worded) >= len(lines) // 2  # Line numbers.
     words = [word for line in lines for word in line.text.split()]
-    return 2 * sum(map(wording.is_value, words)) < len(words)
+    return sum(map(wording.is_value, words)) < (0.45 if evidence == "alignment" else 0.3) * len(
+        words
+    )

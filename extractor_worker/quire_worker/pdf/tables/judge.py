@@ -49,8 +49,15 @@ def judge(grid: Grid, evidence: Evidence, plotted: list[Box]) -> float:
         return max(POSSIBLE * (row_count > 2), _judge_aligned(grid, filled, row_count))
     numeric = grid.is_numeric
     if _is_regular(grid, filled):
-        return SURE if numeric or row_count > 2 else LIKELY
-    return LIKELY if evidence == "model" or (numeric and row_count > 2) else POSSIBLE
+        return (
+            SURE if numeric or (row_count > 2 and not _has_guessed_rows(grid, filled)) else LIKELY
+        )
+    framed = (
+        grid.rows[0].divider is not None
+        and grid.rows[min(grid.header_rows, len(grid.rows) - 1)].divider is not None
+    )
+    vouched = numeric or (framed and _filled_share(grid, filled) >= MIN_FILLED_SHARE)
+    return LIKELY if evidence == "model" or (vouched and row_count > 2) else POSSIBLE
 
 
 def _judge_lattice(grid: Grid, filled: list[Area], row_count: int) -> float:
@@ -93,6 +100,12 @@ def _judge_aligned(grid: Grid, filled: list[Area], row_count: int) -> float:
         if headed and not _is_all_bold(filled)
         else NOT_A_TABLE
     )
+
+
+def _has_guessed_rows(grid: Grid, filled: list[Area]) -> bool:
+    """Whether cells wrap with no rules to say where one row ends and the next begins."""
+    wrapped = sum(len(area.phrases) > 1 for area in filled if area.top >= grid.header_rows)
+    return grid.divided_share < 0.7 and wrapped > 0.1 * len(filled)
 
 
 def _is_all_bold(filled: list[Area]) -> bool:
@@ -224,11 +237,15 @@ def _is_mathematics(grid: Grid, filled: list[Area]) -> bool:
 
 def _is_chart(grid: Grid, filled: list[Area], plotted: list[Box]) -> bool:
     """A full grid stays a table, whatever is drawn in or behind it."""
-    if _filled_share(grid, filled) > 0.85 and len(filled) > 15:
+    has_words = any(any(map(str.isalpha, area.text)) for area in filled)
+    is_full = _filled_share(grid, filled) > 0.85
+    if is_full and has_words and len(filled) > 15:
         return False
+    if not is_full and not has_words and len(filled) < 40:
+        return True
     box = grid.box
     return any(
         (mark.share_inside(box) > 0.4 or box.share_inside(mark) > 0.4)
-        and box.share_inside(mark) < 0.98
+        and (box.share_inside(mark) < 0.98 or not has_words)
         for mark in plotted
     )

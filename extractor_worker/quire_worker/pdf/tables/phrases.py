@@ -206,7 +206,8 @@ def _joining_space(first: Phrase, second: Phrase) -> str | None:
             if second.text not in wording.BULLETS and not wording.is_value(second.text)
             else None
         )
-    if gap > MAX_JOINING_GAP_EM or second.text in wording.CURRENCY_SIGNS:
+    limit = MAX_WORD_GAP_EM if second.text[0].islower() else MAX_JOINING_GAP_EM
+    if gap > limit or second.text in wording.CURRENCY_SIGNS:
         return None
     if min(first.size, second.size) < 0.8 * max(first.size, second.size):
         return "" if gap < 0.15 else " "

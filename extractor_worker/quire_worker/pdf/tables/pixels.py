@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from quire_model.geometry import Box
-from quire_worker.pdf.content import PageContent
+from quire_worker.pdf.content import Line, PageContent
 from quire_worker.pdf.graphics import Graphics, Rule, join_rules
 
 if TYPE_CHECKING:
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 ZOOM = 2.0
 MAX_SIDE_PX = 2400
-MIN_CONTRAST = 16  # Grey levels, against the paper on both sides.
+MIN_CONTRAST = 9  # Grey levels, against the paper on both sides.
 SIDE_DISTANCE_PX = 4
 MIN_HORIZONTAL_PT = 36.0  # Longer than any dash or run of serifs.
 MIN_VERTICAL_PT = 20.0  # Taller than the letters in a table.
-MAX_RUNS = 20_000  # A photograph, not a table.
+MAX_RUNS = 10_000  # A photograph, not a table.
 
 
 def with_pictured_rules(content: PageContent, graphics: Graphics) -> Graphics:
@@ -29,9 +29,12 @@ def with_pictured_rules(content: PageContent, graphics: Graphics) -> Graphics:
     zoom = min(ZOOM, MAX_SIDE_PX / max(content.width, content.height))
     image = rasterise(content.page, Box(*content.page.rect), zoom, grey=True)
     grey = numpy.asarray(image.rotate(-content.turn, expand=True), dtype=numpy.int16)
+    across = [
+        r for r in thin_lines(grey, zoom, MIN_HORIZONTAL_PT) if not _is_text(r, content.lines)
+    ]
     return msgspec.structs.replace(
         graphics,
-        horizontals=join_rules(graphics.horizontals + thin_lines(grey, zoom, MIN_HORIZONTAL_PT)),
+        horizontals=join_rules(graphics.horizontals + across),
         verticals=join_rules(graphics.verticals + thin_lines(grey.T, zoom, MIN_VERTICAL_PT)),
     )
 
@@ -58,3 +61,9 @@ def thin_lines(grey: "NDArray[int16]", zoom: float, min_length: float) -> list[R
             growing.append([y, y, start, end])
             lines.append(growing[-1])
     return [Rule((top + bottom) / 2 / zoom, a / zoom, b / zoom) for top, bottom, a, b in lines]
+
+
+def _is_text(rule: Rule, lines: list[Line]) -> bool:
+    """Small or blurred letters can run together into a dark streak."""
+    boxes = (line.box for line in lines if line.box.top < rule.position < line.box.bottom)
+    return any(box.left - 2 < rule.start and rule.end < box.right + 2 for box in boxes)

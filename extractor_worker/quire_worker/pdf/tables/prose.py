@@ -34,6 +34,7 @@ class _Printed(msgspec.Struct, gc=False):
     right: float
     top: float
     size: float
+    gapped: bool = False
 
 
 def find_prose(phrases: Sequence[Phrase]) -> Prose:
@@ -86,9 +87,10 @@ def _printed_lines(phrases: Sequence[Phrase]) -> list[_Printed]:
             last is not None
             and abs(phrase.top - last.top) < 0.5 * last.size
             and -1 < (phrase.left - last.right) / last.size < MAX_JUSTIFIED_GAP_EM
-            and any(map(str.isalpha, phrase.text))
+            and (phrase.left - last.right < 0.5 * last.size or any(map(str.isalpha, phrase.text)))
         ):
             last.phrases.append(phrase)
+            last.gapped |= phrase.left - last.right > 0.8 * last.size
             last.right = phrase.right
         else:
             lines.append(_Printed([phrase], phrase.left, phrase.right, phrase.top, phrase.size))
@@ -101,8 +103,8 @@ def _follows(above: _Printed, line: _Printed) -> bool:
 
 
 def _flows(run: list[_Printed]) -> bool:
-    """Unlike rows, a paragraph's lines are mostly whole and seldom start with a capital or digit."""
+    """Unlike rows, a paragraph's lines have few gaps and seldom start with a capital or digit."""
     starts = [line.phrases[0].text[:1] for line in run[1:]]
     fresh = sum(start.isupper() or start.isdigit() for start in starts)
-    whole = sum(len(line.phrases) == 1 for line in run)
+    whole = sum(not line.gapped for line in run)
     return fresh <= MAX_FRESH_START_SHARE * len(starts) and 3 * whole >= len(run)

@@ -19,6 +19,7 @@ ROW_SPACING_EM = 0.22  # By which rows stand further apart than the lines within
 MAX_LEADING_EM = 1.75
 MAX_HEADER_LINES = 9
 MIN_RULED_ROWS = 4
+MIN_WRAPPED_LABEL_CHARS = 25
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -92,6 +93,12 @@ def _tier(row: TextRow, columns: Columns) -> Tier:
     previous = None
     for phrase in row:
         first, last = columns.span_of(phrase)
+        if previous and _is_one_heading(previous, phrase, first, columns):
+            previous.phrase, previous.last = (
+                joined(previous.phrase, phrase),
+                max(last, previous.last),
+            )
+            continue
         if previous and first <= previous.last:
             if last > previous.last:
                 first = previous.last + 1
@@ -102,6 +109,17 @@ def _tier(row: TextRow, columns: Columns) -> Tier:
                 continue
         previous = entries[first] = Entry(phrase, first, last)
     return Tier(entries, sum(p.center_y for p in row) / len(row), max(p.size for p in row))
+
+
+def _is_one_heading(before: Entry, phrase: Phrase, column: int, columns: Columns) -> bool:
+    """Whether words run on, a little apart, through a gap that a vertical rule leaves for them."""
+    return (
+        column > before.last
+        and phrase.left - before.phrase.right < phrase.size
+        and phrase.text[0].islower()
+        and bool(columns.walls[before.last])
+        and not columns.is_walled(before.last, phrase.center_y)
+    )
 
 
 def _dividers(
@@ -276,7 +294,7 @@ def _body_groups(
     tiers: list[Tier], columns: Columns, ruled: bool, spacing: float | None
 ) -> list[list[Tier]]:
     if ruled and not _holds_several_records(tiers, len(columns)):
-        return [tiers] if tiers else []
+        return _aligned_paragraphs(tiers, len(columns))
     groups: list[list[Tier]] = []
     filled: dict[int, Entry] = {}  # The latest entry in each column of the row being built.
     for tier, following in zip(tiers, [*tiers[1:], None], strict=False):
@@ -287,6 +305,19 @@ def _body_groups(
             groups.append([tier])
             filled = dict(tier.entries)
     return groups
+
+
+def _aligned_paragraphs(tiers: list[Tier], column_count: int) -> list[list[Tier]]:
+    """Divide the text between two rules where, after a blank line, every column starts afresh."""
+    full = [
+        index
+        for index, tier in enumerate(tiers)
+        if len(tier.entries) == column_count
+        and not any(entry.phrase.text[0].islower() for entry in tier.entries.values())
+        and (index == 0 or tier.middle - tiers[index - 1].middle > MAX_LEADING_EM * tier.size)
+    ]
+    starts = sorted({0, *full}) if len(full) > 1 else [0]
+    return [tiers[a:b] for a, b in pairwise([*starts, len(tiers)]) if a < b]
 
 
 def _holds_several_records(tiers: list[Tier], column_count: int) -> bool:
@@ -397,7 +428,7 @@ def _stub_continues(
     ):
         return False
     if len(filled) == 1:  # A label whose values stand on its last line.
-        return worded[0] or (wrapped[0] and not before.text.isupper() and len(before.text) > 24)
+        return worded[0] or (wrapped[0] and not _is_section_title(before, after, following))
     if len(tier.entries) > 1:
         return len(worded) == len(tier.entries) and all(worded)
     if worded[0] or after.text[0] == "(":
@@ -411,6 +442,15 @@ def _stub_continues(
         )
     )
     return wrapped[0] and not leads_on and not after.text.endswith(":")
+
+
+def _is_section_title(title: Phrase, below: Phrase, following: Tier | None) -> bool:
+    """A title's rows keep their indent, where a wrapped label's next row returns to the margin."""
+    if title.text.isupper() or len(title.text) < MIN_WRAPPED_LABEL_CHARS:
+        return True
+    if below.left < title.left + 2 or following is None or not following.has_stub:
+        return False
+    return following.entries[0].phrase.left > below.left - 1
 
 
 def _wraps(above: Entry, below: Entry, columns: Columns) -> bool:

@@ -8,6 +8,7 @@ from operator import attrgetter
 import msgspec
 
 from quire_model.geometry import Box
+from quire_worker.pdf.content import Line
 from quire_worker.pdf.graphics import Color, Fill, Graphics, Rule, join_rules
 
 MAX_RULES = 3000  # More than any table has: the page is a map or a plan.
@@ -43,8 +44,16 @@ class Ruling(msgspec.Struct):
         )
 
 
-def visible_ruling(graphics: Graphics) -> Ruling:
+def is_typed_rule(line: Line) -> bool:
+    """Whether a line is a row of dashes, as in a table made on a typewriter."""
+    text = line.spans[0].text
+    return text[2:8] in ("------", "======", "──────") and not line.text.strip("-=─+ ")
+
+
+def visible_ruling(graphics: Graphics, lines: Sequence[Line]) -> Ruling:
     horizontals, verticals = graphics.horizontals, graphics.verticals
+    if typed := [line.box for line in lines if is_typed_rule(line)]:
+        horizontals = sorted(horizontals + [Rule(b.center_y, b.left, b.right) for b in typed])
     if graphics.fills and len(graphics.fills) <= MAX_FILLS:
         horizontals, verticals = list(horizontals), list(verticals)
         for boxes in _shading_by_color(graphics.fills):

@@ -20,10 +20,14 @@ _THOUSANDS = re.compile(r"[-+−–(<>$€£]*\d{1,3} \d{3}(?:[.,]\d+)?[%)*]*")
 _MARKER = re.compile(
     r"\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\w{1,8}\]|\d{1,2}(?:\.\d{1,2})+\.|[^\w\s]{1,3}|o"
 )
+_TABLE_WORDS = r"table|tab\.|tableau|tabelle|tabla|tabella|tabela|cuadro|таблица|جدول|表|표"
+_LABEL = r"\s*(?:[A-Z]{1,3}[-.–]?)?(?:\d|[IVX]+\b)"
 _CAPTION = re.compile(
-    r"(?:table|tab\.|tableau|tabelle|tabla|tabella|tabela|cuadro|exhibit|figure|fig\.|chart"
-    r"|таблица|جدول|表|표|図|图)\s*(?:[A-Z]{1,3}[-.–]?)?(?:\d|[IVX]+\b)",
-    re.IGNORECASE,
+    rf"(?:{_TABLE_WORDS}|exhibit|figure|fig\.|chart|図|图){_LABEL}", re.IGNORECASE
+)
+# A sentence that only mentions a table goes on in lower case, or ends at the number.
+_TABLE_CAPTION = re.compile(
+    rf"(?=[^a-z])(?i:{_TABLE_WORDS}){_LABEL}[\d.-]*(?::|(?<!\.)\s*$|\s+[^a-z\s(])"
 )
 _NOTE = re.compile(r"(?:sources?|notes?|quelle|fuente|fonte|注|资料来源)\s*[:：.]", re.IGNORECASE)
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
@@ -69,6 +73,10 @@ def is_bullet(text: str) -> bool:
 
 def is_caption(text: str) -> bool:
     return _CAPTION.match(text) is not None
+
+
+def is_table_caption(text: str) -> bool:
+    return _TABLE_CAPTION.match(text) is not None
 
 
 def is_note(text: str) -> bool:
