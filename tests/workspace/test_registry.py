@@ -160,3 +160,11 @@ def test_citations_accumulate_until_the_body_is_replaced(project, root):
     assert [citation.quote for citation in appended.lineage.citations] == ["one", "two"]
     assert [citation.quote for citation in replaced.lineage.citations] == ["three"]
     assert [source.tool for source in replaced.lineage.sources] == ["citation"]
+
+
+def test_changes_that_were_not_saved_are_not_seen_later(project):
+    path = create(project, "Plan").path
+
+    project.registry().register(path, "Renamed", None, None)
+
+    assert titles(project) == ["Plan"]

@@ -34,7 +34,19 @@ def check(watch: Watch, entries: Sequence[Entry]) -> Report:
     if watch.fingerprint.paragraph_checksums is None:
         found, similarity, note = compare_old(watch, entries)
     else:
-        found, similarity = compare(watch.fingerprint, entries)
+        found, similarity = _compare(watch.fingerprint, entries)
+    return _report(watch, found, similarity, note)
+
+
+def unchanged(watch: Watch) -> Report:
+    return _report(watch, [], 1.0, None)
+
+
+def failed(watch: Watch, error: str) -> Report:
+    return Report(file_path=watch.file_path, name=watch.name, error=error, has_drift=None)
+
+
+def _report(watch: Watch, found: list[Change], similarity: float, note: str | None) -> Report:
     severity = max((change.severity for change in found), key=SEVERITIES.index, default=None)
     return Report(
         file_path=watch.file_path,
@@ -50,11 +62,7 @@ def check(watch: Watch, entries: Sequence[Entry]) -> Report:
     )
 
 
-def failed(watch: Watch, error: str) -> Report:
-    return Report(file_path=watch.file_path, name=watch.name, error=error, has_drift=None)
-
-
-def compare(baseline: Fingerprint, entries: Sequence[Entry]) -> tuple[list[Change], float]:
+def _compare(baseline: Fingerprint, entries: Sequence[Entry]) -> tuple[list[Change], float]:
     """Return the changes, and the share of words that both versions have."""
     current = fingerprint_of(entries)
     if current.content_hash == baseline.content_hash:

@@ -51,7 +51,7 @@ def paragraphs_of(entries: Sequence[Entry]) -> list[str]:
     return [*body, *margins.values()]
 
 
-def fingerprint_of(entries: Sequence[Entry]) -> Fingerprint:
+def fingerprint_of(entries: Sequence[Entry], file_hash: str | None = None) -> Fingerprint:
     paragraphs = paragraphs_of(entries)
     headings = [heading for entry in entries if (heading := heading_of(entry))]
     tables = count_tables(entry for entry in entries if entry.element.layer == "body")
@@ -77,6 +77,7 @@ def fingerprint_of(entries: Sequence[Entry]) -> Fingerprint:
         text_length=len(text),
         paragraph_checksums=_packed(list(map(_checksum, paragraphs))),
         word_sample=_packed(heapq.nsmallest(SAMPLED_WORDS, set(map(_checksum, vocabulary)))),
+        file_hash=file_hash,
     )
 
 

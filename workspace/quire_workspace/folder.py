@@ -4,6 +4,7 @@ Project files are the user's data. Code reads a typed view, but changes and writ
 was parsed, so keys that we do not know survive. A file that does not fit its type is never written.
 """
 
+import os
 import re
 import sys
 import threading
@@ -55,6 +56,7 @@ class Folder:
         self.policy = policy
         self._threads = threading.RLock()
         self._held = False
+        self._shared: dict[str, tuple[bytes | None, Loaded[Any]]] = {}
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -89,7 +91,32 @@ class Folder:
 
     def read(self, name: str, shape: type[T]) -> Loaded[T]:
         """Read a file. A missing one is read as an empty object."""
+        return self._load(name, shape, self._bytes_of(name))
+
+    def read_shared(self, name: str, shape: type[T]) -> Loaded[T]:
+        """Read a large file, parsing it only if its bytes changed. Copy what you change of it."""
         data = self._bytes_of(name)
+        known = self._shared.get(name)
+        if known is None or known[0] != data:
+            known = self._shared[name] = data, self._load(name, shape, data)
+        return known[1]
+
+    def write(self, name: str, tree: Tree) -> bytes:
+        """Replace a file. The caller has held the lock since it read `tree`."""
+        path, data = self.path(name), json_text.serialize(tree)
+        with stored():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, data)
+            clear_abandoned(path.parent)
+        return data
+
+    def write_shared(self, name: str, tree: Tree, shape: type) -> None:
+        """Replace a file, and spare the next `read_shared` the parsing. `tree` is given away."""
+        value: object = msgspec.convert(tree, shape)
+        data = self.write(name, tree)
+        self._shared[name] = data, Loaded(name, value, tree, data.decode())
+
+    def _load(self, name: str, shape: type[T], data: bytes | None) -> Loaded[T]:
         if data is None:
             return Loaded(name, msgspec.convert({}, shape), {}, None)
         try:
@@ -103,14 +130,6 @@ class Folder:
                 "is. Correct it, restore a copy, or move it away to start afresh.",
             ) from None
 
-    def write(self, name: str, tree: Tree) -> None:
-        """Replace a file. The caller has held the lock since it read `tree`."""
-        path = self.path(name)
-        with stored():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, json_text.serialize(tree))
-            clear_abandoned(path.parent)
-
     def _bytes_of(self, name: str) -> bytes | None:
         path = self.path(name)
         # Windows cannot replace a file that is open, so there readers take turns with writers.
@@ -119,13 +138,12 @@ class Folder:
             if not path.exists():
                 return None
             with self.policy.open(path) as stream:
-                data = stream.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise QuireError(
-                "PROJECT_FILE_TOO_LARGE",
-                f"{path} is larger than {MAX_FILE_BYTES:,} bytes. Move it away to start afresh.",
-            )
-        return data
+                if os.fstat(stream.fileno()).st_size <= MAX_FILE_BYTES:
+                    return stream.read()
+        raise QuireError(
+            "PROJECT_FILE_TOO_LARGE",
+            f"{path} is larger than {MAX_FILE_BYTES:,} bytes. Move it away to start afresh.",
+        )
 
 
 @contextmanager

@@ -49,7 +49,7 @@ def parse(text: str) -> Any:
         raise NotJson(1, "a value is nested too deeply or is too long") from None
 
 
-def serialize(tree: Tree) -> bytes:
+def serialize(tree: object) -> bytes:
     try:
         return msgspec.json.format(msgspec.json.encode(tree), indent=2) + b"\n"
     except UnicodeEncodeError:

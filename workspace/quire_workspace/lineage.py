@@ -58,8 +58,9 @@ def record_origins(
     _merge(entry, "citations", citations, identity=("filePath", "key", "quote"))
     derivative = Derivative(file_path=entry["filePath"], created_at=now())
     for path in sources:
-        if (index := registry.index_of(Path(path))) is not None:
-            _merge(registry.document_trees[index], "derivatives", [derivative])
+        index = registry.index_of(Path(path))
+        if index is not None:
+            _merge(registry.edit_document(index), "derivatives", [derivative])
     return tuple(sources)
 
 

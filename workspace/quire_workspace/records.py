@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 
 
-class Shape(msgspec.Struct, kw_only=True, rename="camel"):
-    """Base of the project's stored values and reports."""
+class Shape(msgspec.Struct, kw_only=True, rename="camel", gc=False):
+    """Base of the project's stored values and reports, none of which refers back to itself."""
 
 
 class Sparse(Shape, kw_only=True, omit_defaults=True):
@@ -76,7 +76,7 @@ class TreeHeading(Shape, kw_only=True):
 
 
 class Fingerprint(Shape, kw_only=True):
-    """A document's text at one time. Those of MCP Document Processor lack the last two fields."""
+    """A document's text at one time. Those of MCP Document Processor lack the last three fields."""
 
     captured_at: str | None = None
     word_count: int = 0
@@ -94,6 +94,7 @@ class Fingerprint(Shape, kw_only=True):
     text_length: int = 0
     paragraph_checksums: bytes | None = None
     word_sample: bytes | None = None
+    file_hash: str | None = None
 
 
 class Watch(Shape, kw_only=True):

@@ -1,5 +1,6 @@
 """The list of a project's documents, `docs/registry.json`. No entry is ever dropped."""
 
+import copy
 import os
 import secrets
 import string
@@ -33,21 +34,37 @@ class DuplicateTitle(QuireError):
 class Registry:
     """The registry as read at one time. To change it, hold the folder's lock from then to `save`.
 
-    `documents` and `watchlist` stay as they were read; changes go to the trees.
+    `documents` and `watchlist` stay as they were read; changes go to the trees that the `edit_`
+    methods give, which are copies, since other threads may be reading the originals.
     """
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        loaded = folder.read(REGISTRY_NAME, RegistryFile)
+        loaded = folder.read_shared(REGISTRY_NAME, RegistryFile)
         self.documents = loaded.value.documents
         self.watchlist = loaded.value.watchlist
-        self.tree = loaded.tree
-        self.document_trees: list[Tree] = self.tree.setdefault("documents", [])
+        self._tree = dict(loaded.tree)
+        self._document_trees: list[Tree] = list(self._tree.get("documents", ()))
+        self._watch_trees: list[Tree] = list(self._tree.get("watchlist", ()))
 
     def save(self) -> None:
-        self.tree.setdefault("version", 1)
-        self.tree["lastUpdated"] = now()
-        self._folder.write(REGISTRY_NAME, self.tree)
+        tree = self._tree | {"documents": self._document_trees}
+        tree |= {"version": tree.get("version", 1), "lastUpdated": now()}
+        if self._watch_trees:
+            tree["watchlist"] = self._watch_trees
+        self._folder.write_shared(REGISTRY_NAME, tree, RegistryFile)
+
+    def edit_document(self, index: int) -> Tree:
+        self._document_trees[index] = copy.deepcopy(self._document_trees[index])
+        return self._document_trees[index]
+
+    def edit_watch(self, index: int | None) -> Tree:
+        """Return a watch whose own keys may be set, or without an index a new one."""
+        if index is None:
+            self._watch_trees.append({})
+            index = -1
+        self._watch_trees[index] = dict(self._watch_trees[index])
+        return self._watch_trees[index]
 
     def search(
         self, category: str | None = None, tags: Iterable[str] = (), title: str | None = None
@@ -57,7 +74,7 @@ class Registry:
         part = _folded(title or "")
         return [
             tree
-            for entry, tree in zip(self.documents, self.document_trees, strict=True)
+            for entry, tree in zip(self.documents, self._document_trees, strict=True)
             if (not wanted_category or entry.category == wanted_category)
             and (not wanted_tags or not wanted_tags.isdisjoint(entry.tags or ()))
             and (not part or part in _folded(entry.title))
@@ -87,8 +104,8 @@ class Registry:
         if index is None and title:
             index = self._index_of_vanished(path, title, category)
         if index is None:
-            self.document_trees.append(_new_entry(path))
-        tree = self.document_trees[-1 if index is None else index]
+            self._document_trees.append(_new_entry(path))
+        tree = self.edit_document(-1 if index is None else index)
         given = {"title": title, "category": category, "tags": None if tags is None else list(tags)}
         tree |= {key: value for key, value in given.items() if value is not None}
         tree |= {"filePath": str(path), "updatedAt": now()}

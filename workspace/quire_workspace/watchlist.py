@@ -6,7 +6,6 @@ from pathlib import Path
 from quire_model.errors import QuireError
 from quire_workspace.drift import Report
 from quire_workspace.folder import Folder, now
-from quire_workspace.json_text import Tree
 from quire_workspace.records import Fingerprint, Watch, as_tree
 from quire_workspace.registry import Registry
 
@@ -19,11 +18,7 @@ class Watchlist:
         """Store or reset a baseline, and return the name that the document goes by."""
         with self._folder.lock():
             registry = Registry(self._folder)
-            trees: list[Tree] = registry.tree.setdefault("watchlist", [])
-            index = registry.watch_index_of(path)
-            if index is None:
-                trees.append({})
-            tree = trees[-1 if index is None else index]
+            tree = registry.edit_watch(registry.watch_index_of(path))
             name = name or tree.get("name") or path.name
             tree.pop("baselineWords", None)
             tree |= {
@@ -58,10 +53,9 @@ class Watchlist:
             return
         with self._folder.lock():
             registry = Registry(self._folder)
-            for watch, tree in zip(
-                registry.watchlist, registry.tree.get("watchlist", []), strict=True
-            ):
+            for index, watch in enumerate(registry.watchlist):
                 if (key := (watch.file_path, watch.watched_at)) in drifted:
+                    tree = registry.edit_watch(index)
                     tree["lastChecked"] = now()
                     tree["lastDrift"] = now() if drifted[key] else tree.get("lastDrift")
             registry.save()

@@ -1,0 +1,35 @@
+import asyncio
+from typing import Annotated
+
+from msgspec import Meta
+
+from quire_front.projects import project_of
+from quire_front.projects.replies import reply
+from quire_front.tool import Arguments, Call, Reply, Tool, json_failure
+
+
+class GetLineage(Arguments, kw_only=True):
+    file_path: str
+    depth: Annotated[int, Meta(ge=0)] = 3
+
+
+async def run(call: Call, arguments: GetLineage) -> Reply:
+    from quire_workspace.lineage import trace
+
+    project = project_of(call.services)
+
+    def traced() -> Reply:
+        path = call.services.policy.resolve(arguments.file_path)
+        return reply(trace(project.registry(), path, arguments.depth))
+
+    return await asyncio.to_thread(traced)
+
+
+TOOL = Tool(
+    name="get-lineage",
+    title="Trace sources and citations",
+    description="Show a created document's sources, its citations, and what was written from it.",
+    arguments=GetLineage,
+    run=run,
+    failure=json_failure,
+)

@@ -1,0 +1,36 @@
+import asyncio
+from typing import Annotated
+
+from msgspec import Meta
+
+from quire_front.projects import project_of
+from quire_front.projects.replies import stored_reply
+from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_failure
+
+
+class ListDocuments(Arguments, kw_only=True):
+    category: str | None = None
+    tags: Annotated[tuple[str, ...], Meta(description="Any of")] = ()
+    title: Annotated[str | None, Meta(description="Substring")] = None
+    limit: Annotated[Annotated[int, Meta(ge=1)] | None, Meta(description="Last N only")] = None
+
+
+async def run(call: Call, arguments: ListDocuments) -> Reply:
+    project = project_of(call.services)
+
+    def listing() -> Reply:
+        found = project.registry().search(arguments.category, arguments.tags, arguments.title)
+        return stored_reply(found[-arguments.limit :] if arguments.limit else found)
+
+    return await asyncio.to_thread(listing)
+
+
+TOOL = Tool(
+    name="list-documents",
+    title="List the project's documents",
+    description="List the documents created or edited here, oldest first. All filters must hold.",
+    arguments=ListDocuments,
+    run=run,
+    failure=json_failure,
+    aliases=(Alias("search-registry"),),
+)
