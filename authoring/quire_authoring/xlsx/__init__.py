@@ -1,0 +1,1 @@
+"""Workbooks, written and edited by patching the XML of their package."""

@@ -1,0 +1,123 @@
+"""Which cells a formula reads, through names, tables and references to several sheets."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from quire_authoring.xlsx.formulas import Call, Formula, Name, Reference, TableReference, sheet_in
+from quire_authoring.xlsx.runs import Run
+from quire_authoring.xlsx.tables import read_selector
+from quire_authoring.xlsx.workbook import Workbook
+from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area
+
+EVERYWHERE = Area(1, 1, MAX_ROWS, MAX_COLUMNS)
+_RESIZING = {"SUMIF", "AVERAGEIF"}  # They stretch their last range to the size of their first.
+
+
+class Read(NamedTuple):
+    """`area` is what the top cell of a run reads. An edge that moves follows the run down."""
+
+    sheet: str
+    area: Area
+    top_moves: bool = False
+    bottom_moves: bool = False
+    guessed: bool = False  # The formula works out its target, which could be anywhere in `area`.
+
+    def reach(self, first: int, last: int) -> Area:
+        """Return all that is read by the cells from `first` to `last` rows below the top one."""
+        area = self.area
+        top, bottom = area.top + first * self.top_moves, area.bottom + last * self.bottom_moves
+        return Area(top, area.left, bottom, area.right)
+
+
+@dataclass(slots=True)
+class Inputs:
+    reads: list[Read] = field(default_factory=list)
+    functions: set[str] = field(default_factory=set)
+    is_external: bool = False
+
+
+class Resolver:
+    def __init__(self, book: Workbook) -> None:
+        self._book = book
+        self._definitions: dict[tuple[str | None, str], str] = {}
+        for entry in book.defined_names():
+            scope = entry.get("localSheetId")
+            self._definitions[scope, entry.get("name", "").lower()] = entry.text or ""
+        self._scopes = {name: str(index) for index, name in enumerate(book.names)}
+
+    def inputs(self, run: Run) -> Inputs:
+        found = Inputs()
+        formulas, seen = [run.formula], set()
+        while formulas:
+            formula = formulas.pop()
+            for piece in formula.pieces:
+                if isinstance(piece, str):
+                    continue
+                if "[" in (piece.name if isinstance(piece, Call) else piece.prefix):
+                    found.is_external = True
+                elif isinstance(piece, Reference):
+                    found.reads += self._of_reference(
+                        piece, run, in_name=formula is not run.formula
+                    )
+                elif isinstance(piece, TableReference):
+                    found.reads += self._of_table(piece, run)
+                elif (definition := self._definition(piece, run)) is not None:
+                    if definition not in seen:
+                        seen.add(definition)
+                        formulas.append(Formula.parse(definition))
+                elif isinstance(piece, Call):
+                    found.functions.add(piece.function)
+                else:
+                    found.reads += self._of_table(TableReference("", piece.name, ""), run)
+            if any(isinstance(p, str) and ":" in p and p[0] != '"' for p in formula.pieces):
+                found.functions.add(
+                    "OFFSET"
+                )  # `A1:INDEX(...)` works out its range, as OFFSET does.
+        found.reads += self._guesses(found, run)
+        return found
+
+    def _definition(self, piece: Name | Call, run: Run) -> str | None:
+        sheet = self._book.find(sheet_in(piece.prefix)) if isinstance(piece, Name) else None
+        scope, key = self._scopes[sheet or run.sheet.name], piece.name.lower()
+        return self._definitions.get((scope, key), self._definitions.get((None, key)))
+
+    def _of_reference(self, reference: Reference, run: Run, *, in_name: bool) -> list[Read]:
+        area, corners = reference.area, reference.corners
+        first, last = sorted((corners[0], corners[-1]), key=lambda c: (c.row, c.row_moves))
+        top_moves, bottom_moves = first.row_moves, last.row_moves
+        if in_name:
+            # A name's relative references are counted from whichever cell uses it.
+            if top_moves or bottom_moves:
+                area = Area(1, area.left, MAX_ROWS, area.right)
+            if any(corner.column and not corner.column_fixed for corner in corners):
+                area = Area(area.top, 1, area.bottom, MAX_COLUMNS)
+            top_moves = bottom_moves = False
+        elif top_moves and not bottom_moves and area.top + run.bottom - run.top > area.bottom:
+            area = Area(area.top, area.left, area.top + run.bottom - run.top, area.right)
+        sheets = self._sheets(reference.prefix) if reference.prefix else [run.sheet.name]
+        return [Read(sheet, area, top_moves, bottom_moves) for sheet in sheets]
+
+    def _sheets(self, prefix: str) -> list[str]:
+        names = self._book.names
+        ends = [names.index(n) for n in map(self._book.find, sheet_in(prefix).split(":")) if n]
+        return names[min(ends) : max(ends) + 1] if ends else []
+
+    def _of_table(self, reference: TableReference, run: Run) -> list[Read]:
+        table = self._book.table_for(reference.table, run.sheet.name, run.top, run.column)
+        if table is None:
+            return []
+        moves = "#this row" in read_selector(reference.selector)[0]
+        area = table.select(reference.selector, run.top)
+        return [Read(table.sheet, area, moves, moves)] if area else []
+
+    def _guesses(self, found: Inputs, run: Run) -> list[Read]:
+        if "INDIRECT" in found.functions or run.is_data_table:
+            return [Read(sheet, EVERYWHERE, guessed=True) for sheet in self._book.sheet_parts]
+        shapes = {(r.area.bottom - r.area.top, r.area.right - r.area.left) for r in found.reads}
+        stretches = found.functions & _RESIZING and (
+            len(shapes - {(0, 0)}) > 1 or sum(r.area.top < r.area.bottom for r in found.reads) == 1
+        )
+        if "OFFSET" in found.functions or stretches:
+            sheets = dict.fromkeys(read.sheet for read in found.reads)
+            return [Read(sheet, EVERYWHERE, guessed=True) for sheet in sheets]
+        return []

@@ -1,0 +1,164 @@
+"""Setting cells and ranges. Each keeps its style, and what would damage the file is refused."""
+
+from collections.abc import Iterator
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import msgspec
+
+from quire_authoring.xlsx import markup
+from quire_authoring.xlsx.dependencies import Cells
+from quire_authoring.xlsx.filling import Filler, area_of, grid_area
+from quire_authoring.xlsx.formulas import Formula, sheet_in
+from quire_authoring.xlsx.looks import cell_style
+from quire_authoring.xlsx.new_sheet import describe_columns
+from quire_authoring.xlsx.rewriting import rename_columns
+from quire_authoring.xlsx.runs import find_runs, unshare, whole
+from quire_authoring.xlsx.sheet import Sheet, encloses
+from quire_authoring.xlsx.styles import Restyle
+from quire_authoring.xlsx.tables import Table, checked_headers, spell_header
+from quire_authoring.xlsx.workbook import Workbook, listed
+from quire_model.anchors import Area, SheetPlace, parse_area
+from quire_model.errors import QuireError
+from quire_model.workbooks import CellEdit, Rows
+
+
+class Write(NamedTuple):
+    sheet: Sheet
+    area: Area
+    rows: Rows
+
+
+def plan_writes(book: Workbook, default_sheet: str | None, edits: list[CellEdit]) -> list[Write]:
+    return [_plan(book, default_sheet, edit) for edit in edits]
+
+
+def set_cells(book: Workbook, writes: list[Write]) -> list[Cells]:
+    """Return the cells that changed."""
+    changed: list[Cells] = [(write.sheet.name, write.area) for write in writes]
+    for sheet in dict.fromkeys(write.sheet for write in writes):
+        changed += _release_formulas(book, sheet, [w.area for w in writes if w.sheet is sheet])
+    for sheet, area, rows in writes:
+
+        def own_style(row: int, column: int, sheet: Sheet = sheet) -> int:
+            return book.styles.derive(cell_style(sheet, row, column), Restyle(literal=False))
+
+        Filler(book, sheet, own_style).fill(area, rows, pad=False)
+        _check_merged(sheet, area)
+        for table in book.tables_on(sheet):
+            changed += _follow_in_table(book, sheet, table, area)
+    return changed
+
+
+def _plan(book: Workbook, default_sheet: str | None, edit: CellEdit) -> Write:
+    sheet, area = _locate(book, default_sheet, edit.range)
+    height, width = area.bottom - area.top + 1, area.right - area.left + 1
+    if (edit.values is None) == (edit.value is msgspec.UNSET):
+        raise _invalid(f"Give {edit.range} either a `value` (null empties it) or `values`.")
+    if edit.values is None:
+        grid_area(sheet, area.top, area.left, height, width)
+        return Write(sheet, area, list(_copies(edit.value, height, width)))
+    filled = area_of(sheet, area.top, area.left, edit.values)
+    if not any(edit.values) or (height * width > 1 and filled != area):
+        raise _invalid(
+            f"The `values` for {edit.range} do not have its size, {height} by {width}. Give a list "
+            "of rows that fills it, or name only the first cell."
+        )
+    return Write(sheet, filled, edit.values)
+
+
+def _locate(book: Workbook, default_sheet: str | None, text: str) -> tuple[Sheet, Area]:
+    definitions = {
+        e.get("name", "").lower(): e.text or ""
+        for e in book.defined_names()
+        if not e.get("localSheetId")
+    }
+    prefix, _, cells = definitions.get(text.strip().lower(), text).strip().rpartition("!")
+    area = parse_area(cells)
+    if area is None or "!" in prefix.rpartition("'")[2]:
+        raise _invalid(f"{text[:80]!r} is not a range. Give one such as B2, A1:C9 or Plan!B2.")
+    name = sheet_in(prefix) or default_sheet
+    if not name and len(book.sheet_parts) != 1:
+        names = listed(list(book.sheet_parts), 40)
+        raise _invalid(f"Say which sheet {text} is on, with `sheetName`: one of {names}.")
+    return book.sheet(name or next(iter(book.sheet_parts))), area
+
+
+def _copies(value: Any, height: int, width: int) -> Iterator[list[Any]]:
+    """Fill a range as Excel does: a formula is that of the first cell, copied to the others."""
+    key = next((k for k in ("formula", "f") if isinstance(value, dict) and k in value), None)
+    if key is None or not isinstance(value[key], str):
+        yield from repeat([value] * width, height)
+        return
+    formulas = [Formula.parse(value[key]).moved(0, across) for across in range(width)]
+    for down in range(height):
+        yield [value | {key: formula.text_below(down)} for formula in formulas]
+
+
+def _release_formulas(book: Workbook, sheet: Sheet, areas: list[Area]) -> list[Cells]:
+    """Make the formulas in some areas safe to overwrite, and return any other cells emptied."""
+    rows = (sheet.rows.get(row, "") for a in areas for row in range(a.top, a.bottom + 1))
+    if not any("<f" in text for text in rows) and not any(
+        ' t="array"' in text or ' t="dataTable"' in text for text in sheet.rows.values()
+    ):
+        return []
+    runs = find_runs(sheet)
+    hit = [run for run in runs if any(map(whole(run).output.overlaps, areas))]
+    emptied: list[Cells] = []
+    for run in hit:
+        if run.array is None:
+            continue
+        needed = Area(run.top, run.column, run.top, run.column) if run.is_dynamic else run.array
+        if not any(encloses(area, needed) for area in areas):
+            raise QuireError(
+                "PART_OF_ARRAY",
+                f"One array formula fills {SheetPlace(sheet.name, run.array)}, so a part of it "
+                f"cannot change alone. Set {needed} to replace it.",
+            )
+        sheet.clear(run.array)
+        emptied.append((sheet.name, run.array))
+    if hit:
+        unshare(runs, {run.shared_group for run in hit})
+        book.drop_calculation_chain()
+    return emptied
+
+
+def _check_merged(sheet: Sheet, area: Area) -> None:
+    for _, merged in sheet.merged_areas():
+        rows = range(max(merged.top, area.top), min(merged.bottom, area.bottom) + 1)
+        columns = range(max(merged.left, area.left), min(merged.right, area.right) + 1)
+        for row in rows if columns else ():
+            filled = {(row, column) for column in sheet.filled_columns(row) if column in columns}
+            if filled - {(merged.top, merged.left)}:
+                first = Area(merged.top, merged.left, merged.top, merged.left)
+                raise QuireError(
+                    "CELLS_MERGED",
+                    f"{SheetPlace(sheet.name, merged)} is merged, and shows only its first cell. "
+                    f"Set {first} instead.",
+                )
+
+
+def _follow_in_table(book: Workbook, sheet: Sheet, table: Table, area: Area) -> list[Cells]:
+    """A table keeps its own copy of its headers and totals, and Excel insists that they agree."""
+    extent = table.area
+    if not extent.overlaps(area):
+        return []
+    if table.has_totals and area.bottom >= extent.bottom:
+        describe_columns(book, sheet, table, totals_only=True)
+    if not table.has_header or area.top > extent.top:
+        return []
+    cells = [sheet.cell(extent.top, n) or "" for n in range(extent.left, extent.right + 1)]
+    values = [None if markup.FORMULA.search(cell) else book.value_in(cell) for cell in cells]
+    headers = checked_headers(values, sheet.name)
+    pairs = zip(table.headers, headers, strict=False)
+    renamed: dict[str, str | None] = {old.lower(): new for old, new in pairs if old != new}
+    if not renamed:
+        return []
+    table.edit()
+    for column, header in zip(table.columns, headers, strict=False):
+        column.set("name", spell_header(header))
+    return rename_columns(book, table, renamed)
+
+
+def _invalid(message: str) -> QuireError:
+    return QuireError("INVALID_ARGUMENT", message)

@@ -1,0 +1,205 @@
+"""The steps that all create-* tools share: place, write, register, upload and answer.
+
+A document is complete in memory before anything is written, so a failure leaves no file.
+"""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from quire_front.projects import project_of
+from quire_front.tool import Arguments, Call, Reply, json_failure, json_reply
+from quire_front.writing.in_use import refuse_if_in_use
+from quire_model.errors import QuireError
+from quire_workspace.placement import NewDocument, Placement
+from quire_workspace.project import Saved
+from quire_workspace.records import Citation
+from quire_workspace.registry import DuplicateTitle
+
+ClientMode = Literal["agent", "interactive"]
+
+PASTED_TEXT_CHARS = 1024  # A body this long in one string was pasted by a person.
+_KINDS = {".docx": "DOCX", ".xlsx": "XLSX", ".md": "MARKDOWN", ".pdf": "PDF"}
+_FOR_AGENTS_ONLY = ("enforcement", "styleConfig", "lineage", "memoriesApplied")
+_HALF_AN_UPLOAD = "uploadUrl and uploadAuthHeader must be provided together"
+
+
+class CreateArguments(Arguments, kw_only=True):
+    output_path: str | None = None
+    category: Annotated[
+        str | None, Meta(description="contracts, technical, business, legal, meeting or research")
+    ] = None
+    tags: list[str] | None = None
+    description: str | None = None
+    doc_type: str | None = None
+    dry_run: bool = False
+    enforce_docs_folder: bool = True
+    prevent_duplicates: Annotated[bool, Meta(description="false overwrites")] = True
+    client_hint: Literal["auto", "agent", "interactive"] | None = None
+    upload_url: str | None = None
+    upload_auth_header: str | None = None
+    upload_filename: str | None = None
+
+
+class Creation:
+    """One call of a create tool. Get it from `begin_creation`."""
+
+    def __init__(self, call: Call, arguments: CreateArguments, placement: Placement) -> None:
+        self._call, self._arguments = call, arguments
+        self.placement = placement
+        self._content = b""
+
+    def preview(self, details: Mapping[str, Any], warnings: Sequence[str] = ()) -> Reply:
+        """Answer a dry run. `details` are the tool's own keys of `preview`."""
+        placement = self.placement
+        common = {
+            "outputPath": str(placement.path),
+            "category": placement.category,
+            "tags": self._arguments.tags or None,
+            "wasCategorized": placement.was_categorized,
+        }
+        return json_reply(
+            {
+                "success": True,
+                "dryRun": True,
+                "preview": common | dict(details),
+                "enforcement": self._enforcement(),
+                **({"warnings": list(warnings)} if warnings else {}),
+                "message": f"DRY RUN: nothing was written. The file would go to {placement.path}",
+            }
+        )
+
+    async def save(
+        self, content: bytes, *, citations: Sequence[Citation] = (), take_reads: bool = False
+    ) -> Saved:
+        self._content = content
+        if not self._arguments.prevent_duplicates:
+            await asyncio.to_thread(refuse_if_in_use, self.placement.path)
+        create = project_of(self._call.services).create
+        return await asyncio.to_thread(create, self.placement, content, citations, take_reads)
+
+    async def reply(
+        self,
+        saved: Saved,
+        details: Mapping[str, Any],
+        *,
+        notes: Sequence[str] = (),
+        warnings: Sequence[str] = (),
+    ) -> Reply:
+        """Upload if asked to, and answer. `notes` are further lines of an agent's message."""
+        mode = client_mode(self._call, self._arguments.client_hint)
+        result: dict[str, Any] = {
+            "success": True,
+            "filePath": str(saved.path),
+            "clientMode": mode,
+            "category": self.placement.category,
+            "tags": self._arguments.tags or None,
+            "wasCategorized": self.placement.was_categorized,
+            "registryEntry": registry_entry(saved),
+            "enforcement": self._enforcement() | {"duplicatePrevented": saved.duplicate_prevented},
+            **details,
+            **({"warnings": list(warnings)} if warnings else {}),
+        }
+        upload, destination = await self._upload(saved)
+        result |= upload
+        if mode == "interactive":
+            result = {key: value for key, value in result.items() if key not in _FOR_AGENTS_ONLY}
+            result["message"] = _short_message(saved, destination, upload.get("uploadError"))
+        else:
+            kind = _KINDS[self.placement.document.extension]
+            outcome = f"Uploaded to {destination}" if destination else upload.get("uploadError")
+            lines = [f"{kind} FILE WRITTEN TO DISK at: {saved.path}", outcome, *notes]
+            result["message"] = "\n".join(filter(None, lines))
+        return json_reply(result)
+
+    async def _upload(self, saved: Saved) -> tuple[dict[str, Any], str | None]:
+        """Return the result's upload keys and, after a success, where the file went."""
+        arguments = self._arguments
+        url, auth_header = arguments.upload_url, arguments.upload_auth_header
+        if not url and not auth_header:
+            return {}, None
+        from quire_front.bridges.upload import Upload, upload
+
+        outcome = Upload(False, upload_error=_HALF_AN_UPLOAD)
+        if url and auth_header:
+            services, name = self._call.services, arguments.upload_filename
+            outcome = await upload(services, saved.path, self._content, url, auth_header, name)
+        return msgspec.to_builtins(outcome), outcome.destination if outcome.uploaded else None
+
+    def _enforcement(self) -> dict[str, Any]:
+        return {
+            "docsFolderEnforced": self.placement.docs_folder_enforced,
+            "categorized": self.placement.was_categorized,
+            "categoryApplied": self.placement.category,
+        }
+
+
+async def begin_creation(
+    call: Call,
+    arguments: CreateArguments,
+    *,
+    title: str,
+    extension: str,
+    description: str | None = None,
+    unique_title: bool = False,
+    classify_description: bool = False,
+) -> Creation:
+    """Choose the path, and refuse what would fail later. `description` is the default one."""
+    project = project_of(call.services)
+    document = NewDocument(
+        title=title,
+        extension=extension,
+        output_path=arguments.output_path,
+        category=arguments.category,
+        tags=tuple(arguments.tags or ()),
+        description=arguments.description or description,
+        enforce_docs_folder=arguments.enforce_docs_folder,
+        prevent_duplicates=arguments.prevent_duplicates,
+        unique_title=unique_title,
+        classify_description=classify_description,
+    )
+    placement = await asyncio.to_thread(project.place, document)
+    if not arguments.dry_run:
+        await asyncio.to_thread(project.refuse_duplicate, placement)
+    return Creation(call, arguments, placement)
+
+
+def client_mode(call: Call, hint: ClientMode | Literal["auto"] | None) -> ClientMode:
+    if hint is not None and hint != "auto":
+        return hint
+    paragraphs = call.raw_arguments.get("paragraphs")
+    if isinstance(paragraphs, list) and len(paragraphs) == 1:
+        paragraphs = paragraphs[0]
+    is_pasted = isinstance(paragraphs, str) and len(paragraphs) > PASTED_TEXT_CHARS
+    return call.services.settings.client_type or ("interactive" if is_pasted else "agent")
+
+
+def registry_entry(saved: Saved) -> dict[str, str | None]:
+    return {"id": saved.entry.id, "category": saved.entry.category}
+
+
+def create_failure(call: Call, error: QuireError) -> Reply:
+    if not isinstance(error, DuplicateTitle):
+        return json_failure(call, error)
+    failure = {
+        "success": False,
+        "error": error.code,
+        "duplicate": True,
+        "existingPath": str(error.existing_path),
+        "existingTitle": error.existing_title,
+        **({"tooManyVersions": True} if error.too_many_versions else {}),
+        "message": error.message,
+    }
+    return json_reply(failure, is_error=True)
+
+
+def _short_message(saved: Saved, destination: str | None, upload_error: str | None) -> str:
+    if destination:
+        return f"Created and uploaded: {saved.path} → {destination}"
+    if upload_error:
+        cause = upload_error.removeprefix("upload failed: ")
+        return f"Created locally at {saved.path}; upload failed: {cause}"
+    return f"Created: {saved.path}"
