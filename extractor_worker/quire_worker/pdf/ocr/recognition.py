@@ -27,6 +27,7 @@ MIN_GOOD_CONFIDENCE = 0.82  # Below it, another way up and another engine are tr
 MIN_KEPT_CONFIDENCE = 0.35
 MIN_SURE_CONFIDENCE = 0.7
 MIN_TURN_GAIN = 1.5
+MIN_SAMPLE_CHARACTERS = 20
 MAX_DROPPED_SHARE = 0.1
 
 Reader = Callable[[Image.Image], list[Phrase]]
@@ -88,24 +89,33 @@ def _best_reading(
     readings = []
     for read in readers:
         announce("ocr")
-        turn = _way_up(read, sample, is_sideways)
+        turn = _way_up(read, sample, (90, 270, 0, 180)) if is_sideways else 0
         phrases = read(image.rotate(turn, expand=True))
+        if phrases and not is_sideways and not _reads_well(phrases):
+            turn = _way_up(read, sample, (180, 0, 90, 270))
+            phrases = read(image.rotate(turn, expand=True)) if turn else phrases
+        if _reads_well(phrases):
+            return turn, phrases
         readings.append((turn, phrases))
-        if mean_confidence(phrases) >= MIN_GOOD_CONFIDENCE:
-            break
     return max(readings, key=lambda reading: _worth(reading[1]))
 
 
-def _way_up(read: Reader, sample: Image.Image, is_sideways: bool) -> int:
+def _way_up(read: Reader, sample: Image.Image, turns: tuple[int, ...]) -> int:
     """Read a small sample each way up, the likeliest first, until one way reads well."""
     worth = {}
-    for turn in (90, 270, 0, 180) if is_sideways else (0, 180, 90, 270):
-        phrases = [p for p in read(sample.rotate(turn, expand=True)) if not runs_down(p)]
-        worth[turn] = _worth(phrases)
-        if worth[turn] > 20 and mean_confidence(phrases) >= MIN_GOOD_CONFIDENCE:
+    for turn in turns:
+        phrases = read(sample.rotate(turn, expand=True))
+        worth[turn] = _worth([phrase for phrase in phrases if not runs_down(phrase)])
+        if worth[turn] >= MIN_SAMPLE_CHARACTERS and _reads_well(phrases):
             return turn
     best = max(worth, key=lambda turn: worth[turn])
-    return best if worth[best] > MIN_TURN_GAIN * worth[0] else 0
+    return best if worth[best] > max(MIN_TURN_GAIN * worth[0], MIN_SAMPLE_CHARACTERS / 2) else 0
+
+
+def _reads_well(phrases: list[Phrase]) -> bool:
+    # Both engines can read a line that runs down the page, which says nothing of the way up.
+    level = [phrase for phrase in phrases if not runs_down(phrase)]
+    return mean_confidence(level) >= MIN_GOOD_CONFIDENCE and 2 * _length(level) > _length(phrases)
 
 
 def _worth(phrases: list[Phrase]) -> float:
