@@ -7,14 +7,18 @@ from itertools import accumulate
 import msgspec
 
 from quire_model.anchors import Area, BlockPlace, Place, SheetPlace
+from quire_retrieval.analysis import located_terms
 from quire_retrieval.pieces import Piece, text_of
-from quire_retrieval.query import Clause, find_clauses
+from quire_retrieval.query import FUNCTION_TERMS, Clause, find_clauses
 from quire_retrieval.text_index import Sought
 
 GAP = "…"
 REPEAT_SHARE = 0.3  # What a term is still worth in a further piece.
 MIN_GAIN_SHARE = 0.12  # Of the best piece's. Below it, a match is only noise.
 CONTEXT_PIECES = 2  # On each side of a match.
+_MAX_MATCHES = 40
+_SAME_WORDS_SHARE = 0.7
+_JOINT_BYTES = 20  # Covers a line break, an indent, a gap mark and a block's place.
 _MAX_HEADER_SHARE = 0.5  # Of the passage. The rest is for the rows.
 
 
@@ -22,8 +26,13 @@ class Excerpt:
     """A page's or a stretch's pieces, and what of the query each one holds."""
 
     def __init__(
-        self, pieces: Sequence[Piece], sought: Sequence[Sought], required: Sequence[Clause] = ()
+        self,
+        pieces: Sequence[Piece],
+        sought: Sequence[Sought],
+        required: Sequence[Clause] = (),
+        near: str = "",
     ) -> None:
+        """`near` holds the words that semantic search found closest to the query."""
         self.pieces = pieces
         clauses = {Clause("", (item.terms,)): item for item in sought}
         phrases = {spelling for clause in required for spelling in clause.spellings}
@@ -39,7 +48,11 @@ class Excerpt:
         # A piece with the quoted phrase goes before any other.
         boost = sum(item.weight for item in sought)
         self._weights = {it: it.weight + boost * (it.terms in phrases) for it in self.found}
-        self._matches = self._rank_pieces()
+        near_pieces = _pieces_of(near, pieces)
+        self.is_near = bool(near_pieces) and self.has_phrases
+        by_words = self._rank_pieces()
+        ordered = (*by_words, *near_pieces) if self.is_match else (*near_pieces, *by_words)
+        self._matches = list(dict.fromkeys(ordered)) or [0]
 
     @property
     def is_match(self) -> bool:
@@ -95,7 +108,7 @@ class Excerpt:
             ranked.append(at)
             for item in waiting.pop(at):
                 weights[item] = REPEAT_SHARE * self._weights[item]
-        return ranked or [0]
+        return ranked
 
     def _with_needs(self, at: int, max_bytes: int) -> Iterator[list[int]]:
         """Yield a match with what it cannot be read without: a row's header, a heading's text."""
@@ -162,8 +175,25 @@ class Excerpt:
         return within and self.pieces[first].element == self.pieces[second].element
 
 
-_MAX_MATCHES = 40
-_JOINT_BYTES = 20  # Covers a line break, an indent, a gap mark and a block's place.
+def _pieces_of(words: str, pieces: Sequence[Piece]) -> list[int]:
+    """Return the pieces that `words` were taken from, or none if a reader cannot see them."""
+    if not (wanted := _content_terms(words)):
+        return []
+    held = [_content_terms(piece.text) for piece in pieces]
+    if len(wanted & set().union(*held)) < _SAME_WORDS_SHARE * len(wanted):
+        return []
+    shared = {at: len(terms & wanted) for at, terms in enumerate(held)}
+    most = max(shared.values())
+    inside = [
+        at
+        for at, count in shared.items()
+        if count == most or (count > 1 and count >= _SAME_WORDS_SHARE * len(held[at]))
+    ]
+    return sorted(inside, key=lambda at: -shared[at])
+
+
+def _content_terms(text: str) -> set[str]:
+    return {term for term, _ in located_terms(text)} - FUNCTION_TERMS
 
 
 def _place_of(pieces: list[Piece], best: Piece) -> Place:

@@ -50,7 +50,7 @@ def rank_passages(
             homes.append(part)
     ranking = Ranking(collection_of(leaves), parse_query(query))
     excerpts = (
-        (homes[number], Excerpt(leaves[number].pieces or (), ranking.sought, ranking.required))
+        (homes[number], Excerpt(leaves[number].pieces, ranking.sought, ranking.required))
         for _, number in ranking.leaves()
     )
     passages = []

@@ -18,7 +18,7 @@ Terms = tuple[str, ...]
 # A mark after a digit is an inch sign.
 _QUOTED = re.compile(r'(?<!\d)"([^"]+)"|[“„]([^“”„]+)[”“]|«([^«»]+)»|「([^「」]+)」')
 _QUESTION = re.compile(r".*[^\s?][?？]", re.DOTALL)
-_PAGE_NUMBER = re.compile(r"\b(?:page|p\.) ?([0-9]{1,5})\b", re.IGNORECASE)
+_PAGE = re.compile(r"\b(?:(first|cover|last) page|(?:page|p\.) ?([0-9]{1,5}))\b", re.IGNORECASE)
 _FUNCTION_WORDS = frozenset(
     """a about all also am an and any are as at be been being but by can could did do does for from
     had has have he her his how i if in into is it its many me much my of on or our please s she
@@ -58,9 +58,11 @@ class Query(msgspec.Struct, frozen=True):
         asked = _QUESTION.match(self.text)
         return asked[0] if asked else self.text
 
-    @property
-    def named_pages(self) -> list[int]:
-        return list(dict.fromkeys(map(int, _PAGE_NUMBER.findall(self.text))))
+    def named_pages(self, page_count: int) -> list[int]:
+        """Return the pages that the query refers to, as in "the chart on page 12"."""
+        ends = {"first": 1, "cover": 1, "last": page_count}
+        named = (ends.get(end.lower()) or int(n or 0) for end, n in _PAGE.findall(self.text))
+        return list(dict.fromkeys(named))
 
 
 def parse_query(text: str) -> Query:

@@ -30,8 +30,8 @@ class Leaf(msgspec.Struct, frozen=True, array_like=True):
         return cls(number, text, msgspec.msgpack.encode(pieces), label)
 
     @property
-    def pieces(self) -> list[Piece] | None:
-        return None if self.packed is None else _PIECES.decode(self.packed)
+    def pieces(self) -> list[Piece]:
+        return _PIECES.decode(self.packed) if self.packed else []
 
 
 class Span(msgspec.Struct, kw_only=True):
@@ -116,10 +116,12 @@ class Coverage:
         self._scans.update(span.scans)
 
     @property
+    def is_whole(self) -> bool:
+        return len(self.indexed) == self.leaf_count
+
+    @property
     def unread(self) -> set[int]:
         """The pages that the plain-text pass has not seen."""
-        if len(self.indexed) == self.leaf_count:
-            return set()
         return set(range(1, (self.leaf_count or 0) + 1)) - self.indexed - self._scans
 
     @property

@@ -1,0 +1,99 @@
+"""The last lines of a search's reply: what was covered, and what was not."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from quire_retrieval.folder.coverage import Report, Skipped
+from quire_retrieval.folder.hits import MAX_MISSES, Gathered
+from quire_retrieval.folder.service import Answer
+
+Namer = Callable[[Path], str]
+
+_MAX_RANGES = 6
+
+
+def footer(answer: Answer, name: Namer, max_bytes: int, *, ocr_is_off: bool) -> list[str]:
+    """Name as many skipped files as fit in `max_bytes`. What is essential always stays."""
+    report = answer.report
+    pages = f" ({_counted(report.pdf_pages, 'PDF page')})" if report.pdf_pages else ""
+    essential = [f"Searched {_counted(report.files, 'file')}{pages}."]
+    if answer.fallback:
+        essential.insert(0, f"Fallback: full-text search was used. {answer.fallback}")
+    if waiting := list(_still_to_do(report, answer.gathered)):
+        essential.insert(
+            0, f"Incomplete: {'; '.join(waiting)}. Work goes on: search again shortly."
+        )
+    for named in (40, 10, 3, 1):
+        lines = [*essential, *_remarks(answer, name, named, ocr_is_off)]
+        if len("\n".join(lines).encode()) <= max_bytes:
+            return lines
+    return [*essential, "Some content was left out: raise maxBytes to see what and why."][
+        : len(lines)
+    ]
+
+
+def _still_to_do(report: Report, gathered: Gathered) -> Iterator[str]:
+    if report.still_listing:
+        yield "the folder is still being listed"
+    if report.unread_files:
+        yield f"{_counted(report.unread_files, 'file')} not yet read in full"
+    if report.waiting_scans:
+        yield f"{_counted(report.waiting_scans, 'scanned page')} waiting for OCR"
+    if report.unembedded:
+        yield f"{_counted(report.unembedded, 'page')} not yet ranked by meaning"
+    if gathered.unchecked:
+        yield "some matching pages are still being laid out"
+
+
+def _remarks(answer: Answer, name: Namer, named: int, ocr_is_off: bool) -> Iterator[str]:
+    report, gathered = answer.report, answer.gathered
+
+    def listed(files: Sequence[tuple[Path, Sequence[int]]]) -> str:
+        shown = ", ".join(name(path) + _pages(numbers) for path, numbers in files[:named])
+        return shown + (f" and {len(files) - named:,} more" if len(files) > named else "")
+
+    if answer.phrases_dropped:
+        yield "No page has the quoted words in a row, so they were matched singly."
+    if gathered.only_hidden:
+        pages = defaultdict(list)
+        for file, number in gathered.only_hidden:
+            pages[file.path].append(number)
+        yield (
+            f"Left out, as only hidden text matched: {listed(list(pages.items()))}. "
+            'read-doc shows it with only: "hidden".'
+        )
+    if gathered.only_in_margins and (gathered.gave_up or not gathered.hits):
+        count = _counted(gathered.only_in_margins, "page")
+        yield f"Left out: {count} matched only outside the body text, as in a running header."
+    if gathered.gave_up:
+        yield f"The search stopped after {MAX_MISSES} pages without a hit. Use more telling words."
+    reasons = defaultdict(list)
+    for it in (*report.skipped, *(Skipped(*pair) for pair in sorted(gathered.failed.items()))):
+        reasons[it.error.message].append((it.path, it.pages))
+    for reason, files in list(reasons.items())[:named]:
+        yield f"Skipped {listed(files)}: {reason}"
+    if others := sum(map(len, list(reasons.values())[named:])):
+        yield f"Skipped {_counted(others, 'more file')}: raise maxBytes to see which and why."
+    if report.illegible:
+        why = "scanned, and OCR is off (--ocr-policy)" if ocr_is_off else "OCR found no text"
+        yield f"Skipped {listed(list(report.illegible.items()))}: {why}."
+    if report.other_types:
+        types = ", ".join(it or "no extension" for it, _ in report.other_types.most_common(named))
+        count = _counted(report.other_types.total(), "file")
+        yield f"Skipped {count} of a type that cannot be read: {types}."
+
+
+def _pages(numbers: Sequence[int]) -> str:
+    runs = [
+        [number for _, number in run]
+        for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    ]
+    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    shown = ", ".join(ranges[:_MAX_RANGES] + ["…"] * (len(ranges) > _MAX_RANGES))
+    return f" (page{'s' * (len(numbers) > 1)} {shown})" if numbers else ""
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,91 @@
+import asyncio
+import hashlib
+import re
+from importlib import import_module
+from typing import Annotated
+
+from msgspec import Meta
+
+from quire_front.searching import search_service
+from quire_front.tool import Arguments, Call, Reply, Tool
+from quire_model.errors import QuireError
+from quire_retrieval.semantic.model import Strategy
+
+MAX_LIMIT = 100
+MIN_REPLY_BYTES = 500
+# How many hits came before, a digest of the arguments, and one of the documents.
+_CURSOR = re.compile(r"([0-9]{1,5})-([0-9a-f]{6})-([0-9a-f]{6})")
+
+
+class SearchArguments(Arguments, kw_only=True):
+    query: Annotated[str, Meta(description='A question, keywords or a "quoted phrase".')]
+    path: Annotated[str | None, Meta(description="A file or folder. Default: all roots.")] = None
+    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = 5
+    strategy: Strategy | None = None
+    max_bytes: Annotated[int, Meta(ge=MIN_REPLY_BYTES)] | None = None
+    cursor: str | None = None
+
+
+async def run(call: Call, arguments: SearchArguments) -> Reply:
+    services = call.services
+    services.pool.warm_up()
+    await asyncio.to_thread(import_module, "quire_front.searching.reply")
+    from quire_front.searching.reply import search_text
+    from quire_retrieval.folder.request import Request
+
+    asked = (arguments.query, arguments.path or None)
+    skip, earlier_documents = _read_cursor(arguments.cursor, asked)
+    request = Request(
+        query=arguments.query,
+        path=arguments.path,
+        count=skip + arguments.limit,
+        strategy=arguments.strategy,
+    )
+    answer = await services.shared(search_service).search(request, call.progress)
+    documents = _digest(answer.keys, answer.strategy)
+    if earlier_documents not in (None, documents):
+        raise QuireError(
+            "stale_cursor", "The files or the strategy have changed. Search again without `cursor`."
+        )
+    text = await asyncio.to_thread(
+        search_text,
+        answer,
+        services.policy,
+        services.settings,
+        skip=skip,
+        max_bytes=arguments.max_bytes or services.settings.search_max_bytes,
+        more=lambda shown: (
+            f'For more, repeat with cursor: "{shown}-{_digest(shown, asked)}-{documents}"'
+        ),
+    )
+    return Reply(text)
+
+
+def _read_cursor(cursor: str | None, asked: object) -> tuple[int, str | None]:
+    if not cursor:
+        return 0, None
+    parts = _CURSOR.fullmatch(cursor.strip(' "'))
+    if not parts or parts[2] != _digest(int(parts[1]), asked):
+        raise QuireError(
+            "invalid_cursor",
+            "The cursor is not of this search. Copy it exactly, and repeat `query` and `path`.",
+        )
+    return int(parts[1]), parts[3]
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:6]
+
+
+TOOL = Tool(
+    name="search-docs",
+    title="Search documents",
+    description=(
+        "Start here for any question about a file or folder (PDF, scans, DOCX, XLSX, Markdown, "
+        "text). Returns the best passages, each under an [anchor] to cite or to pass to read-doc, "
+        "view-page or verify-quotes. Words that the document would use work best. If the reply "
+        "says `Incomplete:`, ask again shortly."
+    ),
+    arguments=SearchArguments,
+    run=run,
+)

@@ -1,0 +1,185 @@
+"""Semantic and hybrid ranking of leaves. Vectors are made in the background, and cached."""
+
+import asyncio
+import time
+from collections.abc import Container, Iterator
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from quire_model.errors import QuireError
+from quire_retrieval.folder.archive import index_fingerprint
+from quire_retrieval.folder.hits import Candidate
+from quire_retrieval.folder.reading import Reader
+from quire_retrieval.folder.request import Search
+from quire_retrieval.folder.survey import File
+from quire_retrieval.lanes import Lanes, Spawn, finished_by
+from quire_retrieval.library import Library
+from quire_retrieval.ranking import LeafName, Ranking
+from quire_retrieval.semantic.fusion import fused
+from quire_retrieval.semantic.model import SemanticModel, Strategy
+from quire_retrieval.shard import Collection
+
+if TYPE_CHECKING:
+    from quire_retrieval.semantic.embedder import Embedder
+
+FUSED_DEPTH = 100
+MIN_COSINE = 0.15  # Unrelated texts stay below this.
+# A larger backlog cannot end within the call, so the call only waits for the likeliest leaves.
+MAX_AWAITED_LEAVES = 200
+SHORT_WAIT_SECONDS = 3
+
+
+class Nearness(msgspec.Struct, frozen=True, kw_only=True):
+    """What semantic search adds to one search. By default, nothing."""
+
+    strategy: Strategy = "full_text"
+    fallback: str | None = None
+    pending: int = 0
+    nearest: list[LeafName] = []
+    chunks: dict[LeafName, int] = {}  # Of every leaf with vectors, the nearest chunk.
+
+    def candidates(self, ranking: Ranking) -> Iterator[Candidate]:
+        by_words = ranking.leaves()
+        if self.strategy != "full_text":
+            yield from map(
+                self._candidate, self._order(list(islice(by_words, FUSED_DEPTH)), ranking)
+            )
+        if self.strategy != "semantic":
+            near = set(self.nearest) if not ranking.required else set()
+            yield from (Candidate(name) for name in by_words if name not in near)
+
+    def _order(self, by_words: list[LeafName], ranking: Ranking) -> list[LeafName]:
+        quoted = set(by_words) if ranking.required else None
+        nearest = [name for name in self.nearest if quoted is None or name in quoted]
+        if self.strategy == "semantic":
+            return nearest
+        scores = fused(by_words, nearest)
+        for name in by_words:
+            if name not in self.chunks:  # Having no vector yet says nothing against it.
+                scores[name] *= 2
+        return sorted(scores, key=lambda name: -scores[name])
+
+    def _candidate(self, name: LeafName) -> Candidate:
+        from quire_retrieval.semantic.embedder import chunks_of
+
+        if name not in self.nearest:
+            return Candidate(name)
+        return Candidate(name, near_in_meaning=lambda text: chunks_of(text)[self.chunks[name]])
+
+
+class Meanings:
+    def __init__(
+        self, library: Library, reader: Reader, model: SemanticModel, spawn: Spawn
+    ) -> None:
+        self._library = library
+        self._reader = reader
+        self._model = model
+        self._spawn = spawn
+        self._lanes = Lanes(spawn, 2)
+        self._vectors: dict[str, dict[int, bytes]] = {}
+
+    def keep_only(self, keys: Container[str]) -> None:
+        self._vectors = {key: held for key, held in self._vectors.items() if key in keys}
+
+    async def nearness(self, search: Search, ranking: Ranking) -> Nearness:
+        collection, is_on = search.collection, self._library.settings.semantic_enabled
+        strategy = search.request.strategy or ("hybrid" if is_on else "full_text")
+        if strategy == "full_text":
+            return Nearness()
+        try:
+            embedder = await self._model.embedder(search.deadlines.reading)
+            held = {key: self._vectors.setdefault(key, {}) for key in search.survey.copies}
+            await self._embed_missing(embedder, held, search, ranking)
+        except QuireError as error:
+            return Nearness(fallback=error.message)
+        vectors = {
+            (key, number): stored
+            for key, leaves in held.items()
+            for number, stored in sorted(leaves.items())
+            if number in collection.coverage[key].indexed
+        }
+        nearest, chunks = await asyncio.to_thread(_rank, embedder, ranking.query.question, vectors)
+        pending = _backlog(held, collection)
+        return Nearness(strategy=strategy, pending=pending, nearest=nearest, chunks=chunks)
+
+    async def _embed_missing(
+        self,
+        embedder: "Embedder",
+        held: dict[str, dict[int, bytes]],
+        search: Search,
+        ranking: Ranking,
+    ) -> None:
+        survey, collection, deadline = search.survey, search.collection, search.deadlines.indexing
+        if not _backlog(held, collection):
+            return
+        likeliest: dict[str, list[int]] = {}
+        for key, number in await asyncio.to_thread(
+            lambda: list(islice(ranking.leaves(), FUSED_DEPTH))
+        ):
+            likeliest.setdefault(key, []).append(number)
+
+        async def embed(file: File) -> None:
+            key = file.key
+            numbers = (*likeliest.get(key, ()), *sorted(collection.coverage[key].indexed))
+            missing = [number for number in dict.fromkeys(numbers) if number not in held[key]]
+            await self._embed_leaves(embedder, file, collection, missing, held[key])
+
+        async def embed_all() -> None:
+            # A job that another search began may cover fewer leaves, hence the second round.
+            for _ in range(2):
+                await self._lanes.run(
+                    (key, partial(embed, survey.copies[key][0]))
+                    for key in dict.fromkeys((*likeliest, *held))
+                    if not held[key].keys() >= collection.coverage[key].indexed
+                )
+
+        work = self._spawn(embed_all())
+        await finished_by(work, min(deadline, time.monotonic() + SHORT_WAIT_SECONDS))
+        in_reach = search.request.patient or _backlog(held, collection) <= MAX_AWAITED_LEAVES
+        if in_reach and await finished_by(work, deadline):
+            work.result()
+
+    async def _embed_leaves(
+        self,
+        embedder: "Embedder",
+        file: File,
+        collection: Collection,
+        numbers: list[int],
+        held: dict[int, bytes],
+    ) -> None:
+        try:
+            source = await self._reader.source_of(file)
+        except QuireError:
+            return  # Changed or gone: the next search surveys it anew.
+        variant = (
+            "vectors",
+            embedder.version,
+            file.format,
+            index_fingerprint(self._library.settings),
+        )
+        async with self._library.open_stored(source, variant) as stored:
+            await self._model.fill(
+                stored,
+                held,
+                numbers,
+                lambda n: embedder.embed_text(collection.leaf(file.key, n).text),
+            )
+
+
+def _backlog(held: dict[str, dict[int, bytes]], collection: Collection) -> int:
+    return sum(len(collection.coverage[key].indexed - done.keys()) for key, done in held.items())
+
+
+def _rank(
+    embedder: "Embedder", question: str, vectors: dict[LeafName, bytes]
+) -> tuple[list[LeafName], dict[LeafName, int]]:
+    from quire_retrieval.semantic.embedder import nearness, unpack
+
+    query = embedder.embed(question)
+    near = {name: nearness(unpack(stored), query) for name, stored in vectors.items() if stored}
+    related = [name for name, (_, chunk, _) in near.items() if chunk >= MIN_COSINE]
+    related.sort(key=lambda name: -near[name][0])
+    return related[:FUSED_DEPTH], {name: at for name, (_, _, at) in near.items()}

@@ -1,0 +1,162 @@
+"""What search asks of workers: plain text to rank, OCR for scans, and the layout of a hit."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+import msgspec
+
+from quire_limits.files import storage_error
+from quire_limits.pool.page_runner import PageFailure
+from quire_model.errors import PdfFault, QuireError
+from quire_model.formats import OfficeFormat
+from quire_model.office import OfficeResult, Part, ReadOffice
+from quire_model.pages import Page, PdfInfo, PlainPage
+from quire_retrieval.folder.intake import Intake, Progress
+from quire_retrieval.folder.survey import File
+from quire_retrieval.library import Library, PdfDocument, Source
+from quire_retrieval.outline import page_pieces
+from quire_retrieval.pieces import Cutter, Piece, stretches
+from quire_retrieval.shard import Leaf
+
+CHANGED = "source_changed"
+_NEEDS_PASSWORD = (
+    "The PDF needs a password. Ask read-doc with `password`, mode `focused` and `userQuery`."
+)
+
+
+class LaidOut(msgspec.Struct, frozen=True):
+    """A leaf as a reader sees it."""
+
+    pieces: list[Piece]
+    label: str | None = None
+    hidden_text: str = ""
+    failure: QuireError | None = None
+
+
+class Reader:
+    def __init__(self, library: Library, intake: Intake) -> None:
+        self._library = library
+        self._intake = intake
+        options = library.settings.extraction_options
+        self._has_ocr = options.ocr_policy != "off"
+        # A search never waits for the layout model, nor for OCR of a text page's pictures.
+        self._options = msgspec.structs.replace(
+            options, effort="fast", ocr_policy="auto" if self._has_ocr else "off"
+        )
+
+    async def read_text(self, progress: Progress, *, background: bool) -> None:
+        """Pass on what is still unread of a document."""
+        file, put = progress.file, self._intake.put
+        if file.format != "pdf":
+            await self._read_office(progress, file.format, background)
+            return
+        async with self._open_pdf(file, background) as document:
+            count = document.info.page_count
+
+            async def receive(page: PlainPage | PageFailure) -> None:
+                number = page.number
+                if isinstance(page, PageFailure):
+                    progress.trouble.pages[number] = QuireError(page.code, page.message)
+                elif page.needs_ocr and self._has_ocr:
+                    await put(progress, count, scans=[number])
+                else:
+                    illegible = [number] if page.needs_ocr else []
+                    await put(progress, count, [Leaf(number, page.text)], illegible=illegible)
+
+            await put(progress, count)
+            unread = sorted(progress.coverage.unread - progress.trouble.pages.keys())
+            await document.read_plain_text(unread, receive, background=background)
+
+    async def read_scans(self, progress: Progress) -> None:
+        async with self._open_pdf(progress.file, background=True) as document:
+            waiting = sorted(progress.scans)
+            # A page for each worker: a batch would keep its worker for minutes.
+            step = self._library.pool.capacity
+            for start in range(0, len(waiting), step):
+                for page in await document.pages(waiting[start : start + step], background=True):
+                    seen = await asyncio.to_thread(_lay_out, page, document.info)
+                    if seen.failure:
+                        progress.trouble.pages[page.number] = seen.failure
+                        continue
+                    await self._intake.put(
+                        progress,
+                        document.info.page_count,
+                        [Leaf.of_pieces(page.number, seen.pieces, seen.label)],
+                        illegible=[] if seen.pieces else [page.number],
+                    )
+
+    async def lay_out(self, file: File, leaves: Sequence[Leaf]) -> dict[int, LaidOut]:
+        """Return leaves as a reader sees them, provided that the file is still there and allowed."""
+        seen = {it.number: LaidOut(it.pieces, it.label) for it in leaves if it.packed is not None}
+        plain = [leaf.number for leaf in leaves if leaf.number not in seen]
+        if not plain:
+            await self.source_of(file)
+            return seen
+        async with self._open_pdf(file, background=False) as document:
+            pages, info = await document.pages(plain), document.info
+        return seen | await asyncio.to_thread(lambda: {p.number: _lay_out(p, info) for p in pages})
+
+    async def source_of(self, file: File) -> Source:
+        """Check a file against the path policy and the survey once more."""
+        source = await self._library.locate(file.path)
+        if source.sha256 != file.sha256:
+            raise QuireError(CHANGED, "It changed during the search. Search again.")
+        return source
+
+    async def _read_office(
+        self, progress: Progress, file_format: OfficeFormat, background: bool
+    ) -> None:
+        cutter = Cutter()
+        leaves: list[Leaf] = []
+
+        def cut(part: Part) -> None:
+            for stretch in stretches(cutter.pieces(part.entries)):
+                leaves.append(Leaf.of_pieces(len(leaves) + 1, stretch))
+
+        async def receive(result: OfficeResult) -> None:
+            if isinstance(result, Part):
+                await asyncio.to_thread(cut, result)
+
+        async with self._library.open_stored(
+            await self.source_of(progress.file), "search"
+        ) as stored:
+            job, subject = ReadOffice(format=file_format), await stored.subject()
+            await self._library.pool.stream(
+                job, OfficeResult, receive, subject, background=background
+            )
+        await self._intake.put(progress, len(leaves))
+        for leaf in leaves:
+            if leaf.number not in progress.coverage.indexed:
+                await self._intake.put(progress, len(leaves), [leaf])
+
+    @asynccontextmanager
+    async def _open_pdf(self, file: File, background: bool) -> AsyncIterator[PdfDocument]:
+        source = await self.source_of(file)
+        async with self._library.open_pdf(
+            source, options=self._options, background=background
+        ) as document:
+            yield document
+
+
+def failure_of(error: BaseException) -> QuireError:
+    """Word any failure with one document, without the frames that would keep it open."""
+    if isinstance(error, QuireError):
+        if error.code == PdfFault.PASSWORD_REQUIRED:
+            return QuireError(error.code, _NEEDS_PASSWORD)
+        return QuireError(error.code, error.message)
+    if isinstance(error, OSError):
+        return storage_error(error)
+    logging.getLogger("quire").debug("A document could not be searched", exc_info=error)
+    return QuireError("internal_error", "Quire failed on it. Run with --debug to log the cause.")
+
+
+def _lay_out(page: Page, info: PdfInfo) -> LaidOut:
+    if page.extraction_mode == "error":
+        return LaidOut([], failure=QuireError(page.warnings[0].code, page.warnings[0].message))
+    return LaidOut(
+        pieces=page_pieces(page, info.outline),
+        label=page.label,
+        hidden_text="\n".join(it.text for it in page.elements if it.layer == "hidden"),
+    )

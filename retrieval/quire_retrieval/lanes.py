@@ -1,0 +1,50 @@
+"""Background jobs, a few at a time. Searches that want the same job share it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from typing import Any
+
+Spawn = Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
+Job = Callable[[], Awaitable[None]]
+
+# After this a job goes on beside the next ones, so that a slow document holds nobody up.
+TURN_SECONDS = 3
+MAX_RUNNING_PER_LANE = 6
+
+
+class Lanes:
+    def __init__(self, spawn: Spawn, count: int) -> None:
+        self._spawn = spawn
+        self._count = count
+        self._room = asyncio.Semaphore(count * MAX_RUNNING_PER_LANE)
+        self._running: dict[str, asyncio.Task[None]] = {}
+
+    async def run(self, jobs: Iterable[tuple[str, Job]]) -> None:
+        """Return when all have ended. A job is not started while one of its name is running."""
+        waiting = iter(jobs)
+        started = []
+
+        async def lane() -> None:
+            for name, job in waiting:
+                if name not in self._running:
+                    self._running[name] = self._spawn(self._run_one(name, job))
+                started.append(task := self._running[name])
+                await asyncio.wait([task], timeout=TURN_SECONDS)
+
+        await asyncio.gather(*(lane() for _ in range(self._count)))
+        for task in started:
+            await asyncio.shield(task)
+
+    async def _run_one(self, name: str, job: Job) -> None:
+        try:
+            async with self._room:
+                await job()
+        finally:
+            del self._running[name]
+
+
+async def finished_by(task: asyncio.Future[Any], deadline: float) -> bool:
+    """Wait for `task` until a time of the monotonic clock, and leave it running after that."""
+    await asyncio.wait([task], timeout=max(0, deadline - time.monotonic()))
+    return task.done()

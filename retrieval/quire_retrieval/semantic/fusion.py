@@ -1,0 +1,17 @@
+"""Reciprocal rank fusion."""
+
+from collections.abc import Hashable, Iterable
+from typing import TypeVar
+
+K = 60
+
+T = TypeVar("T", bound=Hashable)
+
+
+def fused(*rankings: Iterable[T]) -> dict[T, float]:
+    """Score each item by the sum of 1 / (K + rank), with ranks from 1."""
+    scores: dict[T, float] = {}
+    for ranking in rankings:
+        for rank, item in enumerate(ranking, 1):
+            scores[item] = scores.get(item, 0) + 1 / (K + rank)
+    return scores
