@@ -5,7 +5,6 @@ Elements are kept packed, a page at a time, and a hit is only built when somebod
 
 import zlib
 from array import array
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, get_args, overload
@@ -14,9 +13,11 @@ import msgspec
 
 from quire_model.elements import type_of
 from quire_model.geometry import Box
-from quire_model.identity import identified
+from quire_model.identity import Identified, identified
 from quire_model.pages import Page, PdfInfo
 from quire_retrieval.query import Query, find_clauses, parse_query
+from quire_retrieval.semantic.fusion import FUSED_DEPTH, fused
+from quire_retrieval.semantic.model import MIN_COSINE, Strategy
 from quire_retrieval.text_index import Row, TextIndex
 
 SNIPPET_CHARS = 500
@@ -65,12 +66,19 @@ class ElementIndex:
     """Blocks while it builds and searches. `pages` come in rising order and are not kept."""
 
     def __init__(self, info: PdfInfo, pages: Iterable[Page]) -> None:
-        # A sheaf holds units that are each other's neighbours: a page's, or one that stands alone.
-        self._sheaves: list[bytes] = []
-        self._sheaf_starts = array("I")
+        self._sheaves: dict[int, bytes] = {}  # Each page's units, packed.
+        self._first_rows: dict[int, int] = {}
         self._pages, self._checksums, self._types = array("I"), array("I"), bytearray()
         self._orders = array("i")
         self._index = TextIndex.build(map(Row, self._keep(_sheaves(info, pages))))
+
+    @property
+    def pages(self) -> list[int]:
+        """The pages that have units, in order. Page 0 stands for the metadata and the bookmarks."""
+        return list(self._sheaves)
+
+    def units_of(self, page: int) -> list[Unit]:
+        return _UNITS.decode(zlib.decompress(self._sheaves[page]))
 
     def search(
         self,
@@ -78,18 +86,30 @@ class ElementIndex:
         *,
         pages: Collection[int] | None = None,
         element_types: Collection[str] | None = None,
+        strategy: Strategy = "full_text",
+        cosines: Sequence[float] = (),
     ) -> Sequence[ElementHit]:
-        """Return every hit, by falling score, then page, reading order and ID."""
+        """Return every hit, by falling score, then page, reading order and ID.
+
+        Any strategy but `full_text` needs `cosines`: one for each unit of `self.pages`, in order.
+        """
         parsed = parse_query(query)
-        scores = self._index.scores((*parsed.words, *parsed.phrases))
-        runs = self._merged(self._filtered(scores, pages, element_types))
+        by_words = self._index.scores((*parsed.words, *parsed.phrases))
+        scores = self._filtered(by_words, pages, element_types)
+        if strategy != "full_text":
+            related = {row: cosine for row, cosine in enumerate(cosines) if cosine >= MIN_COSINE}
+            nearest = _ranked(self._filtered(related, pages, element_types))[:FUSED_DEPTH]
+            by_meaning = {row: related[row] for row in nearest}
+            scores = by_meaning if strategy == "semantic" else fused(_ranked(scores), nearest)
+        runs = self._merged(scores)
         runs.sort(key=lambda run: (-run.score, self._pages[run.first], self._orders[run.first]))
         return _Hits(self, parsed, self._without_repeats(runs, parsed))
 
-    def _keep(self, sheaves: Iterable[list[Unit]]) -> Iterator[str]:
-        for units in filter(None, sheaves):
-            self._sheaf_starts.append(len(self._pages))
-            self._sheaves.append(zlib.compress(msgspec.msgpack.encode(units), 1))
+    def _keep(self, sheaves: Iterable[tuple[int, list[Unit]]]) -> Iterator[str]:
+        for page, units in sheaves:
+            if units:
+                self._first_rows[page] = len(self._pages)
+                self._sheaves[page] = zlib.compress(msgspec.msgpack.encode(units), 1)
             for unit in units:
                 self._pages.append(unit.page)
                 self._orders.append(unit.reading_order)
@@ -146,10 +166,13 @@ class ElementIndex:
         return kept
 
     def _hit(self, run: _Run, query: Query) -> ElementHit:
-        sheaf = bisect_right(self._sheaf_starts, run.first) - 1
-        units = _UNITS.decode(zlib.decompress(self._sheaves[sheaf]))
-        start = run.first - self._sheaf_starts[sheaf]
+        is_element = self._orders[run.first] >= 0
+        page = self._pages[run.first] if is_element else 0
+        units = self.units_of(page)
+        start = run.first - self._first_rows[page]
         end = start + run.last - run.first + 1
+        if not is_element:  # Bookmarks are not each other's context.
+            units, start, end = units[start:end], 0, 1
         text = _joined(units[start:end])
         found = list(find_clauses(query.words, text))
         matched = {word for word, _ in found}
@@ -181,21 +204,31 @@ class _Hits(Sequence[ElementHit]):
         return self._index._hit(self._runs[at], self._query)
 
 
-def _sheaves(info: PdfInfo, pages: Iterable[Page]) -> Iterator[list[Unit]]:
+def _sheaves(info: PdfInfo, pages: Iterable[Page]) -> Iterator[tuple[int, list[Unit]]]:
+    yield 0, list(_front_matter(info))
+    for page in pages:
+        yield page.number, list(map(_unit, identified(page)))
+
+
+def _front_matter(info: PdfInfo) -> Iterator[Unit]:
     about = info.metadata
     described = (about.title, about.author, about.subject, about.keywords, about.creator)
     if text := " ".join(filter(None, described)):
-        yield [Unit("metadata:document", 1, "metadata", _METADATA_ORDER, None, text)]
+        yield Unit("metadata:document", 1, "metadata", _METADATA_ORDER, None, text)
     chapters = (entry for entry in info.outline if entry.level == 1)
     for number, entry in enumerate(chapters, 1):
-        page_number = entry.page or 1
-        yield [Unit(f"outline:{number}", page_number, "outline", _OUTLINE_ORDER, None, entry.title)]
-    for page in pages:
-        yield [
-            Unit(it.id, it.page, type_of(it.element), it.reading_order, it.element.box, text)
-            for it in identified(page)
-            for text in [it.element.text]
-        ]
+        yield Unit(
+            f"outline:{number}", entry.page or 1, "outline", _OUTLINE_ORDER, None, entry.title
+        )
+
+
+def _unit(it: Identified) -> Unit:
+    element = it.element
+    return Unit(it.id, it.page, type_of(element), it.reading_order, element.box, element.text)
+
+
+def _ranked(scores: Mapping[int, float]) -> list[int]:
+    return sorted(scores, key=lambda row: (-scores[row], row))
 
 
 def _joined(units: list[Unit]) -> str:

@@ -17,11 +17,12 @@ from quire_retrieval.text_index import Sought, rarity
 
 K1, B = 1.2, 0.75
 # The standing of each kind of match, beside a keyword's 1.
-FUNCTION_WORD = 0.3
-IN_A_ROW = 0.3  # On top of what the words earn singly.
+IN_A_ROW = 0.4  # On top of what the words earn singly.
 AFTER_QUESTION = 0.3
-OWN_LINE = 1.0  # A keyword that fills its line is a heading or a row's label.
-IN_FILE_NAME = 2.0
+OWN_LINE = 2.0  # A keyword that fills its line is a heading or a row's label.
+IN_FILE_NAME = 3.0
+# A word that has picked out a file by its name says little about which of its pages is meant.
+SPENT_ON_NAME = 0.2
 
 RESCORED = 30
 FIRST_DEPTH = 100
@@ -42,7 +43,8 @@ class Ranking:
         self._collection = collection
         self._count = cache(collection.count)
         self.sought = self._weigh()
-        self._bonuses = self._name_bonuses()
+        self._in_name = _words_in_names(query, collection.names)
+        self._bonuses = _name_bonuses(self._in_name, len(collection.names))
         self._order = {key: position for position, key in enumerate(collection.names)}
         self._first = self._candidates(FIRST_DEPTH)
         # In a longer question, quotation marks often only set off a name.
@@ -64,6 +66,16 @@ class Ranking:
             seen.update(found)
             depth *= 4
             found = self._candidates(depth)
+
+    def sought_in(self, key: str) -> list[Sought]:
+        """Return what to look for in one document's pages."""
+        spent = {term for terms in self._in_name.get(key, ()) for term in terms}
+        return [
+            Sought(it.terms, it.weight * SPENT_ON_NAME, it.qualifies)
+            if spent >= set(it.terms)
+            else it
+            for it in self.sought
+        ]
 
     def _weigh(self) -> list[Sought]:
         asked = _standings(parse_query(self.query.question))
@@ -97,30 +109,14 @@ class Ranking:
         }
         return nlargest(MAX_RESPELLINGS, filter(self._count, sorted(near)), key=self._count)
 
-    def _name_bonuses(self) -> dict[str, float]:
-        """Favour the documents whose names hold keywords, by how few names do."""
-        names = self._collection.names
-        clauses = (*self.query.keywords, *self.query.fragments)
-        keywords = {clause.spellings[0][0] for clause in clauses if len(clause.spellings[0]) == 1}
-        held = {key: keywords & _terms_of_name(name) for key, name in names.items()}
-        counts = Counter(term for terms in held.values() for term in terms)
-        return {
-            key: IN_FILE_NAME * sum(rarity(counts[term], len(names)) for term in sorted(terms))
-            for key, terms in held.items()
-            if terms
-        }
-
     def _candidates(self, depth: int) -> list[LeafName]:
-        # Function words are everywhere, so they cost most and change least.
-        minor = {word.spellings[0] for word in self.query.words if word.minor}
-        sought = [item for item in self.sought if item.qualifies or item.terms not in minor]
         scored = []
         for shard, groups in self._collection.views():
             bonuses = defaultdict(list)
             for group in self._collection.groups[shard] if self._bonuses else ():
                 if bonus := self._bonuses.get(shard.spans[group].key):
                     bonuses[bonus].append(group)
-            best = shard.index.best(sought, self.required, groups, bonuses, depth)
+            best = shard.index.best(self.sought, self.required, groups, bonuses, depth)
             scored += [(score, shard.name_of(row)) for row, score in best.items()]
         scored.sort(key=lambda pair: (-pair[0], self._tie(pair[1])))
         return list(islice(dict.fromkeys(name for _, name in scored), depth))
@@ -131,7 +127,7 @@ class Ranking:
     def _score(self, name: LeafName) -> float:
         text = self._collection.leaf(*name).text
         length = len(text) * self._collection.leaf_count / max(1, self._collection.chars)
-        return score_text(text, length, self.sought) + self._bonuses.get(name[0], 0)
+        return score_text(text, length, self.sought_in(name[0])) + self._bonuses.get(name[0], 0)
 
 
 def score_text(text: str, relative_length: float, sought: Sequence[Sought]) -> float:
@@ -161,7 +157,6 @@ def _line_score(lines: list[list[str]], weights: Mapping[str, float]) -> float:
 def _standings(query: Query) -> dict[Terms, tuple[float, bool]]:
     """Give each thing to look for its standing, and say whether it alone makes a hit."""
     kinds = (
-        (query.words, FUNCTION_WORD, False),
         (query.neighbours, IN_A_ROW, False),
         (query.fragments, 1.0, False),
         ((*query.compounds, *query.phrases), IN_A_ROW, True),
@@ -177,6 +172,29 @@ def _standings(query: Query) -> dict[Terms, tuple[float, bool]]:
         if len(word.spellings[0]) > 1 and (word.spellings[0][0],) in standings:
             standings[word.spellings[0]] = (IN_A_ROW, True)
     return standings
+
+
+def _words_in_names(query: Query, names: Mapping[str, str]) -> dict[str, set[Terms]]:
+    """Return the query's words that each document's name holds. Names run words together."""
+    by_term = {
+        word.spellings[0][0]: word.spellings[0]
+        for word in (*query.keywords, *query.fragments)
+        if len(word.spellings[0]) == 1
+    }
+    for pair in query.neighbours:
+        if len(joined := terms_of(pair.label.replace(" ", ""))) == 1:
+            by_term[joined[0]] = pair.spellings[0]
+    held = {key: _terms_of_name(name) & by_term.keys() for key, name in names.items()}
+    return {key: {by_term[term] for term in terms} for key, terms in held.items() if terms}
+
+
+def _name_bonuses(in_name: Mapping[str, set[Terms]], name_count: int) -> dict[str, float]:
+    """Favour the documents whose names hold keywords, by how few names do."""
+    counts = Counter(terms for held in in_name.values() for terms in held)
+    return {
+        key: IN_FILE_NAME * sum(rarity(counts[terms], name_count) for terms in sorted(held))
+        for key, held in in_name.items()
+    }
 
 
 @lru_cache(maxsize=50_000)

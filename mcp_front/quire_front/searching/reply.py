@@ -1,6 +1,6 @@
 """A search's answer as text within a size in bytes.
 
-A document's own words are indented or follow an anchor, so they can never pass for one of our lines.
+A document's own words are indented or follow an anchor, so they never pass for one of our lines.
 """
 
 import re

@@ -133,8 +133,9 @@ class Gatherer:
             gathered.failed[files[0].path] = page.failure
             return
         near = candidate.near_in_meaning(leaf.text) if candidate.near_in_meaning else ""
-        excerpt = Excerpt(page.pieces, ranking.sought, ranking.required, near)
-        unseen = {Clause("", (it.terms,)): it for it in ranking.sought if it not in excerpt.found}
+        sought = ranking.sought_in(candidate.name[0])
+        excerpt = Excerpt(page.pieces, sought, ranking.required, near)
+        unseen = {Clause("", (it.terms,)): it for it in sought if it not in excerpt.found}
         hidden = {unseen[clause] for clause, _ in find_clauses(list(unseen), page.hidden_text)}
         has_hidden_match = any(item.qualifies for item in hidden)
         stands = excerpt.is_match or (excerpt.is_near and not has_hidden_match)

@@ -18,15 +18,13 @@ from quire_retrieval.folder.survey import File
 from quire_retrieval.lanes import Lanes, Spawn, finished_by
 from quire_retrieval.library import Library
 from quire_retrieval.ranking import LeafName, Ranking
-from quire_retrieval.semantic.fusion import fused
-from quire_retrieval.semantic.model import SemanticModel, Strategy
+from quire_retrieval.semantic.fusion import FUSED_DEPTH, fused
+from quire_retrieval.semantic.model import MIN_COSINE, SemanticModel, Strategy
 from quire_retrieval.shard import Collection
 
 if TYPE_CHECKING:
     from quire_retrieval.semantic.embedder import Embedder
 
-FUSED_DEPTH = 100
-MIN_COSINE = 0.15  # Unrelated texts stay below this.
 # A larger backlog cannot end within the call, so the call only waits for the likeliest leaves.
 MAX_AWAITED_LEAVES = 200
 SHORT_WAIT_SECONDS = 3
@@ -154,19 +152,14 @@ class Meanings:
             source = await self._reader.source_of(file)
         except QuireError:
             return  # Changed or gone: the next search surveys it anew.
-        variant = (
-            "vectors",
-            embedder.version,
-            file.format,
-            index_fingerprint(self._library.settings),
-        )
+        from quire_retrieval.semantic.embedder import chunks_of
+
+        def texts_of(number: int) -> list[str]:
+            return chunks_of(collection.leaf(file.key, number).text)
+
+        variant = ("vectors", file.format, index_fingerprint(self._library.settings))
         async with self._library.open_stored(source, variant) as stored:
-            await self._model.fill(
-                stored,
-                held,
-                numbers,
-                lambda n: embedder.embed_text(collection.leaf(file.key, n).text),
-            )
+            await self._model.fill(stored, embedder, held, numbers, texts_of)
 
 
 def _backlog(held: dict[str, dict[int, bytes]], collection: Collection) -> int:
@@ -176,10 +169,11 @@ def _backlog(held: dict[str, dict[int, bytes]], collection: Collection) -> int:
 def _rank(
     embedder: "Embedder", question: str, vectors: dict[LeafName, bytes]
 ) -> tuple[list[LeafName], dict[LeafName, int]]:
-    from quire_retrieval.semantic.embedder import nearness, unpack
+    from quire_retrieval.semantic.embedder import nearness
 
     query = embedder.embed(question)
-    near = {name: nearness(unpack(stored), query) for name, stored in vectors.items() if stored}
+    near = {name: nearness(stored, query) for name, stored in vectors.items() if stored}
     related = [name for name, (_, chunk, _) in near.items() if chunk >= MIN_COSINE]
+    # A page about the subject beats one that touches on it, so the whole decides the order.
     related.sort(key=lambda name: -near[name][0])
     return related[:FUSED_DEPTH], {name: at for name, (_, _, at) in near.items()}

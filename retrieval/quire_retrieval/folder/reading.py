@@ -88,7 +88,7 @@ class Reader:
                     )
 
     async def lay_out(self, file: File, leaves: Sequence[Leaf]) -> dict[int, LaidOut]:
-        """Return leaves as a reader sees them, provided that the file is still there and allowed."""
+        """Return leaves as a reader sees them, if the file is still there and allowed."""
         seen = {it.number: LaidOut(it.pieces, it.label) for it in leaves if it.packed is not None}
         plain = [leaf.number for leaf in leaves if leaf.number not in seen]
         if not plain:

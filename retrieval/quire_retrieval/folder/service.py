@@ -176,9 +176,9 @@ class SearchService:
 
     async def _answer(self, search: Search) -> Answer:
         survey, collection = search.survey, search.collection
-        if survey.is_one_file and search.unfinished and not collection.leaf_count:
-            if error := search.unfinished[0].trouble.error:
-                raise QuireError(error.code, error.message)
+        error = search.unfinished[0].trouble.error if search.unfinished else None
+        if error and survey.is_one_file and not collection.leaf_count:
+            raise QuireError(error.code, error.message)
         ranking = await asyncio.to_thread(Ranking, collection, search.query)
         nearness = await self._meanings.nearness(search, ranking)
         gatherer = Gatherer(self._reader, self._spawn, survey.copies, collection, ranking)

@@ -1,4 +1,4 @@
-"""Text as unit vectors: MiniLM's token vectors, mean-pooled. It blocks, and threads may share it."""
+"""Text as unit vectors: MiniLM's token vectors, mean-pooled. It blocks; threads may share it."""
 
 import hashlib
 import math
@@ -14,11 +14,11 @@ from quire_retrieval.semantic.model import REVISION
 
 DIMENSIONS = 384
 MAX_TOKENS = 256
+MAX_CHARS = 16 * MAX_TOKENS
 CHUNK_WORDS = 100
 MAX_CHUNKS = 32  # Five times a dense page's.
 
 Vector = NDArray[np.float32]
-Vectors = NDArray[np.float16]  # One in each row. Half precision changes no ranking.
 
 # The model makes little of figures, and a table's would crowd out its words. Years stay.
 _MEANINGFUL = re.compile(r"[^\W\d_]|^(?:19|20)\d\d\W?$")
@@ -28,7 +28,9 @@ _WORD = re.compile(r"[^\s\u3000-\ud7ff]{1,40}|[\u3000-\ud7ff]{1,2}")
 class Embedder:
     def __init__(self, weights: bytes, tokenizer_json: str) -> None:
         # Names cached vectors. This file decides them as much as the weights do.
-        self.version = hashlib.sha256(Path(__file__).read_bytes() + REVISION.encode()).hexdigest()
+        self.version = hashlib.sha256(Path(__file__).read_bytes() + REVISION.encode()).hexdigest()[
+            :12
+        ]
         options = onnxruntime.SessionOptions()
         # Callers run several texts at once, which beats several threads on one.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -40,7 +42,7 @@ class Embedder:
         self._tokenizer = tokenizer.compile()
 
     def embed(self, text: str) -> Vector:
-        encoded = self._tokenizer.encode(text.encode(errors="ignore").decode())
+        encoded = self._tokenizer.encode(text[:MAX_CHARS].encode(errors="ignore").decode())
         ids = np.array([encoded.ids], dtype=np.int64)
         inputs = {
             "input_ids": ids,
@@ -49,13 +51,19 @@ class Embedder:
         }
         return unit(self._session.run(None, inputs)[0][0].mean(axis=0))
 
-    def embed_text(self, text: str) -> bytes:
-        """Return a vector for each chunk, as they are stored. `unpack` reads them."""
-        return b"".join(self.embed(chunk).astype("<f2").tobytes() for chunk in chunks_of(text))
+    def embed_all(self, texts: Iterable[str]) -> bytes:
+        """Return the vectors as they are stored: in half precision, which is plenty to rank by."""
+        blank = np.zeros(DIMENSIONS, np.float32)  # Near to nothing.
+        vectors = (self.embed(text) if text.strip() else blank for text in texts)
+        return b"".join(vector.astype("<f2").tobytes() for vector in vectors)
+
+    def cosines(self, query: str, stored: Iterable[bytes]) -> list[float]:
+        vector = self.embed(query)
+        return [cosine for packed in stored for cosine in (_unpack(packed) @ vector).tolist()]
 
 
-def unpack(stored: bytes) -> Vectors:
-    return np.frombuffer(stored, dtype="<f2").reshape(-1, DIMENSIONS)
+def _unpack(stored: bytes) -> Vector:
+    return np.frombuffer(stored, dtype="<f2").reshape(-1, DIMENSIONS).astype(np.float32)
 
 
 def unit(vector: Vector) -> Vector:
@@ -73,9 +81,9 @@ def chunks_of(text: str) -> list[str]:
     ]
 
 
-def nearness(chunks: Vectors, query: Vector) -> tuple[float, float, int]:
-    """Return the cosine of a text as a whole, that of its nearest chunk, and which chunk that is."""
-    vectors = chunks.astype(np.float32)
+def nearness(chunks: bytes, query: Vector) -> tuple[float, float, int]:
+    """Return the cosine of a text as a whole, that of its nearest chunk, and that chunk's place."""
+    vectors = _unpack(chunks)
     cosines = vectors @ query
     nearest = int(cosines.argmax())
     return float(unit(vectors.sum(axis=0)) @ query), float(cosines[nearest]), nearest

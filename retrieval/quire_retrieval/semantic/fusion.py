@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
 K = 60
+FUSED_DEPTH = 100  # Everything has some cosine, so a list by meaning has to end somewhere.
 
 T = TypeVar("T", bound=Hashable)
 

@@ -29,6 +29,7 @@ SHA256 = {
     WEIGHTS: "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
     TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
 }
+MIN_COSINE = 0.15  # Unrelated texts stay below this.
 RETRY_SECONDS = 60
 MAX_THREADS = 4  # The rest of asyncio's threads stay free for calls.
 
@@ -62,20 +63,22 @@ class SemanticModel:
     async def fill(
         self,
         stored: StoredDocument,
+        embedder: "Embedder",
         held: dict[int, bytes],
         numbers: Sequence[int],
-        embed: Callable[[int], bytes],
+        texts_of: Callable[[int], Sequence[str]],
     ) -> None:
-        """Put these pages' vectors in `held`: from the cache, or else made by `embed` and cached."""
+        """Put the vectors of these pages' texts in `held`, making those that are not cached."""
+        prefix = f"vectors-{embedder.version}-"
 
         def load() -> dict[int, bytes]:
-            records = ((n, stored.generation.read(f"vectors-{n}")) for n in numbers)
+            records = ((number, stored.generation.read(f"{prefix}{number}")) for number in numbers)
             return {number: record for number, record in records if record is not None}
 
         def make(number: int) -> bytes:
-            vectors = embed(number)
+            vectors = embedder.embed_all(texts_of(number))
             with suppress(QuireError):  # With a full disk, they are only made again next time.
-                stored.generation.write(f"vectors-{number}", vectors)
+                stored.generation.write(f"{prefix}{number}", vectors)
             return vectors
 
         held.update(await asyncio.to_thread(load))
