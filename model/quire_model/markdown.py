@@ -24,6 +24,9 @@ def block_markdown(block: Block) -> str:
         fence = fence_for(block.text, 3)
         language = block.code_language if _LANGUAGE.fullmatch(block.code_language or "") else ""
         return f"{fence}{language}\n{block.text}\n{fence}"
+    if block.role == "formula" and block.code_language == "latex":
+        fence = fence_for(block.text, 3)
+        return f"{fence}math\n{block.text}\n{fence}"
     if block.role == "heading":
         marks = [mark for mark in block.marks if mark.kind not in ("bold", "italic", "underline")]
         title = re.sub(r"#(?=#*$)", r"\\#", inline_markdown(block.text, marks).strip(), count=1)

@@ -42,7 +42,10 @@ def rejoin_paragraphs(elements: Iterable[Element]) -> Iterator[Element]:
 
 
 def _is_aside(element: Element) -> bool:
-    return not isinstance(element, Block) or element.role in ("caption", "footnote")
+    if not isinstance(element, Block) or element.role in ("caption", "footnote"):
+        return True
+    runs_up_a_margin = element.box is not None and element.box.height > 8 * element.box.width
+    return runs_up_a_margin and element.text.isascii()
 
 
 def _is_unfinished(block: Block) -> bool:

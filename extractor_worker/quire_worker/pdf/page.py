@@ -15,6 +15,7 @@ from quire_worker.pdf.layout.furniture import take_furniture
 from quire_worker.pdf.layout.orientation import turn_back, turn_upright
 from quire_worker.pdf.layout.repairs import add_drawn_bullets, close_spaced_letters
 from quire_worker.pdf.layout_model import PageModel
+from quire_worker.pdf.mathematics import transcribe_formulas
 from quire_worker.pdf.survey import survey_page
 from quire_worker.pdf.tables.cascade import extract_tables
 
@@ -42,6 +43,7 @@ def extract_page(
         options.effort == "best" or adviser.consulted or wants_advice(draft.paragraphs, profile)
     ):
         take_advice(draft.paragraphs, adviser.regions)
+    transcribe_formulas(draft.paragraphs, content, graphics)
     elements = [
         *furniture_blocks(furniture.headers, "header"),
         *finish_page(draft, profile),

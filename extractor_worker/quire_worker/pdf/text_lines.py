@@ -12,6 +12,7 @@ from pymupdf import mupdf
 from quire_model.geometry import Box, enclose
 from quire_worker.pdf.content import ASCENT_EM, DESCENT_EM, DOWNWARDS, MIN_SPACE_EM, Line, Span, Tag
 from quire_worker.pdf.layout.bidi import Glyph, reading_order
+from quire_worker.pdf.layout.latex import Symbol
 from quire_worker.pdf.layout.scripts import has_right_to_left
 
 SPACE_EM = 0.26
@@ -25,6 +26,7 @@ _LARGE_SYMBOLS = str.maketrans(
     "PQRSTXYZ[\\pqrs\x00\x01\x02\x03\x08\x10\x11\x12\x13\x14\x15\x1a!hi",
     "∑∏∫⋃⋂∑∏∫⋃⋂√√√√()[]{()()[]{)[]",
 )
+_DROPS_EM = dict.fromkeys("\x12\x13\x14\x15\x1aZ", 1.4) | dict.fromkeys("\x00\x01\x02\x03PQR", 0.8)
 _BOLD_NAME = re.compile(
     r"bold|black|heavy|demi|semib|-medi(ital)?$|[-.,]bd?(it?)?$|^(cm|sf|ec)(ss)?bx|^cmb\d|w[6-9]$",
     re.IGNORECASE,
@@ -45,6 +47,27 @@ def lines_of(textpage: pymupdf.TextPage) -> list[Line]:
     if has_right_to_left("".join([span.text for line in lines for span in line.spans])):
         return _read(textpage.extractRAWDICT()["blocks"])
     return lines
+
+
+def symbols_of(textpage: pymupdf.TextPage) -> list[Symbol]:
+    """Return every character but spaces, each with its own baseline."""
+    symbols = []
+    pending = textpage.extractRAWDICT()["blocks"]
+    while pending:
+        block = pending.pop()
+        pending += block.get("blocks", ())
+        for raw in (raw for line in block.get("lines", ()) for raw in line["spans"]):
+            hangs = raw["font"].startswith(_HANGING_FONTS)
+            for character in raw["chars"]:
+                text, baseline, frame = character["c"], character["origin"][1], character["bbox"]
+                if hangs:
+                    baseline += _DROPS_EM.get(text, 1.0) * raw["size"]
+                    is_bracket = text == " " and not character["synthetic"]
+                    text = "(" if is_bracket else text.translate(_LARGE_SYMBOLS)
+                if not text.isspace():
+                    symbols.append(Symbol(text, frame[0], frame[2], baseline, raw["size"]))
+                    symbols[-1].blackboard = raw["font"].startswith("MSBM")
+    return symbols
 
 
 def _read(blocks: list[Any]) -> list[Line]:

@@ -1,6 +1,7 @@
 """Text layout from end to end: lines in, elements in reading order out."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import fmean
 
 import msgspec
@@ -11,7 +12,12 @@ from quire_model.profile import Bookmark, Profile, Style
 from quire_worker.pdf.content import Line
 from quire_worker.pdf.layout.flow import Part, flow_columns, sideways_paragraphs
 from quire_worker.pdf.layout.headings import MAX_LENGTH, body_style, mark_headings
-from quire_worker.pdf.layout.inline import Vocabulary, code_text, join_rows
+from quire_worker.pdf.layout.inline import (
+    Vocabulary,
+    code_text,
+    join_rows,
+    with_small_capitals_lowered,
+)
 from quire_worker.pdf.layout.levels import assign_levels
 from quire_worker.pdf.layout.lists import mark_lists
 from quire_worker.pdf.layout.markers import read_marker
@@ -50,6 +56,9 @@ def draft_page(
         regroup(column, body)
         for column in flow_columns(rows, insets, body, height, document_body is not None)
     ]
+    for above, below in (pair for column in columns for pair in pairwise(column)):
+        if isinstance(above, Paragraph):
+            above.leads_inset = not isinstance(below, Paragraph)
     draft = Draft([part for column in columns for part in column], body)
     paragraphs = draft.paragraphs
     mark_captions(paragraphs)
@@ -114,7 +123,11 @@ def _block(paragraph: Paragraph, vocabulary: Vocabulary, mark_code: bool) -> Blo
     rows, item = paragraph.rows, paragraph.list_item
     if paragraph.role == "code":
         block = Block(text=code_text(rows))
+    elif paragraph.latex:
+        block = Block(text=paragraph.latex, code_language="latex")
     else:
+        if paragraph.role == "heading":
+            rows = [with_small_capitals_lowered(row) for row in rows]
         marker = read_marker(rows[0].text) if item and not item.continuation else None
         text, marks = join_rows(rows, vocabulary, marker.length if marker else 0, mark_code)
         block = Block(text=text, marks=marks)

@@ -11,6 +11,7 @@ from statistics import median
 
 import msgspec
 
+from quire_worker.pdf.layout.displays import has_mathematics
 from quire_worker.pdf.layout.rows import Inset, Row, share_baseline
 
 MIN_GUTTER_EM = 0.6
@@ -228,6 +229,10 @@ def _are_columns(left: list[Item], right: list[Item], em: float) -> bool:
     heights = [max(i.bottom for i in side) - min(i.top for i in side) for side in (left, right)]
     if max(heights) < 1.8 * min(item.bottom - item.top for item in left + right):
         return False  # One row with a gap in it.
+    if all(isinstance(item, Row) and len(item.text) < 25 for item in left) and any(
+        isinstance(item, Row) and has_mathematics(item) for item in left
+    ):
+        return False  # A wide space in a formula.
     if any(_is_margin_of_labels(side) for side in (left, right)):
         return False
     crossings = _crossings(left, right)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from quire_model.profile import MAX_TEXT_LENGTH, Bookmark, Style
 from quire_worker.pdf.layout.markers import read_marker, section_depth, without_section_number
@@ -12,20 +13,23 @@ from quire_worker.pdf.layout.scripts import is_math_font
 
 MAX_ROWS = 4
 MAX_LENGTH = 220
+MIN_PROSE_LENGTH = 80
 # Evidence is counted in points. Bold type alone is worth 2, and so is not quite enough.
 THRESHOLD = 2.25
 CERTAINTY = 1.5  # Points from the threshold, either way.
 
-_SIZE_POINTS = ((1.35, 3.0), (1.13, 2.1), (1.04, 0.9), (0.94, 0.0), (0.8, -0.5), (0.0, -2.0))
+_SIZE_POINTS = ((1.35, 3.0), (1.13, 2.1), (1.04, 0.9), (0.91, 0.0), (0.8, -0.5), (0.0, -2.0))
 _ENDING_COSTS = {".": 1.3, "。": 1.3, ",": 2.5, ";": 2.5, ":": 0.25}
 _LETTERS = re.compile(r"[^\W\d_]{2}|[\u3400-\u9fff]")
 _NOT_KEY = re.compile(r"[\W_]+")
-_ADDRESS = re.compile(r"@\w|https?:|www\.")
-_DATE = re.compile(r"(?:\d{1,2}\.? \w{3,9}\.?|\w{3,9}\.? \d{1,2}),? \d{4}")
-_LABEL_AND_VALUE = re.compile(r"^[^:]{2,24}: +\S*\d")
+# An address, a page number or a date.
+_PARTICULARS = re.compile(
+    r"@\w|https?:|www\.|\b[Pp]age \d|^(?:\d{1,2}\.? \w{3,9}\.?|\w{3,9}\.? \d{1,2}),? \d{4}$"
+)
+_LABEL_AND_VALUE = re.compile(r"^[^:]{2,24}: +\S*\d|^\d+: [a-z]")
 _HEADING_TAG = re.compile(r"H[1-6]?|Title")
 _DIVISION = re.compile(
-    r"(?:chapter|part|appendix|annex|section|article)\s+\w{1,5}\b", re.IGNORECASE
+    r"(?:chapter|part|appendix|annex|section|article|item|unit)\s+\w{1,5}\b", re.IGNORECASE
 )
 
 
@@ -107,45 +111,46 @@ def _match_bookmarks(
 def _evidence(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
     paragraph = paragraphs[index]
     contrast = _contrast(paragraph, body)
-    if contrast == 0 and _stands_alone(paragraphs, index):
-        contrast = 1.0
-    if contrast <= 0:
+    alone = -0.5 < contrast < 1.5 and _stands_alone(paragraph, paragraphs[index + 1 : index + 3])
+    if contrast <= 0 and not alone:
         return contrast + 0.01
-    return (
-        contrast
-        + _wording(paragraph)
-        + _placement(paragraph, body)
-        + _company(paragraphs, index, body)
-    )
+    placement = _placement(paragraph, body)
+    if alone:
+        contrast += 0.9 if contrast > 0 else 1.0 + 0.7 * _in_title_case(paragraph.text)
+        placement = placement if paragraph.marginal else max(placement, 0.55)
+    return contrast + placement + _wording(paragraph) + _company(paragraphs, index, body)
 
 
-def _stands_alone(paragraphs: Sequence[Paragraph], index: int) -> bool:
-    """Tell whether plain type is set as a heading: a few words, with space, before prose."""
-    paragraph, em = paragraphs[index], paragraphs[index].size
-    text = paragraph.text
-    return (
-        len(paragraph.rows) == 1
-        and text.count(" ") < 9
-        and (text[-1].isalpha() or text[-1] in "?)")
-        and (paragraph.space_above is None or paragraph.space_above > 0.6 * em)
-        and (paragraph.space_below or 0.0) > 0.45 * em
-        and len(paragraphs[index + 1].text) > 80
-    )
+def _stands_alone(paragraph: Paragraph, following: Sequence[Paragraph]) -> bool:
+    """Tell whether modest type is set as a heading: a few words, set off, that lead prose."""
+    text, em = paragraph.text, paragraph.size
+    above, below = paragraph.space_above, paragraph.space_below
+    if len(paragraph.rows) > 1 or below is None or not (text[-1].isalnum() or text[-1] in "?)"):
+        return False
+    if text.count(" ") >= (9 if section_depth(text) is None else 14):
+        return False
+    own_font = paragraph.rows[0].font != following[0].rows[0].font
+    spaced = (above is None or above > 0.6 * em) and below > 0.45 * em
+    leads_prose = len(following[0].text) > MIN_PROSE_LENGTH
+    return leads_prose and (spaced or own_font) and following[0].role == "text"
+
+
+def _in_title_case(text: str) -> bool:
+    words = [word for word in text.split() if len(word) > 4 and word[0].isalpha()]
+    return len(words) > 1 and all(word[0].isupper() for word in words)
 
 
 def _contrast(paragraph: Paragraph, body: Style) -> float:
     """Return how much the type stands out from the body text."""
     style = paragraph.rows[0].style
-    spans = [span for row in paragraph.rows for span in row.spans]
-    ratio = style.size / max(body.size, 1.0)
+    spans = [span for row in paragraph.rows for span in row.spans if span.text.strip()]
+    ratio = paragraph.size / max(body.size, 1.0)
     if spans[0].ocr_confidence is not None or spans[0].alpha == 0:
         ratio = 1 + (ratio - 1) * 0.5  # Sizes that come from OCR are estimates.
     points = next(points for least, points in _SIZE_POINTS if ratio >= least)
     if all(row.bold for row in paragraph.rows) and not body.bold:
         points += 2.0
-    elif (style.italic and not body.italic) or (
-        style.font != body.font and all(span.font != body.font for span in spans)
-    ):
+    elif (style.italic and not body.italic) or all(span.font != body.font for span in spans):
         points += 0.8
     if style.capitals and paragraph.text.isupper():
         points += 1.1 + 0.5 * any(span.size < 0.9 * style.size for span in spans)
@@ -156,21 +161,20 @@ def _contrast(paragraph: Paragraph, body: Style) -> float:
 
 
 def _wording(paragraph: Paragraph) -> float:
+    """Return how much the words read as a title, and not as a sentence, an address or a figure."""
     text = paragraph.text
-    depth = section_depth(text)
-    title = without_section_number(text)
+    depth, marker = section_depth(text), read_marker(text)
+    title = text[marker.length :] if marker else without_section_number(text)
     words = text.count(" ") + 1
     points = 0.0 if depth is None else 1.4 if depth > 1 else 0.9
     points += 0.9 * bool(_DIVISION.match(text))
-    points -= _ENDING_COSTS.get(text[-1], 0.0)
-    points -= 1.5 * title[0].islower()
+    ending = _ENDING_COSTS.get(text[-1], 0.0)
+    points -= ending / 2 if text[-1] == "." and _in_title_case(title) else ending
+    points -= 1.5 * title[0].islower() + 1.0 * (title.count(",") > 2)
     points -= 0.7 * (words > 14) + 1.0 * (words > 24) + 0.4 * (len(paragraph.rows) > 2)
-    points -= 2.0 * bool(_ADDRESS.search(text) or _DATE.fullmatch(text)) + 1.0 * bool(
-        _LABEL_AND_VALUE.match(text)
-    )
-    points -= 1.5 * (text[0] in '(“"' or "=" in text) + 1.0 * (title.count(",") > 2)
+    points -= 3.0 * bool(_PARTICULARS.search(text)) + 1.0 * bool(_LABEL_AND_VALUE.match(text))
+    points -= 1.5 * (title[0] in '(“"' or "=" in text)
     points -= 1.5 * (sum(map(str.isdigit, title)) > sum(map(str.isalpha, title)))
-    marker = read_marker(text)
     return points - 2.0 * bool(marker and not marker.ordered)
 
 
@@ -184,17 +188,7 @@ def _placement(paragraph: Paragraph, body: Style) -> float:
     elif above < 0.35 * em:
         points -= 0.6
     points -= 2.5 * any(row.widest_gap > 5 * row.size for row in paragraph.rows)
-    return points - 2.0 * (paragraph.marginal and paragraph.size < 1.3 * em)
-
-
-def _clings_to_next(paragraph: Paragraph) -> bool:
-    above, below = paragraph.space_above, paragraph.space_below
-    return (
-        paragraph.text[-1] not in ".:"
-        and below is not None
-        and above is not None
-        and above > max(0.7 * paragraph.size, 1.5 * below)
-    )
+    return points - 2.5 * paragraph.marginal
 
 
 def _is_centred(paragraph: Paragraph) -> bool:
@@ -206,29 +200,34 @@ def _is_centred(paragraph: Paragraph) -> bool:
 def _company(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
     """A heading leads text that is plainer than itself. Names under a title do not."""
     paragraph = paragraphs[index]
-    style = paragraph.rows[0].style
+    if paragraph.leads_inset:
+        return 0.0
     following = [other for other in paragraphs[index + 1 : index + 3] if not other.marginal]
     if not following:
         return -1.0 if index else 0.0
-    before = paragraphs[index - 1] if index else None
+    before, after = paragraphs[index - 1] if index else None, following[0]
     depth = section_depth(paragraph.text)
     # A run of lines that look alike is a list, or the contents.
-    points = (-0.7 if depth is None else -1.5) * sum(
-        other.rows[0].style == style
-        and section_depth(other.text) == depth
-        and (depth is None or other.space_below is None or other.space_below < other.size)
-        for other in (before, following[0])
-        if other and other.role in ("text", "heading")
+    alike = sum(_look_alike(*pair) for pair in pairwise([before, paragraph, *following]))
+    if len(after.text) > MIN_PROSE_LENGTH and after.size <= 1.04 * max(paragraph.size, body.size):
+        return -0.7 * (alike > 1 and _look_alike(paragraph, after))
+    points = (
+        (0.0, -0.25, -1.4, -1.4)[alike] if _look_alike(paragraph, after) else -0.25 * (alike > 0)
     )
-    leads_prose = len(following[0].text) > 100 and following[0].size <= 1.04 * max(
-        paragraph.size, body.size
-    )
-    if leads_prose and _clings_to_next(paragraph) and style.font != following[0].rows[0].font:
-        return points + 0.9 + 0.5 * (0.88 * body.size < style.size < 0.94 * body.size)
-    if leads_prose or style.bold or depth is not None:
-        return points
+    if paragraph.rows[0].bold or depth is not None:
+        return points * (1 if depth is None else 2)
     if before and before.size >= paragraph.size > body.size and len(before.text) < MAX_LENGTH:
         points -= 2.0 if _is_centred(paragraph) else 1.0
-    if following[0].size >= 1.25 * paragraph.size and len(following[0].text) < MAX_LENGTH:
+    if after.size >= 1.25 * paragraph.size and len(after.text) < MAX_LENGTH:
         points -= 1.0 * (not _DIVISION.match(paragraph.text))  # A kicker over the real title.
     return points
+
+
+def _look_alike(above: Paragraph | None, below: Paragraph | None) -> bool:
+    if above is None or below is None or below.space_above is None:
+        return False
+    return (
+        max(len(above.text), len(below.text)) <= MAX_LENGTH
+        and above.rows[0].style == below.rows[0].style
+        and section_depth(above.text) == section_depth(below.text)
+    )

@@ -112,6 +112,26 @@ def join_rows(
     return "".join(parts).rstrip(), tuple(marks)
 
 
+def with_small_capitals_lowered(row: Row) -> Row:
+    """Give back their case to words whose small letters are imitated with smaller capitals."""
+    if len(row.spans) < 2 or not row.text.isupper():
+        return row
+    small = [
+        0.65 * row.size < span.size < 0.9 * row.size
+        and span.font == row.font
+        and not span.superscript
+        for span in row.spans
+    ]
+    pairs = zip(row.spans, small, small[1:], strict=False)
+    if not any(span.text[-1].isalpha() and after and not own for span, own, after in pairs):
+        return row
+    spans = [
+        msgspec.structs.replace(span, text=span.text.lower()) if is_small else span
+        for span, is_small in zip(row.spans, small, strict=True)
+    ]
+    return msgspec.structs.replace(row, spans=spans)
+
+
 def code_text(rows: Sequence[Row]) -> str:
     """Return the rows with their indents, inner alignment and blank lines."""
     rows = _without_line_numbers(rows)

@@ -9,10 +9,10 @@ import msgspec
 
 from quire_model.elements import ListItem, Role
 from quire_model.geometry import Box
-from quire_worker.pdf.layout.formulas import is_display_formula
+from quire_worker.pdf.layout.displays import runs_by_kind
 from quire_worker.pdf.layout.markers import caption_subject, read_marker, section_depth
-from quire_worker.pdf.layout.rows import Row
-from quire_worker.pdf.layout.scripts import ends_sentence, is_right_to_left, is_unspaced
+from quire_worker.pdf.layout.rows import Row, room_left
+from quire_worker.pdf.layout.scripts import ends_sentence, is_right_to_left
 
 DEFAULT_PITCH_EM = 1.35  # From baseline to baseline, for a size that shows no pitch of its own.
 MAX_PITCH_EM = 2.6  # Double spacing, with some room.
@@ -20,7 +20,6 @@ PITCH_SLACK = 1.17
 MAX_SIZE_RATIO = 1.07
 MAX_OCR_SIZE_RATIO = 1.35
 MIN_INDENT_EM = 0.6
-MAX_CODE_PITCH_EM = 3.9  # Two blank lines.
 NEARBY_ROWS = 4  # Text may flow around a picture, so a margin is judged from this many each way.
 
 _LEADER_TO_PAGE = re.compile(r"(?:[.·…_] ?){4,}\s*[\divxlc]{1,5}$")
@@ -41,6 +40,8 @@ class Paragraph(msgspec.Struct, gc=False):
     confidence: float = 1.0
     heading_level: int | None = None
     list_item: ListItem | None = None
+    leads_inset: bool = False  # A table or a figure comes next in its column.
+    latex: str | None = None
     marginal: bool = False  # It stands apart at the top or the bottom of the page.
 
     @property
@@ -66,10 +67,9 @@ def usual_pitches(columns: Iterable[Sequence[Row]]) -> Pitches:
 
 
 def split_paragraphs(rows: list[Row], pitches: Pitches, code_is_distinct: bool) -> list[Paragraph]:
-    """`code_is_distinct` is false where the body text itself is monospaced."""
     left, right = min(row.left for row in rows), max(row.right for row in rows)
     paragraphs = []
-    for role, run in _runs_by_kind(rows, left, right, code_is_distinct):
+    for role, run in runs_by_kind(rows, left, right, code_is_distinct):
         for group in _split_prose(run, pitches, left, right) if role == "text" else [run]:
             if role == "formula":
                 group.sort(key=lambda row: row.order)
@@ -105,45 +105,6 @@ def _fills_like(above: Row, below: Row) -> bool:
     return len(above.text) > 25 and not ends_sentence(above.text) and above.right >= below.right - 1
 
 
-def _runs_by_kind(
-    rows: list[Row], left: float, right: float, code_is_distinct: bool
-) -> Iterator[tuple[Role, list[Row]]]:
-    """Set code and displayed formulas apart from prose."""
-    kind: Role = "text"
-    run: list[Row] = []
-    for row in rows:
-        next_kind: Role = "text"
-        pitch = (row.bottom - run[-1].bottom) / row.size if run else MAX_CODE_PITCH_EM
-        if row.monospace and code_is_distinct:
-            wraps = run and kind == "text" and pitch < 1.5 and _wraps_into(run[-1], row, right)
-            next_kind = "text" if wraps or (kind != "code" and _is_bulleted(row)) else "code"
-        elif kind == "code" and pitch < 1.5 and row.spans[0].monospace:
-            next_kind = "code" if abs(row.size - run[-1].size) < 0.1 else "text"
-        elif kind == "code" and row.text.isdigit() and row.size < run[-1].size + 0.1 and pitch < 2:
-            next_kind = "code"  # The number of an empty line.
-        elif is_display_formula(row, left, continuing=kind == "formula" and pitch < 2):
-            next_kind = "formula"
-        apart = kind != "text" and pitch > (MAX_CODE_PITCH_EM if kind == "code" else 2.4)
-        if run and (next_kind != kind or apart):
-            # A numerator or an upper limit comes before the row that shows the formula.
-            raised = next_kind == "formula" and pitch < 1.1 and len(run[-1].text) < 20
-            carried = [run.pop()] if raised and run[-1].left > row.left else []
-            if run:
-                yield kind, run
-            run = carried
-        kind = next_kind
-        run.append(row)
-    yield kind, run
-
-
-def _is_bulleted(row: Row) -> bool:
-    return not row.spans[0].monospace and read_marker(row.text) is not None
-
-
-def _wraps_into(above: Row, row: Row, margin: float) -> bool:
-    return not above.text.endswith((":", ".")) and _room_left(above, row, margin) < 0
-
-
 def _split_prose(
     rows: list[Row], pitches: Pitches, left: float, right: float
 ) -> Iterator[list[Row]]:
@@ -172,17 +133,17 @@ def _changes_style(above: Row, row: Row, margin: float) -> bool:
     ratio = above.size / row.size if above.size > row.size else row.size / above.size
     rough = row.spans[0].ocr_confidence is not None or row.spans[0].alpha == 0
     if ratio > (MAX_OCR_SIZE_RATIO if rough else MAX_SIZE_RATIO):
-        runs_on = row.text[:1].islower() and _room_left(above, row, margin) < 0
+        runs_on = row.text[:1].islower() and room_left(above, row, margin) < 0
         return not (runs_on and ratio < 1.25)
     if above.font == row.font and above.color == row.color and above.bold == row.bold:
         return False
     # Emphasis that runs over the end of a line is no new paragraph.
     last, first = above.spans[-1], row.spans[0]
     if (last.bold, last.font, last.color) == (first.bold, first.font, first.color):
-        return above.bold != row.bold and _room_left(above, row, margin) > 0
+        return above.bold != row.bold and room_left(above, row, margin) > 0
     if above.bold != row.bold:
-        return not (row.text[:1].islower() and _room_left(above, row, margin) < 0)
-    return not row.text[:1].islower() and _room_left(above, row, margin) > 0
+        return not (row.text[:1].islower() and room_left(above, row, margin) < 0)
+    return not row.text[:1].islower() and room_left(above, row, margin) > 0
 
 
 def _breaks(first: Row, above: Row, row: Row, pitches: Pitches, margin: float) -> bool:
@@ -193,7 +154,7 @@ def _breaks(first: Row, above: Row, row: Row, pitches: Pitches, margin: float) -
         return True
     if is_contents_entry(above):
         return True
-    room = _room_left(above, row, margin)
+    room = room_left(above, row, margin)
     finished = ends_sentence(above.text)
     indent = (row.left - above.left) / em
     if marker := read_marker(row.text):
@@ -220,10 +181,3 @@ def _breaks(first: Row, above: Row, row: Row, pitches: Pitches, margin: float) -
 
 def _opens_section(row: Row) -> bool:
     return (section_depth(row.text) or 0) > 1 or row.spans[0].superscript
-
-
-def _room_left(above: Row, row: Row, margin: float) -> float:
-    """Return the space that would remain had the first word of `row` been set on `above`."""
-    text = row.text
-    word = 2 if is_unspaced(text[:1]) else text.find(" ") + 1 or len(text)
-    return margin - above.right - (word + 2) * row.width / max(1, len(text))

@@ -12,7 +12,12 @@ from quire_model.geometry import Box
 from quire_model.profile import MAX_TEXT_LENGTH, Style
 from quire_worker.pdf.content import DESCENT_EM, MIN_SPACE_EM, Line, Span, Tag
 from quire_worker.pdf.layout.markers import is_bare_marker
-from quire_worker.pdf.layout.scripts import is_math_font, is_right_to_left, joins_without_space
+from quire_worker.pdf.layout.scripts import (
+    is_math_font,
+    is_right_to_left,
+    is_unspaced,
+    joins_without_space,
+)
 
 MAX_WORD_GAP_EM = 1.0  # Anything wider may be a gutter, and waits until the columns are known.
 MAX_MARKER_GAP_EM = 4.5
@@ -136,6 +141,13 @@ def level_rows(rows: Iterable[Row]) -> list[Row]:
 def share_baseline(one: Row, other: Row) -> bool:
     overlap = min(one.bottom, other.bottom) - max(one.top, other.top)
     return overlap > 0.5 * min(one.size, other.size)
+
+
+def room_left(above: Row, row: Row, margin: float) -> float:
+    """Return the space that would remain had the first word of `row` been set on `above`."""
+    text = row.text
+    word = 2 if is_unspaced(text[:1]) else text.find(" ") + 1 or len(text)
+    return margin - above.right - (word + 2) * row.width / max(1, len(text))
 
 
 def join_pieces(pieces: Sequence[Row]) -> Row:
