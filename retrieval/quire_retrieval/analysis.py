@@ -7,7 +7,6 @@ A script written without spaces gives one term for each character; queries look 
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import pairwise
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -36,6 +35,7 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u06
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _LINE_END_HYPHEN = re.compile(r"-(?<=[^\W\d_]-)[ \t]*\r?\n[ \t]*(?=[^\W\d_])")
 _LONGEST_WORD = 40
+_REMEMBERED_WORDS = 30_000
 
 
 def _builder() -> TextAnalyzerBuilder:
@@ -92,7 +92,7 @@ def is_unspaced(word: str) -> bool:
 def terms_by_line(text: str) -> list[list[str]]:
     """Return the terms that an index holds for `text`, line by line."""
     return [
-        [term for word in line.split() for term in _terms_of_word(word)]
+        [term for word in line.split() for term in _TERMS[word]]
         for line in indexable(text).splitlines()
     ]
 
@@ -100,13 +100,20 @@ def terms_by_line(text: str) -> list[list[str]]:
 def located_terms(text: str) -> Iterator[tuple[str, int]]:
     """Yield each term with the offset in `text` of the word that holds it."""
     for chunk in _CHUNK.finditer(text):
-        for term in _terms_of_word(chunk[0]):
+        for term in _TERMS[chunk[0]]:
             yield term, chunk.start()
 
 
-def _terms_of_word(word: str) -> list[str]:
-    return _remembered_terms(word) if len(word) <= _LONGEST_WORD else terms_of(word)
+class _TermsOfWords(dict[str, list[str]]):
+    """Words repeat, so looking each one up is several times faster than analysing a page whole."""
+
+    def __missing__(self, word: str) -> list[str]:
+        terms = terms_of(word)
+        if len(self) >= _REMEMBERED_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_WORD:
+            self[word] = terms
+        return terms
 
 
-# Words repeat, so this is three times faster than analysing a page whole.
-_remembered_terms = lru_cache(maxsize=30_000)(terms_of)
+_TERMS = _TermsOfWords()

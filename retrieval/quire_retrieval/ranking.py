@@ -176,7 +176,7 @@ def _standings(query: Query) -> dict[Terms, tuple[float, bool]]:
 
 def _words_in_names(query: Query, names: Mapping[str, str]) -> dict[str, set[Terms]]:
     """Return the query's words that each document's name holds. Names run words together."""
-    by_term = {
+    by_term: dict[str, Terms] = {
         word.spellings[0][0]: word.spellings[0]
         for word in (*query.keywords, *query.fragments)
         if len(word.spellings[0]) == 1

@@ -52,7 +52,7 @@ class TextIndex:
     @classmethod
     def build(cls, rows: Iterable[Row], folder: Path | None = None) -> Self:
         """Index `rows` in an empty folder, or in memory."""
-        index = tantivy.Index(_SCHEMA, folder and str(folder))
+        index = tantivy.Index(_SCHEMA, str(folder) if folder else None)
         index.config_reader("manual")
         index.register_tokenizer("quire", ANALYZER)
         writer = index.writer(WRITER_HEAP_BYTES, 1)

@@ -9,10 +9,10 @@ import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
-import tantivy
 
 from quire_cache.generation import Generation
 from quire_cache.store import Store
@@ -95,4 +95,4 @@ def index_fingerprint(settings: Settings) -> str:
     package = Path(__file__).parent.parent
     code = [(package / f"{module}.py").read_bytes() for module in _INDEXING_MODULES]
     reading = (settings.ocr_policy == "off", settings.ocr_language, settings.parse_limits)
-    return fingerprint("search", tantivy.__version__, code, reading)
+    return fingerprint("search", version("tantivy"), code, reading)

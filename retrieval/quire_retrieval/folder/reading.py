@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import msgspec
 
@@ -11,16 +11,21 @@ from quire_limits.files import storage_error
 from quire_limits.pool.page_runner import PageFailure
 from quire_model.errors import PdfFault, QuireError
 from quire_model.formats import OfficeFormat
+from quire_model.identity import Ref
 from quire_model.office import OfficeResult, Part, ReadOffice
 from quire_model.pages import Page, PdfInfo, PlainPage
 from quire_retrieval.folder.intake import Intake, Progress
 from quire_retrieval.folder.survey import File
+from quire_retrieval.lanes import Spawn
 from quire_retrieval.library import Library, PdfDocument, Source
 from quire_retrieval.outline import page_pieces
 from quire_retrieval.pieces import Cutter, Piece, stretches
 from quire_retrieval.shard import Leaf
 
 CHANGED = "source_changed"
+LINGER_SECONDS = 15  # Long enough for an assistant's next question.
+MAX_LINGERING = 4
+MIN_PREPARED_PAGES = 20  # A shorter document's profile is too cheap to make ahead.
 _NEEDS_PASSWORD = (
     "The PDF needs a password. Ask read-doc with `password`, mode `focused` and `userQuery`."
 )
@@ -36,7 +41,9 @@ class LaidOut(msgspec.Struct, frozen=True):
 
 
 class Reader:
-    def __init__(self, library: Library, intake: Intake) -> None:
+    def __init__(self, library: Library, intake: Intake, spawn: Spawn) -> None:
+        self._spawn = spawn
+        self._lingering: dict[Ref, asyncio.Event] = {}
         self._library = library
         self._intake = intake
         options = library.settings.extraction_options
@@ -68,6 +75,8 @@ class Reader:
             await put(progress, count)
             unread = sorted(progress.coverage.unread - progress.trouble.pages.keys())
             await document.read_plain_text(unread, receive, background=background)
+        if count >= MIN_PREPARED_PAGES and not progress.trouble.pages and progress.coverage.indexed:
+            self._spawn(self._prepare(file, min(progress.coverage.indexed)))
 
     async def read_scans(self, progress: Progress) -> None:
         async with self._open_pdf(progress.file, background=True) as document:
@@ -137,7 +146,32 @@ class Reader:
         async with self._library.open_pdf(
             source, options=self._options, background=background
         ) as document:
+            self._linger(document)
             yield document
+
+    async def _prepare(self, file: File, number: int) -> None:
+        """Lay out one page while the workers are warm: the first page pays for the profile."""
+        async with self._open_pdf(file, background=True) as document:
+            await document.ensure([number], background=True)
+
+    def _linger(self, document: PdfDocument) -> None:
+        """Keep a document open a little longer. A worker that has its fonts loaded is twice as fast."""
+        if self._library.settings.cache_mode == "none":
+            return
+        ref, superseded = document.ref, asyncio.Event()
+
+        async def hold() -> None:
+            async with self._library.lease(ref):
+                if earlier:
+                    earlier.set()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(superseded.wait(), LINGER_SECONDS)
+
+        earlier = self._lingering.pop(ref, None)
+        self._lingering[ref] = superseded
+        if len(self._lingering) > MAX_LINGERING:
+            self._lingering.pop(next(iter(self._lingering))).set()
+        self._spawn(hold())
 
 
 def failure_of(error: BaseException) -> QuireError:

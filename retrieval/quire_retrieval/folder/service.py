@@ -56,7 +56,7 @@ class SearchService:
             library.scratch, Archive(library.store, settings) if is_persistent else None
         )
         self._intake = Intake(self._shelf)
-        self._reader = Reader(library, self._intake)
+        self._reader = Reader(library, self._intake, spawn)
         self._indexer = Indexer(self._reader, self._intake, spawn, library.pool.capacity)
         self._meanings = Meanings(library, self._reader, model, spawn)
         self._long_surveys: dict[tuple[Path, ...], asyncio.Task[None]] = {}
