@@ -9,10 +9,13 @@ import msgspec
 from msgspec import Meta, field
 
 from quire_model.anchors import Area, ColumnNumber, PagePlace, Place, RowNumber, SheetPlace
-from quire_model.elements import Block, Count, Element, Ordinal, Record, Table
+from quire_model.elements import Block, Count, Element, FormField, Ordinal, Record, Table
 from quire_model.formats import OfficeFormat
 from quire_model.jobs import Job
 from quire_model.pages import Metadata, Notice, Page
+
+# Cells carry no marks, so a tracked change in a table is an annotation of one of these subtypes.
+CHANGE_SUBTYPES = ("Insertion", "Deletion")
 
 
 class ReadOffice(Job):
@@ -42,6 +45,7 @@ class Entry(Record, kw_only=True):
     rows: tuple[RowNumber, ...] = ()
     columns: tuple[ColumnNumber, ...] = ()
     formulas: tuple[Formula, ...] = ()
+    fields: tuple[FormField, ...] = ()  # A DOCX block's controls, whose values are in its text.
 
     def __post_init__(self) -> None:
         table, size = self.element, (len(self.rows), len(self.columns))

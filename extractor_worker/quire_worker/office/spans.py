@@ -1,0 +1,63 @@
+"""Builds a block's text and marks from runs."""
+
+import re
+from collections.abc import Iterable
+
+from quire_model.elements import Mark, MarkKind
+
+Style = tuple[MarkKind, str | None]  # With a link's URL or a change's author.
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_RAISED = str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾")
+
+
+def printable(text: str) -> str:
+    """Unify line ends, and replace other control characters and lone surrogates."""
+    if text.isprintable():
+        return text
+    lines = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _CONTROL.sub(lambda found: " " if found[0] < "\xa0" else "\ufffd", lines)
+
+
+def raised(text: str) -> str:
+    """Spell a superscript where no mark can say so: 10² must not turn into 102."""
+    return text.translate(_RAISED)
+
+
+class Spans:
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._length = 0
+        self._marks: list[Mark] = []
+        self._latest: dict[Style, int] = {}
+
+    @property
+    def last_character(self) -> str:
+        return self._pieces[-1][-1] if self._pieces else ""
+
+    def add(self, text: str, styles: Iterable[Style] = ()) -> None:
+        if not text:
+            return
+        start, end = self._length, self._length + len(text)
+        self._pieces.append(text)
+        self._length = end
+        for style in styles:
+            index = self._latest.get(style)
+            if index is not None and self._marks[index].end == start:
+                self._marks[index] = Mark(style[0], self._marks[index].start, end, style[1])
+            else:
+                self._latest[style] = len(self._marks)
+                self._marks.append(Mark(style[0], start, end, style[1]))
+
+    def finish(self, prefix: str = "", keep_indent: bool = False) -> tuple[str, tuple[Mark, ...]]:
+        """Return the trimmed text after `prefix`, and its marks."""
+        whole = "".join(self._pieces).rstrip()
+        text = whole if keep_indent else whole.lstrip()
+        cut = len(whole) - len(text)
+        shift = len(prefix) - cut
+        marks = tuple(
+            Mark(m.kind, max(m.start, cut) + shift, min(m.end, len(whole)) + shift, m.target)
+            for m in self._marks
+            if m.end > cut and m.start < len(whole)
+        )
+        return prefix + text, marks
