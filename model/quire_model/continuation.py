@@ -3,6 +3,7 @@
 A stored page knows nothing of its neighbours, so this is decided when pages are read.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -16,7 +17,11 @@ MIN_REACH_SHARE = 0.6
 # Of the table's width. Facing pages shift a table sideways, so columns are compared within it.
 MAX_COLUMN_DRIFT_SHARE = 0.04
 MAX_CONTINUED_NOTE_CHARS = 160
-_CONTINUED_WORDS = ("continu", "cont'd", "cont’d", "(cont", "(suite", "fortsetzung", "续", "続")
+_CONTINUED = re.compile(
+    r"\b(?:continued|cont['’]d|cont\.|continues|suite|fortsetzung|continuación)\W*$"
+    r"|\bcontinued (?:on|from) \w* ?(?:\w+ )?page|\(continued\)|续表|続き",
+    re.IGNORECASE,
+)
 
 
 def continued_table(previous: Page, page: Page) -> tuple[Table, Table] | None:
@@ -97,8 +102,7 @@ def _leading_table(elements: Iterable[Element]) -> Table | None:
 def _stands_between_parts(block: Block) -> bool:
     if block.role == "footnote" or block.text.isdigit():
         return True
-    text = block.text.casefold()
-    return len(text) <= MAX_CONTINUED_NOTE_CHARS and any(word in text for word in _CONTINUED_WORDS)
+    return len(block.text) <= MAX_CONTINUED_NOTE_CHARS and bool(_CONTINUED.search(block.text))
 
 
 def _wording(row: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from statistics import median
 
 from quire_model.elements import Figure, Table
@@ -17,6 +18,7 @@ MIN_IMAGE_SIDE_PT = 16.0  # Smaller images are bullets and icons.
 MIN_DRAWING_SIDE_PT = 36.0
 MIN_DRAWING_MARKS = 3  # One or two shapes are an ornament, unless axes come with them.
 MAX_FIGURES = 200
+MAX_MARKS = 10_000
 BACKDROP_PAGE_SHARE = 0.7
 SEAM_PT = 1.0  # Between the strips that one picture was cut into.
 CLUSTER_STEP_PT = 6.0  # Marks within one or two steps of each other are one drawing.
@@ -44,7 +46,7 @@ def extract_figures(
     prose = _prose(lines)
     drawings = _drawings(graphics, bars, taken, [line.box for line in prose], page)
     pictures = [box for box in pictures if not _is_backdrop(box, page, lines, drawings)]
-    figures = []
+    figures: list[Figure] = []
     excluded = {id(line) for line in prose}
     body_size = median(line.spans[0].size for line in prose or lines) if lines else 0.0
     candidates = [
@@ -155,13 +157,13 @@ def _drawings(
             return False
         return not any(table.holds_center_of(box) for table in tables)
 
-    marks = [box for box in (*graphics.shapes, *bars) if is_free(box)]
+    marks = [box for box in (*_thinned(graphics.shapes), *bars) if is_free(box)]
     if not marks:
         return []
     rules = [Box(r.start, r.position, r.end, r.position) for r in graphics.horizontals]
     rules += [Box(r.position, r.start, r.position, r.end) for r in graphics.verticals]
     fills = [fill.box for fill in graphics.fills if not fill.is_white]
-    trim = [box for box in (*rules, *fills) if is_free(box)]
+    trim = [box for box in _thinned(rules + fills) if is_free(box)]
     cores = sorted(clusters(marks, page), key=lambda box: -box.area)[:MAX_FIGURES]
     found = []
     for whole in sorted(clusters(marks + trim, page), key=lambda box: -box.area)[:MAX_FIGURES]:
@@ -178,8 +180,13 @@ def _drawings(
         if min(box.width, box.height) >= MIN_DRAWING_SIDE_PT
         and not _holds_prose(box, prose)
         and not any(table.share_inside(box) > 0.5 for table in tables)
-        and _has_enough_marks(box, (*marks, *bars, *bars, *rules))
+        and _has_enough_marks(box, chain(marks, bars, bars, _thinned(rules)))
     ]
+
+
+def _thinned(boxes: list[Box]) -> list[Box]:
+    """An even sample outlines a dense drawing as well as all of its marks do."""
+    return boxes[:: len(boxes) // MAX_MARKS + 1]
 
 
 def _without_overlaps(boxes: list[Box]) -> list[Box]:

@@ -15,10 +15,11 @@ from quire_worker.pdf.layout_model import PageModel
 from quire_worker.pdf.tables import wording
 from quire_worker.pdf.tables.agreement import agreement, has_same_characters
 from quire_worker.pdf.tables.camelot import read_with_camelot
-from quire_worker.pdf.tables.finder import Finding, TableFinder, has_divided_rows
+from quire_worker.pdf.tables.finder import Finding, TableFinder
 from quire_worker.pdf.tables.judge import SURE
 from quire_worker.pdf.tables.pixels import with_pictured_rules
 from quire_worker.pdf.tables.refined import refined_tables
+from quire_worker.pdf.tables.screening import has_divided_rows
 
 MIN_OVERLAP_SHARE = 0.5
 MODEL_MARGIN_PT = 2.0

@@ -9,12 +9,16 @@ from quire_worker.pdf.graphics import Color, Fill
 
 MIN_BARS = 3
 MAX_BARS = 400
+MAX_SERIES = 60
+MAX_FILLS = 10_000  # So many are a picture made of rectangles.
 MIN_DISTINCT_LENGTH_SHARE = 0.5
 MAX_TEXT_SHARE = 0.45  # Of a bar's length. Text fills more of a highlight or a shaded cell.
 
 
 def bar_series(fills: Sequence[Fill], lines: Sequence[Line]) -> list[Box]:
     """Return the box of each set of fills that differ in length as a chart's bars do."""
+    if len(fills) > MAX_FILLS:
+        return []
     upright: dict[tuple[Color, int], list[Box]] = defaultdict(list)
     lying: dict[tuple[Color, int], list[Box]] = defaultdict(list)
     on_one_axis: dict[tuple[int, int], list[Box]] = defaultdict(list)
@@ -30,7 +34,7 @@ def bar_series(fills: Sequence[Fill], lines: Sequence[Line]) -> list[Box]:
         if _vary([(bar.left, bar.height) for bar in bars])
     ]
     series += [bars for bars in lying.values() if _vary([(bar.top, bar.width) for bar in bars])]
-    return [enclose(bars) for bars in series if not _back_text(bars, lines)]
+    return [enclose(bars) for bars in series[:MAX_SERIES] if not _back_text(bars, lines)]
 
 
 def _vary(places_and_lengths: list[tuple[float, float]]) -> bool:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby, islice, pairwise
-from operator import attrgetter
+from itertools import groupby, islice
 
 import msgspec
 
@@ -11,11 +10,11 @@ from quire_model.elements import Table
 from quire_model.geometry import Box, enclose
 from quire_worker.pdf.content import Line, PageContent
 from quire_worker.pdf.graphics import Graphics
-from quire_worker.pdf.tables import mirroring, regions, wording
+from quire_worker.pdf.tables import mirroring, regions
 from quire_worker.pdf.tables.aligned import aligned_regions, split_at_new_headers
 from quire_worker.pdf.tables.charts import bar_series
 from quire_worker.pdf.tables.grid import build_grid
-from quire_worker.pdf.tables.growth import grown
+from quire_worker.pdf.tables.growth import grown, lacks_its_labels, without_introduction
 from quire_worker.pdf.tables.judge import LIKELY, NOT_A_TABLE, Evidence, judge
 from quire_worker.pdf.tables.phrases import (
     Phrase,
@@ -26,14 +25,18 @@ from quire_worker.pdf.tables.phrases import (
     whole_line,
 )
 from quire_worker.pdf.tables.prose import Prose, contents_entries, find_prose
-from quire_worker.pdf.tables.ruling import is_typed_rule, visible_ruling
+from quire_worker.pdf.tables.ruling import is_typed_rule, lattices, visible_ruling
+from quire_worker.pdf.tables.screening import (
+    has_divided_rows,
+    holds_several_cells,
+    is_code,
+    is_painted_by_column,
+    may_be_table,
+)
 
 MAX_CANDIDATES = 100  # Each costs a pass over the page's lines.
 MIN_PLOTTED_PT = 28.0  # A shape this large both ways is no tick or icon.
 MAX_FRAGMENT_GAP_PT = 36.0
-MIN_CODE_SHARE = 0.8
-MIN_DIVIDED_ROWS = 3
-MAX_UNRULED_CELL_EM = 18.0
 MAX_MARKS_PER_PHRASE = 2.5  # More ticks and strokes than this are a plot.
 
 
@@ -60,7 +63,8 @@ class TableFinder:
         """Return the tables, and also the regions that only may be tables, top to bottom."""
         lines = self._content.lines
         ruled = len(self._ruling.horizontals) > 2
-        if len(self._ruling.verticals) < 3 and not has_divided_rows(lines, ruled):
+        gridded = ruled and len(self._ruling.verticals) > 1
+        if not gridded and not has_divided_rows(lines, ruled):
             return []
         sketches, prose = self._sketch()
         free = [phrase for sketch in sketches.values() for phrase in sketch]
@@ -78,7 +82,7 @@ class TableFinder:
                 free[:] = [phrase for phrase in free if id(phrase) not in taken]
             elif finding:
                 doubts.append(finding)
-        tables = self._rejoined(tables, lines)
+        tables = self._rejoined(tables)
         doubts = [
             d
             for d in doubts
@@ -91,7 +95,7 @@ class TableFinder:
     def read(self, box: Box, evidence: Evidence, lines: list[Line]) -> Finding | None:
         """Return the table that those of the lines within a box make, if they make one."""
         inside = [line for line in lines if box.holds_center_of(line.box)]
-        if len(inside) < 2 or _is_code(inside, evidence):
+        if len(inside) < 2 or is_code(inside, evidence):
             return None
         box = enclose([box, *(line.box for line in inside)])
         ruling = self._ruling.within(box)
@@ -108,7 +112,7 @@ class TableFinder:
         grid = build_grid(text_rows(phrases, ruling.verticals), ruling, box)
         if grid is None or (confidence := judge(grid, evidence, self._plotted)) == NOT_A_TABLE:
             return None
-        if evidence == "alignment" and _is_painted_by_column(inside, box):
+        if evidence == "alignment" and is_painted_by_column(inside, box):
             if not grid.is_numeric:
                 return None
             confidence = min(confidence, LIKELY)
@@ -130,12 +134,13 @@ class TableFinder:
         prose = find_prose(wholes)
         prose.lines.update(map(id, contents_entries(wholes)))
 
-        return {
-            id(line): split_line(line, self._content.words_of)
-            if whole not in prose and _holds_several_cells(line.text)
-            else [whole]
-            for line, whole in zip(lines, wholes, strict=True)
-        }, prose
+        sketches = {id(line): [whole] for line, whole in zip(lines, wholes, strict=True)}
+        loose = [line for line, whole in zip(lines, wholes, strict=True) if whole not in prose]
+        if any(holds_several_cells(line.text) for line in loose):
+            for line in loose:
+                if "   " in line.text.strip() or holds_several_cells(line.text):
+                    sketches[id(line)] = split_line(line, self._content.words_of)
+        return sketches, prose
 
     def _candidates(self, free: list[Phrase], prose: Prose) -> Iterator[tuple[Box, Evidence]]:
         """`free` shrinks between one candidate and the next, as tables take their text."""
@@ -150,90 +155,46 @@ class TableFinder:
 
         def completed(box: Box, ruled: bool) -> list[Box]:
             box = grown(box, free, prose, ruling.horizontals, ruled)
-            return list(split_at_new_headers(box, rows_in(box)))
+            parts = split_at_new_headers(box, rows_in(box))
+            return [without_introduction(part, rows_in(part)) for part in parts]
 
-        for box in regions.lattice_regions(ruling)[-MAX_CANDIDATES:]:
+        meshes = lattices(ruling)
+        for box in regions.lattice_regions(meshes)[-MAX_CANDIDATES:]:
             if rows := rows_in(box):
                 trimmed = regions.without_title_and_notes(box, rows, ruling.within(box))
                 yield grown(trimmed, free, prose, ruling.horizontals, ruled=True), "lattice"
+        for box in regions.boxed_lists(meshes)[:MAX_CANDIDATES]:
+            if all(len(row) == 1 for row in rows_in(box)):
+                yield box, "lattice"
         for stack in regions.rule_stacks(ruling.horizontals)[:MAX_CANDIDATES]:
             for box in list(regions.stack_regions(stack, free, prose)):
-                yield from ((part, "rules") for part in completed(box, ruled=True))
+                if not lacks_its_labels(box, rows_in(box), free):
+                    yield from ((part, "rules") for part in completed(box, ruled=True))
         for box in _tagged_regions(self._content.lines):
             yield box, "tags"
         for box in list(aligned_regions(free, prose)):
-            if _may_be_table(rows_in(box)):
+            if may_be_table(rows_in(box)):
                 yield from ((part, "alignment") for part in completed(box, ruled=False))
 
-    def _rejoined(self, tables: list[Finding], lines: list[Line]) -> list[Finding]:
+    def _rejoined(self, tables: list[Finding]) -> list[Finding]:
         """Join each table that has no header to the one of the same width just above it."""
         joined: list[Finding] = []
         for lower in sorted(tables, key=lambda finding: finding.box.top):
             upper = next((f for f in reversed(joined) if _is_fragment(f, lower)), None)
-            whole = upper and self.read(
-                enclose([upper.box, lower.box]), upper.evidence, upper.lines + lines + lower.lines
-            )
-            if (
-                upper
-                and whole
-                and whole.is_table
-                and whole.table.column_count
-                <= max(upper.table.column_count, lower.table.column_count) + 1
-            ):
+            if upper and (whole := self._as_one(upper, lower, [*joined, *tables])):
                 joined[joined.index(upper)] = whole
             else:
                 joined.append(lower)
         return joined
 
-
-def has_divided_rows(lines: list[Line], ruled: bool = False) -> bool:
-    """The quick test that spares a page of plain text all further work."""
-    count = 0
-    for one, other in pairwise(sorted(lines, key=attrgetter("box.bottom"))):
-        if other.box.bottom - one.box.bottom < 3:
-            count += ruled or _may_be_cells(one, other)
-    if count >= MIN_DIVIDED_ROWS - ruled:
-        return True
-    return sum([_holds_several_cells(line.spans[-1].text) for line in lines]) >= MIN_DIVIDED_ROWS
-
-
-def _may_be_cells(one: Line, other: Line) -> bool:
-    """Rule out a bullet and its item, a term and its paragraph, and the words of a sentence."""
-    left, right = (one, other) if one.box.left < other.box.left else (other, one)
-    size, text = right.spans[0].size, right.spans[0].text
-    if right.box.width > MAX_UNRULED_CELL_EM * size:
-        return False
-    if text.lstrip()[:1].isdigit():
-        return True
-    return (
-        right.box.left - left.box.right > 1.2 * size
-        and left.box.width < MAX_UNRULED_CELL_EM * size
-        and not (left.spans[0].monospace and right.spans[0].monospace)
-    )
-
-
-def _holds_several_cells(text: str) -> bool:
-    """Whether spaces or dots, and not a gap, lead to a number at the end of a line."""
-    if "   " not in text and "...." not in text and ". . ." not in text:
-        return False
-    text = text.strip()
-    return ("   " in text or ".." in text or ". ." in text) and (
-        text[-1] == "." or wording.is_value(text.rsplit(None, 1)[-1].rsplit("..", 1)[-1])
-    )
-
-
-def _may_be_table(rows: list[TextRow]) -> bool:
-    """Spare lists and glossaries the cost of reading their words."""
-    divided = [row for row in rows if len(row) > 1]
-    if sum(len(row) > 2 for row in divided) >= max(1, 0.3 * len(divided)):
-        return True
-    if len(divided) < 3 or all(wording.is_marker(row[0].text) for row in divided):
-        return False
-    return (
-        divided[0][-1].bold
-        or 2 * sum(wording.is_value(row[-1].text) for row in divided) >= len(divided)
-        or (divided[0][-1].width < 10 * divided[0][-1].size and 2 * len(divided) > len(rows))
-    )
+    def _as_one(self, upper: Finding, lower: Finding, tables: list[Finding]) -> Finding | None:
+        taken = {id(line) for table in tables for line in table.lines}
+        between = [line for line in self._content.lines if id(line) not in taken]
+        box = enclose([upper.box, lower.box])
+        whole = self.read(box, upper.evidence, upper.lines + between + lower.lines)
+        most_columns = max(upper.table.column_count, lower.table.column_count) + 1
+        fits = whole and whole.is_table and whole.table.column_count <= most_columns
+        return whole if fits else None
 
 
 def _tagged_regions(lines: list[Line]) -> Iterator[Box]:
@@ -247,15 +208,6 @@ def _tagged_regions(lines: list[Line]) -> Iterator[Box]:
             yield enclose(line.box for line in run)
 
 
-def _is_painted_by_column(lines: list[Line], box: Box) -> bool:
-    """Programs write a table row by row, but a page's columns one after the other."""
-    first = lines[0].spans[0]
-    if first.ocr_confidence is not None or first.alpha == 0:
-        return False  # The order is only a recogniser's guess.
-    climb = max(one.box.top - other.box.top for one, other in pairwise(lines))
-    return climb > max(0.6 * box.height, 1.8 * first.size)
-
-
 def _is_fragment(upper: Finding, lower: Finding) -> bool:
     one, other = upper.box, lower.box
     gap = other.top - one.bottom
@@ -263,18 +215,9 @@ def _is_fragment(upper: Finding, lower: Finding) -> bool:
     return (
         (lower.opens_with_data or adjoins)
         and -2 < gap < MAX_FRAGMENT_GAP_PT
-        and max(abs(one.left - other.left), abs(one.right - other.right)) < 0.08 * one.width
-    )
-
-
-def _is_code(lines: list[Line], evidence: Evidence) -> bool:
-    """Typewriter text is code or a program's output, unless it is in a grid or mostly figures."""
-    worded = [line for line in lines if not line.text.strip().isdecimal()]
-    if sum(line.spans[0].monospace for line in worded) <= MIN_CODE_SHARE * len(worded):
-        return False
-    if evidence == "lattice":
-        return 3 * len(worded) < 2 * len(lines) and len(worded) >= len(lines) // 2  # Line numbers.
-    words = [word for line in lines for word in line.text.split()]
-    return sum(map(wording.is_value, words)) < (0.45 if evidence == "alignment" else 0.3) * len(
-        words
+        and abs(one.right - other.right) < 0.08 * other.width
+        and (
+            abs(one.left - other.left) < 0.08 * other.width
+            or (lower.opens_with_data and one.left > other.left)
+        )
     )

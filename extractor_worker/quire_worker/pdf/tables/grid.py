@@ -1,7 +1,7 @@
 """The cells of a region that is taken to be a table, merged where the page merges them."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 import msgspec
 
@@ -10,8 +10,9 @@ from quire_model.geometry import Box
 from quire_worker.pdf.tables import wording
 from quire_worker.pdf.tables.columns import Columns, find_columns, split_at_columns
 from quire_worker.pdf.tables.phrases import Phrase, TextRow
-from quire_worker.pdf.tables.rows import Row, find_rows
+from quire_worker.pdf.tables.rows import find_rows
 from quire_worker.pdf.tables.ruling import Ruling
+from quire_worker.pdf.tables.tiers import Row
 
 MAX_POSITIONS = 50_000  # Far more than fits legibly on a page.
 MIN_DIVIDED_ROW_SHARE = 0.75  # With rules between this many rows, a missing one merges cells.
@@ -83,9 +84,9 @@ class Grid(msgspec.Struct):
 
 
 def build_grid(text: Sequence[TextRow], ruling: Ruling, box: Box) -> Grid | None:
-    """Return the grid of one or more rows of text, or None if they do not make two columns."""
+    """Return the grid of one or more rows of text, or None if it would be too large."""
     columns = find_columns(text, ruling.verticals)
-    if len(columns) < 2 or len(columns) * (len(text) + len(ruling.horizontals)) > MAX_POSITIONS:
+    if len(columns) * (len(text) + len(ruling.horizontals)) > MAX_POSITIONS:
         return None
     text = [split_at_columns(row, columns) for row in text]
     rows, header_rows = find_rows(text, columns, ruling.horizontals, box)
@@ -103,7 +104,7 @@ def build_grid(text: Sequence[TextRow], ruling: Ruling, box: Box) -> Grid | None
                 areas[0], 1, len(columns) - 1, [], columns
             )
         by_row.append(_with_blanks(areas, index, len(columns)))
-    grid.areas = _merged_downwards(by_row, grid)
+    grid.areas = _with_group_labels_spanning(_merged_downwards(by_row, grid), grid)
     grid.header_rows = _header_depth(grid)
     return grid
 
@@ -262,7 +263,7 @@ def _are_one_cell(upper: Area, lower: Area, row: Row) -> bool:
     before, after = upper.phrases[-1], lower.phrases[0]
     if wording.is_value(before.text) and wording.is_value(after.text):
         return False
-    if wording.runs_on(before.text, after.text):
+    if wording.runs_on(before.text, after.text) or wording.is_unspaced(after.text):
         return True
     shares_baseline = any(
         len(t.entries) > 1 and abs(t.middle - after.center_y) < 1 for t in row.tiers
@@ -270,6 +271,26 @@ def _are_one_cell(upper: Area, lower: Area, row: Row) -> bool:
     return after.top - before.bottom < 0.6 * after.size and not (
         shares_baseline and row.tiers[0].is_record and after.top - before.bottom > 0.3 * after.size
     )
+
+
+def _with_group_labels_spanning(areas: list[Area], grid: Grid) -> list[Area]:
+    """Stretch a label over the rows between two rules, if it is alone there and set mid-way."""
+    rows = grid.rows
+    starts = [i for i, row in enumerate(rows) if row.divider and 0 in row.divider.crossed]
+    stubs = {area.top: area for area in areas if area.last == 0 and area.top == area.bottom}
+    covered: set[int] = set()
+    for start, end in pairwise([*starts, len(rows)]):
+        group = [stubs[index] for index in range(start, end) if index in stubs]
+        labels = [area for area in group if area.phrases]
+        if start < grid.header_rows or len(labels) != 1 or not 1 < len(group) == end - start:
+            continue
+        label = labels[0]
+        middle = (rows[start].top + (rows[end].top if end < len(rows) else grid.box.bottom)) / 2
+        first, last = label.phrases[0], label.phrases[-1]
+        if abs((first.top + last.bottom) / 2 - middle) < 0.4 * first.size:
+            label.top, label.bottom = start, end - 1
+            covered.update(id(area) for area in group if area is not label)
+    return sorted((a for a in areas if id(a) not in covered), key=lambda a: (a.top, a.first))
 
 
 def _header_depth(grid: Grid) -> int:
@@ -280,7 +301,7 @@ def _header_depth(grid: Grid) -> int:
             depth = max(depth, area.bottom + 1)
             below = grid.rows[area.bottom + 1 : area.bottom + 2]
             if (
-                area.first
+                (area.first or grid.is_numeric)
                 and area.last > area.first
                 and below
                 and not any(t.is_record for t in below[0].tiers)

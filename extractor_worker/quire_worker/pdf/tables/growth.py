@@ -1,6 +1,7 @@
 """A region's true top and bottom: headers above its first rule, rows below its last."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from quire_model.geometry import Box
 from quire_worker.pdf.graphics import Rule
@@ -13,6 +14,8 @@ from quire_worker.pdf.tables.ruling import between
 MAX_ADJOINING_GAP_EM = 1.3
 MAX_LEADING_GAP_EM = 0.5  # Between the lines of one cell.
 MAX_HEADER_HEIGHT_PT = 150.0
+MAX_TITLES = 2
+MIN_SENTENCE_CHARS = 48
 
 
 def grown(
@@ -27,38 +30,84 @@ def grown(
         return box
     above = [row for row in reversed(rows) if row[0].center_y < box.top]
     below = [row for row in rows if row[0].center_y > box.bottom]
+    top = _grown_up(box, inside, above, model, prose, horizontals, ruled)
+    return Box(box.left, top, box.right, _grown_down(box, inside[-1], below, model, prose, ruled))
+
+
+def without_introduction(box: Box, rows: Sequence[TextRow]) -> Box:
+    """Trim a sentence that only lies between the same two rules as the table's header."""
     top = box.top
+    for row, below in pairwise(rows[:4]):
+        phrase = row[0]
+        if len(row) > 1:
+            break
+        is_long = len(phrase.text) >= MIN_SENTENCE_CHARS or phrase.text.endswith(".")
+        if is_long and phrase.left < box.left + 2 * phrase.size and not has_data(below):
+            top = (phrase.bottom + below[0].top) / 2
+    return Box(box.left, top, box.right, box.bottom)
+
+
+def lacks_its_labels(box: Box, rows: Sequence[TextRow], phrases: Sequence[Phrase]) -> bool:
+    """Whether rules under the figures alone have cut them off from the labels to their left."""
+    figures = [row[0] for row in rows if wording.is_datum(row[0].text)]
+    labels = {
+        round(p.bottom / 2)
+        for p in phrases
+        if p.right <= box.left + p.size and not wording.is_value(p.text)
+    }
+    return 2 * sum(round(phrase.bottom / 2) in labels for phrase in figures) > len(rows)
+
+
+def _grown_up(
+    box: Box,
+    inside: list[TextRow],
+    above: list[TextRow],
+    model: TextRow,
+    prose: Prose,
+    horizontals: Sequence[Rule],
+    ruled: bool,
+) -> float:
+    top = reach = box.top
     lower = inside[0]
+    headless = has_data(next(row for row in inside if len(row) > 1))
     for row in above:
-        if not _adjoins(row, top - row[0].bottom, box, prose):
+        # A table that opens with data must have its header above, so the search goes further.
+        gap = (reach - row[0].bottom) * (0.6 if headless else 1)
+        if not _adjoins(row, gap, box, prose):
             break
-        if not _fits_above(
-            row, lower, model, between(horizontals, row[0].center_y, top + 1), ruled
+        rules = between(horizontals, row[0].center_y, reach + 1)
+        is_title = len(row) == 1 and row[0].left < model[0].right and row[0].right < model[1].left
+        waiting = reach < top
+        reach = min(phrase.top for phrase in row)
+        if _fits_above(row, lower, model, rules, ruled) or (
+            headless and row[0].left > model[0].right
         ):
+            top = reach
+            headless &= len(row) == 1 or has_data(row)
+        elif waiting or not (headless and is_title):
             break
-        top, lower = min(phrase.top for phrase in row), row
-    bottom = _grown_down(box, inside[-1], below, model, prose, ruled)
-    return Box(box.left, top, box.right, bottom)
+        lower = row
+    return top
 
 
 def _grown_down(
     box: Box, last: TextRow, below: list[TextRow], model: TextRow, prose: Prose, ruled: bool
 ) -> float:
     bottom = reach = box.bottom
+    titles = 0  # Section titles are taken only if further rows of data follow them.
     for row in below:
         if not _adjoins(row, row[0].top - reach, box, prose) or not _fits_columns(row, model):
             break
-        waiting = reach > bottom
         reach = max(phrase.bottom for phrase in row)
-        if (_is_row(row, model) and (has_data(row) or not waiting)) or (
-            len(row) == 1
-            and not waiting
-            and (not ruled or bottom > box.bottom)
-            and _wraps_from(last, row[0], model)
+        may_wrap = len(row) == 1 and not titles and (not ruled or bottom > box.bottom)
+        if (_is_row(row, model) and (has_data(row) or not titles)) or (
+            may_wrap and _wraps_from(last, row[0], model)
         ):
-            bottom = reach
-        elif len(row) > 1 or waiting or row[0].left > model[0].right:
-            break  # But one section title may stand before further rows of data.
+            bottom, titles = reach, 0
+        elif len(row) == 1 and titles < MAX_TITLES and row[0].left < model[0].right:
+            titles += 1
+        else:
+            break
         last = row
     return bottom
 

@@ -33,6 +33,8 @@ def judge(grid: Grid, evidence: Evidence, plotted: list[Box]) -> float:
     """`plotted` holds the boxes of the page's bars and large curves."""
     filled = [area for area in grid.areas if area.phrases]
     row_count = len({a.top for a, b in pairwise(filled) if a.top == b.top})
+    if len(grid.columns) == 1:
+        return SURE if evidence == "lattice" and _is_boxed_list(grid, filled) else NOT_A_TABLE
     if len(grid.rows) < 2 or not row_count or _is_chart(grid, filled, plotted):
         return NOT_A_TABLE
     if _is_irregular(grid, filled) or _is_vertical_text(filled):
@@ -56,7 +58,9 @@ def judge(grid: Grid, evidence: Evidence, plotted: list[Box]) -> float:
         grid.rows[0].divider is not None
         and grid.rows[min(grid.header_rows, len(grid.rows) - 1)].divider is not None
     )
-    vouched = numeric or (framed and _filled_share(grid, filled) >= MIN_FILLED_SHARE)
+    vouched = numeric or (
+        framed and row_count > 3 and _filled_share(grid, filled) >= MIN_FILLED_SHARE
+    )
     return LIKELY if evidence == "model" or (vouched and row_count > 2) else POSSIBLE
 
 
@@ -106,6 +110,16 @@ def _has_guessed_rows(grid: Grid, filled: list[Area]) -> bool:
     """Whether cells wrap with no rules to say where one row ends and the next begins."""
     wrapped = sum(len(area.phrases) > 1 for area in filled if area.top >= grid.header_rows)
     return grid.divided_share < 0.7 and wrapped > 0.1 * len(filled)
+
+
+def _is_boxed_list(grid: Grid, filled: list[Area]) -> bool:
+    lines = [phrase for area in filled for phrase in area.phrases]
+    return (
+        len(filled) > 3
+        and grid.divided_share == 1
+        and len(lines) <= 1.5 * len(filled)
+        and not any(line.monospace or line.text.endswith((":", "?")) for line in lines)
+    )
 
 
 def _is_all_bold(filled: list[Area]) -> bool:

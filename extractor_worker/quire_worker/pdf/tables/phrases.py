@@ -82,6 +82,8 @@ def split_line(line: Line, words_of: WordsOf, verticals: Sequence[Rule] = ()) ->
 
     max_gap = whole.size * (MAX_MONOSPACE_WORD_GAP_EM if whole.monospace else MAX_WORD_GAP_EM)
     all_words = words_of(line)
+    if len(all_words) == 1:
+        all_words = [_without_padding(all_words[0], line.text, whole)]
     middle = whole.center_y
     walls = [
         rule.position
@@ -102,7 +104,9 @@ def part_of(whole: Phrase, words: Sequence[Word]) -> Phrase:
     if wording.is_right_to_left(whole.text):
         texts.sort(key=lambda text: f" {whole.text} ".find(f" {text} "))
     left, right = words[0].box.left, words[-1].box.right
-    return msgspec.structs.replace(whole, text=" ".join(texts), left=left, right=right, words=words)
+    return msgspec.structs.replace(
+        whole, text=wording.with_signs_closed(" ".join(texts)), left=left, right=right, words=words
+    )
 
 
 def text_rows(phrases: Iterable[Phrase], verticals: Sequence[Rule] = ()) -> list[TextRow]:
@@ -134,6 +138,18 @@ def box_of(phrases: Iterable[Phrase]) -> Box:
         *[(p.left, p.top, p.right, p.bottom) for p in phrases], strict=True
     )
     return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def _without_padding(word: Word, padded: str, style: Phrase) -> Word:
+    """The box of a line's only word takes in the spaces that were typed to align it."""
+    box = word.box
+    spare = box.width - len(word.text) * style.size * (0.6 if style.monospace else 0.5)
+    if spare <= 0 or len(padded) - len(word.text) < 2:
+        return word
+    space = style.size * (0.6 if style.monospace else 0.25)
+    before = min(spare, space * (len(padded) - len(padded.lstrip())))
+    after = min(spare - before, space * (len(padded) - len(padded.rstrip())))
+    return Word(word.text, Box(box.left + before, box.top, box.right - after, box.bottom))
 
 
 def _without_leaders(words: list[Word]) -> Iterator[Word]:

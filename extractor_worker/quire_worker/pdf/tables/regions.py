@@ -8,24 +8,34 @@ from quire_worker.pdf.graphics import Rule
 from quire_worker.pdf.tables import wording
 from quire_worker.pdf.tables.phrases import Phrase, TextRow, text_rows
 from quire_worker.pdf.tables.prose import Prose
-from quire_worker.pdf.tables.ruling import Ruling, between, lattices
+from quire_worker.pdf.tables.ruling import Ruling, between
 
 MIN_TABLE_WIDTH_PT = 50.0
 SAME_END_PT = 4.0  # Between the ends of two rules of one table.
 MAX_BLANK_HEIGHT_EM = 4.8
 MAX_BLANK_STRIP_PT = 30.0
 MIN_NOTE_CHARS = 70
+MIN_BOXED_ROWS = 4
 
 
-def lattice_regions(ruling: Ruling) -> list[Box]:
+def lattice_regions(lattices: Sequence[Ruling]) -> list[Box]:
     """Return the boxes of the lattices that have an inner vertical rule, smallest first."""
     boxes = []
-    for lattice in lattices(ruling):
+    for lattice in lattices:
         box = lattice.box
         inner = between(lattice.verticals, box.left + 2 * SAME_END_PT, box.right - 2 * SAME_END_PT)
         if inner and box.width >= MIN_TABLE_WIDTH_PT:
             boxes.append(box)
     return sorted(_stacked(boxes), key=lambda box: box.area)
+
+
+def boxed_lists(lattices: Sequence[Ruling]) -> list[Box]:
+    """Return the boxes of the lattices that are one column of several cells."""
+    return [
+        lattice.box
+        for lattice in lattices
+        if len(lattice.horizontals) > MIN_BOXED_ROWS and len(lattice.verticals) == 2
+    ]
 
 
 def _stacked(boxes: list[Box]) -> list[Box]:

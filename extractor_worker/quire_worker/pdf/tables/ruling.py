@@ -1,7 +1,7 @@
 """The lines that a reader sees between cells: rules, and the edges of shading."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
@@ -18,6 +18,7 @@ SEAMLESS_PT = 0.2  # Fills of one colour that come this close look like one.
 NESTING_LOOKBACK = 30  # A cell's shading is painted just before that of the lines in it.
 
 _position = attrgetter("position")
+_bottom = attrgetter("bottom")
 
 
 class Ruling(msgspec.Struct):
@@ -56,7 +57,7 @@ def visible_ruling(graphics: Graphics, lines: Sequence[Line]) -> Ruling:
         horizontals = sorted(horizontals + [Rule(b.center_y, b.left, b.right) for b in typed])
     if graphics.fills and len(graphics.fills) <= MAX_FILLS:
         horizontals, verticals = list(horizontals), list(verticals)
-        for boxes in _shading_by_color(graphics.fills):
+        for boxes in _shading_by_color(_without_highlights(graphics.fills, lines)):
             horizontals += _outer_edges([(b.top, b.bottom, b.left, b.right) for b in boxes])
             verticals += _outer_edges([(b.left, b.right, b.top, b.bottom) for b in boxes])
         horizontals, verticals = join_rules(horizontals), join_rules(verticals)
@@ -111,11 +112,27 @@ def _clipped(rules: list[Rule], low: float, high: float, start: float, end: floa
     ]
 
 
+def _without_highlights(fills: Sequence[Fill], lines: Sequence[Line]) -> list[Fill]:
+    """Drop white fills, and those that only mark words: alone on their line and within its text."""
+    colored = [fill for fill in fills if not fill.is_white]
+    abreast = Counter((fill.color, fill.box.top) for fill in colored)
+    boxes = sorted((line.box for line in lines), key=_bottom) if 1 in abreast.values() else []
+
+    def marks_words(box: Box) -> bool:
+        first = bisect_left(boxes, box.center_y, key=_bottom)
+        return any(
+            box.height < 1.6 * text.height
+            and text.left - 2 < box.left
+            and box.right < text.right + 2
+            for text in boxes[first : bisect_right(boxes, box.bottom + 2, key=_bottom)]
+        )
+
+    return [f for f in colored if abreast[f.color, f.box.top] > 1 or not marks_words(f.box)]
+
+
 def _shading_by_color(fills: Iterable[Fill]) -> Iterable[list[Box]]:
     by_color: dict[Color, list[Box]] = defaultdict(list)
     for fill in fills:
-        if fill.is_white:
-            continue
         boxes, box = by_color[fill.color], fill.box
         top, bottom, left, right = box.top + 1, box.bottom - 1, box.left + 1, box.right - 1
         if box.width < 2 or not any(

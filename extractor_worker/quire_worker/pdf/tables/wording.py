@@ -99,6 +99,13 @@ def runs_on(before: str, after: str) -> bool:
     return len(before) > 2 and _OPEN_ENDING.search(before[-6:]) is not None
 
 
+def with_signs_closed(text: str) -> str:
+    """Close up "$ (12 )", whose signs were set apart only to line up the digits."""
+    if (" )" in text or "$ " in text) and is_value(text):
+        return text.replace(" )", ")").replace("$ ", "$")
+    return text
+
+
 def join_lines(before: str, after: str) -> str:
     """Join two lines of one cell. A hyphen stays: cells hold codes and ranges more than prose."""
     if before.endswith("\u00ad"):
