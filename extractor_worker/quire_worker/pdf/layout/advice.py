@@ -8,7 +8,7 @@ from quire_worker.pdf.layout.paragraphs import Paragraph
 from quire_worker.pdf.layout_model import Region, RegionKind
 
 # The model finds more missed headings than false ones, so plain text is doubted sooner.
-SURE_CONFIDENCE: dict[Role, float] = {"text": 0.85, "heading": 0.65}
+SURE_CONFIDENCE: dict[Role, float] = {"text": 0.75, "heading": 0.65}
 AGREED_CONFIDENCE = 0.95
 OVERRULED_CONFIDENCE = 0.7
 
@@ -27,7 +27,8 @@ def is_doubtful(paragraph: Paragraph) -> bool:
 
 def wants_advice(paragraphs: Sequence[Paragraph], profile: Profile) -> bool:
     """Tell whether a heading is in doubt that the rest of the document does not settle."""
-    return not profile.bookmarks and any(map(is_doubtful, paragraphs))
+    settled = profile.bookmarks or profile.heading_styles
+    return not settled and any(map(is_doubtful, paragraphs))
 
 
 def take_advice(paragraphs: Sequence[Paragraph], regions: Sequence[Region]) -> None:

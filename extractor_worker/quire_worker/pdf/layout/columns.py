@@ -16,6 +16,7 @@ from quire_worker.pdf.layout.rows import Inset, Row, share_baseline
 
 MIN_GUTTER_EM = 0.6
 MIN_SECTION_GAP_EM = 0.9
+MIN_BREAK_IN_PROSE_EM = 2.5
 MIN_PROSE_WIDTH_EM = 9.0
 MIN_PASSAGE_WIDTH_EM = 6.0
 MIN_PROSE_ROWS = 3
@@ -44,7 +45,7 @@ def split_columns(
     if len(items) < 2 or depth == MAX_DEPTH:
         return [items] if items else []
     bands = find_bands(items)
-    chosen = _choose_gutters(bands, em)
+    chosen = _choose_gutters(bands, em, right_to_left)
     if not chosen:
         return _as_painted(items, bands, em)
     parts: list[list[Item]] = []
@@ -156,7 +157,7 @@ def _with_new_gutters(
     return sorted(running + opened, key=lambda gutter: gutter.left)
 
 
-def _choose_gutters(bands: list[Band], em: float) -> list[Gutter]:
+def _choose_gutters(bands: list[Band], em: float, right_to_left: bool) -> list[Gutter]:
     """Return gutters that part real columns and share no band, from the top down."""
     candidates = find_gutters(bands, MIN_GUTTER_EM * em)
     if not candidates:
@@ -171,7 +172,7 @@ def _choose_gutters(bands: list[Band], em: float) -> list[Gutter]:
         _extend_upwards(candidate, bands, floor, em)
         chosen += [
             section
-            for section in _sections(candidate, bands, em)
+            for section in _sections(candidate, bands, em, right_to_left)
             if _are_columns(*_sides(bands, section), em)
         ]
     return sorted(chosen, key=lambda gutter: gutter.start)
@@ -200,7 +201,9 @@ def _extend_upwards(gutter: Gutter, bands: list[Band], floor: int, em: float) ->
         gutter.left, gutter.right, gutter.start = left, right, gutter.start - 1
 
 
-def _sections(gutter: Gutter, bands: list[Band], em: float) -> Iterator[Gutter]:
+def _sections(
+    gutter: Gutter, bands: list[Band], em: float, right_to_left: bool
+) -> Iterator[Gutter]:
     """Cut a gutter at each gap across it where all that is above was painted before the rest."""
     own = bands[gutter.start : gutter.stop]
     orders = [[item.order for item in band if isinstance(item, Row)] for band in own]
@@ -208,8 +211,15 @@ def _sections(gutter: Gutter, bands: list[Band], em: float) -> Iterator[Gutter]:
     earliest_below = list(accumulate((min(band, default=2**31) for band in orders[::-1]), min))
     earliest_below.reverse()
     left, right = _sides(bands, gutter)
-    row_by_row = _crossings(left, right) > 0.5 * len(own) and _is_prose(left, em)
-    min_gap = (2.5 if row_by_row and _is_prose(right, em) else MIN_SECTION_GAP_EM) * em
+    first, second = (right, left) if right_to_left else (left, right)
+    row_by_row = _crossings(left, right) > 0.5 * len(own)
+    # Prose that was painted across its columns, or from the last, says nothing by its order.
+    careless = row_by_row or _first_painted(second) < _first_painted(first)
+    min_gap = (
+        MIN_BREAK_IN_PROSE_EM
+        if careless and _is_prose(left, em) and _is_prose(right, em)
+        else MIN_SECTION_GAP_EM
+    ) * em
     start = 0
     for index, (above, below) in enumerate(pairwise(own)):
         gap = below[0].top - max(item.bottom for item in above)
@@ -250,6 +260,10 @@ def _is_prose(side: list[Item], em: float) -> bool:
 def _is_margin_of_labels(side: list[Item]) -> bool:
     """Tell whether a side holds only bullets, or numbers of items, equations or pages."""
     return all(isinstance(item, Inset) or len(item.text) <= 6 for item in side)
+
+
+def _first_painted(side: list[Item]) -> int:
+    return min((item.order for item in side if isinstance(item, Row)), default=0)
 
 
 def _crossings(left: list[Item], right: list[Item]) -> int:

@@ -15,6 +15,7 @@ MAX_CODE_GAP_EM = 2.9  # Two blank lines.
 MAX_WORD_SHARE = 0.35  # Of a formula's characters, in ordinary words such as "where".
 
 _OPERATOR = re.compile("[=<>≤≥≈≠≡∼≪∑∏∫√∂∇±×→∈⊂∞]")
+_LONE_URL = re.compile(r"\d{0,3} ?https?://\S+")
 _WORD = re.compile(r"[A-Za-z]{4,}")
 _EQUATION_NUMBER = re.compile(r"\((?:[A-Z]\.?)?\d+(?:\.\d+)*[a-z]?\)$")
 
@@ -62,7 +63,8 @@ def _mark_code(rows: Sequence[Row], kinds: list[Role], right: float) -> None:
             is_code = True
         else:
             wrapped = close and above.text[-1:] not in ":." and room_left(above, row, right) < 0
-            is_code = not wrapped and (row.spans[0].monospace or not read_marker(row.text))
+            listed = not row.spans[0].monospace and read_marker(row.text)
+            is_code = not (wrapped or listed or _LONE_URL.fullmatch(row.text))
         if is_code:
             kinds[index] = "code"
 

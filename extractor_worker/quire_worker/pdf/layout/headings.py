@@ -206,6 +206,8 @@ def _company(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
     if not following:
         return -1.0 if index else 0.0
     before, after = paragraphs[index - 1] if index else None, following[0]
+    if before and is_contents_entry(before.rows[-1]) and is_contents_entry(after.rows[-1]):
+        return -4.0  # A part's title in the contents.
     depth = section_depth(paragraph.text)
     # A run of lines that look alike is a list, or the contents.
     alike = sum(_look_alike(*pair) for pair in pairwise([before, paragraph, *following]))

@@ -15,7 +15,7 @@ from quire_worker.pdf.layout.scripts import is_hangul, is_math_font, joins_witho
 
 MAX_CODE_INDENT = 120
 SOFT_HYPHEN = "\u00ad"
-HYPHENS = "-‐"
+HYPHENS = "-\u2010\u2011"
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LAST_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*(?=.$)")
@@ -43,8 +43,12 @@ _COMBINING = dict(
 )
 _LOOSE_ACCENT = re.compile(f"([{''.join(_COMBINING)}])([A-Za-zı])")
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
-_NEEDS_MENDING = re.compile(f"[{''.join(_COMBINING)}{SOFT_HYPHEN}\ufb00-\ufdff\ufe70-\ufefc]")
+_NEEDS_MENDING = re.compile(
+    f"[{''.join(_COMBINING)}{SOFT_HYPHEN}\u2010\u2011\ufb00-\ufdff\ufe70-\ufefc]"
+)
 _SPACED_LEADER = re.compile(r" ?(?:\. ){5,}\.? ?")  # Each of its dots would cost a token.
+# Fonts often name their one hyphen after a rarer kind, which nobody would type in a search.
+_PLAIN_HYPHENS = str.maketrans(f"{SOFT_HYPHEN}\u2010\u2011", "---")
 _SPACES = re.compile(" {2,}")
 
 MarkKey = tuple[MarkKind, str | None]
@@ -181,7 +185,7 @@ def _with_line_end(tail: str, text: str, following: str, vocabulary: Vocabulary)
     """Return the end of a row as it must be for the next row to be appended."""
     last = text[-1:]
     if last == SOFT_HYPHEN:
-        return tail
+        return tail[:-1]
     if last in HYPHENS and text[-2:-1].isalnum():
         start, end = _LAST_WORD.search(text[-40:]), _WORD.match(following)
         if end and end[0] in _CONJUNCTIONS:
@@ -197,7 +201,7 @@ def _with_line_end(tail: str, text: str, following: str, vocabulary: Vocabulary)
 
 def _mended(text: str) -> str:
     if not text.isascii() and _NEEDS_MENDING.search(text):
-        text = _LOOSE_ACCENT.sub(_accented, text.replace(SOFT_HYPHEN, ""))
+        text = _LOOSE_ACCENT.sub(_accented, text.translate(_PLAIN_HYPHENS))
         text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
     if ". . ." in text:
         text = _SPACED_LEADER.sub(" … ", text)
