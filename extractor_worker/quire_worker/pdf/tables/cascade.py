@@ -19,7 +19,7 @@ from quire_worker.pdf.tables.finder import Finding, TableFinder
 from quire_worker.pdf.tables.judge import SURE
 from quire_worker.pdf.tables.pixels import with_pictured_rules
 from quire_worker.pdf.tables.refined import refined_tables
-from quire_worker.pdf.tables.screening import has_divided_rows
+from quire_worker.pdf.tables.screening import has_divided_rows, is_recognised
 
 MIN_OVERLAP_SHARE = 0.5
 MODEL_MARGIN_PT = 2.0
@@ -60,12 +60,14 @@ def _is_unsure(found: list[Finding], content: PageContent) -> bool:
 
 
 def _has_rows_on_a_picture(content: PageContent) -> bool:
-    largest = sorted(content.images, key=lambda image: -image.area)[:3]
-    lines = (
-        [line for line in content.lines if any(i.holds_center_of(line.box) for i in largest)]
-        if largest
-        else []
-    )
+    lines = content.lines
+    if not (lines and is_recognised(lines[len(lines) // 2])):
+        largest = sorted(content.images, key=lambda image: -image.area)[:3]
+        lines = (
+            [line for line in lines if any(i.holds_center_of(line.box) for i in largest)]
+            if largest
+            else []
+        )
     return len(lines) >= MIN_PICTURED_LINES and has_divided_rows(lines)
 
 

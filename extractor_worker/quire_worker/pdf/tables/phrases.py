@@ -5,8 +5,8 @@ from operator import attrgetter
 
 import msgspec
 
-from quire_model.geometry import Box
-from quire_worker.pdf.content import Line, Word
+from quire_model.geometry import Box, enclose
+from quire_worker.pdf.content import Line, Span, Word
 from quire_worker.pdf.graphics import Rule
 from quire_worker.pdf.tables import wording
 
@@ -79,9 +79,13 @@ def split_line(line: Line, words_of: WordsOf, verticals: Sequence[Rule] = ()) ->
     whole = whole_line(line)
     if not is_level(line):
         return [whole]
+    if wording.is_right_to_left(whole.text) and len(pieces := _far_apart(line)) > 1:
+        return [phrase for piece in pieces for phrase in split_line(piece, words_of, verticals)]
 
     max_gap = whole.size * (MAX_MONOSPACE_WORD_GAP_EM if whole.monospace else MAX_WORD_GAP_EM)
     all_words = words_of(line)
+    if not all_words:
+        return []
     if len(all_words) == 1:
         all_words = [_without_padding(all_words[0], line.text, whole)]
     middle = whole.center_y
@@ -138,6 +142,19 @@ def box_of(phrases: Iterable[Phrase]) -> Box:
         *[(p.left, p.top, p.right, p.bottom) for p in phrases], strict=True
     )
     return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def _far_apart(line: Line) -> list[Line]:
+    """Where the direction of writing changes, MuPDF keeps a line going across any gap."""
+    runs: list[list[Span]] = []
+    for span in line.spans:
+        if runs and enclose(s.box for s in runs[-1]).grown(span.size).touches(span.box):
+            runs[-1].append(span)
+        else:
+            runs.append([span])
+    return [
+        msgspec.structs.replace(line, spans=run, box=enclose(s.box for s in run)) for run in runs
+    ]
 
 
 def _without_padding(word: Word, padded: str, style: Phrase) -> Word:

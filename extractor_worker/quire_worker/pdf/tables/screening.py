@@ -54,13 +54,17 @@ def is_code(lines: list[Line], evidence: Evidence) -> bool:
     )
 
 
+def is_recognised(line: Line) -> bool:
+    """Whether a line comes from OCR: ours, or the invisible layer of a scan."""
+    return line.spans[0].ocr_confidence is not None or line.spans[0].alpha == 0
+
+
 def is_painted_by_column(lines: list[Line], box: Box) -> bool:
     """Programs write a table row by row, but a page's columns one after the other."""
-    first = lines[0].spans[0]
-    if first.ocr_confidence is not None or first.alpha == 0:
+    if is_recognised(lines[0]):
         return False  # The order is only a recogniser's guess.
     climb = max(one.box.top - other.box.top for one, other in pairwise(lines))
-    return climb > max(0.6 * box.height, 1.8 * first.size)
+    return climb > max(0.6 * box.height, 1.8 * lines[0].spans[0].size)
 
 
 def holds_several_cells(text: str) -> bool:
