@@ -1,6 +1,7 @@
 """Learns a document's body text, heading levels and running lines from a sample of its pages."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import pymupdf
 
@@ -25,11 +26,14 @@ SAMPLE_RUNS = 6
 PAGES_IN_A_RUN = 3
 
 
-def build_profile(document: pymupdf.Document) -> Profile:
+def build_profile(
+    document: pymupdf.Document, is_readable: Callable[[int], bool] = lambda number: True
+) -> Profile:
     profile = Profile(bookmarks=_bookmarks_by_page(document))
     if document.page_count == 1:
         return profile
-    contents = {n: _upright_text(document[n - 1]) for n in sample_pages(document.page_count)}
+    sample = filter(is_readable, sample_pages(document.page_count))
+    contents = {n: _upright_text(document[n - 1]) for n in sample}
     pages = [_sampled(number, content) for number, content in contents.items() if content.lines]
     profile.body = body = body_style(row for page in pages for row in page.rows)
     if body is None:
