@@ -1,9 +1,13 @@
-"""Whether MuPDF had to skip a part of a page, which it reports only among its log messages."""
+"""MuPDF's complaints in our words: those that it raises, and those that it only logs."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pymupdf
+from pymupdf import mupdf
 
+from quire_model.errors import PdfFault, QuireError
 from quire_model.pages import Notice
 
 _LOST_CONTENT = re.compile(
@@ -14,6 +18,29 @@ _DAMAGED = Notice(
     code="page_warning",
     message="The page's content is damaged or nested too deeply, so a part may be missing.",
 )
+
+
+@contextmanager
+def worded_failures(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except (mupdf.FzErrorBase, RuntimeError) as error:
+        # PyMuPDF's compiled helpers raise a plain RuntimeError, with the same text.
+        found = re.match(r"code=(\d+): ", str(error))
+        if found is None:
+            raise
+        code = int(found[1])
+        if code == mupdf.FZ_ERROR_SYSTEM and "alloc" in str(error):
+            raise MemoryError from None
+        if code in (mupdf.FZ_ERROR_UNSUPPORTED, mupdf.FZ_ERROR_LIMIT):
+            raise QuireError(
+                PdfFault.UNSUPPORTED_FEATURE,
+                f"{subject} is too complex or uses a feature that cannot be read. "
+                "Print it to a new PDF.",
+            ) from None
+        raise QuireError(
+            PdfFault.MALFORMED_UNKNOWN, f"{subject} is damaged beyond repair. Get a fresh copy."
+        ) from None
 
 
 def forget_messages() -> None:

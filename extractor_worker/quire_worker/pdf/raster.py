@@ -4,6 +4,7 @@ import pymupdf
 from PIL import Image
 
 from quire_model.geometry import Box
+from quire_model.pictures import pixel_size
 
 
 def rasterise(page: pymupdf.Page, region: Box, zoom: float, *, grey: bool = False) -> Image.Image:
@@ -11,8 +12,7 @@ def rasterise(page: pymupdf.Page, region: Box, zoom: float, *, grey: bool = Fals
 
     The region fills the image exactly, so the scale is `image.width / region.width`.
     """
-    width = max(1, round(region.width * zoom))
-    height = max(1, round(region.height * zoom))
+    width, height = pixel_size(region, zoom)
     matrix = pymupdf.Matrix(1, 0, 0, 1, -region.left, -region.top)
     matrix *= pymupdf.Matrix(width / region.width, height / region.height)
     pixmap = page.get_pixmap(

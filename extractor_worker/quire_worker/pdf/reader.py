@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 import msgspec
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.elements import Record
-from quire_model.errors import PdfFault, QuireError
+from quire_model.errors import QuireError
 from quire_model.jobs import (
     DescribePdf,
     ExtractPages,
@@ -21,7 +21,7 @@ from quire_model.jobs import (
 )
 from quire_model.pages import Page, PlainPage
 from quire_worker.assignment import Assignment
-from quire_worker.pdf.damage import damage_to, forget_messages
+from quire_worker.pdf.damage import damage_to, forget_messages, worded_failures
 from quire_worker.pdf.decompression import check_expansion
 from quire_worker.pdf.info import describe
 from quire_worker.pdf.opening import open_pdf
@@ -40,12 +40,19 @@ class PdfReader:
         self._document = open_pdf(assignment)
         self._pages_read = 0
 
+    @staticmethod
+    def preload() -> None:
+        for module in ("render", "visibility.pixels"):
+            import_module(f"quire_worker.pdf.{module}")
+
     def answer(self, job: PdfJob) -> Iterator[Record]:
         match job:
             case DescribePdf():
-                yield describe(self._document, self._assignment)
+                with worded_failures("The PDF"):
+                    yield describe(self._document, self._assignment)
             case ProfilePdf():
-                yield build_profile(self._document)
+                with worded_failures("The PDF"):
+                    yield build_profile(self._document, self._is_readable)
             case ExtractPages():
                 yield from (self._extract(number, job) for number in job.pages)
             case ReadPlainText():
@@ -55,7 +62,8 @@ class PdfReader:
             case MakeSearchable():
                 from quire_worker.pdf.ocr.searchable import make_searchable
 
-                yield make_searchable(self._document, job.language, self._assignment)
+                with worded_failures("The PDF"):
+                    yield make_searchable(self._assignment, job.language)
 
     def _extract(self, number: int, job: ExtractPages) -> Page:
         with self._page(number) as page:
@@ -75,6 +83,13 @@ class PdfReader:
         with self._page(job.page) as page:
             return render_page(page, job)
 
+    def _is_readable(self, number: int) -> bool:
+        try:
+            with self._page(number):
+                return True
+        except QuireError:
+            return False
+
     @contextmanager
     def _page(self, number: int) -> Iterator[pymupdf.Page]:
         """Lend a page that is within the limits, and word MuPDF's failures on it."""
@@ -87,23 +102,7 @@ class PdfReader:
         if self._pages_read % PAGES_BETWEEN_SWEEPS == 0:
             pymupdf.TOOLS.store_shrink(100)
         forget_messages()
-        try:
+        with worded_failures(f"Page {number}"):
             page = self._document[number - 1]
             check_expansion(page, self._assignment.limits.max_decompressed_bytes)
             yield page
-        except mupdf.FzErrorBase as error:
-            raise _worded(error, number) from None
-
-
-def _worded(error: Exception, number: int) -> Exception:
-    if isinstance(error, mupdf.FzErrorSystem) and "alloc" in str(error):
-        return MemoryError()
-    if isinstance(error, mupdf.FzErrorUnsupported | mupdf.FzErrorLimit):
-        return QuireError(
-            PdfFault.UNSUPPORTED_FEATURE,
-            f"Page {number} is too complex or uses a feature that cannot be read. "
-            "Print it to a new PDF.",
-        )
-    return QuireError(
-        PdfFault.MALFORMED_UNKNOWN, f"Page {number} is damaged beyond repair. Get a fresh copy."
-    )

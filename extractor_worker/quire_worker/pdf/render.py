@@ -8,20 +8,19 @@ from PIL import Image
 from quire_model.errors import QuireError
 from quire_model.geometry import Box
 from quire_model.jobs import ImageFormat, Picture, RenderPage
+from quire_model.pictures import zoom_for
 from quire_worker.pdf.finding import find_phrase
 from quire_worker.pdf.overlay import draw_outlines, highlight
 from quire_worker.pdf.raster import rasterise
 
 JPEG_QUALITY = 75
-MAX_ZOOM = 8.0  # 576 dpi. Past that, a small crop gains bytes and no detail.
 MIN_SHRUNK_PIXELS = 32
 SHRINK_MARGIN = 0.92  # Bytes fall more slowly than the area does.
 
 
 def render_page(page: pymupdf.Page, job: RenderPage) -> Picture:
     region = _region(page, job.crop)
-    zoom = min(job.max_dimension / max(region.width, region.height), MAX_ZOOM)
-    image = rasterise(page, region, zoom)
+    image = rasterise(page, region, zoom_for(region, job.max_dimension))
     matches = find_phrase(page, job.highlight or "")
     found = [match for match in matches if any(box.intersection(region).area for box in match)]
     highlight(image, [box for match in found for box in match], region)

@@ -11,11 +11,10 @@ from pymupdf import mupdf
 
 from quire_model.geometry import Box, enclose
 from quire_worker.pdf.content import Line, PageContent, Span, transformed
+from quire_worker.pdf.text import RIGHT_TO_LEFT
 
 # A box is read as ending this far before its edge, so that a little padding takes in no neighbour.
 EDGE_SLACK_EM = 0.12
-
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff]")
 
 
 def is_level(line: Line) -> bool:
@@ -58,7 +57,7 @@ class TextIndex:
 
     def _cut(self, line: Line, span: Span, box: Box) -> tuple[list[Span], list[Span]]:
         """Return the parts of a span, and apart from them the one inside `box`, if there is one."""
-        if not is_level(line) or _RIGHT_TO_LEFT.search(span.text):
+        if not is_level(line) or RIGHT_TO_LEFT.search(span.text):
             return [span], [span] if box.holds_center_of(span.box) else []
         start, end = self._offset(span, box.left), self._offset(span, box.right)
         before, inside, after = span.text[:start], span.text[start:end], span.text[end:]

@@ -6,7 +6,7 @@ from typing import Any
 
 from quire_model.geometry import Box
 from quire_worker.pdf.content import Line, Span
-from quire_worker.pdf.text import MIN_SAMPLE, is_meaningless, reads_as_words
+from quire_worker.pdf.text import MIN_SAMPLE, RIGHT_TO_LEFT, is_meaningless, reads_as_words
 
 MAX_STAMP_CHARACTERS = 100  # A scan may carry this much real text: a stamp or a page number.
 MIN_STAMPED_SCAN_COVERAGE = 0.7
@@ -66,5 +66,6 @@ def _is_unusable(spans: Sequence[Span]) -> bool:
         return False
     if len(set(glyphs)) < MIN_DISTINCT_GLYPHS and "\ufffd" not in glyphs:
         return False
-    unmapped = sum(len(span.text) for span in spans if span.unmapped)
+    # A right-to-left line is one span, marked for any one glyph that has no Unicode.
+    unmapped = sum(len(RIGHT_TO_LEFT.sub("", span.text)) for span in spans if span.unmapped)
     return is_meaningless(text) or (2 * unmapped > len(text) and not reads_as_words(text))

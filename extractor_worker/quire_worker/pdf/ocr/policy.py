@@ -14,7 +14,7 @@ from quire_worker.pdf.spans import TextIndex
 
 MIN_IMAGE_SIDES_PT = (24.0, 72.0)  # Shorter and longer. Anything smaller is an icon.
 MAX_IMAGES = 8  # The largest of a page, so that it ends within its deadline.
-MIN_SURE_CONFIDENCE = 0.8
+MIN_SURE_CONFIDENCE = 0.85
 LINE_MARGIN_PT = 6.0
 
 
@@ -35,7 +35,7 @@ def apply_ocr(
     if unreadable:
         identities = set(map(id, unreadable))
         content.lines[:] = [line for line in content.lines if id(line) not in identities]
-    if unreadable or (not has_ocr_layer and _is_scan(content)):
+    if unreadable or (not has_ocr_layer and is_scan(content)):
         if reason := _reason_not_to(options):
             return _skipped(reason, unreadable, content)
         return _read_page(content, unreadable, options.ocr_language, announce)
@@ -44,7 +44,7 @@ def apply_ocr(
     return OcrOutcome()
 
 
-def _is_scan(content: PageContent) -> bool:
+def is_scan(content: PageContent) -> bool:
     if content.images:
         characters = sum(len(line.text.replace(" ", "")) for line in content.lines)
         if looks_scanned(characters, content.images, Box(0, 0, content.width, content.height)):

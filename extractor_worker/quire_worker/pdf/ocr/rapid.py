@@ -15,6 +15,9 @@ LANGUAGES = frozenset(
     "isl ita jpn lat lav lit ltz mlt mri msa nld nor oci pol por que ron slk slv spa sqi srp_latn "
     "swa swe tur uzb".split()
 )
+# Longer sides. Finding the lines takes most of the memory, and needs less detail than reading.
+MAX_DETECTED_PIXELS = 1504
+MAX_READ_PIXELS = 3000
 
 
 def knows(language: str) -> bool:
@@ -23,7 +26,7 @@ def knows(language: str) -> bool:
 
 def read(image: Image.Image, language: str, dpi: int) -> list[Phrase]:
     """One model reads all of its languages, at any resolution."""
-    found = _engine()(image.convert("RGB"))
+    found = engine()(image.convert("RGB"))
     if getattr(found, "txts", None) is None:
         return []
     return [
@@ -33,7 +36,7 @@ def read(image: Image.Image, language: str, dpi: int) -> list[Phrase]:
 
 
 @cache
-def _engine() -> Any:
+def engine() -> Any:
     import rapidocr
 
     # Naming the files keeps the library from ever trying to download them.
@@ -43,7 +46,9 @@ def _engine() -> Any:
             "Det.model_path": str(next(models.glob("*_det_*.onnx"))),
             "Rec.model_path": str(next(models.glob("*_rec_*.onnx"))),
             "Rec.rec_batch_num": 1,  # A batch is padded to its longest line, which wastes time.
-            "Det.limit_side_len": 64,
+            "Det.limit_type": "max",
+            "Det.limit_side_len": MAX_DETECTED_PIXELS,
+            "Global.max_side_len": MAX_READ_PIXELS,
             "Global.use_cls": False,  # The page is already upright.
             "Global.text_score": 0.0,
             "Global.log_level": "critical",

@@ -6,6 +6,7 @@ Every choice depends on the pixels alone, never on time or load.
 from collections.abc import Callable
 from functools import partial
 
+import msgspec
 import pymupdf
 from PIL import Image
 
@@ -23,14 +24,30 @@ DPI = 300
 MAX_PIXELS = 12_000_000  # A4 at 300 dpi has 8.7 million.
 MAX_SIDE_PIXELS = 16_000
 SAMPLE_PIXELS = 800
-MIN_GOOD_CONFIDENCE = 0.82  # Below it, another way up and another engine are tried.
-MIN_KEPT_CONFIDENCE = 0.35
-MIN_SURE_CONFIDENCE = 0.7
-MIN_TURN_GAIN = 1.5
 MIN_SAMPLE_CHARACTERS = 20
+MIN_TURN_GAIN = 1.5
+# Mean confidences. Below the first another way up is tried, and below the second another engine.
+MIN_UPRIGHT_CONFIDENCE = 0.78
+MIN_GOOD_CONFIDENCE = 0.88
+# Confidences of one phrase. What an engine makes of a picture or a stain is short and unsure.
+MIN_SURE_CONFIDENCE = 0.7
+MIN_KEPT_CONFIDENCE = 0.35
+MIN_KEPT_SCRAP_CONFIDENCE = 0.55
+MAX_SCRAP_LENGTH = 8
 MAX_DROPPED_SHARE = 0.1
 
 Reader = Callable[[Image.Image], list[Phrase]]
+
+
+class _Reading(msgspec.Struct):
+    turn: int  # Degrees anticlockwise that set the image upright.
+    phrases: list[Phrase]
+
+
+def preload() -> None:
+    """Importing this module is the most of it; the embedded engine too if every scan needs it."""
+    if not tesseract.installed_languages():
+        rapid.engine()
 
 
 def recognise(
@@ -42,7 +59,7 @@ def recognise(
         (MAX_PIXELS / region.area) ** 0.5,
         MAX_SIDE_PIXELS / max(region.width, region.height),
     )
-    readers = readers_for(language, max(70, round(zoom * 72)))
+    readers = _readers_for(language, max(70, round(zoom * 72)))
     image = rasterise(page, region, zoom, grey=True)
     pymupdf.TOOLS.store_shrink(100)  # A decoded scan is large, and never needed again.
     xs, ys = find_ink(image)
@@ -53,19 +70,22 @@ def recognise(
     if degrees:
         image = image.rotate(degrees, Image.Resampling.BILINEAR, fillcolor=255)
     sample = busiest_square(image, xs, ys, SAMPLE_PIXELS)
-    turn, phrases = _best_reading(readers, image, sample, is_sideways, announce)
-    kept = [phrase for phrase in phrases if phrase.confidence >= MIN_KEPT_CONFIDENCE]
-    lines = typeset(kept, image.rotate(turn, expand=True), 1 / zoom)
-    to_page = _to_page(region, turn)
+    reading = _best_reading(readers, image, sample, is_sideways, announce)
+    kept = list(filter(_is_worth_keeping, reading.phrases))
+    lines = typeset(kept, image.rotate(reading.turn, expand=True), 1 / zoom)
+    to_page = _to_page(region, reading.turn)
     return Recognition(
         lines=[transform_line(line, to_page) for line in lines],
-        confidence=mean_confidence(phrases),
+        confidence=mean_confidence(reading.phrases),
         skew=Skew(degrees, region.center_x, region.center_y) if degrees else None,
-        is_partial=_length(kept) < (1 - MAX_DROPPED_SHARE) * _length(phrases),
+        is_partial=_length(kept) < (1 - MAX_DROPPED_SHARE) * _length(reading.phrases),
+        phrases=kept,
+        zoom=zoom,
+        turn=reading.turn,
     )
 
 
-def readers_for(language: str, dpi: int) -> list[Reader]:
+def _readers_for(language: str, dpi: int) -> list[Reader]:
     """Return the engines that know the language, the faster first."""
     engines = [engine for engine in (tesseract, rapid) if engine.knows(language)]
     if not engines:
@@ -84,38 +104,53 @@ def _best_reading(
     sample: Image.Image,
     is_sideways: bool,
     announce: Announce,
-) -> tuple[int, list[Phrase]]:
-    """Return the degrees anticlockwise that set the image upright, and its phrases that way up."""
-    readings = []
+) -> _Reading:
+    readings: list[_Reading] = []
     for read in readers:
         announce("ocr")
-        turn = _way_up(read, sample, (90, 270, 0, 180)) if is_sideways else 0
-        phrases = read(image.rotate(turn, expand=True))
-        if phrases and not is_sideways and not _reads_well(phrases):
-            turn = _way_up(read, sample, (180, 0, 90, 270))
-            phrases = read(image.rotate(turn, expand=True)) if turn else phrases
-        if _reads_well(phrases):
-            return turn, phrases
-        readings.append((turn, phrases))
-    return max(readings, key=lambda reading: _worth(reading[1]))
+        if readings and _is_upright(readings[0].phrases):
+            turn = readings[0].turn
+            readings.append(_Reading(turn, read(image.rotate(turn, expand=True))))
+        else:
+            readings.append(_read_right_way_up(read, image, sample, is_sideways))
+        if mean_confidence(readings[-1].phrases) >= MIN_GOOD_CONFIDENCE:
+            break
+    return max(readings, key=lambda reading: _worth(reading.phrases))
+
+
+def _read_right_way_up(
+    read: Reader, image: Image.Image, sample: Image.Image, is_sideways: bool
+) -> _Reading:
+    turn = _way_up(read, sample, (90, 270, 0, 180)) if is_sideways else 0
+    phrases = read(image.rotate(turn, expand=True))
+    if phrases and not is_sideways and not _is_upright(phrases):
+        turn = _way_up(read, sample, (180, 0, 90, 270))
+        phrases = read(image.rotate(turn, expand=True)) if turn else phrases
+    return _Reading(turn, phrases)
 
 
 def _way_up(read: Reader, sample: Image.Image, turns: tuple[int, ...]) -> int:
     """Read a small sample each way up, the likeliest first, until one way reads well."""
     worth = {}
     for turn in turns:
-        phrases = read(sample.rotate(turn, expand=True))
-        worth[turn] = _worth([phrase for phrase in phrases if not runs_down(phrase)])
-        if worth[turn] >= MIN_SAMPLE_CHARACTERS and _reads_well(phrases):
+        level = [p for p in read(sample.rotate(turn, expand=True)) if not runs_down(p)]
+        worth[turn] = _worth(level)
+        if worth[turn] >= MIN_SAMPLE_CHARACTERS and mean_confidence(level) >= MIN_GOOD_CONFIDENCE:
             return turn
     best = max(worth, key=lambda turn: worth[turn])
     return best if worth[best] > max(MIN_TURN_GAIN * worth[0], MIN_SAMPLE_CHARACTERS / 2) else 0
 
 
-def _reads_well(phrases: list[Phrase]) -> bool:
+def _is_upright(phrases: list[Phrase]) -> bool:
     # Both engines can read a line that runs down the page, which says nothing of the way up.
     level = [phrase for phrase in phrases if not runs_down(phrase)]
-    return mean_confidence(level) >= MIN_GOOD_CONFIDENCE and 2 * _length(level) > _length(phrases)
+    is_mostly_level = 2 * _length(level) > _length(phrases)
+    return is_mostly_level and mean_confidence(level) >= MIN_UPRIGHT_CONFIDENCE
+
+
+def _is_worth_keeping(phrase: Phrase) -> bool:
+    is_scrap = len(phrase.text) <= MAX_SCRAP_LENGTH
+    return phrase.confidence >= (MIN_KEPT_SCRAP_CONFIDENCE if is_scrap else MIN_KEPT_CONFIDENCE)
 
 
 def _worth(phrases: list[Phrase]) -> float:

@@ -21,6 +21,7 @@ class Phrase(msgspec.Struct, gc=False):
     text: str
     box: Box
     confidence: float
+    words: "list[Phrase]" = []  # Empty if the engine does not place single words.
 
 
 class Skew(msgspec.Struct):
@@ -53,6 +54,10 @@ class Recognition(msgspec.Struct):
     confidence: float = 0.0
     skew: Skew | None = None
     is_partial: bool = False  # A good part of what the engine saw was too doubtful to keep.
+    # The same text in the pixels of the straightened image, at `zoom` pixels a point.
+    phrases: list[Phrase] = []
+    zoom: float = 1.0
+    turn: int = 0  # Degrees anticlockwise that set the image upright.
 
     @property
     def is_accepted(self) -> bool:

@@ -71,7 +71,7 @@ def _phrases(words: list[Phrase]) -> Iterator[Phrase]:
 
 def _joined(words: list[Phrase]) -> Phrase:
     text = _BETWEEN_IDEOGRAPHS.sub("", " ".join(word.text for word in words))
-    return Phrase(text, enclose(word.box for word in words), mean_confidence(words))
+    return Phrase(text, enclose(word.box for word in words), mean_confidence(words), words)
 
 
 def _run(*arguments: str, stdin: bytes = b"") -> str:

@@ -68,7 +68,7 @@ class _Inspection:
         self._under = _under_covers(find_covers(content, patches), self._index)
         self._spans = [span for line in content.lines for span in line.spans]
         self._clear = [span for span in self._spans if span.alpha <= MAX_CLEAR_ALPHA]
-        self._faint = list(_faint(self._spans, patches))
+        self._faint = list(_faint(self._spans, patches, content.images))
 
     def findings(self) -> list[Finding]:
         """A span may be found twice. Its last reason is the one to give."""
@@ -163,7 +163,7 @@ def _under_covers(covers: list[Cover], index: TextIndex) -> list[tuple[Span, Cov
     ]
 
 
-def _faint(spans: list[Span], patches: list[Patch]) -> Iterator[Span]:
+def _faint(spans: list[Span], patches: list[Patch], images: list[Box]) -> Iterator[Span]:
     """Yield the spans whose colour is near that of the paper or of the patch in their place."""
     for color in {span.color for span in spans}:
         ink = _rgb(color)
@@ -174,7 +174,8 @@ def _faint(spans: list[Span], patches: list[Patch]) -> Iterator[Span]:
                 continue
             if is_pale or _top_patch(alike, span):
                 patch = _top_patch(patches, span)
-                if patch is None or _distance(ink, patch.color) <= MAX_SAME_COLOR_DISTANCE:
+                is_alike = patch is None or patch in alike
+                if is_alike or any(image.holds_center_of(span.box) for image in images):
                     yield span
 
 
