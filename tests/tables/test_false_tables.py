@@ -39,6 +39,13 @@ def aligned_code(sheet):
     sheet.cells([["int", f"berth{n};", "/* in use */"] for n in range(4)], font="cour")
 
 
+def numbered_listings(sheet):
+    for top in (100, 160, 220):
+        sheet.fill(72, top, 480, top + 36)
+        sheet.cells([["1", "open berth"], ["2", "close berth"]], [72, 100], top, font="cour")
+        sheet.text(72, top + 52, "Then try it")
+
+
 def numbered_equations(sheet):
     sheet.cells([[f"f{n}(x)", f"= {n}x + 2", f"({n})"] for n in range(1, 5)], edges=[200, 250, 480])
 
@@ -62,6 +69,7 @@ def form_of_labelled_boxes(sheet):
         contents_with_leaders,
         contents_without_leaders,
         aligned_code,
+        numbered_listings,
         numbered_equations,
         form_of_labelled_boxes,
     ],

@@ -128,6 +128,16 @@ def test_blank_cells_of_a_worksheet_are_kept():
     assert sheet.only_table().rows == rows
 
 
+def test_a_worksheet_without_vertical_rules_is_a_table():
+    rows = [FRUIT[0], ["Apples", "", ""], ["Pears", "", ""], ["Plums", "", ""]]
+    sheet = Sheet()
+    sheet.table([[]] * 4, "booktabs")
+    sheet.cells(rows[:1], font="hebo")
+    sheet.cells(rows[1:], top=118)
+
+    assert sheet.only_table().rows == rows
+
+
 def test_a_typewritten_table_loses_its_leaders_and_dashes():
     sheet = Sheet()
     lines = [

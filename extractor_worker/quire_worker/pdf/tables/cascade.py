@@ -19,7 +19,7 @@ from quire_worker.pdf.tables.finder import Finding, TableFinder
 from quire_worker.pdf.tables.judge import SURE
 from quire_worker.pdf.tables.pixels import with_pictured_rules
 from quire_worker.pdf.tables.refined import refined_tables
-from quire_worker.pdf.tables.screening import has_divided_rows, is_recognised
+from quire_worker.pdf.tables.screening import has_divided_rows, has_row_of_headings, is_recognised
 
 MIN_OVERLAP_SHARE = 0.5
 MODEL_MARGIN_PT = 2.0
@@ -51,9 +51,20 @@ def extract_tables(
     return [finding.table for finding in found], _unused(content.lines, found)
 
 
+def is_pictured_table(content: PageContent, recognised: list[Line]) -> bool:
+    """Whether the lines that OCR read in a picture are, for the most part, one table."""
+    picture = replace(content, lines=recognised, textpage=None)
+    if not has_divided_rows(recognised):
+        return False
+    found = TableFinder(picture, with_pictured_rules(picture, Graphics())).find()
+    return any(f.table.confidence >= SURE and len(f.lines) > 0.8 * len(recognised) for f in found)
+
+
 def _is_unsure(found: list[Finding], content: PageContent) -> bool:
-    """Whether a table is in doubt, or the captions promise more tables than there are."""
+    """Whether a table is in doubt, or headings or captions promise more tables than there are."""
     if any(finding.table.confidence < SURE for finding in found):
+        return True
+    if has_row_of_headings(_unused(content.lines, found)):
         return True
     captions = sum([wording.is_table_caption(line.spans[0].text) for line in content.lines])
     return len(found) + len(content.images) < captions <= MAX_CAPTIONS

@@ -19,7 +19,11 @@ def find_header_end(bands: list[Row], columns: Columns) -> float:
     count = 0
     for band, below in pairwise(bands):
         count += len(band.tiers)
-        if count > MAX_HEADER_LINES or any(_are_records(a, b) for a, b in pairwise(tiers[:count])):
+        if (
+            count > MAX_HEADER_LINES
+            or any(map(_is_all_data, tiers[1:count]))
+            or any(_are_records(a, b) for a, b in pairwise(tiers[:count]))
+        ):
             break
         closed = below.divider.crossed if below.divider else set()
         if band.tiers and len(closed) == len(columns) and not _spans_over(band.tiers, below.tiers):
@@ -54,6 +58,10 @@ def header_groups(tiers: list[Tier], columns: Columns) -> list[list[Tier]]:
         else:
             groups.append([tier])
     return groups
+
+
+def _is_all_data(tier: Tier) -> bool:
+    return tier.has_stub and tier.is_record and wording.is_amount(tier.entries[0].phrase.text)
 
 
 def _are_records(one: Tier, other: Tier) -> bool:

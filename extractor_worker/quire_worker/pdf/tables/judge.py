@@ -37,13 +37,17 @@ def judge(grid: Grid, evidence: Evidence, plotted: list[Box]) -> float:
         return SURE if evidence == "lattice" and _is_boxed_list(grid, filled) else NOT_A_TABLE
     if len(grid.rows) < 2 or not row_count or _is_chart(grid, filled, plotted):
         return NOT_A_TABLE
-    if _is_irregular(grid, filled) or _is_vertical_text(filled):
+    if _is_irregular(grid, filled) or _is_vertical_text(filled) or _is_listing(filled):
         return NOT_A_TABLE
     if evidence == "lattice":
         return _judge_lattice(grid, filled, row_count)
+    if row_count == 1 and evidence != "alignment" and _is_worksheet(grid, filled):
+        return LIKELY if evidence == "model" or filled[0].phrases[0].bold else POSSIBLE
     if row_count < 2 or _is_contents(grid, filled) or _is_list(grid, filled):
         return NOT_A_TABLE
-    if evidence != "tags" and (_is_prose(grid, filled) or _is_mathematics(grid, filled)):
+    if evidence != "tags" and (
+        (evidence != "model" and _is_prose(grid, filled)) or _is_mathematics(grid, filled)
+    ):
         return NOT_A_TABLE
     if evidence == "alignment":
         return _judge_aligned(grid, filled, row_count)
@@ -74,6 +78,8 @@ def _judge_lattice(grid: Grid, filled: list[Area], row_count: int) -> float:
         and _aligned_share(grid, filled) < MIN_ALIGNED_SHARE
     ):
         return NOT_A_TABLE
+    if grid.divided_share == 0 and _is_prose(grid, filled):
+        return NOT_A_TABLE
     if row_count < 2 and not (headed and grid.divided_share == 1):
         return NOT_A_TABLE
     if all(_flows(filled, column) for column in range(len(grid.columns))) and (
@@ -90,13 +96,13 @@ def _judge_aligned(grid: Grid, filled: list[Area], row_count: int) -> float:
     underlined = any(row.divider for row in grid.rows[1:])
     headed = underlined or all(area.phrases[0].bold for area in filled if area.top == 0)
     if not _is_regular(grid, filled):
-        return POSSIBLE if numeric and row_count > 3 else NOT_A_TABLE
+        return POSSIBLE if (numeric or wide) and row_count > 3 else NOT_A_TABLE
     if row_count < 3:
         return (LIKELY if headed else POSSIBLE) if numeric and wide else NOT_A_TABLE
     if numeric:
         return SURE if underlined or (wide and row_count > 3) else LIKELY
     if _aligned_share(grid, filled) < MIN_TEXT_ALIGNED_SHARE:
-        return POSSIBLE if headed else NOT_A_TABLE
+        return POSSIBLE if headed or wide else NOT_A_TABLE
     if wide:
         return LIKELY if row_count > 3 or headed else POSSIBLE
     return (
@@ -110,6 +116,14 @@ def _has_guessed_rows(grid: Grid, filled: list[Area]) -> bool:
     """Whether cells wrap with no rules to say where one row ends and the next begins."""
     wrapped = sum(len(area.phrases) > 1 for area in filled if area.top >= grid.header_rows)
     return grid.divided_share < 0.7 and wrapped > 0.1 * len(filled)
+
+
+def _is_worksheet(grid: Grid, filled: list[Area]) -> bool:
+    """Whether a full header stands over a rule and a column of labels, with the rest left blank."""
+    headings = sum(area.top == 0 for area in filled)
+    labels = sum(area.top > 0 and area.last == 0 for area in filled)
+    is_full = headings == len(grid.columns) and headings + labels == len(filled)
+    return is_full and labels > 1 and grid.rows[1].divider is not None
 
 
 def _is_boxed_list(grid: Grid, filled: list[Area]) -> bool:
@@ -209,6 +223,18 @@ def _flows(filled: list[Area], column: int) -> bool:
         and sum(not line.text[0].isupper() and not line.text[0].isdigit() for line in lines)
         > 0.3 * len(lines)
     )
+
+
+def _is_listing(filled: list[Area]) -> bool:
+    """Whether the rows are lines of code behind their numbers."""
+    pairs = [(a, b) for a, b in pairwise(filled) if a.top == b.top and a.first == 0]
+    code = sum(
+        a.text.replace(" ", "").isdecimal()
+        and b.phrases[0].monospace
+        and not wording.is_value(b.text)
+        for a, b in pairs
+    )
+    return code > 0.9 * len(pairs)
 
 
 def _is_list(grid: Grid, filled: list[Area]) -> bool:

@@ -77,7 +77,10 @@ def stack_regions(stack: list[Rule], phrases: Sequence[Phrase], prose: Prose) ->
     run: list[tuple[float, float, list[TextRow]]] = []
     for upper, lower in pairwise(stack):
         strip = [row for row in rows if upper.position < row[0].center_y < lower.position]
-        if _is_tabular(strip, upper, lower, prose):
+        after_header = len(run) == 1 and any(map(_is_divided, run[0][2]))
+        if _is_tabular(strip, upper, lower, prose) or (
+            after_header and _is_labels(strip, upper, lower)
+        ):
             if _opens_new_table([row for *_, earlier in run for row in earlier], strip):
                 yield from _trimmed(run, left, right)
                 run = []
@@ -115,6 +118,21 @@ def _is_tabular(strip: list[TextRow], upper: Rule, lower: Rule, prose: Prose) ->
     return len(strip) < 6 or in_columns < 0.6 * len(strip)
 
 
+def _is_labels(strip: list[TextRow], upper: Rule, lower: Rule) -> bool:
+    """Whether a strip is a close column of short labels, as in a table left to be filled in."""
+    heights = [upper.position, *(row[0].center_y for row in strip), lower.position]
+    return (
+        len(strip) > 1
+        and all(
+            len(row) == 1
+            and row[0].right < upper.start + 0.4 * upper.length
+            and not wording.is_caption(row[0].text)
+            for row in strip
+        )
+        and max(b - a for a, b in pairwise(heights)) < 2.6 * strip[0][0].size
+    )
+
+
 def _is_divided(row: TextRow) -> bool:
     """Whether a row has cells, and is not just a note or list item behind its marker."""
     is_item = (
@@ -147,7 +165,8 @@ def _trimmed(
             and run[first - 1][1] - run[first - 1][0] < 2.6 * above[0][0].size
         ):
             first -= 1  # A heading over all the columns.
-        yield Box(left, run[first][0], right, run[divided[-1]][1])
+        last = divided[-1] if divided != [0] else min(1, len(run) - 1)  # A header needs a body.
+        yield Box(left, run[first][0], right, run[last][1])
 
 
 def without_title_and_notes(box: Box, rows: list[TextRow], ruling: Ruling) -> Box:

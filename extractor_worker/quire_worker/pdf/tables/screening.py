@@ -13,6 +13,7 @@ from quire_worker.pdf.tables.phrases import (
 
 MIN_CODE_SHARE = 0.8
 MIN_DIVIDED_ROWS = 3
+MIN_HEADINGS = 3
 MAX_UNRULED_CELL_EM = 18.0
 
 
@@ -52,6 +53,21 @@ def is_code(lines: list[Line], evidence: Evidence) -> bool:
     return sum(map(wording.is_value, words)) < (0.45 if evidence == "alignment" else 0.3) * len(
         words
     )
+
+
+def has_row_of_headings(lines: list[Line]) -> bool:
+    """Whether several short bold lines stand apart on one baseline, as a table's header does."""
+    bold = [line for line in lines if line.spans[0].bold and len(line.spans) == 1]
+    short = sorted(
+        (line for line in bold if 2 < len(line.text) < 30), key=attrgetter("box.bottom", "box.left")
+    )
+    abreast = 1
+    for one, other in pairwise(short):
+        apart = other.box.left - one.box.right > 2 * one.spans[0].size
+        abreast = abreast + 1 if apart and other.box.bottom - one.box.bottom < 1 else 1
+        if abreast == MIN_HEADINGS:
+            return True
+    return False
 
 
 def is_recognised(line: Line) -> bool:

@@ -13,7 +13,9 @@ MIN_WRAPPED_LABEL_CHARS = 25
 
 
 def rules_part_all_rows(body: list[Row], columns: Columns) -> bool:
-    if columns.ruled_share > 0.5 and len(body) > 1:
+    # Two boxed columns of words under a header are more often two lists than many rows.
+    two_lists = len(columns) == 2 and not any(t.is_record for band in body for t in band.tiers)
+    if columns.ruled_share > 0.5 and (len(body) > 1 or two_lists):
         return True
     closed = [
         band for band in body if band.divider and len(band.divider.crossed) >= len(columns) - 1
