@@ -98,6 +98,19 @@ class Anchor(msgspec.Struct, frozen=True):
         return f"{self.path}#{self.place}" if self.place else self.path
 
 
+def covers(sought: Place, actual: Place) -> bool:
+    """Tell whether an anchor's place takes in, or touches, the place of an element."""
+    if isinstance(sought, PagePlace) and isinstance(actual, PagePlace):
+        return sought.page == actual.page and sought.element in (None, actual.element)
+    if (
+        isinstance(sought, SheetPlace)
+        and isinstance(actual, SheetPlace)
+        and sought.sheet == actual.sheet
+    ):
+        return not sought.area or (actual.area is not None and sought.area.overlaps(actual.area))
+    return sought == actual
+
+
 def parse_anchor(text: str) -> Anchor:
     """Read an anchor or a bare path, with or without the square brackets that replies put round it.
 

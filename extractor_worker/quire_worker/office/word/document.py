@@ -206,7 +206,9 @@ def _text_block(content: Content, look: ParagraphLook, item: ListItem | None) ->
     if look.outline_level < BODY_OUTLINE_LEVEL:
         text, marks = content.spans.finish(f"{item.marker} " if item and item.ordered else "")
         level = min(look.outline_level + 1, 6)
-        return Block(text=text, marks=marks, role="heading", heading_level=level)
+        return Block(
+            text=text, marks=marks, role="heading", heading_level=level, is_title=look.is_title
+        )
     if item:
         return Block(text=text, marks=marks, role="list", list_item=item)
     if content.displayed_equation and text.startswith("$") and text.endswith("$"):

@@ -22,6 +22,7 @@ RunLook = dict[str, str]
 class ParagraphLook(msgspec.Struct):
     role: Literal["text", "code", "caption"] = "text"
     outline_level: int = BODY_OUTLINE_LEVEL  # From 0.
+    is_title: bool = False
     list_id: str | None = None
     list_level: int | None = None
     shaded: bool = False
@@ -88,6 +89,7 @@ class Styles:
 
 
 def _named(look: ParagraphLook, name: str) -> ParagraphLook:
+    look.is_title = name == "title"
     if heading := _HEADING_NAME.fullmatch(name):
         look.outline_level = int(heading[1]) - 1
     elif name == "title":

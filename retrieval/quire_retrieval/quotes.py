@@ -1,0 +1,236 @@
+"""Looks for a quote at its anchor first, and then in the whole document."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+from rapidfuzz import fuzz
+
+from quire_model.anchors import Area, PagePlace, Place, SheetPlace, covers
+from quire_model.elements import Block, Cell, Table
+from quire_model.errors import QuireError
+from quire_model.office import Entry, Part, current_text
+from quire_model.pages import PlainPage
+from quire_model.quotes import QuoteCheck
+from quire_retrieval.documents import Document, plain_pages
+from quire_retrieval.library import PdfDocument
+from quire_retrieval.wording import RAISED_DIGITS, Quote, differences, fold, key_of
+
+MAX_QUOTE_CHARS = 4000
+MIN_SIMILARITY = 72  # Of 100. Unrelated prose reaches about 55 by chance.
+ANCHOR_ADVANTAGE = 10  # A passage at the anchor beats a slightly closer one elsewhere.
+SHORT_PDF_PAGES = 12  # A longer one is narrowed down by its plain text first.
+SIMILAR_PAGES = 4
+MAX_MATCHING_PAGES = 24
+RUN_ON_ENTRIES = 4  # Of the next part, for a quote that crosses into it.
+MAX_ALIGNED_CHARS = 400  # Alignment time grows with the square of a quote's length.
+_NOTE_MARK = re.compile(r"\[\^\w+\]")
+_BEFORE_NOTE_MARK = re.compile(r"(?:[^\W\d]{4}|[.,;:)”\"])$")  # Not the m of m², nor the 10 of 10².
+
+
+async def verify_quote(document: Document, place: Place | None, quote: str) -> QuoteCheck:
+    readings = Quote.readings(quote[:MAX_QUOTE_CHARS])
+    if not readings or len(quote) > MAX_QUOTE_CHARS:
+        raise QuireError("invalid_quote", f"A quote needs 1 to {MAX_QUOTE_CHARS:,} characters.")
+    place = place and document.spelled_as_stored(place)
+    hunt = _Hunt(readings, place)
+    near = document.parts_at(place) if place else []
+    async for part in document.parts(near):
+        if found := await asyncio.to_thread(hunt.examine, part, None):
+            return found
+    async for part, following in _pairs(document, await _worth_reading(document, readings, near)):
+        if found := await asyncio.to_thread(hunt.examine, part, following):
+            return found
+        if hunt.moved and part.number >= max(near, default=0):
+            break
+    return hunt.outcome()
+
+
+async def _worth_reading(document: Document, quotes: list[Quote], near: list[int]) -> Iterable[int]:
+    if not isinstance(document.stored, PdfDocument) or document.part_count <= SHORT_PDF_PAGES:
+        return document.all_parts
+    pages = await plain_pages(document.stored)
+    likely = [*near, *await asyncio.to_thread(_likely_pages, pages, quotes[-1])]
+    with_neighbours = {number + step for number in likely for step in (-1, 0, 1)}
+    scanned = {page.number for page in pages if page.needs_ocr}
+    return sorted((with_neighbours | scanned).intersection(document.all_parts))
+
+
+def _likely_pages(pages: Sequence[PlainPage], quote: Quote) -> list[int]:
+    from quire_retrieval.passages import rank_pages
+
+    def letters(text: str) -> str:
+        return re.sub(r"[\W_]+", "", text).casefold()
+
+    sought = letters(quote.text)
+    matching = [page.number for page in pages if sought in letters(fold(page.text))]
+    similar = rank_pages(pages, quote.text.replace('"', " "), SIMILAR_PAGES) if sought else []
+    return [*matching[:MAX_MATCHING_PAGES], *similar]
+
+
+async def _pairs(
+    document: Document, numbers: Iterable[int]
+) -> AsyncIterator[tuple[Part, Part | None]]:
+    previous = None
+    async for part in document.parts(numbers):
+        if previous:
+            yield previous, part if part.number == previous.number + 1 else None
+        previous = part
+    if previous:
+        yield previous, None
+
+
+class _Text:
+    """Entries as one folded text, with a line for each block and for each cell."""
+
+    def __init__(self, entries: Iterable[Entry], as_printed: bool) -> None:
+        lines = [line for entry in entries for line in _lines(entry, as_printed)]
+        self._origins = [(entry, cell) for _, entry, cell in lines]
+        self.folded = fold("\n".join([text.replace("\n", " ") for text, _, _ in lines]))
+
+    def places(self, start: int, end: int) -> list[Place]:
+        first = self.folded.count("\n", 0, start)
+        last = first + self.folded.count("\n", start, end)
+        return [_place_of(entry, cell) for entry, cell in self._origins[first : last + 1]]
+
+    def find(self, quotes: Sequence[Quote]) -> Iterator[list[Place]]:
+        key = key_of(self.folded)
+        for quote in quotes:
+            for start, end in quote.spans_in(self.folded, key):
+                yield self.places(start, end)
+
+
+class _Hunt:
+    """The best that has been found so far."""
+
+    def __init__(self, quotes: Sequence[Quote], place: Place | None) -> None:
+        self._quotes, self._place = quotes, place
+        self.moved: QuoteCheck | None = None
+        self._hidden: QuoteCheck | None = None
+        self._nearest: QuoteCheck | None = None
+        self._similarity: float = MIN_SIMILARITY
+        self._gaps: dict[int, str] = {}
+
+    def examine(self, part: Part, following: Part | None) -> QuoteCheck | None:
+        """Return the verdict if the quote is at its anchor. Otherwise note what this part has."""
+        run_on = [e for e in following.body if _is_flow(e)][:RUN_ON_ENTRIES] if following else []
+        visible = [entry for entry in part.entries if entry.element.layer != "hidden"]
+        flow = [*filter(_is_flow, visible), *run_on]
+        printed = _Text(visible, as_printed=True)
+        for text in (printed, _Text(flow, as_printed=False)):
+            for places in text.find(self._quotes):
+                label = part.label if _page_of(places[0]) == part.number else None
+                found = QuoteCheck(verdict="exact", place=_spanning(places), page_label=label)
+                if self._is_at_anchor(places):
+                    return found
+                self.moved = self.moved or replace(found, verdict="moved")
+        unseen = _Text((e for e in part.entries if e.element.layer == "hidden"), as_printed=True)
+        if not self._hidden and (hit := next(unseen.find(self._quotes), None)):
+            self._hidden = QuoteCheck(verdict="hidden", place=hit[0], page_label=part.label)
+        if not self.moved:
+            self._consider(printed, part.label)
+        if not part.body and part.warnings:
+            self._gaps[part.number] = f"p{part.number}: {part.warnings[0].message}"
+        return None
+
+    def outcome(self) -> QuoteCheck:
+        missing = QuoteCheck(verdict="missing", differences=tuple(self._gaps.values())[:3])
+        return self.moved or self._hidden or self._nearest or missing
+
+    def _is_at_anchor(self, places: Iterable[Place]) -> bool:
+        return self._place is None or any(covers(self._place, place) for place in places)
+
+    def _consider(self, text: _Text, label: str | None) -> None:
+        quote, source = self._quotes[-1].text, text.folded.replace("\n", " ")
+        head = quote[:MAX_ALIGNED_CHARS]
+        cutoff = self._similarity - ANCHOR_ADVANTAGE
+        # Padding keeps a part that is shorter than the quote from counting as a full match.
+        match = fuzz.partial_ratio_alignment(head, source.ljust(len(head)), score_cutoff=cutoff)
+        if match is None or not source.strip():
+            return
+        start = source.rfind(" ", max(match.dest_start - 30, 0), match.dest_start + 1) + 1
+        start = start if start or match.dest_start <= 30 else match.dest_start
+        end = min(match.dest_end + len(quote) - len(head), len(source))
+        end = _end_of_passage(quote, source, start, end)
+        places = text.places(min(start, end), end)
+        at_anchor = self._place is not None and self._is_at_anchor(places)
+        similarity = match.score + ANCHOR_ADVANTAGE * at_anchor
+        if similarity > self._similarity:
+            self._similarity = similarity
+            passage = " ".join(source[start:end].split())
+            self._nearest = QuoteCheck(
+                verdict="differs",
+                place=_spanning(places),
+                page_label=label,
+                passage=_with_context(source, start, end) if quote in passage else passage,
+                differences=differences(quote, passage),
+            )
+
+
+def _end_of_passage(quote: str, source: str, start: int, end: int) -> int:
+    """Move an alignment's end to the end of the word that makes the passage most like the quote."""
+    near = max(end - 20, start + 1)
+    ends = [near + gap.start() for gap in re.finditer(" ", source[near : end + 30] + " ")]
+    return max(ends, key=lambda at: fuzz.ratio(quote, source[start:at].rstrip(".,;:")))
+
+
+def _with_context(source: str, start: int, end: int) -> str:
+    before, after = source[max(start - 40, 0) : start].split(), source[end : end + 40].split()
+    return " ".join([*before[-2:], *source[start:end].split(), *after[:2]])
+
+
+def _is_flow(entry: Entry) -> bool:
+    """Whether a sentence can run through an entry, and not around it."""
+    element = entry.element
+    is_prose = isinstance(element, Block) and element.role not in ("footnote", "caption")
+    return element.layer == "body" and (is_prose or isinstance(element, Table))
+
+
+def _lines(entry: Entry, as_printed: bool) -> Iterator[tuple[str, Entry, Cell | None]]:
+    element = entry.element
+    if isinstance(element, Table):
+        for cell in element.cells:
+            yield (cell.text if as_printed else _NOTE_MARK.sub("", cell.text)), entry, cell
+    else:
+        text = _block_text(element, as_printed) if isinstance(element, Block) else element.text
+        yield text, entry, None
+
+
+def _block_text(block: Block, as_printed: bool) -> str:
+    """Return a block's text as printed, or without list numbers and the marks of footnotes."""
+    text = block.text
+    for mark in block.marks:
+        if mark.kind == "superscript":
+            before, raised = text[: mark.start], text[mark.start : mark.end]
+            if before[-1:].isdigit():
+                raised = raised.translate(RAISED_DIGITS)
+            elif not as_printed and _BEFORE_NOTE_MARK.search(before[-4:]):
+                raised = " " * len(raised)
+            text = before + raised + text[mark.end :]
+    text = current_text(replace(block, text=text))
+    if not as_printed:
+        return _NOTE_MARK.sub("", text)
+    return (
+        f"{block.list_item.marker} {text}" if block.list_item and block.list_item.ordered else text
+    )
+
+
+def _place_of(entry: Entry, cell: Cell | None) -> Place:
+    if not (cell and entry.rows and isinstance(entry.place, SheetPlace)):
+        return entry.place
+    row, column = entry.rows[cell.row - 1], entry.columns[cell.column - 1]
+    return SheetPlace(entry.place.sheet, Area(row, column, row, column))
+
+
+def _page_of(place: Place) -> int | None:
+    return place.page if isinstance(place, PagePlace) else None
+
+
+def _spanning(places: Sequence[Place]) -> Place:
+    first = places[0]
+    areas = [p.area for p in places if isinstance(p, SheetPlace) and p.area]
+    if not isinstance(first, SheetPlace) or not areas:
+        return first
+    rows, columns = [area.top for area in areas], [area.left for area in areas]
+    return SheetPlace(first.sheet, Area(min(rows), min(columns), max(rows), max(columns)))
