@@ -149,7 +149,10 @@ def _with_new_gutters(
 ) -> list[Gutter]:
     opened = []
     index = 0
-    for left, right in spaces:
+    widest = sorted(spaces, key=lambda space: space[0] - space[1])[
+        : MAX_GUTTERS_TRIED - len(running)
+    ]
+    for left, right in sorted(widest):
         while index < len(running) and running[index].left < left:
             index += 1
         if index == len(running) or running[index].left >= right:

@@ -54,7 +54,7 @@ def _mark_code(rows: Sequence[Row], kinds: list[Role], right: float) -> None:
         if not (row.monospace or in_code):
             continue
         above = rows[index - 1]
-        close = index > 0 and row.top - above.bottom < 0.5 * max(row.size, above.size)
+        close = index > 0 and row.bottom - above.bottom < 1.5 * max(row.size, above.size)
         if not row.monospace:
             # A comment in another face, or the number of an empty line.
             mixed = row.spans[0].monospace and abs(row.size - above.size) < 0.1

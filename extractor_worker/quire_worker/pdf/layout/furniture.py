@@ -34,6 +34,7 @@ _PAGE_NUMBERS = [
     re.compile(rf"[|•·]\s*{_NUMBER}$"),
 ]
 _NUMBER_AMONG_WORDS = re.compile(r"^(\d{1,4})\s|(?<![.#:])[\s-](\d{1,4})$")
+_DIGITS = re.compile(r"\d+")
 _EDGES: tuple[Edge, Edge] = ("header", "footer")
 
 
@@ -196,14 +197,17 @@ def _running_line(
         # Among a few pages, words that do not repeat are as likely to be each page's own.
         varies=page_count > 4
         and len(covered) >= 0.5 * page_count
-        and _has_titles(repeated, pages_of),
+        and _has_titles(pages_of, page_count),
     )
 
 
-def _has_titles(repeated: list[str], pages_of: dict[str, set[int]]) -> bool:
-    """Tell whether the line's words change now and then, and not on every page."""
-    words = [text for text in pages_of if text != "#"]
-    return any(text not in repeated for text in words) and any(text in repeated for text in words)
+def _has_titles(pages_of: dict[str, set[int]], page_count: int) -> bool:
+    """Tell whether the line's words change with the chapter, unlike a document's number."""
+    words = {text: len(pages) for text, pages in pages_of.items() if text != "#"}
+    unique = [text for text, count in words.items() if count == 1]
+    serial = len(unique) > 2 * len({_DIGITS.sub("", text) for text in unique})
+    changes = any(count < page_count / 3 for count in words.values())
+    return changes and not serial and len(unique) < len(words)
 
 
 def _furniture_in(seen: _Sighting, edge: Edge, profile: Profile) -> list[Row]:
