@@ -23,6 +23,18 @@ def create(project, title, content=b"text", citations=(), extension=".docx", **o
     return project.create(project.place(new), content, citations, take_reads=is_doc)
 
 
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return json.loads(result.content[0].text)
+
+
+async def refusal(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error
+    return json.loads(result.content[0].text)
+
+
 def read(root, name):
     return json.loads((root / name).read_bytes())
 

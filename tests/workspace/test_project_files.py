@@ -43,6 +43,7 @@ def assert_refused(project, root, name, data, expected):
         (b'{"a": {"b": 1,\n"b": 2}}', '2: the key "b" is given twice'),
         (b'{"a": [1,\n1e999]}', "2: the value is not a finite number"),
         (b'{\n\n"a": "caf\xe9"}', "3: the text is not UTF-8"),
+        (b"{\n// mine\n}", "2: JSON allows no comments"),
         (b"\n[]", "2: Expected `object`, got `array`"),
         pytest.param(b"[" * 100_000, "1: a value is nested too deeply", id="deep"),
     ],

@@ -4,8 +4,6 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Literal
 
-from rapidfuzz.distance import Prefix
-
 from quire_workspace.records import Shape, Sparse, TreeHeading
 
 Severity = Literal["none", "low", "medium", "high"]
@@ -185,6 +183,8 @@ def _diff(added: Sequence[str], removed: Sequence[str]) -> list[str]:
 
 def _excerpt(line: str, counterparts: Sequence[str]) -> str:
     """Cut a long line so that the place where it departs from its other version still shows."""
+    from rapidfuzz.distance import Prefix
+
     if len(line) <= DIFF_CHARACTERS:
         return line
     shared = max((Prefix.similarity(line, other) for other in counterparts), default=0)

@@ -20,6 +20,7 @@ KEPT_CHARACTERS = 2000
 # The similarity of vocabularies is exact up to this many words, and within about 3 points beyond.
 SAMPLED_WORDS = 1024
 
+_NOTE_MARK = re.compile(r"\[\^\w+\]:?")  # One new footnote renumbers all the later ones.
 _DIGITS = re.compile(r"\d+")
 
 
@@ -35,7 +36,7 @@ def lines_of(entry: Entry) -> Iterator[str]:
             lines = [" ".join(labels)]
         case _:
             lines = []
-    return filter(None, map(str.strip, lines))
+    return filter(None, (_NOTE_MARK.sub("", line).strip() for line in lines))
 
 
 def paragraphs_of(entries: Sequence[Entry]) -> list[str]:

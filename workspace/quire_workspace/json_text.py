@@ -84,6 +84,8 @@ def _explained(text: str, error: json.JSONDecodeError) -> NotJson:
         return NotJson(_line_at(text, len(before)), "a comma stands before a closing bracket")
     if not text[error.pos :].strip():
         return NotJson(error.lineno, "the file ends too early" if before else "the file is empty")
+    if text.startswith(("//", "/*", "#", "```"), error.pos):
+        return NotJson(error.lineno, "JSON allows no comments or code fences")
     return NotJson(error.lineno, f"{error.msg.removesuffix(' at')} at column {error.colno}")
 
 

@@ -119,13 +119,7 @@ def trace(registry: Registry, path: Path, depth: int) -> Family:
     A document is expanded once in each direction, where it is nearest. That cuts cycles, and keeps
     the reply linear in the registry when many documents share their sources.
     """
-    entry = registry.entry_for(path)
-    if entry is None:
-        raise QuireError(
-            "NOT_REGISTERED",
-            f"{path} is not in the registry, which holds the documents created or edited here. "
-            "See list-documents.",
-        )
+    entry = registered(registry, path)
     entries = {entry.file_path: entry for entry in registry.documents}
     generations = min(depth, MAX_DEPTH)
     upstream = _ancestors(entry, entries, generations)
@@ -142,6 +136,16 @@ def trace(registry: Registry, path: Path, depth: int) -> Family:
         total_sources=len(upstream),
         total_derivatives=len(downstream),
         citations=lineage_of(entry).citations,
+    )
+
+
+def registered(registry: Registry, path: Path) -> Entry:
+    if entry := registry.entry_for(path):
+        return entry
+    raise QuireError(
+        "NOT_REGISTERED",
+        f"{path} is not in the registry, which holds the documents created or edited here. "
+        "See list-documents.",
     )
 
 

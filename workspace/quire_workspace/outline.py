@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Levenshtein
-
 DEEPEST_LEVEL = 3  # Deeper headings count as this level.
 SIGNATURE_CHARACTERS = 50
 SIMILAR = 0.6
@@ -40,6 +38,8 @@ def headings_of(signature: str) -> list[Heading]:
 
 
 def likeness(one: str, other: str) -> float:
+    from rapidfuzz.distance import Levenshtein
+
     return Levenshtein.normalized_similarity(one, other)
 
 

@@ -46,8 +46,12 @@ class Placement(msgspec.Struct, frozen=True, kw_only=True):
     docs_folder_enforced: bool
 
 
+def is_generic_title(title: str) -> bool:
+    return " ".join(title.lower().split()) in _GENERIC_TITLES
+
+
 def refuse_generic_title(title: str) -> None:
-    if " ".join(title.lower().split()) in _GENERIC_TITLES:
+    if is_generic_title(title):
         raise QuireError(
             "GENERIC_TITLE",
             f'The title "{title.strip()}" says nothing about the document. Give a specific one, '

@@ -41,6 +41,10 @@ class Citation(Sparse, kw_only=True):
     verified_at: str | None = None
 
     @property
+    def anchor(self) -> str:
+        return f"{self.file_path}#{self.place}" if self.place else self.file_path
+
+    @property
     def footnote(self) -> str:
         where = f"p. {self.printed_page}" if self.printed_page else self._cells
         source = ", ".join(filter(None, (self.source_title, where)))

@@ -75,7 +75,7 @@ class Registry:
         return [
             tree
             for entry, tree in zip(self.documents, self._document_trees, strict=True)
-            if (not wanted_category or entry.category == wanted_category)
+            if (not wanted_category or canonical(entry.category or "") == wanted_category)
             and (not wanted_tags or not wanted_tags.isdisjoint(entry.tags or ()))
             and (not part or part in _folded(entry.title))
         ]

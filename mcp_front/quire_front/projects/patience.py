@@ -1,0 +1,58 @@
+"""Clients give up on a call after a minute, so slow work answers early and carries on."""
+
+import asyncio
+from collections.abc import Coroutine, Sequence
+from typing import Any, TypeVar
+
+from quire_front.services import Services
+from quire_front.tool import Call, Progress, no_progress
+from quire_model.errors import QuireError
+
+T = TypeVar("T")
+
+ANSWER_SECONDS = 20.0
+DOCUMENTS_AT_ONCE = 4
+
+
+def still_reading() -> QuireError:
+    return QuireError(
+        "STILL_READING",
+        "The document is long and is still being read in the background. Call again shortly.",
+    )
+
+
+async def in_time(call: Call, work: Coroutine[Any, Any, T]) -> T:
+    (outcome,) = await each_in_time(call.services, [work])
+    if isinstance(outcome, QuireError):
+        raise outcome
+    return outcome
+
+
+async def each_in_time(
+    services: Services, works: Sequence[Coroutine[Any, Any, T]], progress: Progress = no_progress
+) -> list[T | QuireError]:
+    """Give each work's result or its error. What is late goes on filling the cache."""
+    turns = asyncio.Semaphore(DOCUMENTS_AT_ONCE)
+
+    async def attempt(work: Coroutine[Any, Any, T]) -> T | QuireError:
+        try:
+            async with turns:
+                return await work
+        except QuireError as error:
+            return error
+        finally:
+            work.close()  # It never started if it was cancelled while waiting for its turn.
+
+    tasks = [services.in_background(attempt(work)) for work in works]
+    try:
+        async with asyncio.timeout(ANSWER_SECONDS):
+            for done, task in enumerate(tasks, 1):
+                await asyncio.shield(task)
+                await progress(done, len(tasks), None)
+    except TimeoutError:
+        pass
+    except asyncio.CancelledError:
+        for task in tasks:
+            task.cancel()
+        raise
+    return [task.result() if task.done() else still_reading() for task in tasks]

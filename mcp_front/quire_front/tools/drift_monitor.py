@@ -1,0 +1,41 @@
+from typing import Literal
+
+from quire_front.projects.patience import in_time
+from quire_front.projects.replies import required
+from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_failure
+
+
+class DriftMonitor(Arguments, kw_only=True):
+    action: Literal["watch", "check", "check-citations"]
+    file_path: str | None = None
+    name: str | None = None
+
+
+async def run(call: Call, arguments: DriftMonitor) -> Reply:
+    from quire_front.projects.claims import check_citations
+    from quire_front.projects.watching import check_drift, watch
+
+    if arguments.action == "watch":
+        file_path = required(arguments.file_path, "filePath", "watch")
+        return await in_time(call, watch(call, file_path, arguments.name))
+    check = check_drift if arguments.action == "check" else check_citations
+    return await check(call, arguments.file_path)
+
+
+TOOL = Tool(
+    name="drift-monitor",
+    title="Notice changed documents and stale claims",
+    description=(
+        "watch: take a baseline of `filePath`. check: report changes since. check-citations: "
+        "verify a created document's citations against their sources as they are now: exact, "
+        "moved, differs (with the new wording) or missing. Without `filePath`, checks cover all."
+    ),
+    arguments=DriftMonitor,
+    run=run,
+    failure=json_failure,
+    aliases=(
+        Alias("watch-document", {"action": "watch"}),
+        Alias("check-drift", {"action": "check"}),
+    ),
+    read_only=False,
+)
