@@ -1,5 +1,7 @@
 """Running PDF jobs in this process, as a worker would."""
 
+from functools import cached_property
+
 import msgspec
 
 import fixtures
@@ -28,11 +30,13 @@ class Opened:
     def info(self):
         return self.ask(DescribePdf())
 
+    @cached_property
+    def _profile(self):
+        return self.ask(ProfilePdf())
+
     def page(self, number=1, **options) -> Page:
         options = ExtractionOptions(**options)
-        return self.ask(
-            ExtractPages(pages=(number,), profile=self.ask(ProfilePdf()), options=options)
-        )
+        return self.ask(ExtractPages(pages=(number,), profile=self._profile, options=options))
 
 
 def text_of(*pages):

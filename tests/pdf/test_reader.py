@@ -47,6 +47,16 @@ def test_the_page_limit_is_exact(opened):
     assert code_of(lambda: opened("sample-report.pdf", max_pages=5)) == PdfFault.PAGE_LIMIT
 
 
+@pytest.mark.parametrize("stated", [b"2", b"9"])
+def test_a_wrong_page_count_is_corrected(opened, stated):
+    data = fixtures.build("page-labels.pdf").replace(b"/Count 4", b"/Count " + stated)
+
+    document = opened(data)
+
+    assert document.info().page_count == 4
+    assert BIRDS in text_of(document.page(4))
+
+
 @pytest.mark.parametrize("number", [0, -1, 2])
 def test_a_page_that_is_not_there_is_named(opened, number):
     assert code_of(lambda: opened("plain-text.pdf").page(number)) == "page_unavailable"

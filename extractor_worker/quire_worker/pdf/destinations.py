@@ -45,8 +45,10 @@ def resolve(document: pymupdf.Document, target: PdfObject) -> Destination:
     positions = _OPERANDS.get(as_name(mupdf.pdf_array_get(view, 1)), (None, None, None))
     left, top, zoom = (_operand(view, position) for position in positions)
     x, y = _displayed(mupdf.pdf_lookup_page_obj(pdf, page - 1), left, top)
-    kind = "named" if name else "explicit"
-    return Destination(kind=kind, name=name, page=page, x=x, y=y, zoom=_bounded(zoom) or None)
+    zoom = _bounded(zoom) or None  # Zero means "as it was".
+    return Destination(
+        kind="named" if name else "explicit", name=name, page=page, x=x, y=y, zoom=zoom
+    )
 
 
 def _view_of(pdf: Any, target: PdfObject) -> PdfObject:

@@ -10,7 +10,7 @@ MAX_BOX_LABEL_GAP_PT = 30.0
 MAX_ROW_LABEL_GAP_PT = 450.0  # Dotted leaders can carry the eye across the page.
 MAX_CAPTION_GAP_PT = 14.0
 NEAR_PT = 24.0
-ROW_HEIGHT_PT = 22.0  # A tall field is labelled beside its first line.
+ROW_HEIGHT_PT = 40.0  # A taller field is labelled beside its first lines.
 
 _LEADERS = re.compile(r"(\s*[._…]){3,}")
 _WORD = re.compile(r"[^\W\d_]{2}")

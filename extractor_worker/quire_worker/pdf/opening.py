@@ -1,6 +1,7 @@
 """Opening a PDF: repaired if MuPDF can, and otherwise refused with the likeliest cause."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pymupdf
@@ -8,7 +9,8 @@ from pymupdf import mupdf
 
 from quire_model.errors import PDF_MESSAGES, PdfFault, QuireError, pdf_error
 from quire_worker.assignment import Assignment
-from quire_worker.pdf.objects import catalog, get, native
+from quire_worker.pdf.damage import forget_messages
+from quire_worker.pdf.objects import PdfObject, catalog, exists, get, items, native, object_number
 
 SIGNATURE_WINDOW_BYTES = 1024  # Viewers accept this much junk before `%PDF-`.
 TRAILER_WINDOW_BYTES = 4096
@@ -34,7 +36,7 @@ def open_pdf(assignment: Assignment) -> pymupdf.Document:
             raise pdf_error(PdfFault.INVALID_SIGNATURE)
         if document.is_encrypted and not document.authenticate(assignment.password or ""):
             raise pdf_error(PdfFault.PASSWORD_REQUIRED)
-        page_count = document.page_count
+        page_count = _count_pages(document)
     except (RuntimeError, ValueError, mupdf.FzErrorBase) as error:
         raise pdf_error(_fault_behind(error, assignment.path)) from None
     if page_count < 1:
@@ -62,6 +64,31 @@ def is_encrypted(document: pymupdf.Document) -> bool:
 def needs_password(assignment: Assignment) -> bool:
     # Asking the open document would try the empty password and so lose the right one's key.
     return bool(assignment.password and _Document(assignment.path, filetype="pdf").is_encrypted)
+
+
+def _count_pages(document: pymupdf.Document) -> int:
+    """MuPDF believes the stated count until it walks the page tree, and then only lowers it."""
+    forget_messages()
+    with suppress(mupdf.FzErrorBase):
+        mupdf.pdf_lookup_page_obj(native(document), 0)
+    if "too many kids" not in pymupdf.TOOLS.mupdf_warnings():
+        return int(document.page_count)
+    tree = get(catalog(document), "Pages")
+    mupdf.pdf_dict_puts(tree, "Count", mupdf.pdf_new_int(_count_leaves(tree)))
+    mupdf.ll_pdf_drop_page_tree_internal(native(document).m_internal)
+    return int(document.page_count)
+
+
+def _count_leaves(tree: PdfObject) -> int:
+    count, pending, seen = 0, [tree], set()
+    while pending:
+        node = pending.pop()
+        if not exists(kids := get(node, "Kids")):
+            count += 1
+        elif (number := object_number(node)) not in seen:
+            seen.add(number)
+            pending.extend(items(kids))
+    return count
 
 
 def _is_dynamic_form(document: pymupdf.Document) -> bool:

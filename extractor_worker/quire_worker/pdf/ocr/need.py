@@ -12,6 +12,7 @@ MAX_STAMP_CHARACTERS = 100  # A scan may carry this much real text: a stamp or a
 MIN_STAMPED_SCAN_COVERAGE = 0.7
 MIN_BARE_SCAN_COVERAGE = 0.1  # With no text at all: enough for a receipt on an A4 page.
 MIN_OUTLINE_SEGMENTS = 1500  # About a hundred letters drawn as shapes.
+MIN_LETTER_SEGMENTS = 7  # More than the marker of a scatter plot has.
 MAX_LETTER_HEIGHT_PT = 40.0
 # A font of symbols also has no Unicode, but its runs are short and repeat a few glyphs.
 MIN_RUN_LENGTH = 6
@@ -33,7 +34,9 @@ def looks_outlined(drawings: Sequence[Any]) -> bool:
     segments = sum(
         len(path["items"])
         for path in drawings
-        if "f" in path["type"] and path["rect"][3] - path["rect"][1] <= MAX_LETTER_HEIGHT_PT
+        if "f" in path["type"]
+        and len(path["items"]) >= MIN_LETTER_SEGMENTS
+        and path["rect"][3] - path["rect"][1] <= MAX_LETTER_HEIGHT_PT
     )
     return segments >= MIN_OUTLINE_SEGMENTS
 

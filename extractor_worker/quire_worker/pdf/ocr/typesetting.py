@@ -86,7 +86,7 @@ def _ink(patch: Image.Image) -> NDArray[np.bool_]:
     """Ink is whichever of dark and light there is less of."""
     levels = np.asarray(patch)
     dark, light = np.quantile(levels, (0.03, 0.97))
-    is_dark = levels < (dark + light) / 2
+    is_dark: NDArray[np.bool_] = levels < (dark + light) / 2
     return ~is_dark if is_dark.mean() > 0.62 else is_dark
 
 
