@@ -27,11 +27,11 @@ def append_rows(book: Workbook, sheet: Sheet, rows: Rows, wish: Wish) -> list[Ce
     used = sheet.used_area()
     table = _last_table(book, sheet, used)
     block = table.area if table else used
-    last = _last_row(sheet, used, table)
+    last = table.body.bottom if table and table.has_totals else used.bottom if used else 0
     left = block.left if block and not _is_padded(rows, block) else 1
-    if table:
-        rows = [_with_table_formulas(table, row, last + n, left) for n, row in enumerate(rows, 1)]
     area = area_of(sheet, last + 1, left, rows)
+    if not table:
+        area = _clear_of_merged_cells(sheet, area)
     if block:
         area = Area(area.top, area.left, area.bottom, max(area.right, block.right))
     graph = Dependencies(book)
@@ -40,10 +40,10 @@ def append_rows(book: Workbook, sheet: Sheet, rows: Rows, wish: Wish) -> list[Ce
     changed: list[Cells] = [(sheet.name, area)]
     if table:
         changed += _grow_table(book, graph, sheet, table, area)
+        rows = [_with_table_formulas(table, row, last + n, left) for n, row in enumerate(rows, 1)]
     else:
         _warn_of_short_ranges(book, graph, sheet, last)
     _grow_settings(book, sheet, last, area.bottom)
-    _refuse_merged(sheet, area)
     Filler(book, sheet, look).fill(area, rows, pad=True)
     return changed
 
@@ -56,11 +56,12 @@ def _last_table(book: Workbook, sheet: Sheet, used: Area | None) -> Table | None
     return min(tables, key=lambda table: table.area.left, default=None)
 
 
-def _last_row(sheet: Sheet, used: Area | None, table: Table | None) -> int:
-    if table and table.has_totals:
-        return table.body.bottom
-    last = used.bottom if used else 0
-    return max([last, *(a.bottom for _, a in sheet.merged_areas() if a.top <= last)])
+def _clear_of_merged_cells(sheet: Sheet, area: Area) -> Area:
+    for merged in sorted((merged for _, merged in sheet.merged_areas()), key=lambda a: a.top):
+        if merged.overlaps(area):
+            height, width = area.bottom - area.top + 1, area.right - area.left + 1
+            area = grid_area(sheet, merged.bottom + 1, area.left, height, width)
+    return area
 
 
 def _is_padded(rows: Rows, block: Area) -> bool:
@@ -241,13 +242,3 @@ def _warn_of_short_ranges(book: Workbook, graph: Dependencies, sheet: Sheet, las
             f"These use a range that ends above the new rows, and so leave them out: "
             f"{listed(list(short))}. Change the formulas with set-cells if they should count."
         )
-
-
-def _refuse_merged(sheet: Sheet, area: Area) -> None:
-    for _, merged in sheet.merged_areas():
-        if merged.overlaps(area):
-            raise QuireError(
-                "CELLS_MERGED",
-                f"The new rows would fall on the merged cells {merged}, which show only one "
-                "value. Write the cells with set-cells, or unmerge them in Excel.",
-            )

@@ -10,7 +10,7 @@ import re
 import zipfile
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -18,11 +18,12 @@ import formualizer
 
 from quire_authoring.xlsx import markup
 from quire_authoring.xlsx.dependencies import Dependencies, Selection
+from quire_authoring.xlsx.formulas import prefix_of
 from quire_authoring.xlsx.markup import FORMULA, ErrorValue, Value
-from quire_authoring.xlsx.runs import Span
-from quire_authoring.xlsx.sheet import Sheet
+from quire_authoring.xlsx.runs import Run, Span, address
+from quire_authoring.xlsx.sheet import Sheet, cell_pattern
 from quire_authoring.xlsx.workbook import Workbook
-from quire_model.anchors import MAX_ROWS, Area, parse_area
+from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 
 TIME_LIMIT_MS = 15_000  # Then the edit is saved without results, well within a client's patience.
 _ERRORS = {
@@ -48,6 +49,7 @@ _FAILURES = (
     formualizer.ParserError,
     formualizer.TokenizerError,
 )
+_TALL_ROWS, _FEW_COLUMNS = 1000, 6
 _ARRAY_MARK = re.compile(r' cm="\d+"')
 
 
@@ -90,8 +92,7 @@ class Results:
         cell = Area(span.top, span.run.column, span.top, span.run.column)
         if self._engine is None:
             return cell
-        name = span.run.sheet.name.replace("'", "''")
-        spill = self._engine.inspect_cell(f"'{name}'!{cell}").cell.spill
+        spill = self._engine.inspect_cell(f"{prefix_of(span.run.sheet.name)}{cell}").cell.spill
         return (spill and parse_area((spill.extent or "").rpartition("!")[2])) or cell
 
 
@@ -126,20 +127,21 @@ def _value(raw: Any) -> Value | Doubt:
 
 
 def _copy_for_engine(book: Workbook, graph: Dependencies, live: Selection) -> bytes:
-    needed: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    needed: dict[str, set[Area]] = defaultdict(set)
     spans: dict[str, list[Span]] = defaultdict(list)
     for span in live:
         run = span.run
         spans[run.sheet.name].append(span)
-        needed[run.sheet.name].add((span.top, MAX_ROWS if run.is_dynamic else span.bottom))
+        room = Area(span.top, run.column, MAX_ROWS, MAX_COLUMNS) if run.is_dynamic else span.output
+        needed[run.sheet.name].add(room)
         for read in graph.inputs[run].reads:
-            reach = read.reach(span.top - run.top, span.bottom - run.top)
-            needed[read.sheet].add((reach.top, reach.bottom))
+            needed[read.sheet].add(read.reach(span.top - run.top, span.bottom - run.top))
     package, buffer = book.package, io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for sheet in book.sheets():
-            numbers = _rows_within(sorted(sheet.rows), needed[sheet.name])
-            archive.writestr(sheet.part, _reduced(sheet, numbers, spans[sheet.name]).to_bytes())
+            copy = _cropped(sheet, needed[sheet.name])
+            _freeze_others(copy, spans[sheet.name], graph)
+            archive.writestr(sheet.part, copy.to_bytes())
         written = {name.lower() for name in archive.namelist()}
         for name in package.names:
             if name.endswith((".xml", ".rels")) and name.lower() not in written:
@@ -147,33 +149,64 @@ def _copy_for_engine(book: Workbook, graph: Dependencies, live: Selection) -> by
     return buffer.getvalue()
 
 
-def _rows_within(numbers: list[int], intervals: Iterable[tuple[int, int]]) -> Iterator[int]:
+def _cropped(sheet: Sheet, areas: set[Area]) -> Sheet:
+    """Return the rows of some areas and, where the tall ones are narrow, only their columns."""
+    numbers = sorted(sheet.rows)
+    tall = {area for area in areas if area.bottom - area.top > _TALL_ROWS}
+    columns = {n for a in tall for n in range(a.left, min(a.right, a.left + _FEW_COLUMNS) + 1)}
+    if len(columns) > _FEW_COLUMNS:
+        tall = set()
+    wanted = cell_pattern("|".join(map(markup.letters, columns)))
+    rows = {
+        row: f'<row r="{row}">{"".join(wanted.findall(sheet.rows[row]))}</row>'
+        for row in _rows_within(numbers, tall)
+    }
+    rows.update((row, sheet.rows[row]) for row in _rows_within(numbers, areas - tall))
+    return sheet.with_rows(rows)
+
+
+def _rows_within(numbers: list[int], areas: set[Area]) -> Iterator[int]:
     done = 0
-    for top, bottom in sorted(intervals):
+    for top, bottom in sorted((area.top, area.bottom) for area in areas):
         start, end = max(done, bisect_left(numbers, top)), bisect_right(numbers, bottom)
         yield from numbers[start:end]
         done = max(done, end)
 
 
-def _reduced(sheet: Sheet, numbers: Iterable[int], live: list[Span]) -> Sheet:
-    live_in_row: dict[int, list[Span]] = defaultdict(list)
-    for span in live:
+def _freeze_others(copy: Sheet, live: list[Span], graph: Dependencies) -> None:
+    """Leave only the live formulas, each with a text of its own that names no table."""
+    live_in_row: dict[int, list[Run]] = defaultdict(list)
+    for span in sorted(live, key=lambda span: span.run.column):
         for row in span.rows:
-            live_in_row[row].append(span)
-    rows = {}
-    for row in numbers:
-        text, spans = sheet.rows[row], live_in_row.get(row)
-        if not spans:
+            live_in_row[row].append(span.run)
+
+    inverted = {span.run for span in live if _has_inverted_range(span.run)}
+    respelled = inverted | {run for run, _, _ in live if graph.inputs[run].plain is not run.formula}
+
+    def element(run: Run, row: int) -> str:
+        plain, down = graph.inputs[run].plain, row - run.top
+        text = str(plain.moved(down).upright()) if run in inverted else plain.text_below(down)
+        return f"<f>{markup.escape(text)}</f>"
+
+    for row, text in copy.rows.items():
+        runs = live_in_row.get(row)
+        if not runs:
             text = FORMULA.sub("", text)
-        elif "<f " in text or text.count("<f>") != len(spans):
-            cells = {n: markup.with_formula(cell, None) for n, cell in sheet.cells(row).items()}
-            for run, _, _ in spans:
-                formula = markup.escape(run.formula.text_below(row - run.top))
-                cells[run.column] = f'<c r="{markup.letters(run.column)}{row}"><f>{formula}</f></c>'
+        elif "<f " in text or text.count("<f>") != len(runs):
+            cells = {n: markup.with_formula(cell, None) for n, cell in copy.cells(row).items()}
+            for run in runs:
+                cells[run.column] = f'<c r="{address(row, run.column)}">{element(run, row)}</c>'
             text = f'<row r="{row}">{"".join(cells.values())}</row>'
-        rows[row] = _ARRAY_MARK.sub("", text) if " cm=" in text else text
-    copy = sheet.with_rows(rows)
+        elif not respelled.isdisjoint(runs):
+            first, *rest = FORMULA.split(text)[:: FORMULA.groups + 1]
+            text = first + "".join(element(r, row) + t for r, t in zip(runs, rest, strict=True))
+        copy.rows[row] = _ARRAY_MARK.sub("", text) if " cm=" in text else text
     for run, top, _ in live:
         if run.array:  # The engine lays every array out afresh, and needs the room.
             copy.clear(run.array, keep=(top, run.column))
-    return copy
+
+
+def _has_inverted_range(run: Run) -> bool:
+    """Excel reads `A9:A1` as `A1:A9`, and the engine does not."""
+    ends = [run.formula, run.formula.moved(run.bottom - run.top)]
+    return any(formula.upright().pieces != formula.pieces for formula in ends)

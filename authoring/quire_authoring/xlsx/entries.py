@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -88,6 +89,7 @@ def _checked(value: Any) -> str | float | bool | None:
     raise ValueError("a cell is text, a number, true, false, null or an object, not a list")
 
 
+@lru_cache(maxsize=4096)
 def _serial(text: str, counts_from_1904: bool) -> tuple[float, str]:
     """Return Excel's count of days for an ISO date or time, and a format that shows all of it."""
     is_time = text[2:3] == ":"

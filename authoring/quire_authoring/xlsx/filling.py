@@ -27,6 +27,8 @@ Look = Callable[[int, int], int]
 
 MAX_CELLS = 5_000_000
 EXACT_DIGITS = 15  # Excel turns any further digits into zeros.
+_EXACT_LIMIT = 10**EXACT_DIGITS
+_ORDINARY_TEXT = re.compile(r"[A-Za-z0-9][A-Za-z0-9 .,:/()-]{0,255}(?<! )")
 _LITERAL = Restyle(literal=True)
 _GIVES_DATE = re.compile(r"(?:(NOW)|DATE|TODAY|EDATE|EOMONTH|WORKDAY)\([^-]*$", re.IGNORECASE)
 _KEEPS_UNIT = re.compile(r"(?:(?:SUM|AVERAGE|MEDIAN|MIN|MAX)\(@\)|@(?:[-+]\d+)?)", re.IGNORECASE)
@@ -69,6 +71,7 @@ class Filler:
                     place = SheetPlace(self._sheet.name, Area(row, column, row, column))
                     raise QuireError("INVALID_CELL", f"Cell {place}: {error}.") from None
             self._sheet.update(row, cells)
+        _refuse_hidden_by_merge(self._sheet, area)
         self._sheet.cover(area)
         if self._long_numbers:
             self._book.warn(
@@ -78,6 +81,12 @@ class Filler:
 
     def _cell(self, row: int, column: int, given: Any) -> str:
         address, style = f"{letters(column)}{row}", self._look(row, column)
+        # Most cells of a large sheet are ordinary numbers and words, which need no closer look.
+        kind = type(given)
+        if (kind is int or kind is float) and -_EXACT_LIMIT < given < _EXACT_LIMIT:
+            return f'<c r="{address}" s="{style}"><v>{given!r}</v></c>'
+        if kind is str and _ORDINARY_TEXT.fullmatch(given):
+            return f'<c r="{address}" s="{style}" t="inlineStr"><is><t>{given}</t></is></c>'
         entry = read_entry(given, self._book.counts_from_1904)
         if entry.date_format:
             style = self._for_date(style, entry.date_format)
@@ -86,7 +95,7 @@ class Filler:
         if entry.formula is not None:
             return self._formula_cell(row, column, style, entry)
         value = entry.value
-        if isinstance(value, int) and abs(value) >= 10**EXACT_DIGITS:
+        if isinstance(value, int) and abs(value) >= _EXACT_LIMIT:
             if len(str(abs(value)).rstrip("0")) > EXACT_DIGITS:
                 value = str(value)
                 self._long_numbers.append(address)
@@ -134,3 +143,18 @@ class Filler:
         cell = cell or self._sheet.cell(source.row or 2, source.column or 1) or ""
         code = self._styles.number_format(markup.style_of(cell))
         return GENERAL if code == "@" else code
+
+
+def _refuse_hidden_by_merge(sheet: Sheet, area: Area) -> None:
+    for _, merged in sheet.merged_areas():
+        rows = range(max(merged.top, area.top), min(merged.bottom, area.bottom) + 1)
+        columns = range(max(merged.left, area.left), min(merged.right, area.right) + 1)
+        for row in rows if columns else ():
+            filled = {(row, column) for column in sheet.filled_columns(row) if column in columns}
+            if filled - {(merged.top, merged.left)}:
+                first = Area(merged.top, merged.left, merged.top, merged.left)
+                raise QuireError(
+                    "CELLS_MERGED",
+                    f"{SheetPlace(sheet.name, merged)} is merged, and shows only its first cell. "
+                    f"Set {first} instead.",
+                )

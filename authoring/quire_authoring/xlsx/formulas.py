@@ -70,6 +70,15 @@ class Reference(NamedTuple):
         left, right = sorted((first.column or 1, last.column or MAX_COLUMNS))
         return Area(top, left, bottom, right)
 
+    def upright(self) -> "Reference":
+        """Return `B9:A1` as `A1:B9`."""
+        first, last, area = self.corners[0], self.corners[-1], self.area
+        if first.row <= last.row and first.column <= last.column:
+            return self
+        first = first._replace(row=first.row and area.top, column=first.column and area.left)
+        last = last._replace(row=last.row and area.bottom, column=last.column and area.right)
+        return Reference(self.prefix, (first, last))
+
 
 class TableReference(NamedTuple):
     prefix: str
@@ -136,6 +145,9 @@ class Formula:
             )
         )
 
+    def upright(self) -> "Formula":
+        return self.mapped(lambda piece: piece.upright() if isinstance(piece, Reference) else piece)
+
     def text_below(self, down: int) -> str:
         """Return `str(self.moved(down))`, quickly enough to call for each row of a long column."""
         pattern, rows = self._pattern
@@ -160,9 +172,13 @@ def sheet_in(prefix: str) -> str:
     return name[1:-1].replace("''", "'") if name.startswith("'") else name
 
 
+def prefix_of(sheet: str) -> str:
+    return "'" + sheet.replace("'", "''") + "'!"
+
+
 def absolute(sheet: str, area: Area) -> Reference:
     corners = Corner(area.top, area.left, True, True), Corner(area.bottom, area.right, True, True)
-    return Reference("'" + sheet.replace("'", "''") + "'!", tuple(dict.fromkeys(corners)))
+    return Reference(prefix_of(sheet), tuple(dict.fromkeys(corners)))
 
 
 def _piece(token: re.Match[str]) -> Piece:

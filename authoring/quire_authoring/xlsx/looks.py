@@ -15,6 +15,7 @@ from quire_model.errors import QuireError
 from quire_model.workbooks import Lettering, SheetStyle, Theme, theme_of
 
 GRID_COLOR = "D9D9D9"
+_TOTALS = Restyle(bold=True, edges=Edges(GRID_COLOR, "double", "595959", top_color="595959"))
 
 
 class Bands(NamedTuple):
@@ -119,7 +120,9 @@ def house_bands(book: Workbook) -> Bands | None:
     return None
 
 
-def sheet_look(styles: Styles, columns: Sequence[Bands], formats: Mapping[int, str]) -> Look:
+def sheet_look(
+    styles: Styles, columns: Sequence[Bands], formats: Mapping[int, str], totals_row: int | None
+) -> Look:
     """Return the look of a sheet whose first row is its header."""
 
     @cache
@@ -128,7 +131,11 @@ def sheet_look(styles: Styles, columns: Sequence[Bands], formats: Mapping[int, s
         formatted = Restyle(number_format=formats.get(column))
         return Bands(header, *(styles.derive(style, formatted) for style in body))
 
-    return lambda row, column: bands_of(column).at(row - 1)
+    def look(row: int, column: int) -> int:
+        bands = bands_of(column)
+        return styles.derive(bands.body, _TOTALS) if row == totals_row else bands.at(row - 1)
+
+    return look
 
 
 def column_formats(formats: Mapping[str, str], headers: Sequence[object]) -> dict[int, str]:

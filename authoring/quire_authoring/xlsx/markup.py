@@ -97,6 +97,8 @@ def value_cell(address: str, style: int, value: str | float | bool | None) -> st
 
 def with_result(cell: str, result: Value) -> str:
     """Return the cell with another stored result, or with none."""
+    if type(result) is float and cell.endswith("</f></c>") and ' t="' not in cell:
+        return f"{cell[:-4]}<v>{repr(result).removesuffix('.0')}</v></c>"  # A new formula.
     kept = attributes(cell)
     for stale in ("t", "vm"):
         kept.pop(stale, None)
@@ -167,6 +169,11 @@ def add(parent: Xml, tag: str, /, **values: object) -> Xml:
                 sibling.addprevious(child)
                 break
     return child
+
+
+def sort_children(parent: Xml) -> None:
+    ranks = {name: rank for rank, name in enumerate(_ORDER[name_of(parent)].split())}
+    parent[:] = sorted(parent, key=lambda child: ranks.get(name_of(child), len(ranks)))
 
 
 def ensure(parent: Xml, tag: str) -> Xml:

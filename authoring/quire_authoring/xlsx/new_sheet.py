@@ -6,7 +6,7 @@ from itertools import count
 from quire_authoring.xlsx import markup, sizes
 from quire_authoring.xlsx.charts import add_charts
 from quire_authoring.xlsx.filling import Filler, area_of
-from quire_authoring.xlsx.formulas import Formula, Name, absolute
+from quire_authoring.xlsx.formulas import Formula, Name, prefix_of
 from quire_authoring.xlsx.looks import Bands, Wish, column_formats, sheet_look
 from quire_authoring.xlsx.markup import add, ensure
 from quire_authoring.xlsx.runs import find_runs
@@ -28,7 +28,7 @@ class NewSheet:
         self.area = area_of(sheet, 1, 1, spec.data)
         self._headers = header_row(spec.data)
         self._data = self.area  # Without a last row of totals.
-        if is_totals(spec.data):
+        if totals_row(spec.data):
             self._data = Area(1, 1, self.area.bottom - 1, self.area.right)
         self._table = self._add_table() if spec.table else None
 
@@ -38,7 +38,7 @@ class NewSheet:
         if self._table:  # Fixed stripes would travel with their rows when the table is sorted.
             bands = bands._replace(stripe=bands.body)
         formats = column_formats(spec.column_formats, self._headers)
-        look = sheet_look(styles, [bands] * self.area.right, formats)
+        look = sheet_look(styles, [bands] * self.area.right, formats, totals_row(spec.data))
         Filler(self._book, self.sheet, look).fill(self.area, spec.data, pad=True)
         if self._table:
             self._dress_table(self._table, striped=house is None or bool(self._wish.preset))
@@ -93,7 +93,7 @@ class NewSheet:
     def _set_up_printing(self, filled: Area) -> None:
         book, root = self._book, self.sheet.root
         width = sum(float(entry.get("width", 0)) for entry in root.iterfind("{*}cols/*"))
-        width += CHART_WIDTH * bool(self._spec.charts)
+        width += CHART_WIDTH * any(not chart.at for chart in self._spec.charts)
         if width <= MAX_SHRUNK_WIDTH:
             add(ensure(root, "sheetPr"), "pageSetUpPr", fitToPage=1)
         orientation = "landscape" if width > PORTRAIT_WIDTH else "portrait"
@@ -102,7 +102,7 @@ class NewSheet:
             names = ensure(book.package.edit(book.part), "definedNames")
             scope = book.names.index(self.sheet.name)
             titles = add(names, "definedName", name="_xlnm.Print_Titles", localSheetId=scope)
-            titles.text = absolute(self.sheet.name, filled).prefix + "$1:$1"
+            titles.text = prefix_of(self.sheet.name) + "$1:$1"
 
 
 def header_row(rows: Rows) -> list[object]:
@@ -112,14 +112,15 @@ def header_row(rows: Rows) -> list[object]:
     return first + [None] * (max(map(len, rows), default=0) - len(first))
 
 
-def is_totals(rows: Rows) -> bool:
-    """Tell whether the last row has no numbers of its own, and a formula over all the others."""
+def totals_row(rows: Rows) -> int | None:
+    """Return the last row if it has no numbers of its own, and a formula over all the others."""
     if len(rows) < 3 or any(type(cell) in (int, float) for cell in rows[-1]):
-        return False
+        return None
     by_range = rf"[A-Z]\$?2:\$?[A-Z]+\$?{len(rows) - 1}\b"
     by_column = r"^=?(?:SUM|SUBTOTAL|AVERAGE|COUNTA?)\((?:\d+, ?)?\w*\[[^@#\[]+\]\)$"
     formulas = (cell.get("formula") or cell.get("f") for cell in rows[-1] if isinstance(cell, dict))
-    return any(re.search(f"{by_range}|{by_column}", str(text), re.I) for text in formulas)
+    sums_up = any(re.search(f"{by_range}|{by_column}", str(text), re.I) for text in formulas)
+    return len(rows) if sums_up else None
 
 
 def describe_columns(

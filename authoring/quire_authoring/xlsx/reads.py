@@ -3,7 +3,17 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from quire_authoring.xlsx.formulas import Call, Formula, Name, Reference, TableReference, sheet_in
+from quire_authoring.xlsx.formulas import (
+    Call,
+    Formula,
+    Name,
+    Piece,
+    Reference,
+    TableReference,
+    absolute,
+    prefix_of,
+    sheet_in,
+)
 from quire_authoring.xlsx.runs import Run
 from quire_authoring.xlsx.tables import read_selector
 from quire_authoring.xlsx.workbook import Workbook
@@ -31,9 +41,11 @@ class Read(NamedTuple):
 
 @dataclass(slots=True)
 class Inputs:
+    plain: Formula  # With plain ranges for tables and for `Jan:Dec!A1`, which the engine misreads.
     reads: list[Read] = field(default_factory=list)
     functions: set[str] = field(default_factory=set)
     is_external: bool = False
+    names_table: bool = False  # Through a defined name, so `plain` could not replace it.
 
 
 class Resolver:
@@ -46,8 +58,8 @@ class Resolver:
         self._scopes = {name: str(index) for index, name in enumerate(book.names)}
 
     def inputs(self, run: Run) -> Inputs:
-        found = Inputs()
-        formulas, seen = [run.formula], set()
+        found = Inputs(self._plain(run))
+        formulas, seen = [found.plain], set()
         while formulas:
             formula = formulas.pop()
             for piece in formula.pieces:
@@ -57,18 +69,19 @@ class Resolver:
                     found.is_external = True
                 elif isinstance(piece, Reference):
                     found.reads += self._of_reference(
-                        piece, run, in_name=formula is not run.formula
+                        piece, run, in_name=formula is not found.plain
                     )
+                elif ranged := self._range_of(piece, run):
+                    found.reads += self._of_reference(ranged, run, in_name=False)
+                    found.names_table = True
                 elif isinstance(piece, TableReference):
-                    found.reads += self._of_table(piece, run)
+                    found.names_table = True
                 elif (definition := self._definition(piece, run)) is not None:
                     if definition not in seen:
                         seen.add(definition)
                         formulas.append(Formula.parse(definition))
                 elif isinstance(piece, Call):
                     found.functions.add(piece.function)
-                else:
-                    found.reads += self._of_table(TableReference("", piece.name, ""), run)
             if any(isinstance(p, str) and ":" in p and p[0] != '"' for p in formula.pieces):
                 found.functions.add(
                     "OFFSET"
@@ -93,7 +106,9 @@ class Resolver:
                 area = Area(area.top, 1, area.bottom, MAX_COLUMNS)
             top_moves = bottom_moves = False
         elif top_moves and not bottom_moves and area.top + run.bottom - run.top > area.bottom:
+            # The moving end of `A2:A$5` passes the fixed one, and the range turns over.
             area = Area(area.top, area.left, area.top + run.bottom - run.top, area.right)
+            top_moves = False
         sheets = self._sheets(reference.prefix) if reference.prefix else [run.sheet.name]
         return [Read(sheet, area, top_moves, bottom_moves) for sheet in sheets]
 
@@ -102,13 +117,28 @@ class Resolver:
         ends = [names.index(n) for n in map(self._book.find, sheet_in(prefix).split(":")) if n]
         return names[min(ends) : max(ends) + 1] if ends else []
 
-    def _of_table(self, reference: TableReference, run: Run) -> list[Read]:
-        table = self._book.table_for(reference.table, run.sheet.name, run.top, run.column)
-        if table is None:
-            return []
-        moves = "#this row" in read_selector(reference.selector)[0]
-        area = table.select(reference.selector, run.top)
-        return [Read(table.sheet, area, moves, moves)] if area else []
+    def _plain(self, run: Run) -> Formula:
+        pieces: list[Piece] = []
+        for piece in run.formula.pieces:
+            if isinstance(piece, Reference) and ":" in piece.prefix and "[" not in piece.prefix:
+                each = [piece._replace(prefix=prefix_of(n)) for n in self._sheets(piece.prefix)]
+                pieces += [part for one in each for part in (",", one)][1:] or [piece]
+            else:
+                pieces.append(self._range_of(piece, run) or piece)
+        return run.formula if pieces == run.formula.pieces else Formula(pieces)
+
+    def _range_of(self, piece: Piece, run: Run) -> Reference | None:
+        """Return the range that a piece stands for, if it names a table or a part of one."""
+        if isinstance(piece, Name):
+            piece = TableReference(piece.prefix, piece.name, "")
+        if not isinstance(piece, TableReference) or "[" in piece.prefix:
+            return None
+        table = self._book.table_for(piece.table, run.sheet.name, run.top, run.column)
+        if table is None or (area := table.select(piece.selector, run.top)) is None:
+            return None
+        fixed = "#this row" not in read_selector(piece.selector)[0]
+        prefix, corners = absolute(table.sheet, area)
+        return Reference(prefix, tuple(corner._replace(row_fixed=fixed) for corner in corners))
 
     def _guesses(self, found: Inputs, run: Run) -> list[Read]:
         if "INDIRECT" in found.functions or run.is_data_table:

@@ -109,7 +109,8 @@ class _Recalculation:
                 return f"Quire's formula engine has no function {function}"
         if inputs.functions & _SUBTOTALS and self._reads_hidden_rows(run):
             return "they are subtotals of a sheet with hidden or filtered rows"
-        return None if engine.can_parse(str(run.formula)) else engine.BEYOND_ENGINE
+        is_readable = not inputs.names_table and engine.can_parse(str(inputs.plain))
+        return None if is_readable else engine.BEYOND_ENGINE
 
     def _reads_hidden_rows(self, run: Run) -> bool:
         for read in self._graph.inputs[run].reads:

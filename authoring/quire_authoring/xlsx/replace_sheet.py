@@ -11,13 +11,13 @@ from quire_authoring.xlsx.looks import (
     sheet_look,
     without_formats,
 )
-from quire_authoring.xlsx.new_sheet import describe_columns, header_row, is_totals
+from quire_authoring.xlsx.new_sheet import describe_columns, header_row, totals_row
 from quire_authoring.xlsx.reads import EVERYWHERE
-from quire_authoring.xlsx.rewriting import dissolve_table, rename_columns
+from quire_authoring.xlsx.rewriting import CHART_TYPE, dissolve_table, rename_columns
 from quire_authoring.xlsx.sheet import Sheet
 from quire_authoring.xlsx.tables import Table, checked_headers
-from quire_authoring.xlsx.workbook import Workbook
-from quire_model.anchors import Area
+from quire_authoring.xlsx.workbook import Workbook, listed
+from quire_model.anchors import Area, SheetPlace
 from quire_model.errors import QuireError
 from quire_model.workbooks import SheetSpec
 
@@ -33,7 +33,8 @@ def replace_sheet(book: Workbook, sheet: Sheet, spec: SheetSpec, wish: Wish) -> 
         )
     area, headers = area_of(sheet, 1, 1, spec.data), header_row(spec.data)
     columns = [wish.bands(book.styles, own) for own in _own_bands(book, sheet, headers)]
-    look = sheet_look(book.styles, columns, column_formats(spec.column_formats, headers))
+    formats = column_formats(spec.column_formats, headers)
+    look = sheet_look(book.styles, columns, formats, totals_row(spec.data))
     _empty(book, sheet, area)
     changed: list[Cells] = [(sheet.name, area), (sheet.name, EVERYWHERE)]
     for table in book.tables_on(sheet):
@@ -76,14 +77,35 @@ def _empty(book: Workbook, sheet: Sheet, new: Area) -> None:
     for entry in markup.children(root, "autoFilter"):
         entry.clear()
         entry.set("ref", str(new))
+    _remove_pivot_tables(book, sheet)
     kinds = {found.kind for found in package.relationships(sheet.part).values()}
     if "comments" in kinds:
         book.warn("The sheet's comments stay at their addresses, which now hold other cells.")
-    if "drawing" in kinds or book.parts_of_type("drawingml.chart+xml"):
+    if "drawing" in kinds or book.parts_of_type(CHART_TYPE):
         book.warn("Charts keep their ranges. Check them if the rows or columns have changed.")
     for entry in root.findall("{*}cols/*[@hidden]"):
         if markup.is_on(entry.get("hidden")) and int(entry.get("min", 0)) <= new.right:
             book.warn("Some of the new cells lie in columns that the sheet hides.")
+
+
+def _remove_pivot_tables(book: Workbook, sheet: Sheet) -> None:
+    """Left in place, they would write over the new cells."""
+    package = book.package
+    pivots = [r for r in package.relationships(sheet.part).values() if r.kind == "pivotTable"]
+    if not pivots:
+        return
+    charts = map(package.xml, book.parts_of_type(CHART_TYPE))
+    controls = book.parts_of_type("slicerCache+xml") + book.parts_of_type("timelineCache+xml")
+    if controls or any(chart.find("{*}pivotSource") is not None for chart in charts):
+        raise QuireError(
+            "TABLE_LINKED",
+            f"Slicers or charts may rely on the pivot table on sheet {sheet.name!r}. Put the new "
+            "data on another sheet with append-sheet.",
+        )
+    for pivot in pivots:
+        package.unrelate(sheet.part, pivot.id)
+        package.remove(pivot.target)
+    book.warn("The sheet's pivot tables went with its old cells.")
 
 
 def _refit(book: Workbook, table: Table, spec: SheetSpec, area: Area) -> list[Cells]:
@@ -101,12 +123,17 @@ def _refit(book: Workbook, table: Table, spec: SheetSpec, area: Area) -> list[Ce
         book.warn(f"Table {table.name} is gone, and formulas that named it now use its old range.")
         return dissolve_table(book, table)
     names = checked_headers(headers, table.sheet)
-    gone = {old.lower() for old in table.headers} - {new.lower() for new in names}
-    changed = rename_columns(book, table, dict.fromkeys(gone)) if gone else []
+    gone = [old for old in table.headers if old.lower() not in map(str.lower, names)]
+    changed = rename_columns(book, table, dict.fromkeys(map(str.lower, gone))) if gone else []
+    if changed:
+        places = [str(SheetPlace(*cells)) for cells in changed]
+        book.warn(
+            f"Formulas that named the lost columns {listed(gone)} now hold #REF!: {listed(places)}."
+        )
     root = table.edit()
     for stale in root.findall("{*}sortState") + root.findall("{*}autoFilter/*"):
         markup.remove(stale)
-    table.set_totals(is_totals(spec.data))
+    table.set_totals(bool(totals_row(spec.data)))
     table.set_headers(names)
     table.resize(Area(1, 1, max(area.bottom, 2), area.right))
     return changed

@@ -107,11 +107,11 @@ def address(row: int, column: int) -> str:
 def _formula_cells(sheet: Sheet) -> Iterator[tuple[int, int, str, dict[str, str], str, bool]]:
     plain: dict[str, str] = {}
     for row in sorted(sheet.rows):
-        text = sheet.rows[row]
+        text, row_end = sheet.rows[row], f'{row}"'
         for found in FORMULA.finditer(text):
             start, end = found.span()
             tag = text[text.rfind(_CELL_START, 0, start) : start]
-            column = column_of(tag.split('"', 2)[1].rstrip("0123456789"))
+            column = column_of(tag[len(_CELL_START) : tag.find(row_end)])
             options = markup.attributes(found[1]) if found[1] else plain
             has_result = not text.startswith(_WITHOUT_RESULT, end)
             yield row, column, tag, options, html.unescape(found[2] or ""), has_result

@@ -44,7 +44,6 @@ def set_cells(book: Workbook, writes: list[Write]) -> list[Cells]:
             return book.styles.derive(cell_style(sheet, row, column), Restyle(literal=False))
 
         Filler(book, sheet, own_style).fill(area, rows, pad=False)
-        _check_merged(sheet, area)
         for table in book.tables_on(sheet):
             changed += _follow_in_table(book, sheet, table, area)
     return changed
@@ -97,10 +96,7 @@ def _copies(value: Any, height: int, width: int) -> Iterator[list[Any]]:
 
 def _release_formulas(book: Workbook, sheet: Sheet, areas: list[Area]) -> list[Cells]:
     """Make the formulas in some areas safe to overwrite, and return any other cells emptied."""
-    rows = (sheet.rows.get(row, "") for a in areas for row in range(a.top, a.bottom + 1))
-    if not any("<f" in text for text in rows) and not any(
-        ' t="array"' in text or ' t="dataTable"' in text for text in sheet.rows.values()
-    ):
+    if not _may_hold_formulas(sheet, areas):
         return []
     runs = find_runs(sheet)
     hit = [run for run in runs if any(map(whole(run).output.overlaps, areas))]
@@ -123,19 +119,17 @@ def _release_formulas(book: Workbook, sheet: Sheet, areas: list[Area]) -> list[C
     return emptied
 
 
-def _check_merged(sheet: Sheet, area: Area) -> None:
-    for _, merged in sheet.merged_areas():
-        rows = range(max(merged.top, area.top), min(merged.bottom, area.bottom) + 1)
-        columns = range(max(merged.left, area.left), min(merged.right, area.right) + 1)
-        for row in rows if columns else ():
-            filled = {(row, column) for column in sheet.filled_columns(row) if column in columns}
-            if filled - {(merged.top, merged.left)}:
-                first = Area(merged.top, merged.left, merged.top, merged.left)
-                raise QuireError(
-                    "CELLS_MERGED",
-                    f"{SheetPlace(sheet.name, merged)} is merged, and shows only its first cell. "
-                    f"Set {first} instead.",
-                )
+def _may_hold_formulas(sheet: Sheet, areas: list[Area]) -> bool:
+    """A quick look, which spares most edits of a large sheet a scan of all its formulas."""
+    cells = (
+        cell
+        for area in areas
+        for row in range(area.top, area.bottom + 1)
+        for column, cell in sheet.cells(row).items()
+        if area.left <= column <= area.right
+    )
+    has_arrays = ('t="array"' in text or "dataTable" in text for text in sheet.rows.values())
+    return any(map(markup.FORMULA.search, cells)) or any(has_arrays)
 
 
 def _follow_in_table(book: Workbook, sheet: Sheet, table: Table, area: Area) -> list[Cells]:

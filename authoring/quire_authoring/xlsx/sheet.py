@@ -17,7 +17,6 @@ from quire_authoring.xlsx.markup import CONTENT, attributes, children, column_of
 from quire_model.anchors import MAX_ROWS, Area, parse_area
 
 _ROW_START = '<row r="'
-_CELL = re.compile(r'<c r="([A-Z]{1,3})\d+"[^>]*?(?:/>|>.*?</c>)', re.DOTALL)
 _EMPTY_DATA = re.compile(rb"<(?:[\w.-]+:)?sheetData\b[^>]*/>")
 _SINGLE_QUOTES = re.compile(r"<[^<>]*='")
 _HIDDEN_ROW = re.compile(r'<row [^>]*hidden="(?:1|true)"')
@@ -129,6 +128,14 @@ class Sheet:
         return _CELL.match(text, start) if start >= 0 else None
 
 
+def cell_pattern(columns: str) -> re.Pattern[str]:
+    """Match the cells whose column letters match `columns`."""
+    return re.compile(rf'<c r="(?:{columns})\d+"[^>]*?(?:/>|>.*?</c>)', re.DOTALL)
+
+
+_CELL = cell_pattern("([A-Z]{1,3})")
+
+
 def enclosing(a: Area, b: Area) -> Area:
     return Area(
         min(a.top, b.top), min(a.left, b.left), max(a.bottom, b.bottom), max(a.right, b.right)
@@ -156,6 +163,7 @@ def _split(data: bytes, part: str) -> tuple[Xml, dict[int, str]] | None:
         and not lead.strip()
         and text.count("<row") == len(rows)
         and text.count("<c") == text.count('<c r="')
+        and all(row.rstrip().endswith(("</row>", "/>")) for row in rows.values())
         and "<!" not in text
         and not ("='" in text and _SINGLE_QUOTES.search(text))
     )

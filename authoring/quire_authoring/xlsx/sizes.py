@@ -28,7 +28,7 @@ _BOLD = 1.07
 _WRAPPING_LOSS = 1.15
 _LINE_HEIGHT, _HEADER_AIR = 1.3, 0.8  # In ems.
 # A digit's width in ems. Garamond is taken wider than it is, since many machines substitute it.
-_DIGIT_EM = {"calibri": 0.507, "times new roman": 0.5, "verdana": 0.636, "aptos narrow": 0.5}
+_DIGIT_EM = {"calibri": 0.507, "times new roman": 0.52, "verdana": 0.636, "garamond": 0.61}
 _USUAL_DIGIT_EM = 0.57
 _NOT_SHOWN = re.compile(r'\[\$|-[0-9A-F]+\]|\[[^\]$]*\]|\*.|["\\_]')
 _PLACEHOLDERS = re.compile(r"[#0?][#0?,]*(?:\.([#0?]+))?")

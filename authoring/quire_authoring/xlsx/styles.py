@@ -31,6 +31,7 @@ class Edges(NamedTuple):
     color: str
     bottom_style: str = "thin"
     bottom_color: str | None = None
+    top_color: str | None = None
 
 
 class Restyle(NamedTuple):
@@ -141,8 +142,9 @@ class Styles:
     def _border(self, edges: Edges) -> int:
         border = self._new("border")
         sides = ("start", "end") if self._package.is_strict else ("left", "right")
-        for side in (*sides, "top"):
+        for side in sides:
             add(add(border, side, style="thin"), "color", rgb=f"FF{edges.color}")
+        add(add(border, "top", style="thin"), "color", rgb=f"FF{edges.top_color or edges.color}")
         bottom = add(border, "bottom", style=edges.bottom_style)
         add(bottom, "color", rgb=f"FF{edges.bottom_color or edges.color}")
         return self._intern("borders", border)
@@ -199,6 +201,7 @@ def _reletter(font: Xml, change: Restyle) -> None:
     if change.color is not None:
         remove(font.find("{*}color"))
         add(font, "color", rgb=f"FF{change.color}")
+    markup.sort_children(font)  # Some writers leave them in an order that Excel only tolerates.
 
 
 def _identity(element: Xml) -> object:

@@ -48,10 +48,6 @@ class _Completion(msgspec.Struct):
     choices: Annotated[list[_Choice], Meta(min_length=1)]
 
 
-def is_enabled(settings: Settings) -> bool:
-    return bool(settings.vision_api_key)
-
-
 def base_url(settings: Settings) -> str:
     if settings.vision_base_url:
         return settings.vision_base_url.rstrip("/") + "/"
