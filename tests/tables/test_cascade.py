@@ -3,7 +3,9 @@
 import pymupdf
 import pytest
 
+from quire_worker.pdf.content_reader import read_content
 from quire_worker.pdf.tables import cascade
+from quire_worker.pdf.tables.agreement import has_same_characters
 from quire_worker.pdf.tables.judge import LIKELY, SURE
 from tests.tables.drawing import FRUIT, Sheet
 
@@ -72,3 +74,18 @@ def test_a_rotated_page_is_the_same_after_every_engine_has_seen_it():
 
     assert sheet.read_from(document, "best") == best
     assert sheet.read_from(document, "fast") == before
+
+
+def test_a_grid_that_drops_a_sign_does_not_hold_the_same_text():
+    assert has_same_characters("Loss -12", "-12Loss")
+    assert not has_same_characters("Loss -12", "Loss 12")
+
+
+def test_recognised_lines_are_told_apart_as_table_or_prose():
+    table, prose = Sheet(), Sheet()
+    table.table(FRUIT, "grid")
+    prose.paragraph(72, 40, 300, repeats=2)
+
+    contents = [read_content(sheet.page) for sheet in (table, prose)]
+
+    assert [cascade.is_pictured_table(c, c.lines) for c in contents] == [True, False]

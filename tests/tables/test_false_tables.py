@@ -1,5 +1,6 @@
 """Text that lines up, and is no table."""
 
+import pymupdf
 import pytest
 
 from tests.tables.drawing import Sheet
@@ -60,6 +61,15 @@ def form_of_labelled_boxes(sheet):
             sheet.text(left + 2, top + 8, TITLES[(row + index) % 8], size=7)
 
 
+def fillable_form(sheet):
+    sheet.cells([[str(n), TITLES[n % 8], f"{n}a"] for n in range(14)], edges=[72, 110, 300])
+    for n in range(14):
+        field = pymupdf.Widget()
+        field.field_name, field.field_type = f"line {n}", pymupdf.PDF_WIDGET_TYPE_TEXT
+        field.rect = pymupdf.Rect(340, 100 + 18 * n, 440, 116 + 18 * n)
+        sheet.page.add_widget(field)
+
+
 @pytest.mark.parametrize(
     "draw",
     [
@@ -69,6 +79,7 @@ def form_of_labelled_boxes(sheet):
         contents_with_leaders,
         contents_without_leaders,
         aligned_code,
+        fillable_form,
         numbered_listings,
         numbered_equations,
         form_of_labelled_boxes,

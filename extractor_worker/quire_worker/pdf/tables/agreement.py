@@ -18,7 +18,7 @@ def agreement(ours: Rows, theirs: Rows) -> float:
 
 def has_same_characters(one: str, other: str) -> bool:
     """Whether two texts differ only in order and spacing, so that neither adds or loses any."""
-    return Counter(filter(str.isalnum, one)) == Counter(filter(str.isalnum, other))
+    return Counter("".join(one.split())) == Counter("".join(other.split()))
 
 
 def _neighbours(rows: Rows) -> Counter[tuple[bool, str, str]]:

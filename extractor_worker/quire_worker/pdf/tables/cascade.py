@@ -3,6 +3,7 @@
 What runs depends on the page's content alone, never on time or load.
 """
 
+import pymupdf
 from msgspec.structs import replace
 
 from quire_model.elements import Table
@@ -16,7 +17,7 @@ from quire_worker.pdf.tables import wording
 from quire_worker.pdf.tables.agreement import agreement, has_same_characters
 from quire_worker.pdf.tables.camelot import read_with_camelot
 from quire_worker.pdf.tables.finder import Finding, TableFinder
-from quire_worker.pdf.tables.judge import SURE
+from quire_worker.pdf.tables.judge import CERTAIN, SURE
 from quire_worker.pdf.tables.pixels import with_pictured_rules
 from quire_worker.pdf.tables.refined import refined_tables
 from quire_worker.pdf.tables.screening import has_divided_rows, has_row_of_headings, is_recognised
@@ -28,6 +29,7 @@ MIN_AGREEMENT = 0.7
 DISPUTED_CONFIDENCE_SHARE = 0.7  # What is left of a table's confidence when Camelot disagrees.
 MAX_SECOND_OPINIONS = 4  # On one page, so that it stays within its deadline.
 MIN_PICTURED_LINES = 8
+MIN_FORM_FIELDS = 12
 MAX_CAPTIONS = 4  # More on one page are a list of tables.
 
 
@@ -43,7 +45,10 @@ def extract_tables(
         graphics = with_pictured_rules(content, graphics)
     finder = TableFinder(content, graphics)
     found = finder.find()
-    if model and (effort == "best" or _is_unsure(found, content)):
+    if found and _is_fillable_form(content):
+        # A form's boxes and line numbers line up everywhere, so only a full grid counts there.
+        found = [finding for finding in found if finding.table.confidence == CERTAIN]
+    elif model and (effort == "best" or _is_unsure(found, content)):
         found = _settled_by_model(found, finder, content.lines, model)
         _hear_second_opinions(found, effort, model, announce)
     else:
@@ -60,6 +65,11 @@ def is_pictured_table(content: PageContent, recognised: list[Line]) -> bool:
     return any(f.table.confidence >= SURE and len(f.lines) > 0.8 * len(recognised) for f in found)
 
 
+def _is_fillable_form(content: PageContent) -> bool:
+    annotations = content.page.annot_xrefs() if content.page else ()
+    return sum(kind == pymupdf.PDF_ANNOT_WIDGET for _, kind, _ in annotations) >= MIN_FORM_FIELDS
+
+
 def _is_unsure(found: list[Finding], content: PageContent) -> bool:
     """Whether a table is in doubt, or headings or captions promise more tables than there are."""
     if any(finding.table.confidence < SURE for finding in found):
@@ -73,12 +83,10 @@ def _is_unsure(found: list[Finding], content: PageContent) -> bool:
 def _has_rows_on_a_picture(content: PageContent) -> bool:
     lines = content.lines
     if not (lines and is_recognised(lines[len(lines) // 2])):
+        if not content.images:
+            return False
         largest = sorted(content.images, key=lambda image: -image.area)[:3]
-        lines = (
-            [line for line in lines if any(i.holds_center_of(line.box) for i in largest)]
-            if largest
-            else []
-        )
+        lines = [line for line in lines if any(i.holds_center_of(line.box) for i in largest)]
     return len(lines) >= MIN_PICTURED_LINES and has_divided_rows(lines)
 
 
@@ -97,16 +105,16 @@ def _settled_by_model(
         if parts and not _are_fragments(parts, box):
             continue
         if reading := finder.read(box, "model", _unused(lines, others)):
-            settled = others
-            settled.append(
-                reading if reading.table.confidence >= SURE else _refined(reading, model)
-            )
+            settled = [*others, reading]
+    if any(finding.table.confidence < SURE for finding in settled):
+        refined = refined_tables(model)
+        settled = [f if f.table.confidence >= SURE else _refined(f, refined) for f in settled]
     # The model misses small tables of figures more often than geometry invents them.
     for doubt in doubts:
         if (
             doubt.is_table
             and doubt.is_numeric
-            and not _is_pictured(doubt.box, model)
+            and not _is_in_figure(doubt.box, model)
             and not any(doubt.box.intersection(f.box).area for f in settled)
         ):
             settled.append(doubt)
@@ -118,21 +126,25 @@ def _are_fragments(parts: list[Finding], whole: Box) -> bool:
     return covered < MAX_FRAGMENT_SHARE * whole.area and all(p.evidence != "lattice" for p in parts)
 
 
-def _is_pictured(box: Box, model: PageModel) -> bool:
+def _is_in_figure(box: Box, model: PageModel) -> bool:
     return any(r.kind in ("picture", "formula") and _overlap(box, r.box) for r in model.regions)
 
 
-def _refined(reading: Finding, model: PageModel) -> Finding:
+def _refined(reading: Finding, refined: list[Table]) -> Finding:
     """Take the model's own grid for an irregular table, if it holds just the text that we see."""
-    for table in refined_tables(model):
+    for table in refined:
         if (
             table.box
             and _overlap(table.box, reading.box)
             and table.column_count > 1
-            and has_same_characters(table.text, reading.table.text)
+            and has_same_characters(_cell_text(table), _cell_text(reading.table))
         ):
             return replace(reading, table=table)
     return reading
+
+
+def _cell_text(table: Table) -> str:
+    return "".join(cell.text for cell in table.cells)
 
 
 def _hear_second_opinions(

@@ -1,6 +1,7 @@
 """The cells of a region that is taken to be a table, merged where the page merges them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import islice, pairwise
 
 import msgspec
@@ -35,12 +36,31 @@ class Area(msgspec.Struct, gc=False):
         return text
 
 
-class Grid(msgspec.Struct):
+class Grid(msgspec.Struct, dict=True):
     box: Box
     columns: Columns
     rows: list[Row]
     header_rows: int
     areas: list[Area]  # They tile the grid, in reading order.
+
+    @cached_property
+    def filled(self) -> list[Area]:
+        return [area for area in self.areas if area.phrases]
+
+    @property
+    def body(self) -> list[Area]:
+        return [area for area in self.filled if area.top >= self.header_rows]
+
+    def column(self, index: int) -> list[Area]:
+        return [area for area in self.filled if area.first == index]
+
+    @property
+    def filled_share(self) -> float:
+        return len(self.filled) / len(self.areas)
+
+    @property
+    def has_ruled_rows(self) -> bool:
+        return self.divided_share >= MIN_DIVIDED_ROW_SHARE
 
     @property
     def divided_share(self) -> float:
@@ -56,7 +76,7 @@ class Grid(msgspec.Struct):
     @property
     def is_numeric(self) -> bool:
         """Whether most cells below the header and after the first column are values."""
-        body = [a for a in self.areas if a.phrases and a.top >= self.header_rows and a.first > 0]
+        body = [area for area in self.body if area.first > 0]
         return 2 * sum(wording.is_value(area.text) for area in body) >= len(body) > 0
 
     def as_table(self, confidence: float) -> Table:
@@ -200,7 +220,7 @@ def _with_blanks(areas: list[Area], index: int, column_count: int) -> list[Area]
 
 
 def _merged_downwards(by_row: list[list[Area]], grid: Grid) -> list[Area]:
-    gridded = grid.columns.ruled_share > 0.5 or grid.divided_share >= MIN_DIVIDED_ROW_SHARE
+    gridded = grid.columns.ruled_share > 0.5 or grid.has_ruled_rows
     merged: list[Area] = []
     above: list[Area] = []
     for index, (row, areas) in enumerate(zip(grid.rows, by_row, strict=True)):
