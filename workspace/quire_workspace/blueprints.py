@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from quire_model.anchors import PagePlace, SheetPlace
+from quire_model.anchors import BlockPlace, SheetPlace
 from quire_model.elements import Block, Table
 from quire_model.errors import QuireError
 from quire_model.office import Entry, current_text
@@ -112,9 +112,9 @@ def _ranks_of_headings(body: Sequence[Entry]) -> dict[int, str]:
     titles = {at for at in headings if getattr(body[at].element, "is_title", False)}
     if headings and not titles and _opens_with_title(body, headings):
         titles = {next(iter(headings))}
-    # A PDF's levels only rank type sizes, in which the title has taken the first place.
+    # A PDF's levels only rank type sizes, with the title first, and sheets have no real level.
     levels = [heading.level for at, heading in headings.items() if at not in titles]
-    offset = min(levels) - 1 if levels and isinstance(body[0].place, PagePlace) else 0
+    offset = min(levels) - 1 if levels and not isinstance(body[0].place, BlockPlace) else 0
     return {
         at: TITLE if at in titles else Heading(level - offset, text).rank
         for at, (level, text) in headings.items()
@@ -133,10 +133,11 @@ def _opens_with_title(body: Sequence[Entry], headings: dict[int, Heading]) -> bo
 def _section(rank: str, heading: Entry, content: Sequence[Entry]) -> LearnedSection:
     blocks = [entry.element for entry in content if isinstance(entry.element, Block)]
     items = sum(bool(block.list_item and not block.list_item.continuation) for block in blocks)
-    shape = _first_table_shape(content)
+    shape, place = _first_table_shape(content), heading.place
+    title = place.sheet if isinstance(place, SheetPlace) else current_text(heading.element)
     return LearnedSection(
         heading=rank,
-        pattern=" ".join(current_text(heading.element).split()),
+        pattern=" ".join(title.split()),
         has_table=shape is not None,
         table_shape=shape,
         paragraph_count=len(blocks),

@@ -136,12 +136,12 @@ def paragraphs(added: Sequence[str], removed: Sequence[str], moved: bool) -> Ite
 
 
 def divergence(similarity: float) -> Iterator[Change]:
-    if similarity < DIVERGED:
+    if (similarity := round(similarity, 2)) < DIVERGED:
         yield Change(
             type="content-divergence",
             severity="high" if similarity < FAR_DIVERGED else "medium",
             detail=f"The two versions share {similarity:.0%} of their words.",
-            similarity=round(similarity, 2),
+            similarity=similarity,
         )
 
 

@@ -28,7 +28,16 @@ _PAGE_MARKER = re.compile(r"-- \d+ of \d+ --|--- Page \d+ ---")
 _SHEET_MARKER = "## Sheet: "
 _UNSEEN = re.compile("[\\s\u00ad\u200b\ue000-\uf8ff]+")  # The last are symbol fonts' bullets.
 _LIST_MARKER = re.compile(r"^(?:[•◦▪■●○·‣–*-]|\(?\w{1,4}[.)])\s+|^[•◦▪■●○·‣]")
+_OUR_LIST_MARKERS = re.compile(r"(?:•|\d{1,2}\.)*")  # Which we write into cells that hold lists.
 _STRUCK = "\0"
+_NOTE_ON_PART = (
+    "This older baseline holds only the first {} lines, so the rest was not compared. Watch the "
+    "document again to cover all of it."
+)
+_NOTE_ON_READER = (
+    "This older baseline was made by another reader, so equations and form controls may show as "
+    "changes. Watch the document again for an exact comparison."
+)
 
 
 class _Line(NamedTuple):
@@ -38,27 +47,31 @@ class _Line(NamedTuple):
 
 
 def compare_old(watch: Watch, entries: Sequence[Entry]) -> tuple[list[Change], float, str | None]:
-    """Return the changes, the similarity, and a note if only a part could be compared."""
+    """Return the changes, the similarity, and a note on what could not be compared."""
     baseline = watch.fingerprint
     lines = [line for entry in entries for line in _lines_of(entry)]
     if baseline.paragraphs is None:
         return _compare_words(watch, lines)
     stored = [
-        line.removeprefix(_SHEET_MARKER)
+        line.removeprefix("## ") if line.startswith(_SHEET_MARKER) else line
         for line in baseline.paragraphs
         if not _PAGE_MARKER.fullmatch(line)
     ]
+    note = _NOTE_ON_PART.format(len(baseline.paragraphs)) if is_truncated(baseline) else None
+    kept = _squashed("".join(stored))
+    current = _squashed("".join(line.text for line in lines if line.expected))
+    if current.startswith(kept) if note else current == kept:
+        return [], 1.0, note
     paged = bool(entries) and isinstance(entries[0].place, PagePlace)
     removed, leftovers, reordered = _strike_out(stored, lines, paged)
     touched = [left != _squashed(line.text) for line, left in zip(lines, leftovers, strict=True)]
-    note = None
     if is_truncated(baseline):
         lines = lines[: _reach(lines, leftovers)]
-        note = (
-            f"This older baseline holds only the first {len(baseline.paragraphs)} lines, so the "
-            "rest was not compared. Watch the document again to cover all of it."
-        )
-    added = [line for line, left in zip(lines, leftovers, strict=False) if left and line.expected]
+    added = [
+        line
+        for line, left in zip(lines, leftovers, strict=False)
+        if line.expected and not _OUR_LIST_MARKERS.fullmatch(left)
+    ]
     moved = reordered and not paged  # Two readers order a PDF page differently.
     if not (added or removed or moved):
         return [], 1.0, note
@@ -74,12 +87,12 @@ def compare_old(watch: Watch, entries: Sequence[Entry]) -> tuple[list[Change], f
         *changes.paragraphs([line.text for line in added], removed, moved),
         *changes.divergence(similarity),
     ]
-    return found, similarity, note
+    return found, similarity, note or _NOTE_ON_READER
 
 
 def _lines_of(entry: Entry) -> Iterator[_Line]:
     element = entry.element
-    is_note = isinstance(element, Block) and element.role in ("footnote", "field")
+    is_note = isinstance(element, Block) and element.role in ("footnote", "field", "formula")
     expected = element.layer == "body" and not is_note and not isinstance(element, Figure)
     for text in lines_of(entry):
         yield _Line(text, heading_of(entry) is not None, expected)
