@@ -1,5 +1,6 @@
 import pytest
 
+from quire_model.errors import QuireError
 from quire_workspace.outline import Heading
 from quire_workspace.styling import Banner, Dna, choose_style
 from tests.workspace.support import BLUEPRINTS, DNA, USER, read, write
@@ -60,6 +61,14 @@ def test_init_enables_its_header_and_keeps_memories_and_usage(project):
     assert project.dna.load().header == Banner("Acme", "right")
     assert project.dna.load().memories == ("British spelling",)
     assert config["usage"]["totalDocs"] == 2
+
+
+def test_init_does_not_write_over_a_mistyped_setting(project, root):
+    write(root, DNA, {"header": "Acme Ltd"})
+
+    with pytest.raises(QuireError, match="line 2"):
+        project.dna.initialize(company_name="Acme")
+    assert read(root, DNA) == {"header": "Acme Ltd"}
 
 
 def test_an_empty_text_turns_a_footer_off(project):

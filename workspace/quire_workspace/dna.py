@@ -49,6 +49,15 @@ class DnaFile(Shape, kw_only=True):
     usage: Usage = field(default_factory=Usage)
 
 
+class _Settings(Shape, kw_only=True):
+    """What a file must fit before we change its settings, so that nothing typed is overwritten."""
+
+    company: Tree | None = None
+    defaults: Tree | None = None
+    header: Tree | None = None
+    footer: Tree | None = None
+
+
 class Overview(Shape, kw_only=True):
     initialized: bool
     config: Tree | None
@@ -118,6 +127,7 @@ class DnaStore:
         """Set what is given and keep the rest. An empty text turns its header or footer off."""
         header_text = company_name if header_text is None else header_text
         with self._changing() as tree:
+            self._folder.read(DNA_NAME, _Settings)
             _set(tree, "company", name=company_name)
             _set(tree, "defaults", stylePreset=preset)
             for group, text, alignment in (
@@ -177,6 +187,8 @@ class DnaStore:
             usage = loaded.value.usage
             if usage.total_docs < max(threshold, 1):
                 return Evolution(ready=False, total_docs=usage.total_docs, threshold=threshold)
+            if apply:
+                self._folder.read(DNA_NAME, _Settings)
             suggestions = suggest(usage, *_defaults_of(loaded))
             recurring = recurring_structures(usage)
             learned = BlueprintStore(self._folder).auto_learn(recurring)
@@ -213,8 +225,7 @@ def _defaults_of(project: Loaded[DnaFile]) -> tuple[str, str | None]:
 
 def _set(tree: Tree, group: str, **values: object) -> None:
     if given := {key: value for key, value in values.items() if value is not None}:
-        earlier = tree.get(group)
-        tree[group] = (earlier if isinstance(earlier, dict) else built_in()[group]) | given
+        tree[group] = (tree.get(group) or built_in()[group]) | given
 
 
 def _mutate(tree: Tree, mutation: Mutation, old_value: str | None) -> Applied:
