@@ -1,0 +1,1 @@
+"""What `read-doc`, `view-page` and `verify-quotes` are made of."""

@@ -1,0 +1,68 @@
+"""One `read-doc` call's open document, its deadline, and the pages that are ready by then."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+import msgspec
+
+from quire_front.reading.request import OpenReads, Position, Selectors
+from quire_front.tool import Call
+from quire_model.elements import Block
+from quire_model.pages import Notice, Page
+from quire_retrieval.documents import Document
+from quire_retrieval.library import PdfDocument
+
+
+def is_scanned(page: Page) -> bool:
+    return page.content_class in ("scan_like", "ocr_text") or page.extraction_mode == "ocr"
+
+
+class Reading(msgspec.Struct, kw_only=True):
+    call: Call
+    document: Document
+    name: str  # As anchors spell it.
+    password: str | None
+    max_bytes: int
+    deadline: float  # On the event loop's clock.
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - asyncio.get_running_loop().time()
+
+    def cursor(self, selectors: Selectors, position: Position) -> str:
+        reads = self.call.services.shared(OpenReads)
+        return str(reads.cursor(self.document.source, selectors, position))
+
+    async def ready(
+        self, pdf: PdfDocument, numbers: Sequence[int], seconds: float | None = None
+    ) -> list[int]:
+        """Return the pages that could be extracted in time. The others go on in the background."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(self.seconds_left, seconds or self.seconds_left)):
+                await pdf.ensure(numbers)
+        done = pdf.processed
+        if late := [number for number in numbers if number not in done]:
+            self.call.services.in_background(self._extract(late))
+        return [number for number in numbers if number in done]
+
+    async def with_cloud_text(self, page: Page) -> Page:
+        """Have a scan read by the cloud service, if the operator has turned that on."""
+        services = self.call.services
+        if not (services.settings.vision_api_key and is_scanned(page)):
+            return page
+        from quire_front.bridges.cloud_ocr import CloudOcr
+
+        cloud = await services.shared(CloudOcr).read(
+            self.document.source, self.password, [page.number], max(self.seconds_left, 0)
+        )
+        notice = Notice(code="cloud_ocr", message=cloud.notice)
+        if not (text := cloud.texts.get(page.number)):
+            return msgspec.structs.replace(page, warnings=(*page.warnings, notice))
+        blocks = tuple(Block(text=part) for part in text.split("\n\n") if part.strip())
+        return msgspec.structs.replace(page, elements=blocks, warnings=(notice,))
+
+    async def _extract(self, numbers: Sequence[int]) -> None:
+        library = self.call.services.library
+        async with library.open_pdf(self.document.source, self.password, background=True) as pdf:
+            await pdf.ensure(numbers, background=True)

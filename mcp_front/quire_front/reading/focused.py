@@ -1,0 +1,82 @@
+"""`read-doc` focused on a question, with the ranking of `search-docs`."""
+
+import asyncio
+
+from quire_front.reading import sections
+from quire_front.reading.context import Reading
+from quire_front.reading.filling import fitted, size_of
+from quire_front.reading.summary import read_on, survey_of
+from quire_model.office import Part, part_of_page
+from quire_retrieval.documents import plain_pages
+from quire_retrieval.library import PdfDocument
+from quire_retrieval.passages import PASSAGE_BYTES, Passage, rank_pages, rank_passages
+
+MAX_PASSAGES = 8
+CANDIDATE_PAGES = 12
+MIN_PASSAGE_BYTES = 600
+
+
+async def focus(reading: Reading, query: str) -> str:
+    parts, notes = await _candidates(reading, query)
+    head = [
+        *sections.title_lines("Focused Analysis", reading),
+        f"Query: {sections.one_line(query, 80)}",
+        *notes,
+    ]
+    last = read_on(reading)
+    room = reading.max_bytes - size_of(*head, last) - 40
+    limit = min(max(room // MIN_PASSAGE_BYTES, 1), MAX_PASSAGES)
+    each = min(max(room // limit - 200, 100), PASSAGE_BYTES)
+    passages = await asyncio.to_thread(rank_passages, parts, query, limit, each)
+    if passages:
+        texts = [_passage(reading, passage) for passage in passages]
+        body = [f"Found {len(passages)} relevant sections:", *fitted(texts, room)]
+    else:
+        outline = sections.outline_lines((await survey_of(reading)).headings, room - 40)
+        body = ["Found 0 relevant sections.", *(["The headings are:", *outline] if outline else [])]
+    return "\n".join([*head, *body, "", last])
+
+
+async def ask_for_focus(reading: Reading) -> str:
+    survey = await survey_of(reading)
+    lines = [
+        *sections.title_lines("Document Analysis", reading),
+        *survey.notes,
+        f"Length: {survey.tally.words} words",
+        f"Images: {survey.tally.figures}",
+        "",
+        "What do you want to know from it? Is there a section, term or figure to look for?",
+        "Pass the question as `userQuery`.",
+    ]
+    return "\n".join(fitted(lines, reading.max_bytes))
+
+
+async def _candidates(reading: Reading, query: str) -> tuple[list[Part], list[str]]:
+    pdf = reading.document.stored
+    if not isinstance(pdf, PdfDocument):
+        parts, notes = [part async for part in reading.document.parts()], []
+    else:
+        pages = await plain_pages(pdf)
+        best = await asyncio.to_thread(rank_pages, pages, query, CANDIDATE_PAGES)
+        wanted = list(dict.fromkeys([*best, *(page.number for page in pages if page.needs_ocr)]))
+        ready = sorted(await reading.ready(pdf, wanted))
+        parts = [part_of_page(page) for page in await pdf.load(ready)]
+        notes = [
+            f"p{part.number}: {part.warnings[0].message}"
+            for part in parts
+            if part.warnings and not part.body
+        ]
+        notes = fitted(notes, reading.max_bytes // 10)
+        if late := len(wanted) - len(ready):
+            notes.append(f"Incomplete: {late} page(s) are still being read. Ask again shortly.")
+    if any(entry.element.layer == "hidden" for part in parts for entry in part.entries):
+        notes.append('Hidden content was not searched. only: "hidden" shows it.')
+    return parts, notes
+
+
+def _passage(reading: Reading, passage: Passage) -> str:
+    about = sections.one_line(" > ".join(passage.headings), 120)
+    printed = (
+        f" (printed {passage.label})" if passage.label not in (None, str(passage.part)) else ""
+    )
+    return f"\n[{reading.name}#{passage.place}]{printed} {about}".rstrip() + f"\n{passage.text}"

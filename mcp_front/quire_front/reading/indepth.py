@@ -1,0 +1,183 @@
+"""`read-doc` in depth: the selected content, a reply's worth at a time."""
+
+import asyncio
+from collections.abc import Sequence
+
+from quire_front.reading import sections
+from quire_front.reading.context import Reading
+from quire_front.reading.filling import Filling, fitted, size_of
+from quire_front.reading.request import Position, Selectors
+from quire_front.reading.selection import Selection, select
+from quire_front.reading.view import Piece, RunOn, View
+from quire_model.anchors import PagePlace
+from quire_model.continuation import continued_table, repeated_header_rows
+from quire_model.elements import Table
+from quire_model.office import Part, part_of_page
+from quire_model.pages import Page
+from quire_retrieval.library import PdfDocument
+
+PAGES_AHEAD = 4  # Extracted together. A reply holds about eight.
+MAX_PAGES_BACK = 12  # To the header of a table that runs on without repeating it.
+CONTINUATION_BYTES = 230  # The two lines that carry the cursor.
+MIN_BYTES_FOR_APPENDIX = 3000
+APPENDIX_LIST_SHARE = 0.012  # For each of its two lists, which only repeat the content.
+CLASSIFICATION_BYTES = 300
+
+
+async def read_in_depth(reading: Reading, selectors: Selectors, start: Position | None) -> str:
+    document = reading.document
+    selection = await select(document, selectors)
+    head = sections.title_lines("In-Depth Document Analysis", reading)
+    head += fitted([selection.note], reading.max_bytes // 6) if selection.note else []
+    has_appendix = start is None and reading.max_bytes >= MIN_BYTES_FOR_APPENDIX
+    room = reading.max_bytes - size_of(*head, "", "=== Document Content ===") - CONTINUATION_BYTES
+    filling = Filling(room - (_appendix_bytes(reading) if has_appendix else 0))
+    view = View(
+        only=selectors.only,
+        formulas=selectors.formulas,
+        place=selection.place,
+        is_plain_text=document.format == "text",
+    )
+    resume, late = await _fill(reading, selection, view, filling, start or Position())
+    if not filling.pieces and not resume and selection.place and not selectors.only and not start:
+        raise document.nothing_at(selection.place)
+    content = filling.text or _nothing_found(selectors, is_end=resume is None)
+    appendix = await asyncio.to_thread(_appendix, reading, filling) if has_appendix else []
+    more = [_continuation(reading, selectors, resume, late)] if resume else []
+    return "\n".join(
+        [
+            *head,
+            *more,
+            "",
+            "=== Document Content ===",
+            content,
+            *appendix,
+            *(["", *more] if more else []),
+        ]
+    )
+
+
+async def _fill(
+    reading: Reading, selection: Selection, view: View, filling: Filling, start: Position
+) -> tuple[Position | None, bool]:
+    """Return where the next reply starts, and whether time ran out before space did."""
+    numbers = [number for number in selection.parts if number >= start.part]
+    stored = reading.document.stored
+    for index, number in enumerate(numbers):
+        position = start if number == start.part else Position(number)
+        if index and reading.seconds_left <= 0:
+            return position, True
+        run_on, marker = None, ""
+        if isinstance(stored, PdfDocument):
+            ahead = (
+                numbers[index : index + PAGES_AHEAD] if number not in stored.extracted else [number]
+            )
+            if number not in await reading.ready(stored, ahead):
+                return position, True
+            (page,) = await stored.load([number])
+            page = await reading.with_cloud_text(page)
+            part, run_on = part_of_page(page), await _run_on(stored, page)
+            marker = _page_marker(part)
+        else:
+            part = await stored.part(number)
+        pieces = await asyncio.to_thread(_pieces, part, selection, view, run_on)
+        if resume := filling.add(pieces, position, marker):
+            return resume, False
+        await reading.call.progress(index + 1, len(numbers), None)
+    return None, False
+
+
+def _pieces(part: Part, selection: Selection, view: View, run_on: RunOn | None) -> list[Piece]:
+    pieces = list(view.pieces(selection.entries_of(part), run_on))
+    is_element = isinstance(view.place, PagePlace) and view.place.element is not None
+    warnings = [
+        Piece(f"({notice.message})")
+        for notice in part.warnings
+        # The view has its own line about hidden text.
+        if "hidden" not in notice.code and not (is_element and part.body)
+    ]
+    if not (pieces or warnings or view.only or part.body or is_element):
+        return (
+            [Piece("(No text on this page.)")]
+            if view.place is None or isinstance(view.place, PagePlace)
+            else []
+        )
+    # A reply that may end within the page must already have said that it was sent away.
+    return [*warnings, *pieces]
+
+
+def _page_marker(part: Part) -> str:
+    differs = part.label and part.label != str(part.number)
+    printed = f" (printed {sections.one_line(part.label or '', 20)})" if differs else ""
+    return f"[p{part.number}]{printed}"
+
+
+async def _run_on(pdf: PdfDocument, page: Page) -> RunOn | None:
+    """Return the page's first table, with the header of its first part, if it is a continuation."""
+    found: RunOn | None = None
+    for number in range(page.number - 1, max(page.number - 1 - MAX_PAGES_BACK, 0), -1):
+        if not any(isinstance(element, Table) for element in page.body[:3]):
+            break
+        (previous,) = await pdf.pages([number])
+        if not (pair := continued_table(previous, page)):
+            break
+        earlier, later = pair
+        if found and sum(isinstance(element, Table) for element in page.body) > 1:
+            break  # What ran on from this page began on it.
+        repeated = repeated_header_rows(earlier, later)
+        header = earlier.rows[: max(earlier.header_rows, 1)]
+        found = (
+            RunOn(found.table, header, found.repeated_rows)
+            if found
+            else RunOn(later, header, repeated)
+        )
+        if repeated:
+            break
+        page = previous
+    return found
+
+
+def _nothing_found(selectors: Selectors, is_end: bool) -> str:
+    if not is_end:
+        return "(Nothing so far.)"
+    if selectors.only:
+        what = "hidden content" if selectors.only == "hidden" else selectors.only
+        return f"(No {what} found in this part of the document.)"
+    return "(There is no text.)"
+
+
+def _continuation(reading: Reading, selectors: Selectors, resume: Position, late: bool) -> str:
+    total = reading.document.part_count
+    where = (
+        f"p{resume.part} of {total}"
+        if reading.document.format == "pdf"
+        else f"part {resume.part} of {total}"
+    )
+    state = f"Incomplete: still reading {where}" if late else f"Cut in {where}"
+    return f'{state}. To go on, repeat with cursor: "{reading.cursor(selectors, resume)}"'
+
+
+def _list_bytes(reading: Reading) -> int:
+    return max(int(reading.max_bytes * APPENDIX_LIST_SHARE), 100)
+
+
+def _appendix_bytes(reading: Reading) -> int:
+    headings = size_of("=== Document Structure ===", "=== Metadata ===", "=== Images ===") + 50
+    lists = 2 * _list_bytes(reading)
+    return headings + size_of(*sections.metadata_lines(reading)) + lists + CLASSIFICATION_BYTES
+
+
+def _appendix(reading: Reading, filling: Filling) -> Sequence[str]:
+    headings = filter(None, (piece.heading for piece in filling.pieces))
+    structure = [f"# [L{level}] {sections.one_line(title)}" for level, title in headings]
+    figures = filter(None, (piece.figure for piece in filling.pieces))
+    return [
+        *(
+            "",
+            "=== Document Structure ===",
+            *fitted(structure or ["No headings."], _list_bytes(reading)),
+        ),
+        *("", "=== Metadata ===", *sections.metadata_lines(reading)),
+        *("", "=== Images ===", *sections.image_lines(reading, figures, _list_bytes(reading))),
+        *("", *sections.classification_lines(reading, filling.text)),
+    ]

@@ -1,0 +1,80 @@
+"""The blocks that `read-doc`'s reports have in common."""
+
+from collections.abc import Iterable, Sequence
+
+from quire_front.reading.context import Reading
+from quire_front.reading.filling import clipped, fitted
+from quire_model.elements import Figure
+from quire_model.office import Entry, Heading, Image, OfficeInfo
+
+MAX_VALUE_BYTES = 200
+
+
+def one_line(text: str, max_bytes: int = MAX_VALUE_BYTES) -> str:
+    line = " ".join(text.split())
+    return line if (short := clipped(line, max_bytes)) == line else short + "…"
+
+
+def title_lines(title: str, reading: Reading) -> list[str]:
+    warnings = [f"Note: {notice.message}" for notice in reading.document.info.warnings]
+    name = f"File: {one_line(reading.name, reading.max_bytes // 6)}"
+    return [title, "=" * len(title), name, *fitted(warnings, reading.max_bytes // 6)]
+
+
+def metadata_lines(reading: Reading) -> list[str]:
+    info, source = reading.document.info, reading.document.source
+    values: dict[str, object] = {"title": info.metadata.title, "author": info.metadata.author}
+    if isinstance(info, OfficeInfo):
+        values |= {"filename": source.name, "sizeBytes": source.size}
+        if info.sheets:
+            names = ", ".join(sheet.name for sheet in info.sheets)
+            values |= {"sheetNames": names, "sheetCount": len(info.sheets)}
+    else:
+        values |= {"pageCount": info.page_count, "isEncrypted": str(info.encrypted).lower()}
+    return [f"{key}: {one_line(str(value))}" for key, value in values.items() if value]
+
+
+def outline_lines(headings: Sequence[Heading], max_bytes: int) -> list[str]:
+    """List headings, leaving out the deepest levels until the rest fit."""
+    levels = sorted({heading.level for heading in headings}, reverse=True)
+    lines: list[str] = []
+    for depth in levels:
+        shown = [heading for heading in headings if heading.level <= depth]
+        lines = [f"{'  ' * (h.level - levels[-1])}{one_line(h.title)} [{h.place}]" for h in shown]
+        if deeper := len(headings) - len(shown):
+            lines.append(f"({deeper} deeper headings are not listed)")
+        if fitted(lines, max_bytes) == lines:
+            break
+    return fitted(lines, max_bytes)
+
+
+def image_lines(reading: Reading, figures: Iterable[Entry], max_bytes: int) -> list[str]:
+    """List an Office file's pictures or, for a PDF, those among the figures given."""
+    info = reading.document.info
+    if isinstance(info, OfficeInfo):
+        lines, scope = list(map(_image_line, info.images)), "document"
+    else:
+        pictures = (
+            e for e in figures if isinstance(e.element, Figure) and e.element.kind != "drawing"
+        )
+        lines, scope = [f"- {entry.place}" for entry in pictures], "the pages read"
+    if not lines:
+        return [f"No images in {scope}."]
+    return [f"Found {len(lines)} image(s) in {scope}:", *fitted(lines, max_bytes)]
+
+
+def _image_line(image: Image) -> str:
+    return f"- {one_line(image.name)} ({one_line(image.mime_type)}, {image.byte_count} bytes)"
+
+
+def classification_lines(reading: Reading, text: str) -> list[str]:
+    from quire_workspace.categories import classify
+
+    found = classify(text, title=reading.document.title or "")
+    return [
+        "=== Category Classification ===",
+        f"Category: {found.category}",
+        f"Confidence: {found.confidence}",
+        f"Category Scores: {', '.join(f'{name}: {hits}' for name, hits in found.scores.items())}",
+        f"Top 3 Categories: {', '.join(f'{name} ({hits})' for name, hits in found.top(3))}",
+    ]

@@ -1,0 +1,218 @@
+"""Which entries of a document a read's selectors mean."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from quire_front.reading.request import Selectors
+from quire_model.anchors import PagePlace, Place, SheetPlace, covers
+from quire_model.elements import Block
+from quire_model.errors import QuireError
+from quire_model.office import Entry, Heading, OfficeInfo, Part, current_text
+from quire_retrieval.documents import Document, plain_pages
+from quire_retrieval.library import PdfDocument
+
+MAX_SUGGESTIONS = 8
+MAX_CANDIDATE_PAGES = 40
+_RANGE = re.compile(r"p?(\d{1,9})(?:\s*(-|–|\.\.)\s*p?(\d{1,9})?)?", re.IGNORECASE)
+_NUMBERING = re.compile(r"^(?:(?:chapter|section|part|item|note|article|appendix|annex|sheet) )?")
+_NUMBER = re.compile(r"^(?:\d+[a-z]?|[a-z]|[ivx]+)(?:\.\d+)*(?: |$)")
+
+
+class Selection(msgspec.Struct, frozen=True):
+    parts: Sequence[int]
+    place: Place | None = None
+    start: tuple[int, int] = (0, 0)  # A part, and the index of an entry in it.
+    end: tuple[int, int] | None = None  # The first entry that is not selected.
+    note: str | None = None
+
+    def entries_of(self, part: Part) -> list[Entry]:
+        return [
+            entry
+            for index, entry in enumerate(part.entries)
+            if self.start <= (part.number, index)
+            and (self.end is None or (part.number, index) < self.end)
+            and (self.place is None or covers(self.place, entry.place))
+        ]
+
+
+async def select(document: Document, selectors: Selectors) -> Selection:
+    if sum(each is not None for each in (selectors.pages, selectors.section, selectors.place)) > 1:
+        raise QuireError("invalid_selection", "Give one of `pages`, `section` and `anchor`.")
+    if selectors.pages is not None:
+        if document.format != "pdf":
+            raise QuireError(
+                "invalid_selection",
+                "Only a PDF has pages. Use `section`, or `anchor` with a block (#b12) or a sheet "
+                "and range (#Q3!A1:F20).",
+            )
+        return parse_pages(selectors.pages, document.part_count)
+    if selectors.section is not None:
+        return await _section(document, selectors.section)
+    if selectors.place is None:
+        return Selection(document.all_parts)
+    place = document.spelled_as_stored(selectors.place)
+    if not (parts := document.parts_at(place)):
+        raise document.nothing_at(place)
+    return Selection(parts, place)
+
+
+def parse_pages(text: str, page_count: int) -> Selection:
+    """Read `3-7,12` or `40-`. A range may run past the last page, but not start there."""
+    spans, note = [], None
+    for item in re.split("[,;]", text.strip("[] ")):
+        found = _RANGE.fullmatch(item.strip())
+        first = int(found[1]) if found else 0
+        last = (
+            int(found[3])
+            if found and found[3]
+            else max(page_count, first)
+            if found and found[2]
+            else first
+        )
+        if not 1 <= first <= last:
+            raise QuireError(
+                "invalid_selection",
+                f'"{item.strip()[:40]}" is not a page or a rising range. Write `pages` like '
+                '"3-7,12", with positions in the file from 1.',
+            )
+        if first > page_count:
+            raise QuireError(
+                "page_unavailable", f"There is no page {first}: ask for 1 to {page_count}."
+            )
+        if last > page_count:
+            note = f"The file ends at page {page_count}."
+        spans.append((first, min(last, page_count)))
+    pages: list[int] = []
+    for first, last in sorted(spans):
+        pages += range(max(first, pages[-1] + 1 if pages else 1), last + 1)
+    return Selection(pages, note=note)
+
+
+def outline_of(document: Document) -> list[Heading]:
+    """Return what is known without reading pages: Office headings, or a PDF's bookmarks."""
+    if isinstance(document.info, OfficeInfo):
+        return list(document.info.outline)
+    return [
+        Heading(title=mark.title, level=mark.level, place=PagePlace(mark.page), part=mark.page)
+        for mark in document.info.outline
+        if mark.page and mark.page <= document.part_count
+    ]
+
+
+def headings_in(part: Part) -> Iterator[Heading]:
+    for entry in part.body:
+        if isinstance(block := entry.element, Block) and block.role == "heading":
+            level = block.heading_level or 1
+            yield Heading(
+                title=current_text(block), level=level, place=entry.place, part=part.number
+            )
+
+
+async def _section(document: Document, name: str) -> Selection:
+    outline = outline_of(document)
+    matches = _best_matches(name, outline)
+    if matches:
+        heading = matches[0]
+        later = outline[outline.index(heading) + 1 :]
+        closing = next((each for each in later if each.level <= heading.level), None)
+    else:
+        printed = await _printed_headings(document, name)
+        if not (matches := _best_matches(name, printed)):
+            raise _no_section(name, outline or printed)
+        heading = matches[0]
+        closing = await _printed_closing(document, heading)
+    start = await _locate(document, heading) or (heading.part, 0)
+    end = closing and (await _locate(document, closing) or (closing.part + 1, 0))
+    last = max(end[0] - (end[1] == 0), heading.part) if end else document.part_count
+    others = "; ".join(f"{each.title[:60]} [{each.place}]" for each in matches[1:4])
+    return Selection(
+        range(heading.part, last + 1),
+        start=start,
+        end=end if end and end > start else None,
+        note=f"Other headings match too: {others}" if others else None,
+    )
+
+
+def _words(title: str) -> str:
+    return " ".join(re.findall(r"\w+(?:\.\d+)*", title.casefold()))
+
+
+def _unnumbered(words: str) -> str:
+    return _NUMBER.sub("", _NUMBERING.sub("", words))
+
+
+def _best_matches(name: str, headings: Sequence[Heading]) -> list[Heading]:
+    """Prefer the whole title, then the title without its number, then its start, then any part."""
+    sought = _words(name)
+    titles = [(heading, _words(heading.title)) for heading in headings if sought]
+    is_number = not _unnumbered(sought)
+    for is_match in (
+        lambda title: title == sought,
+        lambda title: sought in (_NUMBERING.sub("", title), _unnumbered(title)),
+        lambda title: any(t.startswith(f"{sought} ") for t in (title, _NUMBERING.sub("", title))),
+        lambda title: not is_number and (sought in title or title == _unnumbered(sought)),
+    ):
+        if matches := [heading for heading, title in titles if is_match(title)]:
+            return matches
+    return []
+
+
+async def _printed_headings(document: Document, name: str) -> list[Heading]:
+    """Return the headings on those pages of a PDF that could hold one of this name."""
+    if not isinstance(document.stored, PdfDocument):
+        return []
+    sought = _words(name)
+    pages = await plain_pages(document.stored)
+    likely = [page.number for page in pages if page.needs_ocr or sought in _words(page.text)]
+    numbers = document.all_parts if len(pages) <= MAX_CANDIDATE_PAGES else likely
+    found: list[Heading] = []
+    async for part in document.parts(numbers):
+        found += headings_in(part)
+    return found
+
+
+async def _printed_closing(document: Document, heading: Heading) -> Heading | None:
+    passed = False
+    async for part in document.parts(range(heading.part, document.part_count + 1)):
+        for each in headings_in(part):
+            if passed and each.level <= heading.level:
+                return each
+            passed |= each == heading
+    return None
+
+
+async def _locate(document: Document, heading: Heading) -> tuple[int, int] | None:
+    """Find a heading's entry. A bookmark names only a page, where its title may not be printed."""
+    (part,) = [part async for part in document.parts([heading.part])]
+    is_bookmark = isinstance(heading.place, PagePlace) and heading.place.element is None
+    if isinstance(heading.place, SheetPlace):
+        return part.number, 0
+    title = _unnumbered(_words(heading.title))
+    found = [
+        (block.role != "heading", index)
+        for index, entry in enumerate(part.entries)
+        if isinstance(block := entry.element, Block)
+        and block.layer == "body"
+        and (
+            _unnumbered(_words(block.text)) == title
+            if is_bookmark
+            else entry.place == heading.place
+        )
+    ]
+    return (part.number, min(found)[1]) if found else None
+
+
+def _no_section(name: str, headings: Sequence[Heading]) -> QuireError:
+    from rapidfuzz import process, utils
+
+    titles = [f"{heading.title[:80]} [{heading.place}]" for heading in headings]
+    nearest = process.extract(
+        name[:200], titles, processor=utils.default_process, limit=MAX_SUGGESTIONS
+    )
+    hint = f"The nearest are: {'; '.join(title for title, _, _ in nearest)}." if nearest else ""
+    return QuireError(
+        "section_not_found",
+        f'No heading matches "{name[:80]}". {hint or "Look for the words with search-docs."}',
+    )

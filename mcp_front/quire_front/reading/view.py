@@ -1,0 +1,213 @@
+"""Entries as the pieces of Markdown that a read's reply is filled with."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+
+from quire_front.reading.request import Only
+from quire_model.anchors import BlockPlace, Place, SheetPlace, column_letters
+from quire_model.elements import Annotation, Block, Figure, Link, Table
+from quire_model.markdown import annotation_markdown, block_markdown
+from quire_model.markdown_text import escape
+from quire_model.office import CHANGE_SUBTYPES, Entry, current_text
+
+# A place costs 8 bytes, so a short paragraph gets one only when the last is some way back.
+LONG_PARAGRAPH_CHARS = 200
+PLACE_EVERY_CHARS = 400
+CONTEXT_CHARS = 50
+_CHANGES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
+_ESCAPED_NOTE = re.compile(r"\\\[\^(\w+)\\?\]")
+
+
+class Piece(msgspec.Struct, frozen=True):
+    """A block, or a row of a table. Replies are cut between pieces wherever they can be."""
+
+    text: str
+    is_item: bool = False
+    header: str | None = None  # Of the table that this is a row of.
+    lead: str = ""  # What a row needs above it when it does not follow another of its table.
+    heading: tuple[int, str] | None = None
+    figure: Entry | None = None
+
+
+class RunOn(msgspec.Struct, frozen=True):
+    """A PDF table that goes on from the page before."""
+
+    table: Table
+    header: list[list[str]]
+    repeated_rows: int
+
+
+class View(msgspec.Struct, frozen=True, kw_only=True):
+    only: Only | None = None
+    formulas: bool = False
+    place: Place | None = None
+    is_plain_text: bool = False
+
+    def pieces(self, entries: Sequence[Entry], run_on: RunOn | None = None) -> Iterator[Piece]:
+        if self.only:
+            for entry in entries:
+                yield from self._singled_out(entry, run_on)
+            return
+        unplaced_chars = PLACE_EVERY_CHARS
+        # The rest of a table comes first, so that it joins the rows on the page before.
+        for entry in sorted(entries, key=lambda it: not run_on or it.element is not run_on.table):
+            element = entry.element
+            if element.layer != "body":
+                if (
+                    isinstance(entry.place, BlockPlace)
+                    and element.layer != "hidden"
+                    and element.text
+                ):
+                    yield Piece(f"Page {element.layer}: {escape(element.text)}")
+            elif isinstance(element, Block):
+                size = len(element.text)
+                due = size >= LONG_PARAGRAPH_CHARS or unplaced_chars >= PLACE_EVERY_CHARS
+                placed = element.role == "heading" or (due and isinstance(entry.place, BlockPlace))
+                unplaced_chars = size if placed else unplaced_chars + size
+                yield self._block(entry, element, placed)
+            elif not isinstance(element, Link) or self.place == entry.place:
+                yield from self._element(entry, run_on)
+        if any(entry.element.layer == "hidden" for entry in entries):
+            yield Piece('(Hidden content is left out here. only: "hidden" shows it.)')
+
+    def _singled_out(self, entry: Entry, run_on: RunOn | None) -> Iterator[Piece]:
+        element = entry.element
+        if (element.layer == "hidden") != (self.only == "hidden"):
+            return
+        is_change = isinstance(element, Annotation) and element.subtype in (
+            *CHANGE_SUBTYPES,
+            "StrikeOut",
+            "Caret",
+        )
+        wanted = {
+            "tables": isinstance(element, Table),
+            "figures": isinstance(element, Figure),
+            "comments": isinstance(element, Annotation) and element.subtype not in CHANGE_SUBTYPES,
+            "changes": is_change,
+            "fields": isinstance(element, Block) and element.field is not None,
+            "links": isinstance(element, Link),
+            "hidden": True,
+        }
+        if self.only and wanted[self.only]:
+            yield from self._element(entry, run_on)
+        if self.only == "fields":
+            for field in entry.fields:
+                text = f"{field.name or 'unnamed'} ({field.kind}): {field.value or '(empty)'}"
+                yield Piece(f"[{entry.place}] {escape(text)}", is_item=True)
+        elif isinstance(element, Block):
+            yield from self._marked(entry, element)
+
+    def _marked(self, entry: Entry, block: Block) -> Iterator[Piece]:
+        for mark in block.marks:
+            passage = escape(block.text[mark.start : mark.end])
+            if self.only == "links" and mark.kind == "link" and isinstance(entry.place, BlockPlace):
+                yield Piece(f"[{entry.place}] {passage}: {escape(mark.target or '')}", is_item=True)
+            elif self.only == "changes" and mark.kind in _CHANGES:
+                change = " by ".join(filter(None, (_CHANGES[mark.kind], mark.target)))
+                before = block.text[max(mark.start - CONTEXT_CHARS, 0) : mark.start].strip()
+                context = f' after "{escape(before)}"' if before else ""
+                yield Piece(f'[{entry.place}] {escape(change)}{context}: "{passage}"', is_item=True)
+
+    def _element(self, entry: Entry, run_on: RunOn | None) -> Iterator[Piece]:
+        element, place = entry.element, f"[{entry.place}]"
+        if element.hidden_reason:
+            place += f" (hidden: {element.hidden_reason.replace('_', ' ')})"
+        match element:
+            case Table():
+                continuing = run_on if run_on and run_on.table is element else None
+                yield from self._table(entry, element, place, continuing)
+            case Block():
+                yield Piece(f"{place} {_notes_restored(block_markdown(element))}")
+            case Figure():
+                yield Piece(
+                    f"{place} {_figure(element, with_caption=bool(self.only) or not element.box)}",
+                    figure=entry,
+                )
+            case Annotation():
+                remarks = ("reply",) * bool(element.reply_to_source_id) + (
+                    "resolved",
+                ) * element.resolved
+                suffix = f" ({', '.join(remarks)})" if remarks else ""
+                yield Piece(f"{annotation_markdown(element)}{suffix} {place}")
+            case Link():
+                page = element.destination and element.destination.page
+                target = element.url or (f"p{page}" if page else "a place in this file")
+                yield Piece(
+                    f"{place} {escape(element.text) or 'Link'}: {escape(target)}", is_item=True
+                )
+
+    def _block(self, entry: Entry, block: Block, placed: bool) -> Piece:
+        if self.is_plain_text:
+            text = block.text
+        elif block.role == "formula" and not block.box:
+            text = f"${block.text}$"
+        else:
+            text = _notes_restored(block_markdown(block))
+        if placed and (block.role == "heading" or block.list_item):
+            text = f"{text} [{entry.place}]"
+        elif placed:
+            text = f"[{entry.place}]" + ("\n" if "\n" in text else " ") + text
+        heading = (
+            (block.heading_level or 1, current_text(block)) if block.role == "heading" else None
+        )
+        return Piece(text, is_item=block.list_item is not None, heading=heading)
+
+    def _table(
+        self, entry: Entry, table: Table, place: str, run_on: RunOn | None
+    ) -> Iterator[Piece]:
+        rows, header_rows = table.rows, max(table.header_rows, 1)
+        if entry.rows:
+            rows, header_rows = self._sheet_rows(entry, table)
+        elif run_on:
+            rows, header_rows = [*run_on.header, *rows[run_on.repeated_rows :]], len(run_on.header)
+        elif entry.continued and not table.header_rows:
+            rows = [[""] * table.column_count, *rows]
+        if not rows:
+            return
+        lines = [_row(row) for row in rows]
+        header = "\n".join([lines[0], "|" + "-|" * len(rows[0]), *lines[1:header_rows]])
+        if not (entry.continued or run_on):
+            yield Piece(f"{place}\n{header}", header=header)
+        lead = f"{place} (continued)\n{header}"
+        yield from (Piece(line, header=header, lead=lead) for line in lines[header_rows:])
+
+    def _sheet_rows(self, entry: Entry, table: Table) -> tuple[list[list[str]], int]:
+        """Return the rows asked for, under column letters and behind row numbers."""
+        area = self.place.area if isinstance(self.place, SheetPlace) else None
+        columns = [
+            (at, n)
+            for at, n in enumerate(entry.columns)
+            if not area or area.left <= n <= area.right
+        ]
+        formulas = {(f.row, f.column): f.text for f in entry.formulas} if self.formulas else {}
+        rows = [["", *(column_letters(number) for _, number in columns)]]
+        has_wanted_row = False
+        for index, (number, texts) in enumerate(zip(entry.rows, table.rows, strict=True)):
+            wanted = not area or area.top <= number <= area.bottom
+            cells = [_with_formula(texts[at], formulas.get((number, n))) for at, n in columns]
+            if index < table.header_rows or (wanted and any(cells)):
+                rows.append([str(number), *cells])
+                has_wanted_row |= wanted and any(cells)
+        return (rows if has_wanted_row else []), 1 + table.header_rows
+
+
+def _with_formula(text: str, formula: str | None) -> str:
+    return f"{text} {{{formula}}}".lstrip() if formula and formula != text else text
+
+
+def _row(texts: Iterable[str]) -> str:
+    cells = ("<br>".join(map(escape, text.split("\n"))).replace("|", "\\|") for text in texts)
+    return _notes_restored(f"|{'|'.join(cells)}|")
+
+
+def _notes_restored(markdown: str) -> str:
+    return _ESCAPED_NOTE.sub(r"[^\1]", markdown)
+
+
+def _figure(figure: Figure, with_caption: bool) -> str:
+    kind = "Picture of the whole page" if figure.kind == "page" else "Figure"
+    words = (figure.caption if with_caption else None, figure.alt_text, " ".join(figure.labels))
+    about = " — ".join(filter(None, words)) or figure.name
+    return f"{kind}: {escape(about)}" if about else kind

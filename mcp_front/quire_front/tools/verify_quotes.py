@@ -1,0 +1,80 @@
+from typing import Annotated
+
+from msgspec import Meta
+
+from quire_front.projects.patience import each_in_time
+from quire_front.reading.sources import locate
+from quire_front.tool import Arguments, Call, Reply, Tool
+from quire_model.anchors import Anchor, PagePlace, parse_anchor
+from quire_model.errors import QuireError
+from quire_model.quotes import QuoteCheck
+from quire_retrieval.documents import open_document
+
+MAX_QUOTES = 100
+MAX_PASSAGE_CHARS = 600
+
+
+class QuoteRequest(Arguments, kw_only=True):
+    anchor: str
+    quote: str
+
+
+class VerifyArguments(Arguments, kw_only=True):
+    quotes: Annotated[list[QuoteRequest], Meta(min_length=1, max_length=MAX_QUOTES)]
+    password: str | None = None
+
+
+async def run(call: Call, arguments: VerifyArguments) -> Reply:
+    outcomes = await each_in_time(
+        call, [_check(call, each, arguments.password) for each in arguments.quotes]
+    )
+    lines = [
+        f"error: {request.anchor[:200]}: {outcome.message} [{outcome.code}]"
+        if isinstance(outcome, QuireError)
+        else outcome
+        for request, outcome in zip(arguments.quotes, outcomes, strict=True)
+    ]
+    text = "\n".join(" ".join(line.split()) for line in lines)
+    return Reply(text, is_error=all(isinstance(outcome, QuireError) for outcome in outcomes))
+
+
+async def _check(call: Call, request: QuoteRequest, password: str | None) -> str:
+    from quire_retrieval.quotes import verify_quote
+
+    anchor = parse_anchor(request.anchor)
+    source = await locate(call.services, anchor.path)
+    async with open_document(call.services.library, source, password) as document:
+        return _line(anchor, await verify_quote(document, anchor.place, request.quote))
+
+
+def _line(asked: Anchor, check: QuoteCheck) -> str:
+    found = f"[{Anchor(asked.path, check.place or asked.place)}]"
+    if isinstance(check.place, PagePlace) and check.page_label not in (None, str(check.place.page)):
+        found += f" (printed {check.page_label})"
+    details = "; ".join(check.differences)
+    match check.verdict:
+        case "exact":
+            return f"exact {found}"
+        case "moved":
+            return f"moved to {found}"
+        case "hidden":
+            return f"hidden {found} It is only in text that a reader cannot see."
+        case "differs":
+            passage = check.passage or ""
+            passage = passage[:MAX_PASSAGE_CHARS] + "…" * (len(passage) > MAX_PASSAGE_CHARS)
+            return f'differs {found} "{passage}": {details}'
+        case "missing":
+            return f"missing from {asked.path}" + (f". Not searched: {details}" if details else "")
+
+
+TOOL = Tool(
+    name="verify-quotes",
+    title="Verify quotes",
+    description=(
+        "Check quotes against their sources before citing them. anchor is path#place or a bare "
+        "path. One line each: exact, moved (with the right anchor), differs (with the source's "
+        "wording), hidden (invisible text) or missing."
+    ),
+    arguments=VerifyArguments,
+    run=run,
+)
