@@ -60,7 +60,7 @@ def edit_corpus(server: Server, corpus: Path, folder: Path) -> None:
         found = call(server, "edit-excel", filePath=str(probe), action="preview")["preview"]
         sheet = max(found["currentWorkbook"]["sizes"], key=lambda size: size["rows"])
         edits: dict[str, Json] = {
-            "set-cells": {"cells": [{"range": f"A{sheet['rows'] + 1}", "value": 42}]},
+            "set-cells": {"cells": [{"range": f"AZ{sheet['rows'] + 1}", "value": 42}]},
             "append-rows": {"rows": [["Bolts", 4]]},
             "append-sheet": {"sheetData": {"name": "Added", "data": NEW_DATA, "table": True}},
             "replace-sheet": {"sheetData": {"data": NEW_DATA}},

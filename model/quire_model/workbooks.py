@@ -185,7 +185,7 @@ class WrittenWorkbook(Record, kw_only=True):
 
     data: bytes
     sheets: Annotated[list[SheetSize], Meta(max_length=50_000)]
-    changes: Annotated[tuple[Change, ...], Meta(max_length=100_000)] = ()
+    changes: Annotated[tuple[Change, ...], Meta(max_length=10_000)] = ()
     formulas_computed: Count = 0
     warnings: Annotated[tuple[Note, ...], Meta(max_length=100)] = ()
 

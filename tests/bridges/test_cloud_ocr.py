@@ -55,7 +55,7 @@ async def test_a_page_is_sent_once_and_the_notice_says_so(server, tmp_path, scan
 async def test_failures_are_told_and_tried_again(server, tmp_path, scan):
     answers = []
     async with mocked(server, tmp_path) as services:
-        for server.respond in (echoing(401), answering({}), saying("Inv", finish_reason="length")):  # noqa: B020
+        for server.respond in (echoing(401), answering({}), saying("Inv", finish_reason="length")):
             answers.append(await services.shared(CloudOcr).read(scan, None, [1]))
 
     refused, empty, cut = answers

@@ -17,7 +17,7 @@ SALES = [["Region", "Units", "Price"], ["North", 3, 2.5], ["South", 4, 10], ["Ea
 def test_plain_cells_keep_their_type_and_are_never_altered():
     row = ["=1+1", "- 3%", "2*3*4", "**bold**", "2026-03-31", "007", " a ", "<&>", 1.5, True, None]
 
-    sheet = load(create([row + ["end"]]))["Plan"]
+    sheet = load(create([[*row, "end"]]))["Plan"]
 
     assert [cell.value for cell in sheet[1]] == [*row, "end"]
     assert (sheet["A1"].data_type, sheet["A1"].quotePrefix) == ("s", True)

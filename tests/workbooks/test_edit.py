@@ -203,6 +203,7 @@ def test_replacing_a_table_refits_it_and_breaks_only_references_to_lost_columns(
     table = load(edited)["Plan"].tables["Plan"]
     assert (table.ref, table.column_names) == ("A1:C2", ["Town", "Year", "Units"])
     assert results(edited, "Summary")[0][0] == 7
+    assert [str(rules.sqref) for rules in load(edited)["Plan"].conditional_formatting] == ["A2:B2"]
     assert load(edited)["Summary"]["B1"].value == "=COUNTA(#REF!)"
     assert any("Region" in warning for warning in edited.warnings)
 

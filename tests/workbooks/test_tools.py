@@ -126,6 +126,8 @@ async def test_each_action_answers_and_the_registry_entry_stays(client):
     ]
     assert files(client) == before
     assert "needs `rows`" in (await edit("append-rows", sheetName="Stock"))["message"]
+    flat = await edit("append-rows", sheetName="Stock", rows=["Nuts", 2])
+    assert "list of rows" in flat["message"]
     entry = json.loads((client.root / "docs/registry.json").read_bytes())["documents"][-1]
     assert (entry["title"], entry["category"], entry["tags"]) == (
         "Warehouse count",

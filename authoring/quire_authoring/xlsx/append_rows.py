@@ -43,7 +43,7 @@ def append_rows(book: Workbook, sheet: Sheet, rows: Rows, wish: Wish) -> list[Ce
         rows = [_with_table_formulas(table, row, last + n, left) for n, row in enumerate(rows, 1)]
     else:
         _warn_of_short_ranges(book, graph, sheet, last)
-    _grow_settings(book, sheet, last, area.bottom)
+    stretch_settings(book, sheet, last, area.bottom)
     Filler(book, sheet, look).fill(area, rows, pad=True)
     return changed
 
@@ -188,13 +188,15 @@ def _move_row(book: Workbook, sheet: Sheet, row: int, down: int) -> None:
     book.drop_calculation_chain()
 
 
-def _grow_settings(book: Workbook, sheet: Sheet, last: int, new_last: int) -> None:
+def stretch_settings(book: Workbook, sheet: Sheet, last: int, new_last: int) -> None:
     """Stretch the filter, rules and print area that ended with the old last row."""
 
     def stretched(ranges: str) -> str:
         def one(found: re.Match[str]) -> str:
             area = parse_area(found[0])
-            if area is None or area.bottom != last or (area.top == last > 2) or last == 1:
+            if area is None or area.bottom != last or last == 1:
+                return found[0]
+            if area.top == last > 2 or area.top > new_last:  # A rule for one row is no column's.
                 return found[0]
             corner = found[0].rpartition(":")[2].removesuffix(str(last))
             return f"{found[0].partition(':')[0]}:{corner}{new_last}"

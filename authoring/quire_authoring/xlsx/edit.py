@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from quire_authoring.package import Package
 from quire_authoring.xlsx import markup, sizes
 from quire_authoring.xlsx.append_rows import append_rows
@@ -21,6 +23,7 @@ from quire_model.workbooks import (
     ReplaceSheet,
     SetCells,
     SheetSize,
+    SheetStyle,
     WrittenWorkbook,
 )
 
@@ -64,6 +67,8 @@ def _change_cells(
 ) -> tuple[list[Cells], int]:
     if isinstance(edit, SetCells):
         changed = set_cells(book, plan_writes(book, edit.sheet, edit.cells))
+        if wish.preset or replace(wish.style, column_widths={}, row_heights={}) != SheetStyle():
+            book.warn("set-cells keeps each cell's style. Give a cell format, bold, color or fill.")
     elif isinstance(edit, AppendRows):
         changed = append_rows(book, book.sheet(edit.sheet), edit.rows, wish)
     else:

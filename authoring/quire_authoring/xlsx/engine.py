@@ -18,6 +18,7 @@ import formualizer
 
 from quire_authoring.xlsx import markup
 from quire_authoring.xlsx.dependencies import Dependencies, Selection
+from quire_authoring.xlsx.entries import MAX_TEXT_CHARS
 from quire_authoring.xlsx.formulas import prefix_of
 from quire_authoring.xlsx.markup import FORMULA, ErrorValue, Value
 from quire_authoring.xlsx.runs import Run, Span, address
@@ -118,6 +119,8 @@ def can_parse(text: str) -> bool:
 
 
 def _value(raw: Any) -> Value | Doubt:
+    if isinstance(raw, str) and len(raw) > MAX_TEXT_CHARS:
+        return ErrorValue("#VALUE!")  # As in Excel, which cannot store it.
     if isinstance(raw, str | bool):
         return raw
     if isinstance(raw, float | int):

@@ -1,6 +1,7 @@
 """Giving a sheet new cells. Its charts, pictures, rules, panes and page setup stay."""
 
 from quire_authoring.xlsx import markup
+from quire_authoring.xlsx.append_rows import stretch_settings
 from quire_authoring.xlsx.dependencies import Cells
 from quire_authoring.xlsx.filling import Filler, area_of
 from quire_authoring.xlsx.looks import (
@@ -35,7 +36,10 @@ def replace_sheet(book: Workbook, sheet: Sheet, spec: SheetSpec, wish: Wish) -> 
     columns = [wish.bands(book.styles, own) for own in _own_bands(book, sheet, headers)]
     formats = column_formats(spec.column_formats, headers)
     look = sheet_look(book.styles, columns, formats, totals_row(spec.data))
+    old = sheet.used_area()
     _empty(book, sheet, area)
+    if old and (area.bottom > old.bottom or book.tables_on(sheet)):
+        stretch_settings(book, sheet, old.bottom, area.bottom)
     changed: list[Cells] = [(sheet.name, area), (sheet.name, EVERYWHERE)]
     for table in book.tables_on(sheet):
         changed += _refit(book, table, spec, area)

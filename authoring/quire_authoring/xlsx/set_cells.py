@@ -96,10 +96,13 @@ def _copies(value: Any, height: int, width: int) -> Iterator[list[Any]]:
 
 def _release_formulas(book: Workbook, sheet: Sheet, areas: list[Area]) -> list[Cells]:
     """Make the formulas in some areas safe to overwrite, and return any other cells emptied."""
-    if not _may_hold_formulas(sheet, areas):
+    if _holds_formula(sheet, areas):
+        book.drop_calculation_chain()
+    elif not any('t="array"' in text or "dataTable" in text for text in sheet.rows.values()):
         return []
     runs = find_runs(sheet)
-    hit = [run for run in runs if any(map(whole(run).output.overlaps, areas))]
+    linked = (run for run in runs if run.array or run.shared_group)
+    hit = [run for run in linked if any(map(whole(run).output.overlaps, areas))]
     emptied: list[Cells] = []
     for run in hit:
         if run.array is None:
@@ -113,14 +116,11 @@ def _release_formulas(book: Workbook, sheet: Sheet, areas: list[Area]) -> list[C
             )
         sheet.clear(run.array)
         emptied.append((sheet.name, run.array))
-    if hit:
-        unshare(runs, {run.shared_group for run in hit})
-        book.drop_calculation_chain()
+    unshare(runs, {run.shared_group for run in hit})
     return emptied
 
 
-def _may_hold_formulas(sheet: Sheet, areas: list[Area]) -> bool:
-    """A quick look, which spares most edits of a large sheet a scan of all its formulas."""
+def _holds_formula(sheet: Sheet, areas: list[Area]) -> bool:
     cells = (
         cell
         for area in areas
@@ -128,8 +128,7 @@ def _may_hold_formulas(sheet: Sheet, areas: list[Area]) -> bool:
         for column, cell in sheet.cells(row).items()
         if area.left <= column <= area.right
     )
-    has_arrays = ('t="array"' in text or "dataTable" in text for text in sheet.rows.values())
-    return any(map(markup.FORMULA.search, cells)) or any(has_arrays)
+    return any(map(markup.FORMULA.search, cells))
 
 
 def _follow_in_table(book: Workbook, sheet: Sheet, table: Table, area: Area) -> list[Cells]:

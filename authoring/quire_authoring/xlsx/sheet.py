@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping
 from copy import copy
+from functools import cache
 
 from lxml import etree
 
@@ -20,6 +21,7 @@ _ROW_START = '<row r="'
 _EMPTY_DATA = re.compile(rb"<(?:[\w.-]+:)?sheetData\b[^>]*/>")
 _SINGLE_QUOTES = re.compile(r"<[^<>]*='")
 _HIDDEN_ROW = re.compile(r'<row [^>]*hidden="(?:1|true)"')
+_remembered_area = cache(parse_area)
 _SAMPLED_ROWS = 200  # From each end, to find the columns in use.
 
 
@@ -103,7 +105,7 @@ class Sheet:
 
     def merged_areas(self) -> Iterator[tuple[Xml, Area]]:
         for entry in children(self.root.find("{*}mergeCells"), "mergeCell"):
-            if area := parse_area(entry.get("ref", "")):
+            if area := _remembered_area(entry.get("ref", "")):
                 yield entry, area
 
     def has_hidden_rows(self) -> bool:

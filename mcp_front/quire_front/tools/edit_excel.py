@@ -43,7 +43,7 @@ Undeclared = dict[str, Any]
 class EditExcelArguments(EditArguments, kw_only=True):
     action: Literal["set-cells", "append-rows", "append-sheet", "replace-sheet", "preview"]
     sheet_name: str | None = None
-    cells: Annotated[list[CellEdit], Meta(max_length=100_000)] | None = None
+    cells: Annotated[list[CellEdit], Meta(max_length=10_000)] | None = None
     rows: Rows | None = None
     sheet_data: Undeclared | None = None
     style_preset: str | None = None
@@ -51,6 +51,7 @@ class EditExcelArguments(EditArguments, kw_only=True):
 
 
 async def run(call: Call, arguments: EditExcelArguments) -> Reply:
+    _refuse_flat_rows(call.raw_arguments.get("rows"))
     change = _requested_edit(arguments)
     style = parse_arguments(arguments.style or {}, SheetStyle)
     async with editing(call, arguments) as edit:
@@ -65,6 +66,14 @@ async def run(call: Call, arguments: EditExcelArguments) -> Reply:
     return edit.reply(
         saved, arguments.action, details, f"Wrote {_summary(written)}", written.warnings
     )
+
+
+def _refuse_flat_rows(rows: object) -> None:
+    if isinstance(rows, list) and len(rows) > 1 and not str(rows[0]).startswith("["):
+        raise QuireError(
+            "INVALID_ARGUMENT",
+            '`rows` could be one row or one column. Give a list of rows, such as [["West", 8]].',
+        )
 
 
 def _requested_edit(arguments: EditExcelArguments) -> WorkbookEdit | None:
