@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.elements import Annotation
 from quire_model.geometry import Box
@@ -18,6 +17,7 @@ from quire_worker.pdf.objects import (
     as_integer,
     as_name,
     as_text,
+    display_matrix,
     exists,
     get,
     items,
@@ -74,9 +74,7 @@ def list_annotations(page: pymupdf.Page) -> tuple[list[RawAnnotation], list[Noti
     sources = list(items(get(owner, "Annots")))
     if not sources:
         return [], []
-    ctm = mupdf.FzMatrix()
-    mupdf.pdf_page_obj_transform(owner, mupdf.FzRect(), ctm)
-    matrix = pymupdf.Matrix(ctm.a, ctm.b, ctm.c, ctm.d, ctm.e, ctm.f)
+    matrix = display_matrix(owner)
     found, warnings = [], []
     for source in sources:
         if subtype := clean(as_name(get(source, "Subtype"))[:MAX_NAME_LENGTH]):

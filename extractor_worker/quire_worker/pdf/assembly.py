@@ -37,8 +37,8 @@ def assemble_page(
     warnings: Iterable[Notice] = (),
     printed_label: str | None = None,
 ) -> Page:
-    frame = page.rect
-    width, height = (min(round(side, 3), MAX_COORDINATE_PT) for side in (frame.width, frame.height))
+    width = min(round(content.width, 3), MAX_COORDINATE_PT)
+    height = min(round(content.height, 3), MAX_COORDINATE_PT)
     ocr = survey.ocr
     placed = list(elements)
     if ocr.skew:

@@ -1,5 +1,6 @@
 """Where a bookmark or a link leads inside its own document."""
 
+from functools import lru_cache
 from typing import Any
 
 import pymupdf
@@ -7,7 +8,16 @@ from pymupdf import mupdf
 
 from quire_model.elements import Destination
 from quire_model.geometry import MAX_COORDINATE_PT
-from quire_worker.pdf.objects import PdfObject, as_integer, as_name, as_text, exists, get, native
+from quire_worker.pdf.objects import (
+    PdfObject,
+    as_integer,
+    as_name,
+    as_text,
+    display_matrix,
+    exists,
+    get,
+    native,
+)
 
 MAX_NAME_LENGTH = 256
 
@@ -44,7 +54,7 @@ def resolve(document: pymupdf.Document, target: PdfObject) -> Destination:
         return Destination(kind="unresolved", name=name)
     positions = _OPERANDS.get(as_name(mupdf.pdf_array_get(view, 1)), (None, None, None))
     left, top, zoom = (_operand(view, position) for position in positions)
-    x, y = _displayed(mupdf.pdf_lookup_page_obj(pdf, page - 1), left, top)
+    x, y = _displayed(_display_matrix(document, page), left, top)
     zoom = _bounded(zoom) or None  # Zero means "as it was".
     return Destination(
         kind="named" if name else "explicit", name=name, page=page, x=x, y=y, zoom=zoom
@@ -75,11 +85,14 @@ def _operand(view: PdfObject, position: int | None) -> float | None:
     return mupdf.pdf_to_real(value) if mupdf.pdf_is_number(value) else None
 
 
+@lru_cache(maxsize=1024)
+def _display_matrix(document: pymupdf.Document, page: int) -> pymupdf.Matrix:
+    return display_matrix(mupdf.pdf_lookup_page_obj(native(document), page - 1))
+
+
 def _displayed(
-    page: PdfObject, left: float | None, top: float | None
+    matrix: pymupdf.Matrix, left: float | None, top: float | None
 ) -> tuple[float | None, float | None]:
-    matrix = mupdf.FzMatrix()
-    mupdf.pdf_page_obj_transform(page, mupdf.FzRect(), matrix)
     if matrix.a:
         x = None if left is None else left * matrix.a + matrix.e
         y = None if top is None else top * matrix.d + matrix.f

@@ -3,8 +3,10 @@
 import pymupdf
 
 from quire_model.elements import Destination, Link
+from quire_model.geometry import Box
 from quire_model.pages import Notice
 from quire_worker.pdf.annotations import MAX_TEXT_LENGTH, RawAnnotation
+from quire_worker.pdf.content import Line
 from quire_worker.pdf.destinations import resolve, target_of
 from quire_worker.pdf.objects import as_name, as_text, catalog, get
 from quire_worker.pdf.spans import TextIndex
@@ -34,15 +36,13 @@ def read_links(
     for raw in annotations:
         if raw.subtype != "Link":
             continue
-        regions = raw.regions()
         url, destination = _target(document, raw)
-        for region in regions:
+        words = []
+        for region in raw.regions():
             lines = index.lines_at(region)
             if len(lines) > MAX_ANCHOR_LINES and region.height > 2 * lines[0].box.height:
                 warnings.append(_AMBIGUOUS)
-            for line in lines if url else ():
-                for span in index.isolate(line, region):
-                    span.url = url
+            words += [_anchor(line, region, url, index) for line in lines]
         if destination is None and url is None:
             warnings.append(_INCOMPLETE)
         elif destination is not None and destination.kind == "unresolved":
@@ -50,7 +50,7 @@ def read_links(
         links.append(
             Link(
                 box=raw.box,
-                text=clean(" ".join(filter(None, map(index.text_in, regions)))),
+                text=" ".join(clean(" ".join(words)).split()),
                 url=url,
                 destination=destination,
                 annotation_text=as_text(get(raw.source, "Contents"), MAX_TEXT_LENGTH),
@@ -58,6 +58,15 @@ def read_links(
             )
         )
     return links, warnings
+
+
+def _anchor(line: Line, region: Box, url: str | None, index: TextIndex) -> str:
+    if url is None:
+        return index.text_of(line, region)
+    spans = index.isolate(line, region)
+    for span in spans:
+        span.url = url
+    return "".join([span.text for span in spans])
 
 
 def _target(

@@ -26,6 +26,13 @@ def page_object(page: pymupdf.Page) -> PdfObject:
     return page._pdf_page().obj()
 
 
+def display_matrix(page: PdfObject) -> pymupdf.Matrix:
+    """Return the matrix from the file's coordinates on a page to the displayed ones."""
+    matrix = mupdf.FzMatrix()
+    mupdf.pdf_page_obj_transform(page, mupdf.FzRect(), matrix)
+    return pymupdf.Matrix(matrix.a, matrix.b, matrix.c, matrix.d, matrix.e, matrix.f)
+
+
 def get(owner: PdfObject, path: str) -> PdfObject:
     """Follow keys joined by "/"."""
     return mupdf.pdf_dict_getp(owner, path)
@@ -77,4 +84,4 @@ def entries(dictionary: PdfObject) -> Iterator[tuple[str, PdfObject]]:
 
 
 def numbers(array: PdfObject) -> list[float]:
-    return [mupdf.pdf_to_real(item) for item in items(array)]
+    return [mupdf.pdf_array_get_real(array, n) for n in range(mupdf.pdf_array_len(array))]

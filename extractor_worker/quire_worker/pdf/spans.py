@@ -38,11 +38,11 @@ class TextIndex:
         return [line for line in near if line.box.touches(box)]
 
     def text_in(self, box: Box) -> str:
-        lines = (
-            "".join(part.text for span in line.spans for part in self._cut(line, span, box)[1])
-            for line in self.lines_at(box)
-        )
-        return " ".join(" ".join(lines).split())
+        return " ".join(" ".join(self.text_of(line, box) for line in self.lines_at(box)).split())
+
+    def text_of(self, line: Line, box: Box) -> str:
+        """Return the part of a line's text that lies in `box`."""
+        return "".join([span.text[slice(*self._extent(line, span, box))] for span in line.spans])
 
     def isolate(self, line: Line, box: Box) -> list[Span]:
         """Cut the line's spans at the edges of `box`, and return those that lie inside."""
@@ -55,11 +55,16 @@ class TextIndex:
         line.spans = spans
         return found
 
+    def _extent(self, line: Line, span: Span, box: Box) -> tuple[int, int]:
+        if span.box.right <= box.left or box.right <= span.box.left:
+            return 0, 0
+        if not is_level(line) or RIGHT_TO_LEFT.search(span.text):
+            return 0, len(span.text) if box.holds_center_of(span.box) else 0
+        return self._offset(span, box.left), self._offset(span, box.right)
+
     def _cut(self, line: Line, span: Span, box: Box) -> tuple[list[Span], list[Span]]:
         """Return the parts of a span, and apart from them the one inside `box`, if there is one."""
-        if not is_level(line) or RIGHT_TO_LEFT.search(span.text):
-            return [span], [span] if box.holds_center_of(span.box) else []
-        start, end = self._offset(span, box.left), self._offset(span, box.right)
+        start, end = self._extent(line, span, box)
         before, inside, after = span.text[:start], span.text[start:end], span.text[end:]
         if not inside.strip():
             return [span], []
@@ -85,7 +90,7 @@ class TextIndex:
         strip = Box(box.left + slack, box.center_y, x - slack, box.center_y + 0.1)
         wanted = "".join(self._characters_in(strip).split())
         if wanted and "".join(span.text.split()).startswith(wanted):
-            return [found.end() for found in re.finditer(r"\S", span.text)][len(wanted) - 1]
+            return _end_of(len(wanted), span.text)
         # Other text overlaps this, or OCR read it: take the word boundary nearest to an estimate.
         estimate = len(span.text) * (x - box.left) / box.width
         boundaries = [0, *(word.end() for word in re.finditer(r"\S+", span.text))]
@@ -140,6 +145,14 @@ def remove_spans(content: PageContent, unwanted: list[Span]) -> None:
             if any(span.text.strip() for span in run)
         ]
     content.lines[:] = lines
+
+
+def _end_of(count: int, text: str) -> int:
+    """Return the offset just past the first `count` characters that are not white space."""
+    end = count
+    while missing := count - len("".join(text[:end].split())):
+        end += missing
+    return end
 
 
 def _part(span: Span, text: str, left: float, right: float) -> Span:

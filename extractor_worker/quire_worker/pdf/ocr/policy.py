@@ -11,6 +11,7 @@ from quire_worker.pdf.content import Line, PageContent
 from quire_worker.pdf.ocr.need import looks_outlined, looks_scanned, unreadable_lines
 from quire_worker.pdf.ocr.results import Recognition, Skew
 from quire_worker.pdf.spans import TextIndex
+from quire_worker.pdf.tables.cascade import is_pictured_table
 
 MIN_IMAGE_SIDES_PT = (24.0, 72.0)  # Shorter and longer. Anything smaller is an icon.
 MAX_IMAGES = 8  # The largest of a page, so that it ends within its deadline.
@@ -80,7 +81,7 @@ def _read_page(
     region = page
     if unreadable:
         region = enclose(line.box for line in unreadable).grown(LINE_MARGIN_PT).intersection(page)
-    found = recognise(content.page, region, language, announce, is_scan=not unreadable)
+    found = recognise(content.page, region, language, is_scan=not unreadable)
     report = _report([found])
     if not found.is_accepted:
         # A photograph has no words to lose, so only a failed reading is worth a warning.
@@ -101,8 +102,7 @@ def _read_images(content: PageContent, language: str, announce: Announce) -> Ocr
 
     try:
         readings = [
-            recognise(content.page, image, language, announce, is_scan=True)
-            for image in images[:MAX_IMAGES]
+            recognise(content.page, image, language, is_scan=True) for image in images[:MAX_IMAGES]
         ]
     except QuireError as error:
         return OcrOutcome(warnings=[Notice(code="image_ocr_unavailable", message=error.message)])
@@ -111,7 +111,10 @@ def _read_images(content: PageContent, language: str, announce: Announce) -> Ocr
         if not found.is_accepted:
             outcome.warnings.append(_rejected("image_ocr_rejected", "image"))
         elif lines := _not_yet_read(found.lines, content):
-            outcome.image_blocks.append(_image_block(lines, found))
+            if is_pictured_table(content, lines):
+                content.lines += lines
+            else:
+                outcome.image_blocks.append(_image_block(lines, found))
     if len(images) > MAX_IMAGES:
         message = f"OCR read only the {MAX_IMAGES} largest of the page's {len(images)} images."
         outcome.warnings.append(Notice(code="page_warning", message=message))

@@ -12,7 +12,6 @@ from PIL import Image
 
 from quire_model.errors import QuireError
 from quire_model.geometry import Box
-from quire_model.jobs import Announce
 from quire_worker.pdf.content import transform_line
 from quire_worker.pdf.ocr import rapid, tesseract
 from quire_worker.pdf.ocr.results import Phrase, Recognition, Skew, mean_confidence
@@ -29,12 +28,15 @@ MIN_TURN_GAIN = 1.5
 # Mean confidences. Below the first another way up is tried, and below the second another engine.
 MIN_UPRIGHT_CONFIDENCE = 0.78
 MIN_GOOD_CONFIDENCE = 0.88
+MAX_GUESS_CONFIDENCE = 0.5
 # Confidences of one phrase. What an engine makes of a picture or a stain is short and unsure.
 MIN_SURE_CONFIDENCE = 0.7
 MIN_KEPT_CONFIDENCE = 0.35
 MIN_KEPT_SCRAP_CONFIDENCE = 0.55
 MAX_SCRAP_LENGTH = 8
 MAX_DROPPED_SHARE = 0.1
+MAX_REREAD_CHARACTERS = 6000  # Two readings of a fuller page would not end within its deadline.
+MIN_DENSE_INK = 30_000  # Sampled pixels: a page about half full of print.
 
 Reader = Callable[[Image.Image], list[Phrase]]
 
@@ -50,9 +52,7 @@ def preload() -> None:
         rapid.engine()
 
 
-def recognise(
-    page: pymupdf.Page, region: Box, language: str, announce: Announce, *, is_scan: bool
-) -> Recognition:
+def recognise(page: pymupdf.Page, region: Box, language: str, *, is_scan: bool) -> Recognition:
     """Return the region's lines in display space. Only a scan can lie crooked."""
     zoom = min(
         DPI / 72,
@@ -70,7 +70,10 @@ def recognise(
     if degrees:
         image = image.rotate(degrees, Image.Resampling.BILINEAR, fillcolor=255)
     sample = busiest_square(image, xs, ys, SAMPLE_PIXELS)
-    reading = _best_reading(readers, image, sample, is_sideways, announce)
+    # Guessing at a full page of another script takes long, and the next engine must read it anyway.
+    if len(readers) > 1 and len(xs) >= MIN_DENSE_INK and _is_foreign_to(readers[0], sample):
+        del readers[0]
+    reading = _best_reading(readers, image, sample, is_sideways)
     kept = list(filter(_is_worth_keeping, reading.phrases))
     lines = typeset(kept, image.rotate(reading.turn, expand=True), 1 / zoom)
     to_page = _to_page(region, reading.turn)
@@ -99,23 +102,29 @@ def _readers_for(language: str, dpi: int) -> list[Reader]:
 
 
 def _best_reading(
-    readers: list[Reader],
-    image: Image.Image,
-    sample: Image.Image,
-    is_sideways: bool,
-    announce: Announce,
+    readers: list[Reader], image: Image.Image, sample: Image.Image, is_sideways: bool
 ) -> _Reading:
-    readings: list[_Reading] = []
-    for read in readers:
-        announce("ocr")
-        if readings and _is_upright(readings[0].phrases):
-            turn = readings[0].turn
-            readings.append(_Reading(turn, read(image.rotate(turn, expand=True))))
-        else:
-            readings.append(_read_right_way_up(read, image, sample, is_sideways))
-        if mean_confidence(readings[-1].phrases) >= MIN_GOOD_CONFIDENCE:
-            break
-    return max(readings, key=lambda reading: _worth(reading.phrases))
+    first = _read_right_way_up(readers[0], image, sample, is_sideways)
+    confidence = mean_confidence(first.phrases)
+    if len(readers) == 1 or confidence >= MIN_GOOD_CONFIDENCE:
+        return first
+    if not _is_upright(first.phrases):
+        second = _read_right_way_up(readers[1], image, sample, is_sideways)
+    elif _length(first.phrases) <= MAX_REREAD_CHARACTERS:
+        second = _Reading(first.turn, readers[1](image.rotate(first.turn, expand=True)))
+    else:
+        return first
+    return max(first, second, key=lambda reading: _worth(reading.phrases))
+
+
+def _is_foreign_to(read: Reader, sample: Image.Image) -> bool:
+    """Say whether an engine sees much text in the sample and can read it no way up."""
+    readings = (read(sample.rotate(turn)) for turn in (0, 180))
+    return all(
+        _length(phrases) >= 3 * MIN_SAMPLE_CHARACTERS
+        and mean_confidence(phrases) < MAX_GUESS_CONFIDENCE
+        for phrases in readings
+    )
 
 
 def _read_right_way_up(

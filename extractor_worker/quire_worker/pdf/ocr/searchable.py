@@ -43,8 +43,7 @@ def make_searchable(assignment: Assignment, language: str) -> SearchablePdf:
         check_expansion(page, assignment.limits.max_decompressed_bytes)
         if not is_scan(read_content(page)):
             continue
-        assignment.announce("ocr")
-        found = recognise(page, Box(*page.rect), language, assignment.announce, is_scan=True)
+        found = recognise(page, Box(*page.rect), language, is_scan=True)
         if found.is_accepted:
             _lay_over(page, _text_layer(page, found, fonts), found)
             recognised.append(page.number + 1)

@@ -1,5 +1,7 @@
 """Text that is never drawn: it lies off the page, or in a layer that is off."""
 
+from functools import lru_cache
+
 import pymupdf
 from pymupdf import mupdf
 
@@ -28,10 +30,9 @@ def take_off_page_spans(content: PageContent) -> list[Span]:
 
 
 def spans_in_off_layers(page: pymupdf.Page) -> list[Span]:
-    pdf = native(page.parent)
-    off = [n for n in range(mupdf.pdf_count_layers(pdf)) if not mupdf.pdf_layer_is_enabled(pdf, n)]
-    if not off:
+    if not (off := _off_layers(page.parent)):
         return []
+    pdf = native(page.parent)
     shown = {(span.text, span.box) for line in read_lines(page) for span in line.spans}
     try:
         for layer in off:
@@ -41,6 +42,12 @@ def spans_in_off_layers(page: pymupdf.Page) -> list[Span]:
         for layer in off:
             mupdf.pdf_enable_layer(pdf, layer, 0)
     return [span for line in lines for span in line.spans if (span.text, span.box) not in shown]
+
+
+@lru_cache(maxsize=1)  # A worker serves one document.
+def _off_layers(document: pymupdf.Document) -> list[int]:
+    pdf = native(document)
+    return [n for n in range(mupdf.pdf_count_layers(pdf)) if not mupdf.pdf_layer_is_enabled(pdf, n)]
 
 
 def _is_cropped(page: pymupdf.Page) -> bool:
