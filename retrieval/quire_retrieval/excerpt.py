@@ -137,7 +137,9 @@ class Excerpt:
                 for at in (*after, *before):
                     if 0 <= at < len(self.pieces):
                         piece = self.pieces[at]
-                        skipped = piece.kind == "row" and (piece.element in matched or at < first)
+                        skipped = (piece.kind == "row" and piece.element in matched) or (
+                            at < first and piece.kind in ("row", "heading")
+                        )
                         if not skipped and piece.headings == self.pieces[last].headings:
                             yield [at]
 
@@ -197,9 +199,9 @@ def _content_terms(text: str) -> set[str]:
 
 
 def _place_of(pieces: list[Piece], best: Piece) -> Place:
-    """Cite the range that holds a sheet's rows, and otherwise the first piece."""
+    """Cite the range that holds a sheet's rows, and otherwise the best piece."""
     if not isinstance(best.place, SheetPlace):
-        return pieces[0].place
+        return best.place
     rows = [piece for piece in pieces if piece.kind == "row"] or pieces
     areas = [it.place.area for it in rows if isinstance(it.place, SheetPlace) and it.place.area]
     if not areas:

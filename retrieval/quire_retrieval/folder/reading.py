@@ -155,7 +155,7 @@ class Reader:
             await document.ensure([number], background=True)
 
     def _linger(self, document: PdfDocument) -> None:
-        """Keep a document open a little longer. A worker that has its fonts loaded is twice as fast."""
+        """Keep a document open a little longer: workers that have loaded its fonts are faster."""
         if self._library.settings.cache_mode == "none":
             return
         ref, superseded = document.ref, asyncio.Event()
