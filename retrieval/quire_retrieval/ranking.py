@@ -24,7 +24,7 @@ IN_FILE_NAME = 3.0
 # A word that has picked out a file by its name says little about which of its pages is meant.
 SPENT_ON_NAME = 0.2
 
-RESCORED = 30
+RESCORED = 24
 FIRST_DEPTH = 100
 MAX_SOUGHT = 200  # Of a very long query, the weightiest.
 MIN_MISSPELLED_CHARS = 5
@@ -110,13 +110,15 @@ class Ranking:
         return nlargest(MAX_RESPELLINGS, filter(self._count, sorted(near)), key=self._count)
 
     def _candidates(self, depth: int) -> list[LeafName]:
+        # A run with function words is slow to find, and is left to the second scoring.
+        sought = [it for it in self.sought if it.qualifies or len(it.terms) <= 2]
         scored = []
         for shard, groups in self._collection.views():
             bonuses = defaultdict(list)
             for group in self._collection.groups[shard] if self._bonuses else ():
                 if bonus := self._bonuses.get(shard.spans[group].key):
                     bonuses[bonus].append(group)
-            best = shard.index.best(self.sought, self.required, groups, bonuses, depth)
+            best = shard.index.best(sought, self.required, groups, bonuses, depth)
             scored += [(score, shard.name_of(row)) for row, score in best.items()]
         scored.sort(key=lambda pair: (-pair[0], self._tie(pair[1])))
         return list(islice(dict.fromkeys(name for _, name in scored), depth))

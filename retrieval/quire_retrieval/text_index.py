@@ -88,13 +88,19 @@ class TextIndex:
 
         `bonuses` gives the groups whose matching rows gain each amount.
         """
-        present = [item for item in sought if all(map(self.count, item.terms))]
+        counts = {term: self.count(term) for term in {t for item in sought for t in item.terms}}
+        present = [item for item in sought if all(counts[term] for term in item.terms)]
+
+        def weighted(item: Sought) -> tantivy.Query:
+            own_weight = sum(rarity(counts[term], self._size) for term in item.terms)
+            return tantivy.Query.boost_query(_in_a_row(item.terms), item.weight / own_weight)
+
         if not any(item.qualifies for item in present):
             return {}
-        must = [_any(self._weighted(item) for item in present if item.qualifies)]
+        must = [_any(weighted(item) for item in present if item.qualifies)]
         must += [_worth(0, _spelled(clause)) for clause in required]
         must += [] if groups is None else [_worth(0, _in_groups(groups))]
-        should = [self._weighted(item) for item in present if not item.qualifies]
+        should = [weighted(item) for item in present if not item.qualifies]
         should += [_worth(bonus, _in_groups(among)) for bonus, among in bonuses.items()]
         clauses = [(Occur.Must, query) for query in must] + [(Occur.Should, q) for q in should]
         return self._search(tantivy.Query.boolean_query(clauses), limit)
@@ -118,10 +124,6 @@ class TextIndex:
     @cached_property
     def _size(self) -> int:
         return self._searcher.num_docs
-
-    def _weighted(self, item: Sought) -> tantivy.Query:
-        own_weight = sum(rarity(self.count(term), self._size) for term in item.terms)
-        return tantivy.Query.boost_query(_in_a_row(item.terms), item.weight / own_weight)
 
     def _search(self, query: tantivy.Query, limit: int) -> dict[int, float]:
         hits = self._searcher.search(query, max(1, min(limit, self._size)), count=False).hits

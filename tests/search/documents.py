@@ -1,9 +1,13 @@
 """Small documents to search, and the parts of a reply."""
 
 import re
+from functools import partial
 
 from fixtures.sheet import WHITE, Pdf
+from tests.support import servers
 from tests.support.servers import text_of
+
+connect = partial(servers.connect, tools="reading")
 
 FILLER = "The committee met on schedule and approved the minutes without further discussion."
 

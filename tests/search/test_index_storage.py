@@ -10,8 +10,7 @@ from quire_retrieval.folder import intake
 from quire_retrieval.folder.reading import Reader
 from quire_retrieval.folder.shelf import MAX_SMALL_SHARDS
 from quire_retrieval.library import PdfDocument
-from tests.search.documents import FILLER, anchors, pdf_of, search
-from tests.support.servers import connect
+from tests.search.documents import FILLER, anchors, connect, pdf_of, search
 
 pytestmark = pytest.mark.anyio
 

@@ -11,8 +11,8 @@ from fixtures.scans import PHRASES
 from quire_front.searching import search_service
 from quire_front.tool import no_progress
 from quire_retrieval.folder.request import Request
-from tests.search.documents import FILLER, anchors, cursor_of, pdf_of, refusal, search
-from tests.support.servers import connect, environment_for, program
+from tests.search.documents import FILLER, anchors, connect, cursor_of, pdf_of, refusal, search
+from tests.support.servers import environment_for, program
 
 pytestmark = pytest.mark.anyio
 

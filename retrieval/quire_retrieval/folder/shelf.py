@@ -57,14 +57,15 @@ class Shelf:
 
     def collect(self, names: Mapping[str, str], must_stop: Callable[[], bool]) -> Collection:
         """Return these documents as far as they are indexed, opening the shards that it takes."""
-        collection = self._collection(names)
+        collection, has_grown = self._collection(names), False
         for name, spans in sorted(self._archived.items()):
-            wanted = [span for span in spans if span.key in names]
+            wanted = [] if name in self._open else [span for span in spans if span.key in names]
             adds = any(collection.coverage[span.key].lacks(span) for span in wanted)
-            if adds and name not in self._open and not must_stop() and self._unpack(name, spans):
+            if adds and not must_stop() and self._unpack(name, spans):
+                has_grown = True
                 for span in wanted:
                     collection.coverage[span.key].add(span)
-        return self._collection(names)
+        return self._collection(names) if has_grown else collection
 
     def add(self, contents: Contents) -> None:
         # Names rise with time, so every server prefers the same one of two equal shards.
