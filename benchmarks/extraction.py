@@ -3,7 +3,7 @@
     python -m benchmarks.extraction CORPUS [--sets dp-bench,readoc] [--tools quire-fast,liteparse]
 
 Every third file of a set is also scored apart, as `held_out`, so that rules can be tuned on the
-rest. pymupdf4llm takes about a quarter of a second a page, so `pdf-long` alone takes it ten minutes.
+rest. pymupdf4llm needs about ten minutes for `pdf-long` alone.
 """
 
 import argparse

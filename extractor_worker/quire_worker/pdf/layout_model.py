@@ -60,15 +60,7 @@ class PageModel:
     def __init__(self, content: PageContent, announce: Announce) -> None:
         self._content = content
         self._announce = announce
-
-    @property
-    def usable(self) -> bool:
-        """Whether the page is of a size that the model can take."""
-        content = self._content
-        return (
-            0 < len(content.lines) <= MAX_LINES
-            and max(content.width, content.height) <= MAX_PAGE_SIDE_PT
-        )
+        self._scratch: pymupdf.Document | None = None  # Keeps an upright copy of the page open.
 
     @property
     def consulted(self) -> bool:
@@ -97,11 +89,18 @@ class PageModel:
         if not source.rotation and not self._content.turn:
             return source
         # Removing a rotation rewrites the page, so it is done on a copy.
-        self._copy = pymupdf.open()
-        self._copy.insert_pdf(source.parent, from_page=source.number, to_page=source.number)
-        flat = self._copy[0]
-        flat.set_rotation(0)
-        self._upright = pymupdf.open()
-        page = self._upright.new_page(width=self._content.width, height=self._content.height)
-        page.show_pdf_page(page.rect, self._copy, 0, rotate=-(source.rotation + self._content.turn))
+        content, flat = self._content, pymupdf.open()
+        flat.insert_pdf(source.parent, from_page=source.number, to_page=source.number)
+        flat[0].set_rotation(0)
+        self._scratch = pymupdf.open()
+        page = self._scratch.new_page(width=content.width, height=content.height)
+        page.show_pdf_page(page.rect, flat, 0, rotate=-(source.rotation + content.turn))
         return page
+
+
+def model_for(content: PageContent, announce: Announce) -> PageModel | None:
+    """Return None for a page with no text, or of a size that the model cannot take."""
+    fits = (
+        len(content.lines) <= MAX_LINES and max(content.width, content.height) <= MAX_PAGE_SIDE_PT
+    )
+    return PageModel(content, announce) if content.lines and fits else None

@@ -7,10 +7,10 @@ from statistics import fmean
 import msgspec
 
 from quire_model.elements import Block, Element, Figure, Layer, OcrOrigin, Table
-from quire_model.geometry import Box
 from quire_model.profile import Bookmark, Profile, Style
 from quire_worker.pdf.content import Line
 from quire_worker.pdf.layout.flow import Part, flow_columns, sideways_paragraphs
+from quire_worker.pdf.layout.furniture import Furniture
 from quire_worker.pdf.layout.headings import MAX_LENGTH, body_style, mark_headings
 from quire_worker.pdf.layout.inline import (
     Vocabulary,
@@ -37,6 +37,7 @@ class Draft(msgspec.Struct):
 
     parts: list[Part]
     body: Style
+    order_is_guessed: bool
 
     @property
     def paragraphs(self) -> list[Paragraph]:
@@ -52,14 +53,12 @@ def draft_page(
 ) -> Draft:
     rows = build_rows(line for line in lines if line.direction[0] >= MIN_AXIS_COSINE)
     body = _body_for(rows, insets, document_body)
-    columns = [
-        regroup(column, body)
-        for column in flow_columns(rows, insets, body, height, document_body is not None)
-    ]
+    flowed, order_is_guessed = flow_columns(rows, insets, body, height, document_body is not None)
+    columns = [regroup(column, body) for column in flowed]
     for above, below in (pair for column in columns for pair in pairwise(column)):
         if isinstance(above, Paragraph):
             above.leads_inset = not isinstance(below, Paragraph)
-    draft = Draft([part for column in columns for part in column], body)
+    draft = Draft([part for column in columns for part in column], body, order_is_guessed)
     paragraphs = draft.paragraphs
     mark_captions(paragraphs)
     mark_headings(paragraphs, body, bookmarks)
@@ -91,11 +90,14 @@ def finish_page(draft: Draft, profile: Profile) -> list[Element]:
     return elements
 
 
-def furniture_blocks(rows: Sequence[Row], layer: Layer) -> list[Element]:
-    blocks = [_block(paragraph_of([row], 0, 0), Vocabulary([]), False) for row in rows]
-    for block in blocks:
+def with_furniture(body: list[Element], furniture: Furniture) -> list[Element]:
+    def labelled(row: Row, layer: Layer) -> Block:
+        block = _block(paragraph_of([row], 0, 0), Vocabulary([]), mark_code=False)
         block.layer = layer
-    return list(blocks)
+        return block
+
+    headers = [labelled(row, "header") for row in furniture.headers]
+    return [*headers, *body, *(labelled(row, "footer") for row in furniture.footers)]
 
 
 def _body_for(rows: list[Row], insets: Sequence[Table | Figure], document: Style | None) -> Style:
@@ -131,8 +133,7 @@ def _block(paragraph: Paragraph, vocabulary: Vocabulary, mark_code: bool) -> Blo
         marker = read_marker(rows[0].text) if item and not item.continuation else None
         text, marks = join_rows(rows, vocabulary, marker.length if marker else 0, mark_code)
         block = Block(text=text, marks=marks)
-    box = paragraph.box
-    block.box = Box(box.left, box.top, box.right, box.bottom)
+    block.box = paragraph.box
     block.role, block.role_confidence = paragraph.role, paragraph.confidence
     block.heading_level = paragraph.heading_level if paragraph.role == "heading" else None
     block.list_item = item

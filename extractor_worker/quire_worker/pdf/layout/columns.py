@@ -20,13 +20,19 @@ MIN_BREAK_IN_PROSE_EM = 2.5
 MIN_PROSE_WIDTH_EM = 9.0
 MIN_PASSAGE_WIDTH_EM = 6.0
 MIN_PROSE_ROWS = 3
+MAX_MASTHEAD_BANDS = 8
 MIN_TITLE_EM = 1.3
-# These two keep the work linear on a page of very many lines.
+# These keep the work linear on a page of very many lines.
 MAX_DEPTH = 10
 MAX_GUTTERS_TRIED = 60
+MAX_RUNNING_GUTTERS = 24
 
 Item = Row | Inset
 Band = list[Item]  # Items that overlap in height, with clear space above and below.
+
+
+class GuessedColumn(list[Item]):
+    """A run of rows that has its place in the order from painting alone."""
 
 
 class Gutter(msgspec.Struct, gc=False):
@@ -82,7 +88,8 @@ def _as_painted(items: list[Item], bands: list[Band], em: float) -> list[list[It
             runs[-1].append(row)
         else:
             runs.append([row])
-    return [*map(list, runs), *([item] for item in items if isinstance(item, Inset))]
+    columns: list[list[Item]] = [GuessedColumn(run) for run in runs]
+    return columns + [[item] for item in items if isinstance(item, Inset)]
 
 
 def _is_under(above: Row, row: Row) -> bool:
@@ -118,10 +125,13 @@ def find_gutters(bands: Sequence[Band], min_width: float) -> list[Gutter]:
         for gutter in running:
             while spaces[first][1] < gutter.left + min_width and first < len(spaces) - 1:
                 first += 1
-            left, right = max(
-                ((max(a, gutter.left), min(b, gutter.right)) for a, b in spaces[first : first + 4]),
-                key=lambda strip: strip[1] - strip[0],
-            )
+            left = right = 0.0
+            for start, end in spaces[first : first + 4]:
+                if start > gutter.right:
+                    break
+                start, end = max(start, gutter.left), min(end, gutter.right)
+                if end - start > right - left:
+                    left, right = start, end
             if right - left >= min_width:
                 gutter.left, gutter.right = left, right
                 continued.append(gutter)
@@ -150,7 +160,7 @@ def _with_new_gutters(
     opened = []
     index = 0
     widest = sorted(spaces, key=lambda space: space[0] - space[1])[
-        : MAX_GUTTERS_TRIED - len(running)
+        : MAX_RUNNING_GUTTERS - len(running)
     ]
     for left, right in sorted(widest):
         while index < len(running) and running[index].left < left:
@@ -226,10 +236,26 @@ def _sections(
     start = 0
     for index, (above, below) in enumerate(pairwise(own)):
         gap = below[0].top - max(item.bottom for item in above)
-        if gap >= min_gap and -1 < latest_above[index] < earliest_below[index + 1] < 2**31:
+        painted_first = -1 < latest_above[index] < earliest_below[index + 1] < 2**31
+        ends_masthead = gap >= 1.5 * em and start == 0 and _is_masthead(own, index + 1, gutter, em)
+        if (gap >= min_gap and painted_first) or ends_masthead:
             yield Gutter(gutter.left, gutter.right, gutter.start + start, gutter.start + index + 1)
             start = index + 1
     yield Gutter(gutter.left, gutter.right, gutter.start + start, gutter.stop)
+
+
+def _is_masthead(bands: list[Band], count: int, gutter: Gutter, em: float) -> bool:
+    """Tell whether the first bands are short lines, such as authors, over columns of prose."""
+    if not MIN_PROSE_ROWS <= count <= MAX_MASTHEAD_BANDS:
+        return False
+    above = _sides(bands, Gutter(gutter.left, gutter.right, 0, count))
+    below = _sides(bands, Gutter(gutter.left, gutter.right, count, len(bands)))
+    return all(_is_prose(side, em) for side in below) and all(
+        len(side) >= MIN_PROSE_ROWS
+        and all(isinstance(i, Row) and len(i.text) < 45 for i in side)
+        and not _is_prose(side, em)
+        for side in above
+    )
 
 
 def _are_columns(left: list[Item], right: list[Item], em: float) -> bool:

@@ -9,7 +9,7 @@ from quire_model.elements import Figure, Table
 from quire_model.geometry import Box, enclose
 from quire_model.profile import Style
 from quire_worker.pdf.content import Line, transform_line
-from quire_worker.pdf.layout.columns import Item, find_bands, split_columns
+from quire_worker.pdf.layout.columns import GuessedColumn, Item, find_bands, split_columns
 from quire_worker.pdf.layout.orientation import turn_matrix, turn_needed
 from quire_worker.pdf.layout.paragraphs import (
     Paragraph,
@@ -34,8 +34,8 @@ def flow_columns(
     body: Style,
     page_height: float,
     in_document: bool,
-) -> list[Column]:
-    """Return the page's columns in reading order, each from the top down.
+) -> tuple[list[Column], bool]:
+    """Return the page's columns in reading order, and whether that order is partly a guess.
 
     `in_document` says that other pages were compared, so that running headers are gone.
     """
@@ -59,7 +59,8 @@ def flow_columns(
         ]
         for column in runs
     ]
-    return [_marginal(head, backwards), *flowed, _marginal(foot, backwards)]
+    guessed = any(isinstance(column, GuessedColumn) for column in columns)
+    return [_marginal(head, backwards), *flowed, _marginal(foot, backwards)], guessed
 
 
 def sideways_paragraphs(lines: Sequence[Line], body: Style) -> list[Paragraph]:

@@ -108,12 +108,19 @@ def take_furniture(
     found: dict[Edge, list[Row]] = {"header": [], "footer": []}
     label = None
     for edge in _EDGES:
+        reach = max(
+            (line.distance for line in profile.running_lines if line.edge == edge), default=0
+        )
         for seen in _sightings(page, edge):
+            if seen.depth and seen.distance > reach + SAME_DISTANCE_PT:
+                break
             pieces = _furniture_in(seen, edge, profile)
             found[edge] += pieces
             label = label or _label_in(seen, pieces, profile)
     found["footer"] += [
-        row_of(line.spans, line.box)
+        msgspec.structs.replace(
+            row_of(line.spans, line.box), top=line.box.top, bottom=line.box.bottom
+        )
         for line in (lines if profile.running_stamps else ())
         if line.direction[0] < MIN_AXIS_COSINE and _key(line.text) in profile.running_stamps
     ]

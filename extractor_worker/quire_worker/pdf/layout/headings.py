@@ -62,7 +62,7 @@ def mark_headings(
     paragraphs: Sequence[Paragraph], body: Style, bookmarks: Sequence[Bookmark] = ()
 ) -> None:
     """Give headings their role, with a level where a bookmark or a tag states one."""
-    candidates = [index for index, paragraph in enumerate(paragraphs) if _may_head(paragraph)]
+    candidates = [index for index, p in enumerate(paragraphs) if _may_head(p, body)]
     evidence = {index: _evidence(paragraphs, index, body) for index in candidates}
     bookmarked = _match_bookmarks(paragraphs, evidence, bookmarks)
     for index, points in evidence.items():
@@ -78,7 +78,11 @@ def mark_headings(
             paragraph.confidence = round(min(1.0, 0.5 + abs(points - THRESHOLD) / CERTAINTY / 2), 2)
 
 
-def _may_head(paragraph: Paragraph) -> bool:
+def _may_head(paragraph: Paragraph, body: Style) -> bool:
+    first = paragraph.rows[0]
+    plain = first.font == body.font and first.size <= body.size + 0.25 and not first.bold
+    if plain and not first.tag and paragraph.text[-1:] in ".,;" and not first.text.isupper():
+        return False
     return (
         len(paragraph.rows) <= MAX_ROWS
         and len(paragraph.text) <= MAX_LENGTH
@@ -208,6 +212,8 @@ def _company(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
     before, after = paragraphs[index - 1] if index else None, following[0]
     if before and is_contents_entry(before.rows[-1]) and is_contents_entry(after.rows[-1]):
         return -4.0  # A part's title in the contents.
+    if "@" in after.text and len(after.text) < MAX_LENGTH and not paragraph.rows[0].bold:
+        return -2.5  # An author, over an address.
     depth = section_depth(paragraph.text)
     # A run of lines that look alike is a list, or the contents.
     alike = sum(_look_alike(*pair) for pair in pairwise([before, paragraph, *following]))

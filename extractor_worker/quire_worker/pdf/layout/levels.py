@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 
+import msgspec
+
 from quire_model.profile import HeadingStyle, Profile, Style
 from quire_worker.pdf.layout.markers import section_depth, without_section_number
 from quire_worker.pdf.layout.paragraphs import Paragraph
@@ -88,6 +90,9 @@ def assign_levels(headings: Sequence[Paragraph], profile: Profile) -> None:
         elif heading.heading_level is None:
             depth = section_depth(heading.text) or 0
             level = depth + offset if depth > 1 else _level_of(_style_of(heading), styles)
+            if depth == 1:  # Capitals are lost as soon as a title holds a word such as "mRNA".
+                capitals = msgspec.structs.replace(_style_of(heading), capitals=True)
+                level = next((known.level for known in styles if known.style == capitals), level)
             heading.heading_level = min(MAX_LEVEL, level)
 
 

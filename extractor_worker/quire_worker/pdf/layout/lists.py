@@ -51,7 +51,8 @@ def mark_lists(paragraphs: Sequence[Paragraph]) -> None:
 
 
 def _item(marker: Marker, level: int, sibling: ListItem | None) -> ListItem:
-    number = marker_number(marker.text, sibling and sibling.number) if marker.ordered else None
+    previous = sibling.number if sibling else None
+    number = marker_number(marker.text, previous) if marker.ordered else None
     text = "•" if "\ue000" <= marker.text <= "\uf8ff" else marker.text
     return ListItem(ordered=marker.ordered, level=level, number=number, marker=text)
 

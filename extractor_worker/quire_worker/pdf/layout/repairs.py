@@ -9,7 +9,8 @@ from statistics import median
 import msgspec
 
 from quire_model.geometry import Box
-from quire_worker.pdf.content import Line, Span, Word
+from quire_worker.pdf.content import Line, PageContent, Span, Word
+from quire_worker.pdf.graphics import Graphics
 from quire_worker.pdf.layout.markers import read_marker
 
 MIN_BULLET_PT, MAX_BULLET_PT = 1.5, 7.0
@@ -18,6 +19,11 @@ MAX_BULLETS = 400  # More dots than this are a chart.
 MIN_WORD_GAP_RATIO = 1.4  # Over the usual gap between spaced-out letters.
 
 _SPACED_LETTERS = re.compile(r"(?:[^\W\d_] ){4}(?:\S ){0,120}\S")
+
+
+def repair_lines(lines: list[Line], content: PageContent, graphics: Graphics) -> list[Line]:
+    closed = [close_spaced_letters(line, content.words_of) for line in lines]
+    return add_drawn_bullets(closed, [*graphics.shapes, *(fill.box for fill in graphics.fills)])
 
 
 def add_drawn_bullets(lines: list[Line], marks: Sequence[Box]) -> list[Line]:
