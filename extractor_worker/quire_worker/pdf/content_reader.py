@@ -72,4 +72,4 @@ def _may_shade(page: pymupdf.Page) -> bool:
 
 
 def _is_tagged(page: pymupdf.Page) -> bool:
-    return bool(page.parent.xref_get_key(page.xref, "StructParents")[0] != "null")
+    return exists(get(page_object(page), "StructParents"))
