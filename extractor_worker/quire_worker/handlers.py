@@ -17,6 +17,7 @@ HANDLERS = {
 ENGINE_LOADERS = {
     "layout": "quire_worker.pdf.layout_model:preload",
     "camelot": "quire_worker.pdf.tables.camelot:preload",
+    "ocr": "quire_worker.pdf.ocr.recognition:preload",
 }
 
 

@@ -39,5 +39,5 @@ def as_quire_error(error: BaseException) -> QuireError:
         return storage_error(error)
     return QuireError(
         "internal_error",
-        f"Quire failed unexpectedly ({type(error).__name__}). Run it with --debug to log the cause.",
+        f"Quire failed unexpectedly ({type(error).__name__}). Use --debug to log the cause.",
     )

@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 from quire_front import __version__
 from quire_front.catalog import Catalog, Edition
 from quire_front.dispatch import as_quire_error, call_tool
-from quire_front.schemas import input_schema, output_schema
+from quire_front.schemas import input_schema
 from quire_front.services import Services, running_services
 from quire_front.tool import Call, Reply, ResourceLink, Tool
 from quire_limits.settings import Settings
@@ -143,7 +143,7 @@ def _listed(tool: Tool[Any]) -> types.Tool:
         title=tool.title,
         description=tool.description,
         input_schema=input_schema(tool.arguments),
-        output_schema=output_schema(tool.output) if tool.output else None,
+        output_schema=tool.output_schema() if tool.output_schema else None,
         annotations=types.ToolAnnotations(
             read_only_hint=tool.read_only,
             destructive_hint=tool.destructive,
@@ -154,7 +154,7 @@ def _listed(tool: Tool[Any]) -> types.Tool:
 
 
 def _result(reply: Reply, protocol_version: str) -> types.CallToolResult:
-    text = _SURROGATES.sub("\ufffd", reply.text)
+    text = reply.text if reply.text.isascii() else _SURROGATES.sub("\ufffd", reply.text)
     content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]
     match reply.attachment:
         case Picture(data=data, format=image_format):

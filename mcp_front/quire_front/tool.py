@@ -74,7 +74,7 @@ class Tool(msgspec.Struct, Generic[ArgumentsT], kw_only=True, frozen=True):
     arguments: type[ArgumentsT]
     run: Callable[[Call, ArgumentsT], Awaitable[Reply]]
     failure: Callable[[Call, QuireError], Reply] = text_failure
-    output: Any = None  # The type of `Reply.structured`, for the tools that have one.
+    output_schema: Callable[[], dict[str, Any]] | None = None  # Of `Reply.structured`.
     aliases: tuple[Alias, ...] = ()
     read_only: bool = True
     destructive: bool = False

@@ -43,6 +43,7 @@ class ExtractionOptions(Record, kw_only=True, frozen=True):
     effort: Effort = "auto"
     ocr_policy: OcrPolicy = "auto"
     ocr_language: str = "eng"  # Tesseract's codes, joined by "+".
+    max_image_dimension: int = 1200  # Of a figure's picture, in pixels.
 
 
 class Notice(Record, kw_only=True, frozen=True):

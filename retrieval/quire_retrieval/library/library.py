@@ -156,7 +156,7 @@ class Library:
         self, stored: StoredDocument, options: ExtractionOptions, background: bool
     ) -> PdfDocument:
         if description := await stored.read("description", Description):
-            return PdfDocument(stored, description, was_cached=True)
+            return PdfDocument(stored, description)
         now = time.monotonic()
         self._failed_opens = {r: note for r, note in self._failed_opens.items() if note[0] > now}
         if note := self._failed_opens.get(stored.ref):
@@ -171,7 +171,7 @@ class Library:
         created_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         description = Description(info, options, created_at)
         await stored.write("description", description)
-        return PdfDocument(stored, description, was_cached=False)
+        return PdfDocument(stored, description)
 
     def _track_closing(self, closing: Coroutine[Any, Any, None], ref: Ref) -> None:
         task = asyncio.create_task(closing)
@@ -196,7 +196,7 @@ async def _cached_pdf(stored: StoredDocument) -> PdfDocument:
                 "corrupt_generation", "The cached copy is damaged. Open the file again."
             )
         raise _not_cached()
-    return PdfDocument(stored, description, was_cached=True)
+    return PdfDocument(stored, description)
 
 
 def _not_cached() -> QuireError:

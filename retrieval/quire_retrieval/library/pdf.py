@@ -46,12 +46,12 @@ class PageLost(Exception):
 
 
 class PdfDocument:
-    def __init__(self, stored: StoredDocument, description: Description, was_cached: bool) -> None:
+    def __init__(self, stored: StoredDocument, description: Description) -> None:
         self.stored = stored
         self.ref = stored.ref
         self.info = description.info
+        self.options = description.options
         self.created_at = description.created_at
-        self.was_cached = was_cached
         self.extracted: set[int] = set()
         self._description = description
         self._failures: dict[int, _FailureNote] = {}
@@ -145,7 +145,7 @@ class PdfDocument:
         return wanted
 
     async def _make_runner(self) -> PageRunner[Page]:
-        stored, options = self.stored, self._description.options
+        stored, options = self.stored, self.options
         subject = await stored.subject()
         profile = await stored.read("profile", Profile)
         if profile is None:

@@ -1,0 +1,72 @@
+"""`quire view FILE --page N [--boxes]`."""
+
+import asyncio
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from quire_front.cli.access import allowing
+from quire_front.services import running_services
+from quire_limits.files import write_atomically
+from quire_limits.paths import real_path
+from quire_limits.settings import Settings
+from quire_limits.settings_input import add_flags
+from quire_model.elements import Block, Element, Link, type_of
+from quire_model.errors import QuireError
+from quire_model.jobs import Outline, Picture, RenderPage
+from quire_model.pages import Page
+
+_SIZES = range(64, 4097)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--page", type=int, default=1, metavar="N")
+    parser.add_argument("--boxes", action="store_true", help="Draw elements and reading order.")
+    parser.add_argument("--out", type=Path, metavar="PNG", help="By default <stem>-p<N>.png, here.")
+    parser.add_argument("--size", type=int, default=1400, help="Pixels on the longer side.")
+    parser.add_argument("--password")
+    add_flags(parser, only=("effort", "ocr_policy", "ocr_language", "allow_unc", "debug"))
+
+
+def run(arguments: Namespace, settings: Settings) -> int:
+    out = arguments.out or Path(f"{arguments.file.stem}-p{arguments.page}.png")
+    if out.suffix.lower() != ".png":
+        raise QuireError("invalid_arguments", "--out must name a .png file.")
+    if arguments.size not in _SIZES:
+        raise QuireError("invalid_arguments", f"--size must be from {_SIZES[0]} to {_SIZES[-1]}.")
+    settings = allowing(settings, arguments.file).replace(cache_mode="none")
+    write_atomically(out, asyncio.run(_draw(arguments, settings)).data)
+    print(out)
+    return 0
+
+
+async def _draw(arguments: Namespace, settings: Settings) -> Picture:
+    async with running_services(settings) as services:
+        source = await services.library.locate(real_path(arguments.file))
+        async with services.library.open_pdf(source, arguments.password) as document:
+            outlines: tuple[Outline, ...] = ()
+            if arguments.boxes:
+                (page,) = await document.pages([arguments.page])
+                if page.content_class == "error":
+                    raise QuireError(page.warnings[0].code, page.warnings[0].message)
+                outlines = tuple(_outlines(page))
+            job = RenderPage(page=arguments.page, max_dimension=arguments.size, outlines=outlines)
+            return await document.render(job)
+
+
+def _outlines(page: Page) -> Iterator[Outline]:
+    """Number the body as anchors do, and name what is left out of it."""
+    number = 0
+    for element in page.elements:
+        number += element.layer == "body"
+        if element.box and not isinstance(element, Link):
+            kind = _kind_of(element)
+            label = f"{number} {kind}" if element.layer == "body" else kind
+            yield Outline(box=element.box, label=label, kind=kind)
+
+
+def _kind_of(element: Element) -> str:
+    if element.layer != "body":
+        return element.layer
+    return element.role if isinstance(element, Block) else type_of(element)

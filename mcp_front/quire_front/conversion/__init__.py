@@ -1,0 +1,1 @@
+"""`quire convert`: which file goes where, one document's conversion, and resuming."""

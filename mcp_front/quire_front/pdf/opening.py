@@ -1,0 +1,96 @@
+"""The steps of `pdf_open`: get the bytes, clear the way for a refresh, extract until a deadline."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from pathlib import PurePosixPath
+
+from quire_front.services import Services
+from quire_front.tool import Call
+from quire_limits.scratch import remove_tree
+from quire_model.errors import QuireError
+from quire_model.identity import Ref
+from quire_retrieval.library import PdfDocument, Source
+from quire_retrieval.library.sources import SIZE_SETTING, hash_stream
+
+_MAX_REDIRECTS = 5
+_PROGRESS_SECONDS = 0.25
+_URL = re.compile(r"\s*(?!file:)[a-z][a-z0-9+.-]+://|\s*(?:data|javascript):", re.IGNORECASE)
+
+
+@asynccontextmanager
+async def obtain(services: Services, spelled: str) -> AsyncIterator[tuple[Source, str | None]]:
+    """Yield a local file or a download, and the host that the download came from."""
+    if not _URL.match(spelled):
+        yield await services.library.locate(spelled), None
+        return
+    from quire_limits.https import Request, checked_url
+
+    url, limit = checked_url(spelled), services.settings.max_document_bytes
+    request = Request(
+        url=spelled, max_bytes=limit, limit_name=SIZE_SETTING, max_redirects=_MAX_REDIRECTS
+    )
+    download = services.library.scratch.new_folder() / "download"
+    try:
+        with download.open("w+b") as stream:
+            response = await services.https.send(request, stream.write)
+            if not 200 <= response.status < 300:
+                raise QuireError(
+                    "fetch_failed",
+                    f"{url.host} answered HTTP {response.status}. Check the address.",
+                )
+            size = stream.tell()
+            stream.seek(0)
+            sha256 = await asyncio.to_thread(hash_stream, stream, limit)
+        yield (
+            Source(PurePosixPath(url.path).name, sha256, size, lambda: download.open("rb")),
+            url.host,
+        )
+    finally:
+        remove_tree(download.parent)
+
+
+async def discard_for_refresh(
+    services: Services, source: Source, ref: Ref, password: str | None
+) -> None:
+    library = services.library
+    await library.settled(ref)
+    if not await asyncio.to_thread(library.store_for(source, password).remove, ref, "deleted"):
+        raise active_generation()
+    library.forget_failure(ref)
+
+
+def active_generation() -> QuireError:
+    return QuireError("active_generation", "The document is in use. Close it, then refresh.")
+
+
+async def extract_until(
+    call: Call,
+    document: PdfDocument,
+    pages: Collection[int],
+    deadline: float,
+    *,
+    must_advance: bool,
+) -> bool:
+    """Extract with progress reports, and tell whether the deadline cut it short."""
+    wanted, clock = set(pages), asyncio.get_running_loop().time
+    at_start = len(wanted & document.processed)
+    extraction = asyncio.create_task(document.ensure(pages))
+    try:
+        while True:
+            left = deadline - clock()
+            pause = min(_PROGRESS_SECONDS, left) if left > 0 or not must_advance else 0.02
+            await asyncio.wait([extraction], timeout=max(0, pause))
+            done = len(wanted & document.processed)
+            if done > at_start:
+                await call.progress(done, len(wanted), "Extracting pages")
+                at_start, must_advance = done, False
+            if extraction.done():
+                extraction.result()
+                return False
+            if clock() >= deadline and not must_advance:
+                return True
+    finally:
+        extraction.cancel()
+        await asyncio.wait([extraction])

@@ -1,0 +1,135 @@
+import asyncio
+from typing import Annotated
+
+from msgspec import Meta
+
+from quire_front.pdf.base import Interval, RefArguments, Wire, no_such_page, pages_in
+from quire_front.pdf.budget import largest_fitting
+from quire_front.pdf.cache_status import RESOURCE_LIFETIMES, CacheStatus, cache_status
+from quire_front.pdf.cursors import cursors_for
+from quire_front.pdf.envelope import (
+    UNBUDGETED_MAX_BYTES,
+    Completion,
+    Omission,
+    Result,
+    envelope_failure,
+    envelope_schema,
+    json_size,
+    new_envelope,
+    over_budget,
+)
+from quire_front.pdf.export import ExportStatus, export_status
+from quire_front.pdf.handles import Handles, OpenDocument, SourceDescriptor
+from quire_front.pdf.overview import (
+    Counts,
+    Overview,
+    document_warnings,
+    nested_outline,
+    overview_fields,
+    take_census,
+)
+from quire_front.pdf.pins import pin_pages, pinned_pages
+from quire_front.tool import Call, Reply, Tool
+from quire_retrieval.library import PdfDocument
+
+_MAX_OUTLINE_BYTES = UNBUDGETED_MAX_BYTES // 2
+
+
+class InfoArguments(RefArguments, kw_only=True):
+    pages: Annotated[list[int | Interval], Meta(min_length=1, max_length=5000)] | None = None
+    cursor: str | None = None
+
+
+class Exports(Wire):
+    markdown: ExportStatus
+
+
+class InfoData(Overview, kw_only=True):
+    active_sources: list[SourceDescriptor]
+    counts: Counts
+    cache: CacheStatus
+    resource_lifetime: str
+    exports: Exports
+
+
+async def run(call: Call, arguments: InfoArguments) -> Reply:
+    ref, handles = arguments.ref, call.services.shared(Handles)
+    async with handles.use(ref) as document:
+        cursors = await cursors_for(call, ref)
+        if arguments.cursor is None:
+            pins = (
+                await pin_pages(document, document.processed),
+                await _pin_asked(document, arguments),
+            )
+            first = 1
+        else:
+            pins, first = cursors.read(arguments.cursor, tuple[tuple[str, str], int])
+        processed, asked = [await pinned_pages(document, pin) for pin in pins]
+        census = await document.reading(take_census, processed)
+        state = handles.open.get(ref) or OpenDocument(document.stored.store)
+        cache = cache_status(call.services, document)
+        cache.active_leases = call.services.library.user_count(ref) - 1  # Less this call's own.
+        data = InfoData(
+            **overview_fields(document, processed, state.timed_out),
+            pages=[],
+            active_sources=list(state.sources.values()),
+            counts=Counts(**census.counts),
+            cache=cache,
+            resource_lifetime=RESOURCE_LIFETIMES[cache.mode],
+            exports=Exports(export_status(document, census, call.services.settings)),
+        )
+    wanted = set(asked)
+    views = [view for view in census.pages if view.number in wanted and view.number >= first]
+    completion = Completion(data.partial is None, wanted.issubset(processed), True)
+    envelope = new_envelope(call, ref, data, completion)
+    envelope.warnings = document_warnings(document, (n for n in census.notices if n[0] in wanted))
+    cut_outline = _cut_outline(document, data)
+
+    def attempt(count: int) -> Reply | None:
+        data.pages, rest = views[:count], views[count : count + 1]
+        envelope.omissions = cut_outline + [Omission(view.id, "response_bytes") for view in rest]
+        envelope.next_cursor = cursors.issue((pins, rest[0].number)) if rest else None
+        completion.result_complete = not rest
+        result = Result(envelope).within(UNBUDGETED_MAX_BYTES)
+        return result.reply() if result else None
+
+    reply = await asyncio.to_thread(
+        lambda: largest_fitting(len(views), attempt) if views else attempt(0)
+    )
+    if reply is None:
+        raise over_budget()
+    return reply
+
+
+async def _pin_asked(document: PdfDocument, arguments: InfoArguments) -> str:
+    if any(
+        isinstance(page, int) and page not in document.all_pages for page in arguments.pages or ()
+    ):
+        raise no_such_page(document.info.page_count)
+    asked = arguments.pages or [Interval()]
+    intervals = [
+        Interval(start=page, end=page) if isinstance(page, int) else page for page in asked
+    ]
+    return await pin_pages(document, pages_in(intervals, document.info.page_count))
+
+
+def _cut_outline(document: PdfDocument, data: InfoData) -> list[Omission]:
+    entries = document.info.outline
+    while json_size(data.outline) > _MAX_OUTLINE_BYTES:
+        entries = entries[: len(entries) // 2]
+        data.outline = nested_outline(entries)
+    return [Omission("outline", "response_bytes")] if entries != document.info.outline else []
+
+
+TOOL = Tool(
+    name="pdf_document_info",
+    title="Describe an open PDF",
+    description=(
+        "An open PDF's metadata, outline, counts, and each page's class, size and element IDs. "
+        "For a long PDF, name the `pages` to describe."
+    ),
+    arguments=InfoArguments,
+    run=run,
+    failure=envelope_failure,
+    output_schema=envelope_schema(InfoData),
+)

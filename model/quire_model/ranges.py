@@ -1,0 +1,10 @@
+"""Page numbers as people write them."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+
+def spell_ranges(numbers: Iterable[int]) -> str:
+    """Return rising numbers in the form `3-7,12`."""
+    runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0]))
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
