@@ -48,10 +48,11 @@ class Reader:
         self._intake = intake
         options = library.settings.extraction_options
         self._has_ocr = options.ocr_policy != "off"
-        # A search never waits for the layout model, nor for OCR of a text page's pictures.
-        self._options = msgspec.structs.replace(
-            options, effort="fast", ocr_policy="auto" if self._has_ocr else "off"
-        )
+        # A hit's layout waits neither for the model nor for OCR.
+        self._quick = msgspec.structs.replace(options, effort="fast", ocr_policy="off")
+        # The server's own options, where they do OCR, so that reading a scan later is free.
+        effort = "auto" if options.effort == "fast" else options.effort
+        self._for_scans = msgspec.structs.replace(options, effort=effort)
 
     async def read_text(self, progress: Progress, *, background: bool) -> None:
         """Pass on what is still unread of a document."""
@@ -79,7 +80,10 @@ class Reader:
             self._spawn(self._prepare(file, min(progress.coverage.indexed)))
 
     async def read_scans(self, progress: Progress) -> None:
-        async with self._open_pdf(progress.file, background=True) as document:
+        source = await self.source_of(progress.file)
+        async with self._library.open_pdf(
+            source, options=self._for_scans, background=True
+        ) as document:
             waiting = sorted(progress.scans)
             # A page for each worker: a batch would keep its worker for minutes.
             step = self._library.pool.capacity
@@ -144,7 +148,7 @@ class Reader:
     async def _open_pdf(self, file: File, background: bool) -> AsyncIterator[PdfDocument]:
         source = await self.source_of(file)
         async with self._library.open_pdf(
-            source, options=self._options, background=background
+            source, options=self._quick, background=background
         ) as document:
             self._linger(document)
             yield document
