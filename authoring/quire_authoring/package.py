@@ -6,7 +6,6 @@ Part names have no leading slash and, as in Office, are matched in any case.
 
 import io
 import posixpath
-import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -29,6 +28,7 @@ OFFICE_RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/re
 STRICT_RELATIONSHIPS = "http://purl.oclc.org/ooxml/officeDocument/relationships"
 COMPOUND_FILE_SIGNATURE = bytes.fromhex("D0CF11E0A1B11AE1")
 DEFAULT_MAX_BYTES = ParseLimits().max_decompressed_bytes
+LARGE_PART = 4 * 2**20  # Bytes. Past this, the usual compression takes seconds.
 MAX_PARTS = 50_000  # A workbook with a thousand sheets and charts has about 5,000.
 
 _RELATIONSHIPS_TYPE = "application/vnd.openxmlformats-package.relationships+xml"
@@ -128,6 +128,8 @@ class Package:
                 raise damaged(f"{name} cannot be unpacked") from None
 
     def read(self, name: str) -> bytes:
+        if _key(name) in self._written and _key(name) not in self._edited:
+            return self._written[_key(name)]
         with self.open(name) as stream:
             # With no size, zipfile inflates all there is before it cuts to the declared size.
             return b"".join(iter(lambda: stream.read(2**20), b""))
@@ -241,8 +243,8 @@ class Package:
                 member = zipfile.ZipInfo(name)
                 if not name.lower().endswith(_ALREADY_COMPRESSED):
                     member.compress_type = zipfile.ZIP_DEFLATED
-                with self.open(name) as source, archive.open(member, "w") as target:
-                    shutil.copyfileobj(source, target)
+                data = self.read(name)
+                archive.writestr(member, data, compresslevel=1 if len(data) > LARGE_PART else 6)
         return buffer.getvalue()
 
     def _member(self, name: str) -> zipfile.ZipInfo:

@@ -44,6 +44,10 @@ NAMED_COLORS = {
     "GRAY_900": "111827",
 }
 LINK_COLOR = NAMED_COLORS["BLUE"]
+CAPTION_COLOR = NAMED_COLORS["GRAY_600"]
+LIGHT_FILL_LUMA = 140  # Of 255.
+QUOTE_INDENT = 480
+LIST_INDENT = 360  # Of each level, and of the hanging marker.
 
 
 def color_of(value: str) -> str:
@@ -60,6 +64,13 @@ def color_of(value: str) -> str:
         f"{value[:40]!r} is not a colour. Give hex digits such as 2563EB, or one of "
         f"{', '.join(NAMED_COLORS)}.",
     )
+
+
+def ink_on(fill: str) -> str:
+    """Return the text colour, dark or white, that reads better on a fill."""
+    red, green, blue = bytes.fromhex(fill)
+    is_light = 0.299 * red + 0.587 * green + 0.114 * blue > LIGHT_FILL_LUMA
+    return NAMED_COLORS["GRAY_900" if is_light else "WHITE"]
 
 
 class Style(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
@@ -150,6 +161,10 @@ class Preset(Style, frozen=True, kw_only=True):
     excel: ExcelStyle
     quote: QuoteStyle = QuoteStyle()
     rule_color: str = "CCCCCC"
+
+    def with_header_fill(self, fill: str) -> "Preset":
+        table = replace(self.table, header_fill=fill, header_font_color=ink_on(fill))
+        return replace(self, table=table)
 
     def heading(self, level: int) -> HeadingStyle:
         """Return the look of a heading. Levels past the third step down to the body's size."""

@@ -72,6 +72,11 @@ class Creation:
             }
         )
 
+    def describe(self, description: str) -> None:
+        """Set the description, for a tool that learns it only from the finished document."""
+        document = msgspec.structs.replace(self.placement.document, description=description)
+        self.placement = msgspec.structs.replace(self.placement, document=document)
+
     async def save(
         self, content: bytes, *, citations: Sequence[Citation] = (), take_reads: bool = False
     ) -> Saved:

@@ -1,0 +1,1 @@
+"""From what the caller wrote, Markdown strings and objects, to `Content`."""

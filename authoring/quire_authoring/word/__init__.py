@@ -1,0 +1,1 @@
+"""Writing and editing DOCX files, by patching their XML."""

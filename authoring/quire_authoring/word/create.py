@@ -1,0 +1,117 @@
+"""A new DOCX file, from a preset or from a company's template."""
+
+from collections.abc import Mapping
+
+from lxml import etree
+
+from quire_authoring.content import Content, NoteMark
+from quire_authoring.package import RELATIONSHIPS_NAMESPACE, Package, Xml, serialize_xml
+from quire_authoring.pictures import Picture
+from quire_authoring.word.definitions import font, size
+from quire_authoring.word.file import CONTENT_TYPE, WordFile
+from quire_authoring.word.looks import Looks
+from quire_authoring.word.removal import Sweeper, clear_body, remove_blocks
+from quire_authoring.word.render import Renderer
+from quire_authoring.word.sections import room_at, set_up_page
+from quire_authoring.word.styles import Styles
+from quire_authoring.word.text import find_matches, paragraphs_in, replace_matches, text_of
+from quire_authoring.word.xml import W, w
+from quire_model.errors import QuireError
+from quire_model.presets import Preset
+from quire_model.writing import Properties, WriteDocument
+
+_CORE = "http://schemas.openxmlformats.org/package/2006/metadata/core-properties"
+_CORE_NAMESPACES = {
+    "cp": _CORE,
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "dcterms": "http://purl.org/dc/terms/",
+    "xsi": "http://www.w3.org/2001/XMLSchema-instance",
+}
+# Offered in Word's style gallery from the start, for whoever goes on writing.
+_STARTER_STYLES = ("Normal", "Title", "heading 1", "heading 2", "heading 3", "Quote")
+
+
+def write_docx(
+    job: WriteDocument, content: Content, pictures: Mapping[str, Picture], max_bytes: int
+) -> bytes:
+    if job.template is None:
+        has_notes = any(isinstance(inline, NoteMark) for inline in content.inlines())
+        file, styles = blank_file(job.preset, has_notes)
+        slot = None
+    else:
+        file = _open_template(job.template, max_bytes)
+        styles = Styles(file, job.preset, is_foreign=True)
+        slot = _prepare_template(file, content, job.properties.title)
+    set_up_page(file, styles, job.page)
+    renderer = Renderer(file, styles, Looks(styles, (), None), job.preset, pictures)
+    for block in renderer.render(content, room_at(file, slot)):
+        (file.last_section if slot is None else slot).addprevious(block)
+    if slot is not None:
+        remove_blocks([slot])
+    _write_properties(file.package, job.properties)
+    return file.to_bytes()
+
+
+def blank_file(preset: Preset, has_notes: bool) -> tuple[WordFile, Styles]:
+    file = WordFile.blank()
+    type_ = w("rPr", font(preset.font.family), *size(preset.font.size))
+    file.part("styles").append(w("docDefaults", w("rPrDefault", type_), w("pPrDefault")))
+    styles = Styles(file, preset, is_foreign=False)
+    for name in _STARTER_STYLES:
+        styles.id_of(name)
+    settings = file.part("settings")
+    if has_notes:
+        settings.append(w("footnotePr", w("footnote", id=-1), w("footnote", id=0)))
+    # Without the mode, Word opens the file in Compatibility Mode.
+    uri = "http://schemas.microsoft.com/office/word"
+    mode = w("compatSetting", name="compatibilityMode", uri=uri, val=15)
+    settings.append(w("compat", w("doNotExpandShiftReturn"), mode))
+    return file, styles
+
+
+def _open_template(data: bytes, max_bytes: int) -> WordFile:
+    try:
+        file = WordFile(Package(data, max_bytes))
+    except QuireError as error:
+        raise QuireError(error.code, f"The template cannot be used. {error.message}") from None
+    if file.package.related(file.main, "vbaProject"):
+        raise QuireError(
+            "INVALID_ARGUMENT", "The template has macros. Save it as .dotx or .docx without them."
+        )
+    file.package.set_content_type(file.main, CONTENT_TYPE.format("document.main"))
+    return file
+
+
+def _prepare_template(file: WordFile, content: Content, title: str) -> Xml | None:
+    """Return the `{{content}}` paragraph. A template without one loses its sample text."""
+    slots = (p for p in file.body.iter(W + "p") if text_of(p).strip() == "{{content}}")
+    slot = next(slots, None)
+    if slot is None:
+        sweeper = Sweeper(file)
+        clear_body(file, None)
+        sweeper.sweep()
+    if find_matches(paragraphs_in([file.body]), "{{title}}"):
+        del content.blocks[0]  # The template shows the title in its own way.
+    replace_matches(find_matches(paragraphs_in(file.stories()), "{{title}}"), title, None)
+    return slot
+
+
+def _write_properties(package: Package, properties: Properties) -> None:
+    root = etree.Element(f"{{{_CORE}}}coreProperties", nsmap=_CORE_NAMESPACES)
+    for prefix, name, text in (
+        ("dc", "title", properties.title),
+        ("cp", "keywords", ", ".join(properties.keywords)),
+        ("dc", "description", properties.description),
+        ("dcterms", "created", properties.created_at),
+        ("dcterms", "modified", properties.created_at),
+    ):
+        element = etree.SubElement(root, f"{{{_CORE_NAMESPACES[prefix]}}}{name}")
+        element.text = text
+        if prefix == "dcterms":
+            element.set(f"{{{_CORE_NAMESPACES['xsi']}}}type", "dcterms:W3CDTF")
+    existing = package.related("", "core-properties")
+    name = existing or "docProps/core.xml"
+    content_type = "application/vnd.openxmlformats-package.core-properties+xml"
+    package.write(name, serialize_xml(root), content_type)
+    if existing is None:
+        package.relate("", f"{RELATIONSHIPS_NAMESPACE}/metadata/core-properties", name)

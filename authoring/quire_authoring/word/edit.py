@@ -1,0 +1,139 @@
+"""An editing job from start to end: every edit is made, or none."""
+
+from collections.abc import Callable, Sequence
+
+from quire_authoring.content import MAX_WARNINGS, Content, Paragraph, Run
+from quire_authoring.markup.body import parse_body, put_title, settle_notes
+from quire_authoring.package import Package, Xml
+from quire_authoring.pictures import load_pictures
+from quire_authoring.word.create import blank_file
+from quire_authoring.word.editor import Editor
+from quire_authoring.word.file import WordFile
+from quire_authoring.word.looks import Looks
+from quire_authoring.word.removal import Sweeper, mend
+from quire_authoring.word.render import Renderer
+from quire_authoring.word.sections import room_at, set_up_page
+from quire_authoring.word.styles import Styles
+from quire_authoring.word.text import paragraphs_in, text_of
+from quire_authoring.word.xml import FALLBACK, W, is_inside
+from quire_model.errors import QuireError
+from quire_model.presets import Preset
+from quire_model.writing import Edit, EditDocument, EditedDocument, Outcome, PageSetup, Structure
+
+# Gives the blocks in the order that anchors count them. The reader owns that order.
+NumberBlocks = Callable[[Package], Sequence[Xml]]
+
+_WRITING_ACTIONS = ("append", "replace", "insert", "replace-section")
+_ON = ("1", "true", "on")
+
+
+def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) -> EditedDocument:
+    contents = [_content_of(edit) for edit in job.edits]
+    settle_notes(contents, job.supplies.footnotes)
+    file = WordFile(Package(job.source, max_bytes))
+    styles, blocks = Styles(file, job.preset, is_foreign=True), number_blocks(file.package)
+    before, warnings = _structure(file, styles), []
+    if all(edit.action == "preview" for edit in job.edits):
+        outcomes = tuple(Outcome(description="Nothing is changed") for _ in job.edits)
+        return EditedDocument(data=b"", before=before, outcomes=outcomes)
+    must_track = _check_protection(file, job)
+    if must_track and not job.reviser.track:
+        warnings.append("The document enforces tracked changes, so these edits were tracked.")
+    if job.rebuild:
+        file, styles = _from_plain_text(blocks, job.preset)
+        blocks = number_blocks(file.package)
+        warnings.append("useLegacy kept only the plain text: formatting and pictures are gone.")
+
+    sweeper, outline = Sweeper(file), _outline(file, styles)
+    pictures = load_pictures(job.supplies.images)
+    editor = Editor(file, blocks, styles, job, pictures, job.reviser.track or must_track)
+    outcomes = tuple(_apply(editor, job, index, content) for index, content in enumerate(contents))
+    mend(file)
+    sweeper.sweep()
+
+    warnings += [warning for content in contents for warning in content.warnings]
+    warnings += _aftermath(file, outline != _outline(file, styles))
+    return EditedDocument(
+        data=file.to_bytes(),
+        before=before,
+        outcomes=outcomes,
+        warnings=tuple(warnings[:MAX_WARNINGS]),
+    )
+
+
+def _content_of(edit: Edit) -> Content:
+    content = parse_body(edit.body)
+    if edit.action == "replace" and edit.title:
+        put_title(content, edit.title)
+    if edit.action in _WRITING_ACTIONS and not content.blocks:
+        raise QuireError(
+            "INVALID_ARGUMENT",
+            f"{edit.action} has nothing to write. Give `content`, `paragraphs` or `tables`.",
+        )
+    return content
+
+
+def _apply(editor: Editor, job: EditDocument, index: int, content: Content) -> Outcome:
+    try:
+        return editor.apply(job.edits[index], content)
+    except QuireError as error:
+        which = f"Edit {index + 1} of {len(job.edits)}: " if len(job.edits) > 1 else ""
+        raise QuireError(error.code, f"{which}{error.message} Nothing was changed.") from None
+
+
+def _check_protection(file: WordFile, job: EditDocument) -> bool:
+    """Honour Word's Restrict Editing. Return whether it demands tracked changes."""
+    settings = file.existing("settings")
+    rule = None if settings is None else settings.find(W + "documentProtection")
+    if rule is None or rule.get(W + "enforcement") not in _ON:
+        return False
+    allowed = rule.get(W + "edit", "none")
+    actions = {edit.action for edit in job.edits}
+    if allowed == "none" or (allowed == "comments" and actions == {"comment"}):
+        return False
+    if allowed == "trackedChanges" and "style" not in actions and not job.rebuild:
+        return True
+    raise QuireError(
+        "DOCUMENT_PROTECTED",
+        f"The document's editing is restricted ({allowed[:20]}). Stop the protection in Word, "
+        "under Review > Restrict Editing.",
+    )
+
+
+def _from_plain_text(blocks: Sequence[Xml], preset: Preset) -> tuple[WordFile, Styles]:
+    texts = (text_of(p) for p in paragraphs_in(blocks) if not is_inside(p, FALLBACK))
+    content = Content([Paragraph([Run(text)]) for text in texts if text.strip()])
+    file, styles = blank_file(preset, has_notes=False)
+    set_up_page(file, styles, PageSetup())
+    renderer = Renderer(file, styles, Looks(styles, (), None), preset, {})
+    file.body[:0] = renderer.render(content, room_at(file, None))
+    return file, styles
+
+
+def _structure(file: WordFile, styles: Styles) -> Structure:
+    def has(*tags: str) -> bool:
+        return next(file.body.iter(*tags), None) is not None
+
+    return Structure(
+        has_headers=has(W + "headerReference"),
+        has_footers=has(W + "footerReference"),
+        has_images=has("{*}blip", "{*}imagedata"),
+        has_tables=has(W + "tbl"),
+        paragraph_count=sum(1 for _ in file.body.iter(W + "p")),
+        custom_styles=tuple(name[:100] for name in styles.custom_names[:50]),
+    )
+
+
+def _outline(file: WordFile, styles: Styles) -> list[str]:
+    return [text_of(p) for p in file.body.iter(W + "p") if styles.heading_level(p)]
+
+
+def _aftermath(file: WordFile, has_new_outline: bool) -> list[str]:
+    """Say what the edit has left out of date."""
+    warnings = []
+    fields = file.body.iter(W + "instrText")
+    if has_new_outline and any((field.text or "").split()[:1] == ["TOC"] for field in fields):
+        warnings.append("Headings changed. In Word, update the table of contents with F9.")
+    if file.package.related("", "origin"):
+        warnings.append("The document was digitally signed. The signature no longer holds.")
+    return warnings

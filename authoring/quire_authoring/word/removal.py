@@ -1,0 +1,135 @@
+"""Taking blocks out of a document without breaking what stays, or leaving traces of what goes."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from quire_authoring.package import Xml
+from quire_authoring.word.file import WordFile
+from quire_authoring.word.sections import inherit_running_text
+from quire_authoring.word.tracking import Tracker
+from quire_authoring.word.xml import R, W, detach, w
+from quire_model.errors import QuireError
+
+_RANGES = ("bookmark", "commentRange", "moveFromRange", "moveToRange", "perm")
+_RANGE_ENDS = {W + name + end: name for name in _RANGES for end in ("Start", "End")}
+_NOTE_PARTS = {
+    W + "footnoteReference": "footnotes",
+    W + "endnoteReference": "endnotes",
+    W + "commentReference": "comments",
+}
+_EMBEDDED = ("image", "hyperlink", "chart", "oleObject", "package", "aFChunk", "hdphoto")
+_EMBEDDED += ("diagramData", "diagramLayout", "diagramQuickStyle", "diagramColors")
+
+
+def clear_body(file: WordFile, tracker: Tracker | None) -> None:
+    inherit_running_text(file)
+    blocks = [block for block in file.body if block.tag != W + "sectPr"]
+    if tracker:
+        tracker.mark_blocks(blocks, "del")
+    else:
+        file.body[:] = [file.last_section]
+
+
+def refuse_cut_fields(blocks: Sequence[Xml]) -> None:
+    """A field without its start or end would swallow the text around it."""
+    marks = (mark for block in blocks for mark in block.iter(W + "fldChar"))
+    kinds = Counter(mark.get(W + "fldCharType") for mark in marks)
+    if kinds["begin"] != kinds["end"]:
+        raise QuireError(
+            "EDIT_REFUSED",
+            "That would remove part of a field, such as a table of contents. Name all of its "
+            "blocks, as a range such as b3-b9.",
+        )
+
+
+def remove_blocks(blocks: Sequence[Xml]) -> None:
+    """Remove blocks. Section breaks stay, as do the ends of ranges that reach outside them."""
+    ends = [end for block in blocks for end in block.iter(*_RANGE_ENDS)]
+    pairs = Counter(_range(end) for end in ends)
+    for block in blocks:
+        for end in list(block.iter(*_RANGE_ENDS)):
+            if pairs[_range(end)] == 1:
+                block.addprevious(end)
+        parent, section = block.getparent(), block.find(f"{W}pPr/{W}sectPr")
+        if section is not None:
+            block.addprevious(w("p", w("pPr", section)))
+        detach(block)
+        _remove_if_empty(parent)
+
+
+def mend(file: WordFile) -> None:
+    """Keep Word's rules for a body: it ends with a paragraph, as every cell does."""
+    for holder in (file.body, *file.body.iter(W + "tc")):
+        blocks = list(holder.iterchildren(W + "p", W + "tbl", W + "sdt", W + "customXml"))
+        if not blocks:
+            holder.insert(int(holder.find(W + "tcPr") is not None), w("p"))
+        elif blocks[-1].tag == W + "tbl":
+            blocks[-1].addnext(w("p"))
+
+
+def _range(end: Xml) -> tuple[str, str | None]:
+    return _RANGE_ENDS[str(end.tag)], end.get(W + "id")
+
+
+def _remove_if_empty(content: Xml | None) -> None:
+    """Remove a content control that has lost its last block."""
+    if content is None or content.tag != W + "sdtContent":
+        return
+    control = content.getparent()
+    if control is not None and next(content.iter(W + "p", W + "tbl"), None) is None:
+        parent = control.getparent()
+        for leftover in list(content):
+            control.addprevious(leftover)
+        detach(control)
+        _remove_if_empty(parent)
+
+
+class Sweeper:
+    """Removes the notes, comments and pictures that only deleted text referred to.
+
+    Left in the package, they would reach whoever receives the file.
+    """
+
+    def __init__(self, file: WordFile) -> None:
+        self._file = file
+        self._notes, self._links = self._references()
+
+    def sweep(self) -> None:
+        notes, links = self._references()
+        for kind in set(_NOTE_PARTS.values()):
+            gone = {identifier for part, identifier in self._notes - notes if part == kind}
+            if gone and (root := self._file.existing(kind)) is not None:
+                root[:] = [note for note in root if note.get(W + "id") not in gone]
+                if kind == "comments":
+                    self._remove_comment_ranges(gone)
+        self._remove_links(self._links - links)
+
+    def _references(self) -> tuple[set[tuple[str, str | None]], set[str]]:
+        marks = self._file.body.iter(*_NOTE_PARTS)
+        notes = {(_NOTE_PARTS[str(mark.tag)], mark.get(W + "id")) for mark in marks}
+        links = self._file.root.xpath("//@r:*", namespaces={"r": R.strip("{}")})
+        return notes, set(map(str, links))
+
+    def _remove_comment_ranges(self, gone: set[str | None]) -> None:
+        for end in list(self._file.body.iter(W + "commentRangeStart", W + "commentRangeEnd")):
+            if end.get(W + "id") in gone:
+                detach(end)
+
+    def _remove_links(self, identifiers: set[str]) -> None:
+        package, main = self._file.package, self._file.main
+        links = package.relationships(main)
+        gone = [links[i] for i in identifiers if i in links and links[i].kind in _EMBEDDED]
+        for link in gone:
+            package.unrelate(main, link.id)
+        parts = {link.target for link in gone if not link.external}
+        while parts:
+            used = {
+                link.target.lower()
+                for source in ("", *package.names)
+                for link in package.relationships(source).values()
+            }
+            unused = [part for part in parts if part.lower() not in used]
+            links_of = (link for part in unused for link in package.relationships(part).values())
+            parts = {link.target for link in links_of if not link.external}
+            for part in unused:
+                package.remove(part)

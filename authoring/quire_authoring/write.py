@@ -1,0 +1,55 @@
+"""A writing job from start to end."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from quire_authoring.content import Content, Contents, Image, Paragraph, plain_text
+from quire_authoring.markdown import write_markdown
+from quire_authoring.markup.body import opens_with_title, parse_body, put_title, settle_notes
+from quire_authoring.pictures import load_pictures
+from quire_authoring.word.create import write_docx
+from quire_model.writing import Body, WriteDocument, WrittenDocument, WrittenHeading
+
+DESCRIPTION_LENGTH = 200
+
+
+def image_paths(bodies: Iterable[Body]) -> list[str]:
+    inlines = (inline for body in bodies for inline in parse_body(body).inlines())
+    return list(dict.fromkeys(inline.path for inline in inlines if isinstance(inline, Image)))
+
+
+def write_document(job: WriteDocument, max_bytes: int) -> WrittenDocument:
+    title, citations = job.properties.title, job.supplies.footnotes
+    content = parse_body(job.body)
+    settle_notes([content], citations)
+    description = job.properties.description or _opening(content) or title
+    job = replace(job, properties=replace(job.properties, description=description))
+    has_own_title = opens_with_title(content, title)
+    put_title(content, title)
+    if job.contents and not any(isinstance(block, Contents) for block in content.blocks):
+        content.blocks.insert(1, Contents())
+
+    if job.format == "markdown":
+        data = write_markdown(None if has_own_title else title, job.body, citations)
+        content.warnings.clear()  # They are about rendering, and Markdown is passed on unchanged.
+    elif job.format == "pdf":
+        from quire_authoring.pdf.writer import write_pdf
+
+        data = write_pdf(job, content, load_pictures(job.supplies.images))
+    else:
+        data = write_docx(job, content, load_pictures(job.supplies.images), max_bytes)
+    return WrittenDocument(
+        data=data,
+        description=description[:2000],
+        headings=tuple(WrittenHeading(level=h.level, text=h.text[:500]) for h in content.headings),
+        paragraph_count=content.paragraph_count,
+        table_count=content.table_count,
+        character_count=len(plain_text(content.inlines())),
+        warnings=tuple(content.warnings),
+    )
+
+
+def _opening(content: Content) -> str:
+    texts = (b.text for b in content.blocks if isinstance(b, Paragraph) and b.role == "body")
+    return next(filter(str.strip, texts), "")[:DESCRIPTION_LENGTH]

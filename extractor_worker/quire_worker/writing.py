@@ -1,0 +1,42 @@
+"""Answers the jobs that write and edit documents."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from quire_authoring.markup.body import without_controls
+from quire_authoring.markup.dialect import dialect
+from quire_authoring.word.edit import edit_docx
+from quire_authoring.write import image_paths, write_document
+from quire_model.writing import (
+    EditedDocument,
+    ImageList,
+    ListImages,
+    WriteDocument,
+    WritingJob,
+    WrittenDocument,
+)
+from quire_worker.assignment import Assignment
+from quire_worker.office.word.blocks import block_sources
+
+
+class DocumentWriter:
+    def __init__(self, assignment: Assignment) -> None:
+        self._max_bytes = assignment.limits.max_decompressed_bytes
+
+    @staticmethod
+    def preload() -> None:
+        dialect().parse("The first text compiles the parser's rules.")
+
+    def answer(self, job: WritingJob) -> Iterator[ImageList | WrittenDocument | EditedDocument]:
+        warnings: list[str] = []
+        job = without_controls(job, warnings)
+        if isinstance(job, ListImages):
+            yield ImageList(paths=tuple(path[:2000] for path in image_paths(job.bodies)))
+            return
+        result: WrittenDocument | EditedDocument
+        if isinstance(job, WriteDocument):
+            result = write_document(job, self._max_bytes)
+        else:
+            result = edit_docx(job, block_sources, self._max_bytes)
+        yield replace(result, warnings=(*warnings, *result.warnings))

@@ -1,0 +1,103 @@
+"""edit-doc's arguments for one change, checked and made into an `Edit`."""
+
+import re
+from pathlib import PurePath
+from typing import Literal
+
+from quire_front.arguments import INVALID_ARGUMENTS
+from quire_front.writing.documents import Paragraphs, Tables, body_of
+from quire_front.writing.editing import EditArguments
+from quire_model.errors import QuireError
+from quire_model.writing import Action, Body, Edit, Entry
+
+_BLOCKS = re.compile(r"(?:(.*)#)?b(\d{1,9})(?:-b?(\d{1,9}))?", re.IGNORECASE)
+
+
+class Change(EditArguments, kw_only=True):
+    action: Action | None = None
+    title: str | None = None
+    content: str | None = None
+    paragraphs: Paragraphs = None
+    tables: Tables = []  # noqa: RUF012 (msgspec copies the default)
+    add_separator: bool = True
+    anchor: str | None = None
+    section: str | None = None
+    position: Literal["before", "after", "start"] = "after"
+    find: str | None = None
+    text: str | None = None
+    count: int | None = None
+    all: bool = False
+    row: int | None = None
+    column: int | None = None
+
+
+def edit_of(change: Change, file_name: str, warnings: list[str]) -> Edit:
+    section, find = change.section or None, change.find or None
+    blocks = _blocks(change.anchor, file_name) if change.anchor else None
+    action = _action(change, is_aimed=bool(blocks or section))
+    text = change.content if change.text is None else change.text
+    _check(change, action, text, is_aimed=bool(blocks or section or find))
+    if action == "set-cell":
+        body = Body(entries=(Entry(text=text),))
+    elif action in ("append", "replace", "insert", "replace-section", "preview"):
+        body = body_of(change.content or change.text, change.paragraphs, change.tables, warnings)
+    else:
+        body = Body()
+    return Edit(
+        action=action,
+        body=body,
+        title=change.title,
+        blocks=blocks,
+        section=section,
+        position=change.position,
+        find=find,
+        text=text if action in ("replace-text", "comment") else None,
+        count=change.count or (None if change.all else 1),
+        row=change.row,
+        column=change.column,
+        add_separator=change.add_separator,
+    )
+
+
+def _action(change: Change, is_aimed: bool) -> Action:
+    """A `replace` or `append` that names a target never means the whole body."""
+    if change.action is None:
+        raise _invalid("Give an `action`, or a list of `edits` that each have one")
+    if change.action == "replace" and change.find:
+        return "replace-text"
+    if change.action == "replace" and is_aimed:
+        return "replace-section"
+    return "insert" if change.action == "append" and (is_aimed or change.find) else change.action
+
+
+def _check(change: Change, action: Action, text: str | None, is_aimed: bool) -> None:
+    if change.anchor and change.section:
+        raise _invalid("Give `anchor` or `section`, not both")
+    if action in ("insert", "replace-section", "delete", "comment") and not is_aimed:
+        raise _invalid(f"{action} needs an `anchor`, a `section` or `find`")
+    if action == "replace-text" and (not change.find or text is None):
+        raise _invalid('replace-text needs `find` and `text` (which may be "")')
+    if action in ("delete", "replace-section") and change.find:
+        raise _invalid(
+            f"{action} works on whole blocks, by `anchor` or `section`. For some words of a "
+            "paragraph, use replace-text"
+        )
+    if action == "comment" and not (text or "").strip():
+        raise _invalid("comment needs `text`")
+    if action == "set-cell" and (text is None or change.row is None or change.column is None):
+        raise _invalid("set-cell needs `row` and `column`, from 1, and `text`")
+    if action == "style" and is_aimed:
+        raise _invalid("style applies to the whole document: give it no target")
+
+
+def _blocks(anchor: str, file_name: str) -> tuple[int, int]:
+    found = _BLOCKS.fullmatch(anchor.strip().strip("[]"))
+    if not found:
+        raise _invalid(f"{anchor[:80]!r} is no block. Give b12 or b12-b15, as read-doc shows them")
+    if found[1] and PurePath(found[1].replace("\\", "/")).name.lower() != file_name.lower():
+        raise _invalid(f"The anchor {anchor[:200]} is in another file than {file_name}")
+    return int(found[2]), int(found[3] or found[2])
+
+
+def _invalid(message: str) -> QuireError:
+    return QuireError(INVALID_ARGUMENTS, f"{message}.")
