@@ -1,7 +1,7 @@
-"""The passage to show for a hit: its best pieces that fit, with what a reader needs around them."""
+"""The passage to show for a hit: where the query matches, and how that is written out."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 import msgspec
@@ -10,16 +10,15 @@ from quire_model.anchors import Area, BlockPlace, Place, SheetPlace
 from quire_retrieval.analysis import located_terms
 from quire_retrieval.pieces import Piece, text_of
 from quire_retrieval.query import FUNCTION_TERMS, Clause, find_clauses
+from quire_retrieval.selection import JOINT_BYTES, Selection
 from quire_retrieval.text_index import Sought
 
 GAP = "…"
+SOME_ROWS = "(more rows)"
 REPEAT_SHARE = 0.3  # What a term is still worth in a further piece.
-MIN_GAIN_SHARE = 0.12  # Of the best piece's. Below it, a match is only noise.
-CONTEXT_PIECES = 2  # On each side of a match.
+MIN_GAIN_SHARE = 0.2  # Of the best piece's. Below it, a match is only noise.
 _MAX_MATCHES = 40
 _SAME_WORDS_SHARE = 0.7
-_JOINT_BYTES = 20  # Covers a line break, an indent, a gap mark and a block's place.
-_MAX_HEADER_SHARE = 0.5  # Of the passage. The rest is for the rows.
 
 
 class Excerpt:
@@ -53,6 +52,7 @@ class Excerpt:
         by_words = self._rank_pieces()
         ordered = (*by_words, *near_pieces) if self.is_match else (*near_pieces, *by_words)
         self._matches = list(dict.fromkeys(ordered)) or [0]
+        self.selection = Selection(pieces, self._matches)
 
     @property
     def is_match(self) -> bool:
@@ -62,35 +62,17 @@ class Excerpt:
     def best(self) -> Piece:
         return self.pieces[self._matches[0]]
 
-    def choose(self, max_bytes: int) -> list[int]:
-        """Return the positions of the pieces to show, in reading order. The best is always one."""
-        chosen = {self._matches[0]}
-        room = max_bytes - self._size(chosen)
-        for wanted in (
-            *(group for at in self._matches for group in self._with_needs(at, max_bytes)),
-            *self._context(),
-        ):
-            added = set(wanted) - chosen
-            # Context must touch what is shown, or it explains nothing.
-            stands = wanted[0] in self._matches or not chosen.isdisjoint(
-                (wanted[0] - 1, wanted[0] + 1)
-            )
-            if stands and (size := self._size(added)) <= room:
-                chosen |= added
-                room -= size
-        return sorted(chosen)
-
     def passage(self, max_bytes: int) -> tuple[Place, str]:
         """Return the passage, and the place to cite for it."""
         first = self._matches[0]
-        if self._size([first]) > max_bytes:
+        if self.selection.size([first]) > max_bytes:
             offset = min(
                 self._held.get(first, {}).items(), key=lambda it: -it[0].weight, default=None
             )
             return self.best.place, _shortened(
                 self.best.shown, offset[1] if offset else 0, max_bytes
             )
-        chosen = self.choose(max_bytes)
+        chosen = self.selection.choose(max_bytes)
         place = _place_of([self.pieces[at] for at in chosen], self.best)
         return place, "".join(self._written(chosen, place)).strip()
 
@@ -110,50 +92,11 @@ class Excerpt:
                 weights[item] = REPEAT_SHARE * self._weights[item]
         return ranked
 
-    def _with_needs(self, at: int, max_bytes: int) -> Iterator[list[int]]:
-        """Yield a match with what it cannot be read without: a row's header, a heading's text."""
-        piece = self.pieces[at]
-        if piece.kind == "row":
-            header = self._of_element(piece, "header")
-            yield [at, *header] if self._size(header) <= _MAX_HEADER_SHARE * max_bytes else [at]
-        elif piece.kind == "heading" and at + 1 < len(self.pieces):
-            yield [at, at + 1]
-        else:
-            yield [at]
-
-    def _context(self) -> Iterator[list[int]]:
-        """Yield what stands around the matches, nearest first, but no row beside a matching one."""
-        matched = {self.pieces[at].element for at in self._matches if self.pieces[at].kind == "row"}
-        edges = []
-        for at in self._matches:
-            table = self._of_element(self.pieces[at], "header") or [at]
-            edges.append((table[0], at))
-        for distance in range(1, len(self.pieces)):
-            for first, last in edges:
-                # A heading or a header is only the name of what follows it.
-                announces = self.pieces[last].kind in ("heading", "header")
-                after = [last + distance] if announces or distance <= CONTEXT_PIECES else []
-                before = [first - distance] if distance <= CONTEXT_PIECES else []
-                for at in (*after, *before):
-                    if 0 <= at < len(self.pieces):
-                        piece = self.pieces[at]
-                        skipped = (piece.kind == "row" and piece.element in matched) or (
-                            at < first and piece.kind in ("row", "heading")
-                        )
-                        if not skipped and piece.headings == self.pieces[last].headings:
-                            yield [at]
-
-    def _of_element(self, piece: Piece, kind: str) -> list[int]:
-        return [
-            at
-            for at, other in enumerate(self.pieces)
-            if other.element == piece.element and other.kind == kind
-        ]
-
-    def _size(self, positions: Iterable[int]) -> int:
-        return sum(len(self.pieces[at].shown.encode()) + _JOINT_BYTES for at in positions)
-
     def _written(self, chosen: list[int], place: Place) -> Iterator[str]:
+        last_rows = {self.pieces[at].element: at for at in chosen}
+        partial = {
+            it.element for at, it in enumerate(self.pieces) if it.kind == "row" and at not in chosen
+        }
         before: int | None = None
         for at in chosen:
             piece = self.pieces[at]
@@ -170,6 +113,8 @@ class Excerpt:
             yield piece.shown
             if piece.kind == "text" and at == chosen[-1] and self._same(at, at + 1):
                 yield GAP
+            if piece.kind == "row" and at == last_rows[piece.element] and piece.element in partial:
+                yield f"\n{SOME_ROWS}"
             before = at
 
     def _same(self, first: int, second: int) -> bool:
@@ -211,7 +156,7 @@ def _place_of(pieces: list[Piece], best: Piece) -> Place:
 
 
 def _shortened(text: str, offset: int, max_bytes: int) -> str:
-    room = max(0, max_bytes - _JOINT_BYTES)
+    room = max(0, max_bytes - JOINT_BYTES)
     lead = text[:offset].encode()[-(room // 3 + 1) :].decode(errors="ignore")
     start = offset - len(lead)
     kept = text[start:].encode()[:room].decode(errors="ignore")

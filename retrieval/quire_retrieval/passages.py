@@ -56,7 +56,9 @@ def rank_passages(
     passages = []
     for part, excerpt in islice((pair for pair in excerpts if pair[1].is_match), limit):
         place, text = excerpt.passage(max_bytes)
-        used = dict.fromkeys(excerpt.pieces[at].element for at in excerpt.choose(max_bytes))
+        used = dict.fromkeys(
+            excerpt.pieces[at].element for at in excerpt.selection.choose(max_bytes)
+        )
         passages.append(
             Passage(
                 place=place,

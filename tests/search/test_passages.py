@@ -45,7 +45,7 @@ def test_a_table_gives_its_header_and_the_matching_rows():
 
     [found] = passages("diesel", table_of(("Cost", "2025"), *rows))
 
-    assert found.text == "| Cost | 2025 |\n| Diesel | 1,234.50 |"
+    assert found.text == "| Cost | 2025 |\n| Diesel | 1,234.50 |\n(more rows)"
 
 
 def test_a_matching_header_or_heading_brings_what_follows():
@@ -54,6 +54,15 @@ def test_a_matching_header_or_heading_brings_what_follows():
 
     assert "| Alder | 900 |" in by_header.text
     assert "Nine ships." in by_heading.text
+
+
+def test_the_table_that_a_match_introduces_goes_before_lesser_matches():
+    table = table_of(("Route", "2025"), ("North", "4"), ("South", "5"))
+    chatter = [f"Tonnage was discussed at meeting {number} of the board." for number in range(9)]
+
+    [found] = passages("tonnage by route", "Tonnage by route:", table, *chatter, max_bytes=250)
+
+    assert "| North | 4 |\n| South | 5 |" in found.text
 
 
 def test_a_sheet_is_cited_by_the_rows_shown():
