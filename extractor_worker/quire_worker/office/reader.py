@@ -1,6 +1,7 @@
 """Answers the jobs of `quire_model.office`."""
 
 from collections.abc import Iterator
+from importlib import import_module
 
 from quire_authoring.package import COMPOUND_FILE_SIGNATURE, Package
 from quire_model.errors import QuireError
@@ -23,6 +24,11 @@ class OfficeReader:
     def __init__(self, assignment: Assignment) -> None:
         self._path = assignment.path
         self._max_bytes = assignment.limits.max_decompressed_bytes
+
+    @staticmethod
+    def preload() -> None:
+        for reader in ("word.document", "sheets.xlsx", "text", "markdown"):
+            import_module(f"quire_worker.office.{reader}")
 
     def answer(self, job: ReadOffice) -> Iterator[OfficeResult]:
         findings = Findings()

@@ -16,12 +16,11 @@ from quire_worker.office.spans import printable
 MAX_MARKDOWN_CHARS = 4_000_000
 MAX_PARAGRAPH_LINES = 40  # A log or a list of records has no blank lines to cut it at.
 _PARAGRAPH = re.compile(rf"(?:^[^\S\n]*\S.*\n?){{1,{MAX_PARAGRAPH_LINES}}}", re.MULTILINE)
-# What editors save as "Unicode", "ANSI" or a national standard. With DOS and Mac code pages
-# among the candidates, short Western texts are often misread.
+# What editors save as "Unicode", "ANSI" or a national standard. There is only one Latin code page:
+# with a second among the candidates, most short Western texts are misread as that one.
 _ENCODINGS = [
-    "ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251",
-    "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8_r", "cp932", "euc_jp", "gb18030",
-    "big5", "cp949",
+    "ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1253",
+    "cp1255", "cp874", "koi8_r", "cp932", "euc_jp", "gb18030", "big5", "cp949",
 ]  # fmt: skip
 
 

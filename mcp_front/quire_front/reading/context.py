@@ -25,6 +25,7 @@ class Reading(msgspec.Struct, kw_only=True):
     password: str | None
     max_bytes: int
     deadline: float  # On the event loop's clock.
+    cloud_notice: str = ""  # About the last page that was sent away.
 
     @property
     def seconds_left(self) -> float:
@@ -56,6 +57,7 @@ class Reading(msgspec.Struct, kw_only=True):
         cloud = await services.shared(CloudOcr).read(
             self.document.source, self.password, [page.number], max(self.seconds_left, 0)
         )
+        self.cloud_notice = cloud.notice
         notice = Notice(code="cloud_ocr", message=cloud.notice)
         if not (text := cloud.texts.get(page.number)):
             return msgspec.structs.replace(page, warnings=(*page.warnings, notice))

@@ -19,6 +19,7 @@ from quire_retrieval.library import PdfDocument
 PAGES_AHEAD = 4  # Extracted together. A reply holds about eight.
 MAX_PAGES_BACK = 12  # To the header of a table that runs on without repeating it.
 CONTINUATION_BYTES = 230  # The two lines that carry the cursor.
+CLOUD_NOTICE_BYTES = 150
 MIN_BYTES_FOR_APPENDIX = 3000
 APPENDIX_LIST_SHARE = 0.012  # For each of its two lists, which only repeat the content.
 CLASSIFICATION_BYTES = 300
@@ -31,6 +32,7 @@ async def read_in_depth(reading: Reading, selectors: Selectors, start: Position 
     head += fitted([selection.note], reading.max_bytes // 6) if selection.note else []
     has_appendix = start is None and reading.max_bytes >= MIN_BYTES_FOR_APPENDIX
     room = reading.max_bytes - size_of(*head, "", "=== Document Content ===") - CONTINUATION_BYTES
+    room -= CLOUD_NOTICE_BYTES if reading.call.services.settings.vision_api_key else 0
     filling = Filling(room - (_appendix_bytes(reading) if has_appendix else 0))
     view = View(
         only=selectors.only,
@@ -41,6 +43,8 @@ async def read_in_depth(reading: Reading, selectors: Selectors, start: Position 
     resume, late = await _fill(reading, selection, view, filling, start or Position())
     if not filling.pieces and not resume and selection.place and not selectors.only and not start:
         raise document.nothing_at(selection.place)
+    if reading.cloud_notice not in filling.text:  # The page was sent, and then did not fit.
+        head.append(sections.one_line(reading.cloud_notice, CLOUD_NOTICE_BYTES - 5))
     content = filling.text or _nothing_found(selectors, is_end=resume is None)
     appendix = await asyncio.to_thread(_appendix, reading, filling) if has_appendix else []
     more = [_continuation(reading, selectors, resume, late)] if resume else []

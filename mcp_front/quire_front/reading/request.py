@@ -76,7 +76,7 @@ class Cursor(msgspec.Struct, frozen=True):
         if self.selection != _digest(selectors):
             raise QuireError(
                 "invalid_cursor",
-                "The cursor is of another selection. Repeat the arguments of the call that gave it.",
+                "The cursor is of another selection. Repeat the arguments that gave it.",
             )
 
 

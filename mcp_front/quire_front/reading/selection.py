@@ -1,7 +1,7 @@
 """Which entries of a document a read's selectors mean."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 
@@ -148,12 +148,13 @@ def _best_matches(name: str, headings: Sequence[Heading]) -> list[Heading]:
     sought = _words(name)
     titles = [(heading, _words(heading.title)) for heading in headings if sought]
     is_number = not _unnumbered(sought)
-    for is_match in (
+    rules: tuple[Callable[[str], bool], ...] = (
         lambda title: title == sought,
         lambda title: sought in (_NUMBERING.sub("", title), _unnumbered(title)),
         lambda title: any(t.startswith(f"{sought} ") for t in (title, _NUMBERING.sub("", title))),
         lambda title: not is_number and (sought in title or title == _unnumbered(sought)),
-    ):
+    )
+    for is_match in rules:
         if matches := [heading for heading, title in titles if is_match(title)]:
             return matches
     return []

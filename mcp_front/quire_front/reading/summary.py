@@ -60,7 +60,7 @@ async def _survey_pdf(reading: Reading, pdf: PdfDocument) -> Survey:
     for page in await pdf.load(ready[:1]):
         if (better := await reading.with_cloud_text(page)) is not page:
             survey.text = "".join(f"{element.text}\n" for element in better.body) or survey.text
-            survey.notes.append(better.warnings[-1].message)
+            survey.notes.append(reading.cloud_notice)
     return survey
 
 
@@ -82,7 +82,7 @@ def _count(pages: Iterable[Page]) -> Survey:
     if unread:
         first = unread[0]
         survey.notes.append(
-            f"{len(unread)} page(s) gave no text, first p{first.number}: {first.warnings[0].message}"
+            f"No text on {len(unread)} page(s). p{first.number}: {first.warnings[0].message}"
         )
     return survey
 
@@ -129,7 +129,8 @@ def _facts(reading: Reading, survey: Survey) -> list[str]:
         "Page Count": None if is_office else reading.document.part_count,
         "Sheet Count": len(info.sheets) if isinstance(info, OfficeInfo) else None,
     }
-    counts = f"Words: {tally.words}, Tables: {tally.tables}, Figures: {tally.figures}, Comments: {tally.comments}"
+    counts = f"Words: {tally.words}, Tables: {tally.tables}, "
+    counts += f"Figures: {tally.figures}, Comments: {tally.comments}"
     counts += "" if is_office else f", Scanned pages: {survey.scanned_pages}"
     counts += f", Tracked changes: {tally.changes}" if tally.changes else ""
     return [

@@ -25,9 +25,8 @@ class VerifyArguments(Arguments, kw_only=True):
 
 
 async def run(call: Call, arguments: VerifyArguments) -> Reply:
-    outcomes = await each_in_time(
-        call, [_check(call, each, arguments.password) for each in arguments.quotes]
-    )
+    checks = [_check(call, each, arguments.password) for each in arguments.quotes]
+    outcomes = await each_in_time(call.services, checks, call.progress)
     lines = [
         f"error: {request.anchor[:200]}: {outcome.message} [{outcome.code}]"
         if isinstance(outcome, QuireError)

@@ -56,9 +56,7 @@ async def _view(call: Call, arguments: ViewArguments, source: Source, place: Pag
         picture = await pdf.render(job)
         page_count = pdf.info.page_count
     name = await name_of(call.services, source)
-    lines = [
-        f"[{name}#{place}] Page {place.page} of {page_count}, {picture.width} x {picture.height} px."
-    ]
+    lines = [f"[{name}#{place}] Page {place.page} of {page_count}."]
     if place.element and crop is None:
         lines.append("The element has no usable position, so the whole page is shown.")
     if arguments.highlight:
@@ -76,7 +74,7 @@ async def _crop(pdf: PdfDocument, place: PagePlace) -> Box | None:
     if place.element > len(page.body):
         raise QuireError(
             "place_not_found",
-            f"There is nothing at {place}: the page has {len(page.body)} element(s). View p{place.page}.",
+            f"There is nothing at {place}: the page has {len(page.body)} element(s).",
         )
     box = page.body[place.element - 1].box
     return box and box.grown(CROP_MARGIN_PT).intersection(Box(0, 0, page.width, page.height))

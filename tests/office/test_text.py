@@ -1,0 +1,49 @@
+import pytest
+
+from tests.office.files import Read
+
+FRENCH = "Le café coûte 3 € à l’hôtel.\nC’est très cher, même l’été.\n\nÀ bientôt."
+RUSSIAN = "Выручка выросла на пять процентов.\nЭто хороший результат для компании.\n\nДо свидания."
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((FRENCH, e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        (RUSSIAN, "cp1251"),
+    ],
+    ids=lambda value: value[:9],
+)
+def test_text_reads_the_same_however_it_was_saved(tmp_path, text, encoding, line_end):
+    read = Read(tmp_path, "a.txt", text.replace("\n", line_end).encode(encoding))
+
+    assert read.texts() == text.split("\n\n")
+    assert bool(read.info.warnings) == encoding.startswith("cp")
+
+
+def test_an_empty_file_has_no_parts(tmp_path):
+    assert Read(tmp_path, "a.txt", b"").info.part_count == 0
+
+
+def test_one_endless_line_is_cut_without_loss(tmp_path):
+    text = "word " * 50_000 + "end"
+    read = Read(tmp_path, "a.txt", text.encode())
+
+    assert "".join(read.texts()) == text
+    assert read.largest_frame < 30_000
+
+
+def test_markdown_becomes_elements(tmp_path):
+    source = "# Plan\n\n2*3*4 is **big**[^n] <!-- psst -->\n\n3. a\n4. b\n   - c\n\n"
+    source += "|x|y|\n|-|-|\n|1|2|\n\n[^n]: Note"
+
+    read = Read(tmp_path, "a.md", source.encode())
+
+    assert read.texts() == ["Plan", "2*3*4 is big[^n]", "a", "b", "c", "x | y\n1 | 2", "[^n] Note"]
+    assert read.texts("hidden") == ["psst"]
+    assert [(e.list_item.marker, e.list_item.level) for e in read.elements[3:6]] == [
+        ("3.", 0),
+        ("4.", 0),
+        ("•", 1),
+    ]
