@@ -89,9 +89,8 @@ def stretches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
         opens_section = piece.kind == "heading" and stretch and stretch[-1].kind != "heading"
         if opens_section or size > MAX_STRETCH_CHARS:
             yield stretch
-            stretch = [
-                kept for kept in stretch if kept.kind == "header" and kept.element == piece.element
-            ]
+            header = [it for it in stretch if it.kind == "header" and it.element == piece.element]
+            stretch = header if len(text_of(header)) <= MAX_STRETCH_CHARS else []
             size = 0
         stretch.append(piece)
         size += 0 if piece.kind == "header" else len(piece.text)

@@ -50,8 +50,7 @@ def flip_a_bit(path):
 
 
 async def housekeeping(client):
-    async with client.services.shared(search_service)._housekeeping:
-        pass
+    await client.services.shared(search_service)._housekeeping
 
 
 async def test_other_servers_reuse_the_index_within_their_own_policy(root, files_read):
@@ -123,7 +122,7 @@ async def test_small_shards_are_merged(tmp_path):
         for number in range(MAX_SMALL_SHARDS):
             (tmp_path / f"{number}.txt").write_text(f"walrus {number}")
             reply = await search(client, "walrus", limit=20)
-        await housekeeping(client)
+            await housekeeping(client)
 
         assert len(shards(tmp_path)) == 1
         assert await search(client, "walrus", limit=20) == reply

@@ -60,7 +60,7 @@ class SearchService:
         self._indexer = Indexer(self._reader, self._intake, spawn, library.pool.capacity)
         self._meanings = Meanings(library, self._reader, model, spawn)
         self._long_surveys: dict[tuple[Path, ...], asyncio.Task[None]] = {}
-        self._housekeeping = asyncio.Lock()
+        self._housekeeping: asyncio.Task[None] | None = None
         self._users = 0
         self._kept_until = 0.0
 
@@ -75,13 +75,17 @@ class SearchService:
         finally:
             self._users -= 1
             wanted = search.survey.names if search else {}
-            self._spawn(
-                self._keep_house(wanted, 0 if is_final or not search else UNFINISHED_SECONDS)
-            )
+            if self._settings.cache_mode == "none":
+                self._spawn(self._forget_after(0 if is_final or not search else UNFINISHED_SECONDS))
+            elif wanted and (self._housekeeping is None or self._housekeeping.done()):
+                # Not background work, which is cancelled: a command's run must end with it done.
+                self._housekeeping = asyncio.create_task(self._keep_house(wanted))
 
     async def aclose(self) -> None:
         with suppress(QuireError, OSError):
             await self._intake.flush()
+        if self._housekeeping:
+            await self._housekeeping
 
     async def _begin(self, request: Request, on_progress: OnProgress) -> Search:
         query, deadlines = parse_query(request.query), Deadlines.within(request.seconds)
@@ -163,7 +167,9 @@ class SearchService:
             if time.monotonic() >= deadline:
                 return
             done = sum(len(progress.coverage.indexed) for progress in search.unfinished)
-            await search.on_progress(done, None, f"{done:,} pages indexed")
+            if done > search.reported:
+                search.reported = done
+                await search.on_progress(done, None, f"{done:,} pages indexed")
         task.result()
 
     async def _catch_up(self, search: Search) -> None:
@@ -194,22 +200,22 @@ class SearchService:
             fallback=nearness.fallback,
         )
 
-    async def _keep_house(self, wanted: dict[str, str], keep_seconds: float) -> None:
+    async def _forget_after(self, seconds: float) -> None:
+        self._kept_until = max(self._kept_until, time.monotonic() + seconds)
+        await asyncio.sleep(seconds)
+        if not self._users and (not seconds or time.monotonic() >= self._kept_until):
+            self._meanings.keep_only(())
+            await asyncio.to_thread(self._shelf.trim, 0)
+
+    async def _keep_house(self, wanted: dict[str, str]) -> None:
         settings = self._settings
-        if settings.cache_mode == "none":
-            self._kept_until = max(self._kept_until, time.monotonic() + keep_seconds)
-            await asyncio.sleep(keep_seconds)
-            if not self._users and (not keep_seconds or time.monotonic() >= self._kept_until):
-                self._meanings.keep_only(())
-                await asyncio.to_thread(self._shelf.trim, 0)
-        elif wanted and not self._housekeeping.locked():
-            async with self._housekeeping:
-                expiry = time.time() - settings.cache_retention_days * _DAY_SECONDS
-                await asyncio.to_thread(self._shelf.tidy, wanted, expiry)
-                if not self._users:
-                    self._meanings.keep_only(wanted)
-                    await asyncio.to_thread(self._shelf.trim, settings.cache_max_bytes, wanted)
-            self._library.sweep_if_due(self._library.store, lease_ended=True)
+        expiry = time.time() - settings.cache_retention_days * _DAY_SECONDS
+        with suppress(QuireError, OSError):  # With a full disk, the shards stay as they are.
+            await asyncio.to_thread(self._shelf.tidy, wanted, expiry)
+        if not self._users:
+            self._meanings.keep_only(wanted)
+            await asyncio.to_thread(self._shelf.trim, settings.cache_max_bytes, wanted)
+        self._library.sweep_if_due(self._library.store, lease_ended=True)
 
 
 def _candidates(search: Search, ranking: Ranking, nearness: Nearness) -> Iterator[Candidate]:
