@@ -46,13 +46,14 @@ def write_registry(root: Path) -> None:
     (root / "docs" / "registry.json").write_text(json.dumps(registry, indent=2), encoding="utf-8")
 
 
-def measure(server: Server, label: str, tool: str, arguments: Callable[[int], Json]) -> None:
+def measure(server: Server, label: str, tool: str, arguments: Callable[[], Json]) -> None:
     """Print the medians after one warm-up call. CPU time is the front's, without its workers."""
     front = psutil.Process(server.process.pid)
     wall, cpu = [], []
-    for run in range(RUNS + 1):
+    for _ in range(RUNS + 1):
+        given = arguments()
         started, used = time.perf_counter(), sum(front.cpu_times()[:2])
-        result = server.call(tool, **arguments(run))
+        result = server.call(tool, **given)
         wall.append(1000 * (time.perf_counter() - started))
         cpu.append(1000 * (sum(front.cpu_times()[:2]) - used))
         if result.get("isError"):
@@ -69,16 +70,21 @@ def main() -> None:
         root.mkdir()
         write_registry(root)
         command = [sys.executable, "-m", "quire_front", "serve", "--allow-root", root]
+
+        def document() -> Json:
+            return {"title": f"Note {time.time_ns()}", "content": "One line."}
+
+        def document_after_change() -> Json:
+            with (root / "docs" / "registry.json").open("ab") as registry:
+                registry.write(b"\n")  # As when another server has written: all is parsed again.
+            return document()
+
         with Server(command, {"QUIRE_CACHE_DIR": f"{root}-cache"}) as server:
-            measure(server, f"list all {ENTRIES:,}", "list-documents", lambda _: {})
-            measure(server, "list by tag", "list-documents", lambda _: {"tags": ["week-7"]})
-            for tool in ("create-markdown", "create-doc"):
-                measure(
-                    server,
-                    tool,
-                    tool,
-                    lambda run, tool=tool: {"title": f"By {tool} {run}", "content": "One line."},
-                )
+            measure(server, f"list all {ENTRIES:,}", "list-documents", dict)
+            measure(server, "list by tag", "list-documents", lambda: {"tags": ["week-7"]})
+            measure(server, "create-markdown", "create-markdown", document)
+            measure(server, "create-doc", "create-doc", document)
+            measure(server, "create-doc, reparsing", "create-doc", document_after_change)
 
 
 if __name__ == "__main__":

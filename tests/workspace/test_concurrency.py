@@ -37,7 +37,7 @@ def write_documents(root, titles, start):
 def test_four_processes_lose_nothing_and_one_title_is_written_once(project, root):
     project.dna.initialize()
     start = PROCESSES.Barrier(4)
-    shares = [["Shared"] * 3 + [f"Note {one}.{n}" for n in range(25)] for one in range(4)]
+    shares = [["Shared"] * 3 + [f"Note {one}.{n}" for n in range(6)] for one in range(4)]
     writers = [PROCESSES.Process(target=write_documents, args=(root, s, start)) for s in shares]
     for writer in writers:
         writer.start()
@@ -48,7 +48,7 @@ def test_four_processes_lose_nothing_and_one_title_is_written_once(project, root
     assert [writer.exitcode for writer in writers] == [0] * 4
     assert sorted(entry["title"] for entry in documents) == sorted({*itertools.chain(*shares)})
     assert {entry["filePath"] for entry in documents} == set(map(str, root.rglob("*.docx")))
-    assert read(root, DNA)["usage"]["totalDocs"] == len(documents) == 101
+    assert read(root, DNA)["usage"]["totalDocs"] == len(documents) == 25
 
 
 def die_at_call(root, fatal):

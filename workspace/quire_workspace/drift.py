@@ -70,7 +70,8 @@ def _compare(baseline: Fingerprint, entries: Sequence[Entry]) -> tuple[list[Chan
     before, after, lines = checksums_of(baseline), checksums_of(current), paragraphs_of(entries)
     added = [lines[at] for at in unmatched(after, before)]
     removed = [_remembered(baseline, at) for at in unmatched(before, after)]
-    similarity = vocabulary_similarity(baseline, current)
+    same_words = current.word_set_hash == baseline.word_set_hash
+    similarity = 1.0 if same_words else min(vocabulary_similarity(baseline, current), 0.99)
     found = [
         *changes.word_count(baseline.word_count, current.word_count),
         *changes.outline(baseline.heading_tree, current.heading_tree),
