@@ -11,7 +11,8 @@ from quire_model.writing import MAX_TABLE_CELLS
 
 MAX_COLUMNS = 63  # Word refuses to open a wider table.
 CELL_PADDING_PT = 6.0
-EMS_PER_CHARACTER = 0.6  # Generous, so that a bold word or a wide face still fits.
+EMS_PER_CHARACTER = 0.55
+SHORT_WORD_EMS = 1.4  # Added once: a short word in bold can be far wider than the average.
 LONGEST_UNBROKEN = 24  # Characters. A longer word, such as a URL, may be broken.
 LONGEST_LINE = 60  # Characters. Longer text claims no more room.
 
@@ -45,8 +46,9 @@ def column_widths(grid: Grid, room: float, font_size: float) -> list[float]:
     """Share `room` points so that words stay whole and longer text gets more."""
     needs = [_needs(column) for column in zip(*grid.rows, strict=True)]
     character = font_size * EMS_PER_CHARACTER
-    least = [word * character + 2 * CELL_PADDING_PT for word, _ in needs]
-    most = [line * character + 2 * CELL_PADDING_PT for _, line in needs]
+    spare = SHORT_WORD_EMS * font_size + 2 * CELL_PADDING_PT
+    least = [word * character + spare for word, _ in needs]
+    most = [line * character + spare for _, line in needs]
     if grid.is_info and len(most) == 2:
         label = min(max(most[0], room / 4), room / 2)
         return [label, room - label]

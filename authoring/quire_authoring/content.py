@@ -109,6 +109,8 @@ class PageBreak(Struct):
 class Contents(Struct):
     """The place of the table of contents."""
 
+    pages: list[int] = field(default_factory=list)  # An estimate for each heading, or none.
+
 
 Block = Paragraph | Code | Grid | Figure | Divider | Spacer | PageBreak | Contents
 

@@ -1,14 +1,16 @@
 """A writing job from start to end."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from quire_authoring.content import Content, Contents, Image, Paragraph, plain_text
 from quire_authoring.markdown import write_markdown
 from quire_authoring.markup.body import opens_with_title, parse_body, put_title, settle_notes
-from quire_authoring.pictures import load_pictures
+from quire_authoring.pictures import Picture, load_pictures
 from quire_authoring.word.create import write_docx
+from quire_model.errors import QuireError
 from quire_model.writing import Body, WriteDocument, WrittenDocument, WrittenHeading
 
 DESCRIPTION_LENGTH = 200
@@ -38,7 +40,9 @@ def write_document(job: WriteDocument, max_bytes: int) -> WrittenDocument:
 
         data = write_pdf(job, content, load_pictures(job.supplies.images))
     else:
-        data = write_docx(job, content, load_pictures(job.supplies.images), max_bytes)
+        pictures = load_pictures(job.supplies.images)
+        _estimate_pages(job, content, pictures)
+        data = write_docx(job, content, pictures, max_bytes)
     return WrittenDocument(
         data=data,
         description=description[:2000],
@@ -48,6 +52,19 @@ def write_document(job: WriteDocument, max_bytes: int) -> WrittenDocument:
         character_count=len(plain_text(content.inlines())),
         warnings=tuple(content.warnings),
     )
+
+
+def _estimate_pages(job: WriteDocument, content: Content, pictures: dict[str, Picture]) -> None:
+    """Give a contents table page numbers for the viewers that, unlike Word, never work them out."""
+    tables = [block for block in content.blocks if isinstance(block, Contents)]
+    if not tables:
+        return
+    content.warn("The contents table's page numbers are final once Word has updated its fields.")
+    if job.template is None:
+        from quire_authoring.pdf.writer import heading_pages
+
+        with suppress(QuireError):  # Word can set what does not fit our own layout.
+            tables[0].pages = heading_pages(job, content, pictures)
 
 
 def _opening(content: Content) -> str:

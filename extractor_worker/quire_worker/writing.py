@@ -26,6 +26,8 @@ class DocumentWriter:
 
     @staticmethod
     def preload() -> None:
+        import quire_authoring.pdf.writer  # noqa: F401
+
         dialect().parse("The first text compiles the parser's rules.")
 
     def answer(self, job: WritingJob) -> Iterator[ImageList | WrittenDocument | EditedDocument]:

@@ -18,7 +18,7 @@ ENDLESS = 1e6  # Points.
 
 _SERIF = re.compile(r"times|garamond|cambria|georgia|palatino|antiqua|baskerville|^serif", re.I)
 _MONO = re.compile(r"courier|consolas|mono|menlo", re.I)
-_CSS = "body,p{margin:0} p{overflow-wrap:break-word} a{text-decoration:none}"
+_CSS = "body,p{margin:0} p{overflow-wrap:break-word}"
 
 
 class Type(Struct, frozen=True):
@@ -100,7 +100,7 @@ class Typesetter:
         if isinstance(inline, NoteMark):
             self.note_keys.append(inline.key)
             number = len(self.note_keys)
-            style = f"color:#{type_.color}"
+            style = f"color:#{type_.color};text-decoration:none"
             return f'<sup><a href="{NOTE_SCHEME}{number}" style="{style}">{number}</a></sup>'
         if isinstance(inline, Image):
             width, height = self._pictures[inline.path].fitted(inline, room, self._tallest)
@@ -113,6 +113,7 @@ class Typesetter:
         is_web = bool(run.link and not run.link.startswith("#"))
         color = run.color or (LINK_COLOR if is_web else None)
         style = [
+            "text-decoration:none" if run.link and not is_web else "",
             *_emphasis(run.bold, run.italic, run.underline or is_web),
             "text-decoration:line-through" if run.strike else "",
             "font-family:monospace" if run.code else "",

@@ -21,6 +21,7 @@ from quire_model.geometry import Box
 from quire_model.writing import PageSetup, Properties, WriteDocument
 
 MAX_PIECES = 20_000  # Paragraphs and cells. Each takes about a millisecond to set.
+MAX_PIECES_TO_ESTIMATE = 2000
 RUNNING_SIZE_PT = 9
 # MuPDF draws these scripts correctly, but records no characters for their joined glyphs.
 _SHAPED = re.compile("[\u0600-\u0dff\u1000-\u109f\u1780-\u17ff]")
@@ -28,6 +29,29 @@ _SHAPED = re.compile("[\u0600-\u0dff\u1000-\u109f\u1780-\u17ff]")
 
 def write_pdf(job: WriteDocument, content: Content, pictures: Mapping[str, Picture]) -> bytes:
     _check(content)
+    setter, page = _lay_out(job, content, pictures)
+    leaves = setter.flow.leaves
+    _add_running_text(leaves, setter.typesetter, job.page, page, setter.flow.area)
+    document = _bound(leaves, page)
+    _add_links(document, leaves, content, setter.heading_spots)
+    document.set_toc(_bookmarks(content, setter.heading_spots))
+    document.set_metadata(_metadata(job.properties))
+    document.subset_fonts()
+    return bytes(document.tobytes(garbage=2, deflate=True, use_objstms=True))
+
+
+def heading_pages(
+    job: WriteDocument, content: Content, pictures: Mapping[str, Picture]
+) -> list[int]:
+    """Return the page of each heading, or nothing if finding out would take seconds."""
+    if _piece_count(content) > MAX_PIECES_TO_ESTIMATE:
+        return []
+    return [spot.page + 1 for spot in _lay_out(job, content, pictures)[0].heading_spots]
+
+
+def _lay_out(
+    job: WriteDocument, content: Content, pictures: Mapping[str, Picture]
+) -> tuple[BlockSetter, Box]:
     sheet = Sheet().set_up(job.page)
     page = Box(0, 0, sheet.width / TWIPS_PER_POINT, sheet.height / TWIPS_PER_POINT)
     edges = (sheet.left, sheet.top, sheet.width - sheet.right, sheet.height - sheet.bottom)
@@ -41,19 +65,15 @@ def write_pdf(job: WriteDocument, content: Content, pictures: Mapping[str, Pictu
 
     setter = BlockSetter(content, job.preset, pictures, area, new_leaf)
     setter.pour()
-    leaves = setter.flow.leaves
-    _add_running_text(leaves, setter.typesetter, job.page, page, area)
-    document = _bound(leaves, page)
-    _add_links(document, leaves, content, setter.heading_spots)
-    document.set_toc(_bookmarks(content, setter.heading_spots))
-    document.set_metadata(_metadata(job.properties))
-    document.subset_fonts()
-    return bytes(document.tobytes(garbage=2, deflate=True, use_objstms=True))
+    return setter, page
+
+
+def _piece_count(content: Content) -> int:
+    return sum(len(b.rows) * len(b.rows[0]) if isinstance(b, Grid) else 1 for b in content.blocks)
 
 
 def _check(content: Content) -> None:
-    pieces = sum(len(b.rows) * len(b.rows[0]) if isinstance(b, Grid) else 1 for b in content.blocks)
-    if pieces > MAX_PIECES:
+    if _piece_count(content) > MAX_PIECES:
         raise QuireError(
             "INVALID_ARGUMENT",
             f"A PDF takes {MAX_PIECES:,} paragraphs and table cells. Split it, or write a DOCX.",

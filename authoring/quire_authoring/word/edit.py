@@ -36,7 +36,7 @@ def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) ->
     if all(edit.action == "preview" for edit in job.edits):
         outcomes = tuple(Outcome(description="Nothing is changed") for _ in job.edits)
         return EditedDocument(data=b"", before=before, outcomes=outcomes)
-    must_track = _check_protection(file, job)
+    must_track = _check_protection(file, job, warnings)
     if must_track and not job.reviser.track:
         warnings.append("The document enforces tracked changes, so these edits were tracked.")
     if job.rebuild:
@@ -81,7 +81,7 @@ def _apply(editor: Editor, job: EditDocument, index: int, content: Content) -> O
         raise QuireError(error.code, f"{which}{error.message} Nothing was changed.") from None
 
 
-def _check_protection(file: WordFile, job: EditDocument) -> bool:
+def _check_protection(file: WordFile, job: EditDocument, warnings: list[str]) -> bool:
     """Honour Word's Restrict Editing. Return whether it demands tracked changes."""
     settings = file.existing("settings")
     rule = None if settings is None else settings.find(W + "documentProtection")
@@ -93,9 +93,12 @@ def _check_protection(file: WordFile, job: EditDocument) -> bool:
         return False
     if allowed == "trackedChanges" and "style" not in actions and not job.rebuild:
         return True
+    if rule.get(W + "hash") is None and rule.get(W + "hashValue") is None:
+        warnings.append("The document restricts editing, with no password. The restriction stays.")
+        return False
     raise QuireError(
         "DOCUMENT_PROTECTED",
-        f"The document's editing is restricted ({allowed[:20]}). Stop the protection in Word, "
+        "The document's editing is restricted by a password. Stop the protection in Word, "
         "under Review > Restrict Editing.",
     )
 

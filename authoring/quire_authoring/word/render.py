@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import count, zip_longest
 
 from quire_authoring.content import (
     CONTENTS_DEPTH,
@@ -96,7 +96,7 @@ class Renderer:
             case PageBreak():
                 return [w("p", _exact_height(1), w("r", w("br", type="page")))]
             case Contents():
-                return self._contents(content)
+                return self._contents(content, block.pages)
 
     def _look(self, block: Paragraph) -> Look:
         if block.item and block.item.series in self._adopted:
@@ -170,15 +170,15 @@ class Renderer:
         self._marks = {id(heading): next(names) for heading in content.headings}
         self._runs.bookmarks = {slug(h.text): self._marks[id(h)] for h in content.headings[::-1]}
 
-    def _contents(self, content: Content) -> list[Xml]:
-        """List the headings now. The field is dirty, so Word adds page numbers as it opens."""
+    def _contents(self, content: Content, pages: list[int]) -> list[Xml]:
+        """List the headings now. The field is dirty, so Word sets the page numbers as it opens."""
         stop = round(self._runs.page_room[0] * TWIPS_PER_POINT)
         entries = []
-        for heading in content.headings:
+        for heading, number in zip_longest(content.headings, pages):
             if heading.level <= CONTENTS_DEPTH:
                 name, style = self._marks[id(heading)], f"toc {heading.level}"
                 text = self._runs.write([Run(heading.text)], self._looks.get(style).run)
-                page = field_runs(rf"PAGEREF {name} \h", "")
+                page = field_runs(rf"PAGEREF {name} \h", str(number or ""))
                 link = w("hyperlink", *text, w("r", w("tab")), *page, anchor=name)
                 tabs = w("tabs", w("tab", val="right", leader="dot", pos=stop))
                 entries.append(self._styled(style, [tabs], link))

@@ -1,0 +1,97 @@
+from pathlib import Path
+
+import pytest
+
+from tests.documents.samples import REPORT, chart, select, texts
+from tests.support.servers import connect, json_of, text_of
+
+pytestmark = pytest.mark.anyio
+
+
+async def call(client, tool, **arguments):
+    return json_of(await client.call_tool(tool, arguments))
+
+
+async def test_a_document_is_written_read_and_edited_by_its_anchors(tmp_path):
+    (tmp_path / "chart.png").write_bytes(chart())
+    async with connect(tmp_path) as client:
+        made = await call(client, "create-doc", title="Отчёт", content=REPORT, tags=["unheard-of"])
+        path = made["filePath"]
+        read = text_of(await client.call_tool("read-doc", {"filePath": path, "mode": "indepth"}))
+        anchor = next(line for line in read.splitlines() if "# " in line and "Priorities" in line)
+        anchor = anchor[anchor.index("[b") + 1 :].partition("]")[0]
+        renamed = await call(
+            client, "edit-doc", filePath=path, action="replace", anchor=anchor, content="Plans"
+        )
+        written = Path(path).read_bytes()
+        edits = [{"action": "append", "content": "More"}, {"action": "delete", "section": "Nope"}]
+        failed = await call(client, "edit-doc", filePath=path, edits=edits)
+        preview = await call(client, "edit-doc", filePath=path, action="preview")
+        listed = await call(client, "list-documents")
+
+    assert Path(path).stem == "отчёт"
+    assert renamed["success"]
+    assert select(written, "//w:p[w:pPr/w:pStyle/@w:val='Heading2']//w:t/text()") == ["Plans"]
+    assert failed["message"].startswith("Edit 2 of 2")
+    assert Path(path).read_bytes() == written
+    assert preview["preview"]["changes"][0]["current"]["hasImages"]
+    assert (listed[0]["title"], listed[0]["tags"]) == ("Отчёт", ["unheard-of"])
+    assert listed[0]["description"].startswith("Revenue was 480")
+
+
+async def test_the_older_arguments_work_in_the_shapes_that_clients_send(tmp_path):
+    async with connect(tmp_path) as client:
+        made = await call(
+            client,
+            "create-doc",
+            title="Budget",
+            paragraphs='["One", "{\\"text\\": \\"Two\\", \\"headingLevel\\": \\"heading1\\"}"]',
+            tables=[[["a", 1], ["b"]]],
+            header='{"text": "Acme", "color": "#f00"}',
+            margins={"top": "2000"},
+            backgroundColor="GRAY_50",
+            style={"heading1": {"color": "teal", "underline": True}},
+        )
+        data = Path(made["filePath"]).read_bytes()
+        again = await call(client, "create-doc", title="budget")
+        legacy = await call(
+            client,
+            "edit-doc",
+            filePath=made["filePath"],
+            action="append",
+            content="x",
+            useLegacy=True,
+        )
+
+    assert texts(data) == ["Budget", "One", "Two", "a", "1", "b"]
+    assert made["header"] == {"text": "Acme", "alignment": "left", "color": "FF0000"}
+    assert select(data, "//w:pgMar/@w:top | //w:background/@w:color") == ["F9FAFB", "2000"]
+    assert select(data, "//*[@w:styleId='Heading1']//w:color/@w:val", "styles") == ["14B8A6"]
+    assert again["duplicate"]
+    assert legacy["legacyMode"]
+    assert texts(Path(made["filePath"]).read_bytes()) == [*texts(data), "x"]
+
+
+async def test_citations_are_checked_and_a_refusal_leaves_no_file(tmp_path):
+    root = tmp_path / "project"
+    root.mkdir()
+    (root / "source.txt").write_text("Revenue was 480 million.\n", encoding="utf-8")
+    (tmp_path / "outside.png").write_bytes(chart())
+
+    def cited(quote):
+        citation = {"key": "k", "anchor": "source.txt#b1", "quote": quote}
+        return {"content": "Up.[^k]", "citations": [citation]}
+
+    async with connect(root) as client:
+        wrong = await call(client, "create-doc", title="Memo", **cited("Revenue was 430 million."))
+        outside = await call(client, "create-doc", title="Memo", content="![a](../outside.png)")
+        dry = await call(client, "create-doc", title="Memo", content="Text", dryRun=True)
+        assert [path.name for path in root.rglob("*") if path.is_file()] == ["source.txt"]
+        note = await call(client, "create-markdown", title="Note", **cited("was 480 million"))
+        pdf = await call(client, "create-doc", title="Memo", format="pdf", **cited("480 million"))
+
+    assert "480" in wrong["message"]
+    assert "--allow-root" in outside["message"]
+    assert dry["preview"]["paragraphCount"] == 1
+    assert "was 480 million" in Path(note["filePath"]).read_text(encoding="utf-8")
+    assert Path(pdf["filePath"]).read_bytes().startswith(b"%PDF")

@@ -1,0 +1,155 @@
+import io
+
+import pymupdf
+import pytest
+from docx import Document
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from quire_model.errors import QuireError
+from quire_model.presets import PRESETS
+from quire_model.writing import CodeEntry, Entry, Margins, PageSetup, RunningText
+from tests.documents.order import misplaced
+from tests.documents.samples import PROSE, REPORT, parts, select, texts, write
+
+FOOTER = RunningText(text="Page {current} of {total}", alignment="center")
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_report_keeps_the_schema_order_and_has_real_styles(preset):
+    page = PageSetup(footer=FOOTER, background="FAFAFA")
+    data = write(REPORT, "[TOC]", preset=preset, page=page).data
+
+    assert misplaced(data) == []
+    styles = {p.text: p.style.name for p in Document(io.BytesIO(data)).paragraphs}
+    assert (styles["Quarterly Review"], styles["Method"]) == ("Title", "Heading 3")
+
+
+def test_the_order_check_notices_a_swap():
+    data = write("text").data
+    swapped = parts(data)["word/styles.xml"].replace(b"<w:keepNext/>", b"<w:jc/><w:keepNext/>")
+
+    assert misplaced(data, {"word/styles.xml": swapped})
+
+
+@pytest.mark.parametrize(
+    "text", ["2*3*4 is 24", "List<String> for <Client Name>", "snake_case_name", "a < b & c"]
+)
+def test_text_that_only_looks_like_markup_stays(text):
+    assert texts(write(text).data)[1:] == [text]
+
+
+def test_cells_and_objects_take_inline_marks_only():
+    data = write(Entry(text="- 3%", underline=True), tables=((("1. a", "# b"),),)).data
+
+    assert texts(data)[1:] == ["- 3%", "1. a", "# b"]
+    assert select(data, "//w:r[w:rPr/w:u]/w:t/text()") == ["- 3%"]
+
+
+def test_a_heading_does_not_swallow_its_string_or_repeat_the_title():
+    data = write("# Quarterly review\n## Scope\nBody").data
+
+    assert texts(data) == ["Quarterly Review", "Scope", "Body"]
+
+
+def test_lists_nest_restart_and_keep_their_numbers():
+    data = write("1. a\n   1. inner", "2. b", "between", "1. c\n7. d").data
+
+    a, inner, b, c, d = select(data, "//w:numId/@w:val")
+    assert a == b
+    assert len({a, inner, c, d}) == 4
+    assert select(data, "//w:ilvl/@w:val") == list("01000")
+    start = f"//w:abstractNum[@w:abstractNumId={d}]/w:lvl[1]/w:start/@w:val"
+    assert select(data, start, "numbering") == ["7"]
+
+
+def test_page_setup_is_applied():
+    page = PageSetup(size="Letter", orientation="landscape", margins=Margins(left=500))
+    section = Document(io.BytesIO(write("x", page=page).data)).sections[0]
+
+    assert (section.page_width.inches, section.left_margin.twips) == (11, 500)
+
+
+def test_a_citation_becomes_a_footnote_and_stays_text():
+    data = write("Claim.[^k]", footnotes={"k": "10-K: *5* <b>"}).data
+
+    assert select(data, "//w:footnoteReference/@w:id") == ["1"]
+    assert select(data, "string(//w:footnote[@w:id=1])", "footnotes") == " 10-K: *5* <b>"
+
+
+@pytest.mark.parametrize(
+    ("text", "footnotes", "cause"),
+    [
+        ("Claim.[^k]", {}, "no entry"),
+        ("Claim.", {"k": "x"}, "not in the text"),
+        ("| a |\n|---|\n| 1 | lost |", {}, "more cells"),
+        (">" * 60 + " lost", {}, "too deeply"),
+    ],
+)
+def test_what_would_be_lost_is_refused(text, footnotes, cause):
+    with pytest.raises(QuireError, match=cause):
+        write(text, footnotes=footnotes)
+
+
+def test_a_template_keeps_its_header_styles_and_cover():
+    company, buffer = Document(), io.BytesIO()
+    company.sections[0].header.paragraphs[0].text = "Acme"
+    for line in ("Cover: {{title}}", "{{content}}", "Small print"):
+        company.add_paragraph(line)
+    company.save(buffer)
+
+    data = write("# Scope", template=buffer.getvalue()).data
+
+    assert texts(data) == ["Cover: Quarterly Review", "Scope", "Small print"]
+    for name in ("word/header1.xml", "word/styles.xml"):
+        assert parts(data)[name] == parts(buffer.getvalue())[name]
+
+
+def test_markdown_is_passed_on_and_objects_are_escaped():
+    table = "| a | b |\n|---|---|\n| 1 | 2 |"
+    code = Entry(code_block=CodeEntry(content="```", language="md"))
+    data = write(
+        table, Entry(text="- 3%[^k]"), code, format="markdown", footnotes={"k": "*x*"}
+    ).data
+
+    assert data.decode() == (
+        f"# Quarterly Review\n\n{table}\n\n\\- 3%[^k]\n\n````md\n```\n````\n\n[^k]: \\*x\\*\n"
+    )
+
+
+def test_a_pdf_has_bookmarks_page_numbers_links_and_footnotes_beside_their_marks():
+    data = write(REPORT, format="pdf", contents=True, page=PageSetup(footer=FOOTER)).data
+    pdf = pymupdf.open("pdf", data)
+    pages = [page.get_text() for page in pdf]
+
+    assert [level for level, _, _ in pdf.get_toc()] == [1, 2, 1, 2]
+    assert all(title in pages[page - 1] for _, title, page in pdf.get_toc())
+    assert "Page 2 of 2" in pages[1]
+    assert "Unaudited" in pages[0]
+    assert "annual" in pages[1]
+    assert "Привет, 日本語" in pages[0]
+    assert [link.get("uri") for link in pdf[0].get_links()][-1] == "https://example.com/a?b=1"
+
+
+@settings(max_examples=8, deadline=None)
+@given(st.lists(st.integers(1, 1500), min_size=4, max_size=4))
+def test_a_pdf_loses_no_word_at_page_breaks(lengths):
+    words = [
+        [f"{kind}{n}x" for n in range(size)] for kind, size in zip("pcnk", lengths, strict=True)
+    ]
+    body, cell, note = map(" ".join, words[:3])
+    code = "\n".join(words[3][:300])
+    source = f"{body}[^n]\n\n| H | I |\n|-|-|\n| {cell} | y |\n\n```\n{code}\n```\n\n[^n]: {note}"
+
+    pdf = pymupdf.open("pdf", write(source, format="pdf").data)
+
+    text = "".join(page.get_text() for page in pdf)
+    assert [w for w in (*words[0], *words[1], *words[2], *words[3][:300]) if w not in text] == []
+
+
+def test_a_long_pdf_table_repeats_its_header():
+    rows = (("Heading", "Other"), *((n, PROSE) for n in range(40)))
+    pdf = pymupdf.open("pdf", write(format="pdf", tables=(rows,)).data)
+
+    assert len(pdf) > 1
+    assert all(page.get_text().count("Heading") == 1 for page in pdf)
