@@ -3,6 +3,7 @@
 A document's own words are indented or follow an anchor, so they never pass for one of our lines.
 """
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ MIN_HIT_BYTES = 300  # Fewer hits are better than hits too short to judge.
 MAX_HIT_BYTES = 4000
 MAX_NAMED_COPIES = 2
 INDENT = "  "
+_NO_HITS, _NO_MORE = "No hits.", "No more hits."
 _FOOTER_SHARE = 0.4
 _CONTROLS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]")
 
@@ -35,9 +37,8 @@ def search_text(
 
     def name(path: Path) -> str:
         real = real_path(path)
-        return _CONTROLS.sub(
-            "\ufffd", policy.shortest_name(real) if policy.allows(real) else path.name
-        )
+        is_reachable = policy.allows(real) and os.path.exists(real)  # noqa: PTH110 - It never raises.
+        return _CONTROLS.sub("\ufffd", policy.shortest_name(real if is_reachable else path))
 
     hits = answer.gathered.hits[skip:]
     footer_bytes = int(max_bytes * _FOOTER_SHARE) if hits else max_bytes - _size(_NO_HITS)
@@ -52,9 +53,6 @@ def search_text(
         if room >= count * MIN_HIT_BYTES:
             break
     return "\n".join([*opening, *_hit_texts(hits[:count], name, room), *going_on, *closing])
-
-
-_NO_HITS, _NO_MORE = "No hits.", "No more hits."
 
 
 def _hit_texts(hits: Sequence[Hit], name: Namer, room: int) -> list[str]:
