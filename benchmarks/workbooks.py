@@ -22,7 +22,15 @@ from benchmarks.stdio_client import Json, Server, text_of
 ROWS = 100_000
 NEW_DATA = [["Item", "Units", "Double"], ["Bolts", 4, {"formula": "B2*2"}]]
 # An edit may touch these. Every other part must come out byte for byte the same.
-EDITABLE = ("worksheets/", "tables/", "workbook.xml", "styles", "calcChain", "Content_Types")
+EDITABLE = (
+    "worksheets/",
+    "tables/",
+    "pivotTables/",
+    "workbook.xml",
+    "styles",
+    "calcChain",
+    "Content_Types",
+)
 
 
 def main() -> None:

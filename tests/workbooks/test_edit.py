@@ -8,6 +8,7 @@ import pytest
 from lxml import etree
 from PIL import Image
 
+from quire_authoring.package import RELATIONSHIPS_NAMESPACE
 from quire_model.errors import QuireError
 from quire_model.workbooks import AppendRows, AppendSheet, CellEdit, ReplaceSheet, SetCells
 from tests.workbooks.books import (
@@ -218,6 +219,24 @@ def test_a_table_that_no_longer_fits_is_dissolved():
     assert not load(edited)["Plan"].tables
     assert load(edited)["Summary"]["A1"].value == "=SUM('Plan'!$B$3:$B$4)"
     assert results(edited, "Summary") == [[9]]
+
+
+def test_a_replaced_sheet_loses_its_pivot_table_and_every_pointer_to_it():
+    book, links = with_rows(PLAIN_ROWS), "xl/worksheets/_rels/sheet1.xml.rels"
+    link = '<Relationship Id="p" Type="x/pivotTable" Target="../pivot.xml"/>'
+    selected = b'"0"><pivotSelection r:id="p"/></sheetView></sheetViews>'
+    pivoted = {
+        SHEET: parts(book)[SHEET].replace(b'"0"/></sheetViews>', selected),
+        links: f'<Relationships xmlns="{RELATIONSHIPS_NAMESPACE}">{link}</Relationships>',
+        "xl/pivot.xml": "<pivotTableDefinition/>",
+    }
+    assert b"pivot" in pivoted[SHEET]
+
+    edited = edit(patched(book, pivoted), ReplaceSheet("Plan", spec(SALES)))
+
+    assert "xl/pivot.xml" not in parts(edited)
+    assert b"pivot" not in parts(edited)[SHEET] + parts(edited)[links]
+    assert "pivot tables went" in edited.warnings[0]
 
 
 def test_renaming_a_header_renames_the_column_everywhere():

@@ -1,6 +1,8 @@
 """Writing a new workbook."""
 
 import io
+from collections.abc import Iterator
+from typing import Any
 
 import xlsxwriter
 
@@ -10,28 +12,35 @@ from quire_authoring.xlsx.looks import Wish
 from quire_authoring.xlsx.new_sheet import NewSheet
 from quire_authoring.xlsx.recalculation import recalculate
 from quire_authoring.xlsx.workbook import Workbook, check_sheet_name
-from quire_model.workbooks import SheetSize, WriteWorkbook, WrittenWorkbook
+from quire_model.workbooks import Rows, SheetSize, WriteWorkbook, WrittenWorkbook
 
 
 def write_workbook(job: WriteWorkbook) -> WrittenWorkbook:
-    book = _blank_workbook(job)
-    wish = Wish(job.preset, job.style)
-    sheets = [NewSheet(book, book.sheet(spec.name), spec, wish) for spec in job.sheets]
-    for new in sheets:
-        new.lay_out(house=None)
-    computed = recalculate(book, [(new.sheet.name, new.area) for new in sheets])
-    for new in sheets:
-        new.finish()
+    """The job's rows are used up, so that a large sheet is never in memory twice."""
     sizes = [
         SheetSize(name=s.name, rows=len(s.data), columns=max(map(len, s.data), default=0))
         for s in job.sheets
     ]
+    book = _blank_workbook(job)
+    wish = Wish(job.preset, job.style)
+    sheets = [NewSheet(book, book.sheet(spec.name), spec, wish) for spec in job.sheets]
+    for new, spec in zip(sheets, job.sheets, strict=True):
+        new.lay_out(None, _drained(spec.data))
+    computed = recalculate(book, [(new.sheet.name, new.area) for new in sheets])
+    for new in sheets:
+        new.finish()
     return WrittenWorkbook(
         data=book.to_bytes(),
         sheets=sizes,
         formulas_computed=computed,
         warnings=tuple(book.warnings),
     )
+
+
+def _drained(rows: Rows) -> Iterator[list[Any]]:
+    rows.reverse()
+    while rows:
+        yield rows.pop()
 
 
 def _blank_workbook(job: WriteWorkbook) -> Workbook:

@@ -55,7 +55,7 @@ def edit_workbook(job: EditWorkbook, max_bytes: int) -> WrittenWorkbook:
 def _append_sheet(book: Workbook, edit: AppendSheet, wish: Wish) -> tuple[list[Cells], int]:
     house = None if wish.preset else house_bands(book)
     new = NewSheet(book, book.add_sheet(edit.spec.name), edit.spec, wish)
-    new.lay_out(house)
+    new.lay_out(house, edit.spec.data)
     written = [(new.sheet.name, new.area)]
     computed = recalculate(book, written)
     new.finish()

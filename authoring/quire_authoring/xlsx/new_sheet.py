@@ -1,7 +1,9 @@
 """A sheet from a spec. Formulas are computed between `lay_out` and `finish`."""
 
 import re
+from collections.abc import Iterable, Sequence
 from itertools import count
+from typing import Any
 
 from quire_authoring.xlsx import markup, sizes
 from quire_authoring.xlsx.charts import add_charts
@@ -32,14 +34,14 @@ class NewSheet:
             self._data = Area(1, 1, self.area.bottom - 1, self.area.right)
         self._table = self._add_table() if spec.table else None
 
-    def lay_out(self, house: Bands | None) -> None:
+    def lay_out(self, house: Bands | None, rows: Iterable[Sequence[Any]]) -> None:
         styles, spec = self._book.styles, self._spec
         bands = self._wish.bands(styles, house)
         if self._table:  # Fixed stripes would travel with their rows when the table is sorted.
             bands = bands._replace(stripe=bands.body)
         formats = column_formats(spec.column_formats, self._headers)
         look = sheet_look(styles, [bands] * self.area.right, formats, totals_row(spec.data))
-        Filler(self._book, self.sheet, look).fill(self.area, spec.data, pad=True)
+        Filler(self._book, self.sheet, look).fill(self.area, rows, pad=True)
         if self._table:
             self._dress_table(self._table, striped=house is None or bool(self._wish.preset))
         self.sheet.changed = True
@@ -53,7 +55,7 @@ class NewSheet:
             sizes.fit_header(book, sheet)
         if spec.charts:
             add_charts(book, sheet, self._data, spec.charts, self._wish.theme)
-        if spec.freeze_header and spec.data:
+        if spec.freeze_header and self._headers:
             view = ensure(ensure(sheet.root, "sheetViews"), "sheetView")
             view.set("workbookViewId", "0")
             add(view, "pane", ySplit=1, topLeftCell="A2", activePane="bottomLeft", state="frozen")

@@ -109,6 +109,8 @@ def _remove_pivot_tables(book: Workbook, sheet: Sheet) -> None:
     for pivot in pivots:
         package.unrelate(sheet.part, pivot.id)
         package.remove(pivot.target)
+    for selection in sheet.root.findall(".//{*}pivotSelection"):
+        markup.remove(selection)
     book.warn("The sheet's pivot tables went with its old cells.")
 
 

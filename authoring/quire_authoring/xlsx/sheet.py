@@ -121,8 +121,11 @@ class Sheet:
         before, after = _EMPTY_DATA.split(serialize_xml(self.root), maxsplit=1)
         namespace = etree.QName(self.root).namespace
         start = f'<sheetData xmlns="{namespace}">' if self.root.prefix else "<sheetData>"
-        content = [self.rows[row].encode() for row in sorted(self.rows)]
-        return b"".join([before, start.encode(), *content, b"</sheetData>", after])
+        buffer = io.BytesIO()
+        buffer.write(before + start.encode())
+        buffer.writelines(self.rows[row].encode() for row in sorted(self.rows))
+        buffer.write(b"</sheetData>" + after)
+        return buffer.getvalue()
 
     def _find(self, row: int, column: int) -> re.Match[str] | None:
         text = self.rows.get(row, "")

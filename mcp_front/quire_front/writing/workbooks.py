@@ -1,5 +1,8 @@
 """What create-excel and edit-excel share."""
 
+import asyncio
+import sys
+
 from quire_front.services import Services
 from quire_model.errors import QuireError
 from quire_model.workbooks import WorkbookJob, WrittenWorkbook
@@ -17,6 +20,7 @@ def refuse_generic_sheet_name(name: str) -> None:
 
 
 async def run_workbook_job(services: Services, job: WorkbookJob) -> WrittenWorkbook:
+    await asyncio.to_thread(_return_freed_memory)
     try:
         return await services.pool.run(job, WrittenWorkbook)
     except OverflowError:
@@ -25,3 +29,12 @@ async def run_workbook_job(services: Services, job: WorkbookJob) -> WrittenWorkb
             "A cell holds a whole number of 20 digits or more, of which Excel would keep 15. "
             "Give it as text.",
         ) from None
+
+
+def _return_freed_memory() -> None:
+    """Parsing a request of a million cells frees 150 MB, which glibc would otherwise hold on to."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
