@@ -161,7 +161,9 @@ def _contrast(paragraph: Paragraph, body: Style) -> float:
     points += 0.9 * all(span.color != body.color and not span.url for span in spans)
     points += 1.0 * all(span.underlined and not span.url for span in spans)
     in_math = sum(len(span.text) for span in spans if is_math_font(span.font))
-    return points - 2.0 * (in_math > 0.4 * len(paragraph.text))
+    in_code = sum(len(s.text) for s in spans if s.monospace and not (s.bold or body.monospace))
+    symbols = in_math + in_code * (ratio < 1.04)
+    return points - 2.0 * (symbols > 0.4 * len(paragraph.text))
 
 
 def _wording(paragraph: Paragraph) -> float:
@@ -171,9 +173,10 @@ def _wording(paragraph: Paragraph) -> float:
     title = text[marker.length :] if marker else without_section_number(text)
     words = text.count(" ") + 1
     points = 0.0 if depth is None else 1.4 if depth > 1 else 0.9
-    points += 0.9 * bool(_DIVISION.match(text))
+    division = bool(_DIVISION.match(text))
+    points += 0.9 * division
     ending = _ENDING_COSTS.get(text[-1], 0.0)
-    points -= ending / 2 if text[-1] == "." and _in_title_case(title) else ending
+    points -= ending / 2 if text[-1] == "." and (division or _in_title_case(title)) else ending
     points -= 1.5 * title[0].islower() + 1.0 * (title.count(",") > 2)
     points -= 0.7 * (words > 14) + 1.0 * (words > 24) + 0.4 * (len(paragraph.rows) > 2)
     points -= 3.0 * bool(_PARTICULARS.search(text)) + 1.0 * bool(_LABEL_AND_VALUE.match(text))

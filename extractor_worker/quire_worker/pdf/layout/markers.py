@@ -27,7 +27,7 @@ _CAPTION = re.compile(
     r"(?:(?P<table>tab(?:le|leau|elle|ella|ela|la|el)?|таблица|表|표|جدول)"
     r"|fig(?:ure|ura|uur)?|abb(?:ildung)?|chart|diagram|graph|exhibit|plate|photo|map|scheme"
     r"|illustration|listing|algorithm|рис(?:унок)?|[图圖図]|그림|شكل)"
-    r"(?:\.?\s*(?:(?-i:[A-Z]{0,3})[-.]?\d+(?:[-.–]\s?\d+)*[a-z]?|(?-i:[IVX]+)\b)|(?=:))(?P<rest>.{0,4})",
+    r"(?:\.?\s*(?:(?-i:[A-Z]{0,3})[-.–]?\d+(?:[-.–]\s?\d+)*[a-z]?|(?-i:[IVX]+)\b)|(?=:))(?P<rest>.{0,4})",
     re.IGNORECASE,
 )
 _ROMAN_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}

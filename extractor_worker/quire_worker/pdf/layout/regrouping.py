@@ -17,6 +17,7 @@ MAX_DISPLAY_GAP_EM = 0.7
 MAX_CAPTION_LABEL_LENGTH = 16
 
 _CHAPTER_NUMBER = re.compile(r"\d{1,2}\.?|[IVX]{1,5}\.?")
+_CHAPTER_WORD = re.compile("chapter|part|appendix", re.IGNORECASE)
 _ABSTRACT = re.compile(
     r"(?:abstract|résumé|resumen|resumo|zusammenfassung|摘 ?要) ?[.:：—–]+ ?", re.I
 )
@@ -41,6 +42,8 @@ def _belong_together(above: Paragraph, below: Paragraph, body: Style) -> bool:
         return False
     if len(above.text) <= MAX_CAPTION_LABEL_LENGTH and caption_subject(above.text):
         return gap < 0.8 * below.size and below.size <= 1.25 * above.size
+    if _CHAPTER_WORD.fullmatch(above.text) and " " not in below.text:
+        return gap < 2.5 * below.size
     if min(above.size, below.size) < MIN_DISPLAY_RATIO * body.size:
         return False
     if _CHAPTER_NUMBER.fullmatch(above.text):
