@@ -8,6 +8,10 @@ from tests.support.servers import connect, json_of, text_of
 pytestmark = pytest.mark.anyio
 
 
+def bytes_of(path):
+    return Path(path).read_bytes()
+
+
 async def call(client, tool, **arguments):
     return json_of(await client.call_tool(tool, arguments))
 
@@ -23,7 +27,7 @@ async def test_a_document_is_written_read_and_edited_by_its_anchors(tmp_path):
         renamed = await call(
             client, "edit-doc", filePath=path, action="replace", anchor=anchor, content="Plans"
         )
-        written = Path(path).read_bytes()
+        written = bytes_of(path)
         edits = [{"action": "append", "content": "More"}, {"action": "delete", "section": "Nope"}]
         failed = await call(client, "edit-doc", filePath=path, edits=edits)
         preview = await call(client, "edit-doc", filePath=path, action="preview")
@@ -33,7 +37,7 @@ async def test_a_document_is_written_read_and_edited_by_its_anchors(tmp_path):
     assert renamed["success"]
     assert select(written, "//w:p[w:pPr/w:pStyle/@w:val='Heading2']//w:t/text()") == ["Plans"]
     assert failed["message"].startswith("Edit 2 of 2")
-    assert Path(path).read_bytes() == written
+    assert bytes_of(path) == written
     assert preview["preview"]["changes"][0]["current"]["hasImages"]
     assert (listed[0]["title"], listed[0]["tags"]) == ("Отчёт", ["unheard-of"])
     assert listed[0]["description"].startswith("Revenue was 480")
@@ -52,7 +56,7 @@ async def test_the_older_arguments_work_in_the_shapes_that_clients_send(tmp_path
             backgroundColor="GRAY_50",
             style={"heading1": {"color": "teal", "underline": True}},
         )
-        data = Path(made["filePath"]).read_bytes()
+        data = bytes_of(made["filePath"])
         again = await call(client, "create-doc", title="budget")
         legacy = await call(
             client,
@@ -69,7 +73,7 @@ async def test_the_older_arguments_work_in_the_shapes_that_clients_send(tmp_path
     assert select(data, "//*[@w:styleId='Heading1']//w:color/@w:val", "styles") == ["14B8A6"]
     assert again["duplicate"]
     assert legacy["legacyMode"]
-    assert texts(Path(made["filePath"]).read_bytes()) == [*texts(data), "x"]
+    assert texts(bytes_of(made["filePath"])) == [*texts(data), "x"]
 
 
 async def test_citations_are_checked_and_a_refusal_leaves_no_file(tmp_path):
@@ -93,5 +97,5 @@ async def test_citations_are_checked_and_a_refusal_leaves_no_file(tmp_path):
     assert "480" in wrong["message"]
     assert "--allow-root" in outside["message"]
     assert dry["preview"]["paragraphCount"] == 1
-    assert "was 480 million" in Path(note["filePath"]).read_text(encoding="utf-8")
-    assert Path(pdf["filePath"]).read_bytes().startswith(b"%PDF")
+    assert "was 480 million" in bytes_of(note["filePath"]).decode()
+    assert bytes_of(pdf["filePath"]).startswith(b"%PDF")
