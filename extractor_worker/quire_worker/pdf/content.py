@@ -42,7 +42,6 @@ class Span(msgspec.Struct, gc=False):
     url: str | None = None
     ocr_confidence: float | None = None
     unmapped: bool = False  # The font gives no Unicode, so the text holds its character codes.
-    stroked: bool = False
 
 
 class Tag(msgspec.Struct, frozen=True, gc=False):

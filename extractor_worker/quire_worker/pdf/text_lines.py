@@ -19,6 +19,7 @@ SPACE_EM = 0.26
 MAX_TAG_DEPTH = 15
 
 _style_of = itemgetter("font", "size", "flags", "color", "alpha", "char_flags")
+_FILLED_AND_STROKED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED
 _PAINTING_FLAGS = mupdf.FZ_STEXT_UNICODE_IS_CID | mupdf.FZ_STEXT_STROKED
 # TeX's large operators and brackets hang below their baseline.
 _HANGING_FONTS = ("CMEX", "LMMathExtension", "txex", "pxex")
@@ -177,9 +178,8 @@ def _span(text: str, first: Any, last: Any, level: bool) -> Span:
     span = Span(text, box, size, font, bold, italic, monospace, superscript, color, alpha)
     if painting := first["char_flags"] & _PAINTING_FLAGS:
         span.unmapped = bool(painting & mupdf.FZ_STEXT_UNICODE_IS_CID)
-        span.stroked = bool(painting & mupdf.FZ_STEXT_STROKED)
         # Filling and stroking a glyph is how writers embolden a font that has no bold.
-        span.bold |= span.stroked and bool(first["char_flags"] & mupdf.FZ_STEXT_FILLED)
+        span.bold |= first["char_flags"] & _FILLED_AND_STROKED == _FILLED_AND_STROKED
     return span
 
 
