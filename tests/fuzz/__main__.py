@@ -1,0 +1,46 @@
+"""Run the fuzz tests unseeded, round after round, and keep what fails."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.fuzz.runs import FINDINGS_VARIABLE
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.fuzz", description=__doc__)
+    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--out", type=Path, default=Path("out/fuzz"))
+    arguments = parser.parse_args()
+    folder = arguments.out.resolve() / time.strftime("%Y%m%d-%H%M%S")
+    folder.mkdir(parents=True)
+    deadline, rounds = time.monotonic() + 60 * arguments.minutes, 0
+    while (seconds := deadline - time.monotonic()) > 0:
+        rounds += 1
+        log = folder / f"round-{rounds}.log"
+        if not run_round(log, seconds):
+            log.rename(log.with_suffix(".failure"))
+        print(f"Round {rounds}: {len(list(folder.glob('*.failure')))} failure(s) so far.")
+    print(f"Logs, failures and their inputs are in {folder}")
+    return any(folder.glob("*.failure"))
+
+
+def run_round(log, seconds):
+    """Tell whether the round passed. Its log also holds the workers' stacks."""
+    options = ["-sv", "-pno:cacheprovider", "--hypothesis-show-statistics"]
+    command = [sys.executable, "-m", "pytest", *options, Path(__file__).parent]
+    environment = {**os.environ, FINDINGS_VARIABLE: str(log.parent)}
+    with log.open("wb") as output:
+        try:
+            finished = subprocess.run(
+                command, stdout=output, stderr=output, env=environment, timeout=seconds
+            )
+        except subprocess.TimeoutExpired:
+            return b"FAILED" not in log.read_bytes()
+    return finished.returncode == 0
+
+
+sys.exit(main())

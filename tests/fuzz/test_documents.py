@@ -1,0 +1,82 @@
+"""Damaged files get an answer or a named error from every tool, through real workers."""
+
+from hypothesis import event, given
+from hypothesis import strategies as st
+
+import fixtures
+from tests.fuzz import seeds
+from tests.fuzz.mutations import damaged_bytes, damaged_package, damaged_pdf
+from tests.fuzz.runs import examples, kept_if_failing
+from tests.support.driver import code_of, reference_of
+
+# What blames the server, not the file. The first is an exception that no reader of ours expected.
+OUR_FAULTS = {
+    "malformed_document",
+    "worker_unavailable",
+    "worker_crashed",
+    "PDF_PARSER_CRASH",
+    "storage_failed",
+}
+
+pdfs = st.sampled_from(seeds.pdf_names()).map(fixtures.build).flatmap(damaged_pdf)
+MARKDOWN = "# Tides\n\n- a *b* [c](d)\n\n| é | f |\n|---|---|\n| 1 | 2 |\n\n```\ng\n```\n"
+texts = st.sampled_from(["utf-8", "utf-16", "cp1252"]).map(MARKDOWN.encode).flatmap(damaged_bytes)
+
+
+def answered(server, tool, **arguments):
+    result = server.call(tool, **arguments)
+    event(tool, code_of(result) or "success")
+    assert code_of(result) not in OUR_FAULTS
+    assert "PDF_PARSER_CRASH" not in result.content[0].text  # As a page's warning.
+    return result
+
+
+def read_every_way(server, name):
+    if not answered(server, "read-doc", filePath=name, mode="indepth").is_error:
+        answered(server, "read-doc", filePath=name)
+        answered(server, "search-docs", path=name, query="tide")
+        answered(server, "verify-quotes", quotes=[{"anchor": name, "quote": "every tide"}])
+
+
+@examples(40, shrink=False)
+@given(data=pdfs)
+def test_pdf(server, data):
+    with kept_if_failing("input.pdf", data):
+        name = server.put("input.pdf", data)
+        opened = answered(server, "pdf_open", source=name)
+        read_every_way(server, name)
+        if not opened.is_error:
+            reference = reference_of(opened)
+            server.text("pdf_document_info", **reference)
+            server.text("pdf_get_pages", **reference, mode="fidelity")
+            server.text("pdf_get_pages", **reference, outputFormat="markdown")
+            answered(server, "pdf_render_page", **reference, page=1, maxDimension=64)
+            server.call("pdf_close", **reference)
+
+
+@examples(25, shrink=False)
+@given(data=damaged_package(seeds.word_document()))
+def test_word_document(server, data):
+    with kept_if_failing("input.docx", data):
+        read_every_way(server, name := server.put("input.docx", data))
+        edited = answered(server, "edit-doc", filePath=name, action="append", paragraphs=["Ebb"])
+        assert not edited.is_error or (server.root / name).read_bytes() == data
+
+
+@examples(25, shrink=False)
+@given(data=damaged_package(seeds.workbook()))
+def test_workbook(server, data):
+    with kept_if_failing("input.xlsx", data):
+        read_every_way(server, name := server.put("input.xlsx", data))
+        cells = [{"range": "B2", "value": 7}]
+        edited = answered(
+            server, "edit-excel", filePath=name, action="set-cells", sheetName="Q3", cells=cells
+        )
+        assert not edited.is_error or (server.root / name).read_bytes() == data
+
+
+@examples(10, shrink=False)
+@given(data=texts, name=st.sampled_from(["input.md", "input.txt", "input.xls"]))
+def test_text(server, data, name):
+    with kept_if_failing(name, data):
+        read_every_way(server, server.put(name, data))
