@@ -27,6 +27,10 @@ class Setting(msgspec.Struct, frozen=True):
     def is_list(self) -> bool:
         return bool(get_args(self.type)[0] == Texts)
 
+    @property
+    def choices(self) -> list[str]:
+        return [choice for choice in get_args(get_args(self.type)[0]) if type(choice) is str]
+
 
 def all_settings() -> Iterator[Setting]:
     for field in msgspec.structs.fields(Settings):
@@ -43,7 +47,9 @@ def add_flags(parser: ArgumentParser, only: Collection[str] | None = None) -> No
     for setting in all_settings():
         if setting.flag is None or (only is not None and setting.name not in only):
             continue
-        options: dict[str, Any] = {"metavar": setting.flag.rpartition("-")[2].upper()}
+        options: dict[str, Any] = {
+            "metavar": "|".join(setting.choices) or setting.flag.rpartition("-")[2].upper()
+        }
         if isinstance(setting.default, bool):
             options = {"action": "store_true"}
         elif setting.is_list:
@@ -91,7 +97,6 @@ def _checked(setting: Setting, origin: str, given: object) -> Any:
             raise msgspec.ValidationError("an entry is empty")
     except msgspec.DecodeError as error:
         hint = ' Use a JSON list, such as ["C:/Documents"].' if origin.endswith("_JSON") else ""
-        choices = [choice for choice in get_args(get_args(setting.type)[0]) if type(choice) is str]
-        hint += f" Choose from: {', '.join(choices)}." if choices else ""
+        hint += f" Choose from: {', '.join(setting.choices)}." if setting.choices else ""
         raise QuireError("invalid_setting", f"{origin} is not valid: {error}.{hint}") from None
     return value

@@ -93,7 +93,7 @@ class PageRunner(Generic[PageT]):
         awaited = deque(batch)
 
         async def receive(untrusted_page: PageT) -> None:
-            if not awaited or untrusted_page.number != awaited[0]:
+            if untrusted_page.number != awaited[0]:
                 raise BrokenWorker
             try:
                 await self._receive(untrusted_page)
@@ -101,25 +101,23 @@ class PageRunner(Generic[PageT]):
                 raise _ReceiverFailed from error
             self.done.add(awaited.popleft())
 
-        job = self._make_job(batch)
         try:
             await self._pool.stream(
-                job,
+                self._make_job(batch),
                 self._result_type,
                 receive,
                 self._subject,
                 background=background,
                 step_seconds=self._pool.settings.page_timeout_ms / 1000,
+                result_count=len(batch),
             )
-            error = failures.crashed(job)  # If it stopped short.
         except _ReceiverFailed as failed:
             assert failed.__cause__
             raise failed.__cause__ from None
         except QuireError as failed:
             if failed.code == failures.cannot_start().code:
                 raise
-            error = failed
-        if awaited:
-            await self._receive(PageFailure(awaited[0], error.code, error.message))
-            self.done.add(awaited.popleft())
+            if awaited:
+                await self._receive(PageFailure(awaited[0], failed.code, failed.message))
+                self.done.add(awaited.popleft())
         return awaited

@@ -59,15 +59,17 @@ class WorkerPool:
         results: list[T] = []
 
         async def receive(result: T) -> None:
-            if results:
-                raise BrokenWorker
             results.append(result)
 
         await self.stream(
-            job, result_type, receive, subject, background=background, step_seconds=step_seconds
+            job,
+            result_type,
+            receive,
+            subject,
+            background=background,
+            step_seconds=step_seconds,
+            result_count=1,
         )
-        if not results:
-            raise failures.crashed(job)
         return results[0]
 
     async def stream(
@@ -79,6 +81,7 @@ class WorkerPool:
         *,
         background: bool = False,
         step_seconds: float | None = None,
+        result_count: int | None = None,
     ) -> None:
         """Pass each result to `receive`, which may raise `BrokenWorker` to reject it.
 
@@ -90,7 +93,7 @@ class WorkerPool:
             self._launcher.preload(type(job).__module__)
             worker = self._take_idle(subject) or await self._start(subject)
             try:
-                await worker.perform(job, result_type, receive, seconds)
+                await worker.perform(job, result_type, receive, seconds, result_count)
             finally:
                 self._put_back(worker, subject)
 

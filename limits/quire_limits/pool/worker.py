@@ -17,7 +17,6 @@ from quire_limits.settings import Settings
 from quire_limits.wire import (
     MAX_OUTPUT_BYTES,
     OUT_OF_MEMORY,
-    UNEXPECTED,
     Failure,
     Kind,
     Order,
@@ -75,6 +74,7 @@ class Worker:
         result_type: Any,
         receive: Callable[[Any], Awaitable[None]],
         step_seconds: float,
+        result_count: int | None,
     ) -> None:
         """Run a job, allowing `step_seconds` for each result. Any failure is a `QuireError`."""
         self.is_reusable = False
@@ -87,7 +87,9 @@ class Worker:
         limited = self._launcher.kernel_limits_memory
         monitor = None if limited else asyncio.create_task(self._monitor_memory())
         try:
-            failure = await self._relay(result_type, receive, step_seconds, slow_seconds)
+            failure = await self._relay(
+                result_type, receive, result_count, step_seconds, slow_seconds
+            )
         except BrokenWorker:
             killed = self._killed_for_memory
             raise (failures.out_of_memory() if killed else failures.crashed(job)) from None
@@ -97,8 +99,10 @@ class Worker:
             if monitor:
                 monitor.cancel()
         if failure:
-            self.is_reusable = failure.code not in (OUT_OF_MEMORY, UNEXPECTED)
-            raise failures.reported(job, failure)
+            error = failures.reported(job, failure)
+            # One that failed in a way that it did not expect, or may not name, is not sound.
+            self.is_reusable = error.code == failure.code != OUT_OF_MEMORY
+            raise error
         self.is_reusable = True
 
     async def stop(self) -> None:
@@ -109,18 +113,20 @@ class Worker:
         self,
         result_type: Any,
         receive: Callable[[Any], Awaitable[None]],
+        result_count: int | None,
         step_seconds: float,
         slow_seconds: float,
     ) -> Failure | None:
-        allowance = MAX_OUTPUT_BYTES
+        allowance, received = MAX_OUTPUT_BYTES, 0
         while True:
             kind, payload = await self._next_answer(allowance, step_seconds, slow_seconds)
-            if kind == Kind.DONE:
+            if kind == Kind.DONE and result_count in (None, received):
                 return None
             if kind == Kind.FAILURE:
                 return accept(payload, Failure)
-            if kind != Kind.RESULT:
+            if kind != Kind.RESULT or received == result_count:
                 raise BrokenWorker
+            received += 1
             allowance -= len(payload)
             if len(payload) > _DECODE_INLINE_BYTES:
                 await receive(await asyncio.to_thread(accept, payload, result_type))

@@ -1,0 +1,196 @@
+"""The sandbox and the pool, against a worker that misbehaves, under both ways of starting one."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from quire_limits.pool import Subject, WorkerPool
+from quire_limits.pool.page_runner import PageFailure, PageRunner
+from quire_limits.pool.slots import RESERVE_SLOTS, Claim, may_run
+from quire_limits.scratch import Scratch
+from quire_limits.settings import MIB, Settings
+from quire_model.jobs import ReadPlainText
+from quire_model.pages import PlainPage
+
+pytestmark = pytest.mark.anyio
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Landlock and seccomp")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs fork or links")
+
+ROGUE = (sys.executable, str(Path(__file__).with_name("rogue_worker.py")))
+
+
+class Harness:
+    def __init__(self, start):
+        self.scratch = Scratch()
+        self.pool = WorkerPool(
+            Settings(
+                workers=1,
+                worker_start=start,
+                page_timeout_ms=1500,
+                slow_page_timeout_ms=20_000,
+                subprocess_memory_bytes=128 * MIB,
+            ),
+            self.scratch,
+            ROGUE,
+        )
+
+    async def run(self, script, pages=(1, 2, 3)):
+        subject = Subject(self.scratch.new_folder() / "document")
+        subject.path.write_text(script)
+        results = {}
+
+        async def receive(result):
+            assert result.number not in results
+            results[result.number] = result
+
+        runner = PageRunner(
+            self.pool, subject, lambda p: ReadPlainText(pages=p), PlainPage, receive
+        )
+        try:
+            await runner.run(pages)
+        finally:
+            await self.pool.dismiss(subject)
+        return results
+
+    async def outcome(self, script):
+        """Return what became of the bad page, having checked that it cost no other."""
+        results = await self.run(script)
+        bad = results.pop(2)
+        assert results == {n: PlainPage(number=n, text="fine") for n in (1, 3)}
+        if isinstance(bad, PageFailure):
+            assert "SECRET" not in bad.message
+            return bad.code
+        return bad.text
+
+
+@pytest.fixture(scope="module", params=["auto", "spawn"])
+async def harness(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("Z_AI_API_KEY", "SECRET")
+        running = Harness(request.param)
+        yield running
+        await running.pool.close()
+        running.scratch.close()
+
+
+@pytest.fixture
+def other_file(tmp_path):
+    file = tmp_path / "other.txt"
+    file.write_text("private")
+    file.chmod(0o600)
+    return file
+
+
+@linux_only
+async def test_a_worker_touches_only_its_own_files(harness, other_file):
+    assert await harness.outcome("write_staging") == "allowed"
+    if not harness.pool.protection.files:
+        pytest.skip("this kernel has no Landlock")
+    assert await harness.outcome(f"read {other_file}") == "refused"
+    assert await harness.outcome(f"write {other_file}") == "refused"
+    assert await harness.outcome("write_own_document") == "refused"
+    assert await harness.outcome(f"chmod {other_file}") == "tried"
+    assert (other_file.read_text(), other_file.stat().st_mode & 0o777) == ("private", 0o600)
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "kind", ["AF_INET SOCK_STREAM", "AF_INET SOCK_DGRAM", "AF_UNIX SOCK_STREAM"]
+)
+async def test_a_worker_cannot_open_a_socket(harness, kind):
+    assert await harness.outcome(f"open_socket {kind}") == "refused"
+    assert harness.pool.protection.network
+
+
+@linux_only
+async def test_a_worker_cannot_leave_the_group_that_is_killed(harness):
+    assert await harness.outcome("leave_group") == "refused"
+
+
+async def test_a_worker_has_no_secrets_and_no_stdin(harness):
+    assert "SECRET" not in await harness.outcome("environment")
+    assert await harness.outcome("stdin") == "b''"
+
+
+async def test_a_worker_serves_one_document(harness):
+    assert await harness.outcome("pid") != await harness.outcome("pid")
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("die", "PDF_PARSER_CRASH"),
+        ("hang", "PDF_PARSER_TIMEOUT"),
+        ("slow_engine 1.8", "finished"),
+        ("hog_memory", "subprocess_memory_limit"),
+        ("crash_with_secret", "PDF_MALFORMED_UNKNOWN"),
+        ("print_noise", "fine"),
+        ("wrong_page", "PDF_PARSER_CRASH"),
+        ("skip_page", "PDF_PARSER_CRASH"),
+        ("stop_short", "PDF_PARSER_CRASH"),
+        ("garbage", "PDF_PARSER_CRASH"),
+        ("wrong_type", "PDF_PARSER_CRASH"),
+        ("oversized", "PDF_PARSER_CRASH"),
+        ("invented_code", "PDF_PARSER_CRASH"),
+        ("chatter", "PDF_PARSER_CRASH"),
+    ],
+)
+async def test_a_failing_or_lying_worker_costs_one_page(harness, script, expected):
+    assert await harness.outcome(script) == expected
+
+
+@posix_only
+async def test_a_link_in_staging_is_removed_and_not_followed(harness, other_file):
+    assert await harness.outcome(f"link_in_staging {other_file.parent}") == "linked"
+    assert other_file.read_text() == "private"
+    assert not list(harness.scratch.path.glob("*/link"))
+
+
+@posix_only
+async def test_cancelling_kills_the_worker_and_its_children(harness):
+    running = asyncio.create_task(harness.run("hang_with_child", pages=[2]))
+    pids = []
+    while not pids and not running.done():
+        await asyncio.sleep(0.01)
+        pids = [text for note in harness.scratch.path.glob("*/child") if (text := note.read_text())]
+    child = psutil.Process(int(pids[0]))
+    family = [child, child.parent()]
+    running.cancel()
+    await asyncio.wait([running])
+
+    assert running.cancelled()
+    for process in family:
+        assert await asyncio.to_thread(has_ended, process)
+
+
+def has_ended(process):
+    for _ in range(100):
+        try:
+            if (
+                process.status() == psutil.STATUS_ZOMBIE
+                or not psutil.wait_procs([process], 0.05)[1]
+            ):
+                return True
+        except psutil.NoSuchProcess:
+            return True
+    return False
+
+
+def test_a_document_that_fills_every_slot_does_not_keep_another_out():
+    bomb = [Claim("bomb", False), Claim("bomb", False)]
+    crowd = [Claim(number, False) for number in range(2 + RESERVE_SLOTS)]
+
+    assert may_run(Claim("small", False), bomb, 2)
+    assert not may_run(Claim("bomb", False), bomb, 2)
+    assert not may_run(Claim("small", False), crowd, 2)
+
+
+def test_requested_work_goes_before_background_work_without_starving_it():
+    background, requested = Claim("folder", True), Claim("file", False)
+
+    assert may_run(requested, [background, background], 2)
+    assert not may_run(background, [requested, background], 2)
+    assert may_run(background, [requested, requested], 2)
