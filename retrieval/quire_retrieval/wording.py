@@ -48,6 +48,7 @@ _LONE_WORD = re.compile(rf"\b(?:{_NOT}|a|in)\b(?!-)", re.IGNORECASE)
 _NEGATED = re.compile(
     rf"(?:\b(?:{_NOT})|n't) $|\b(?:non|un|anti)- ?$|[不非未無无没]$", re.IGNORECASE
 )
+_WORD_GOES_ON = re.compile(r"'t\b|/[^\W\d]{1,3}\b")  # can't, m/s
 _NUMBER_GOES_BACK = re.compile(r"(?:\d[.,]|(?<![\w.)])\.|[−<>≤≥±] ?[$€£¥]?)$")
 _NUMBER_GOES_ON = re.compile(
     r"[.,]\d| ?[%‰万亿億]| (?:thousand|[mb]illion|trillion|bn|mn|per ?cent)", re.IGNORECASE
@@ -109,9 +110,10 @@ class Quote:
             text[end : end + _CONTEXT_CHARS],
         )
         first, last = text[start], text[end - 1]
-        if _joins(before[-1:], first) or _joins(last, after[:1]) or after.startswith("'t"):
+        if _joins(before[-1:], first) or _joins(last, after[:1]) or _WORD_GOES_ON.match(after):
             return False
-        if _NEGATED.search(before) and not before.endswith("\n"):
+        is_serial_number = before.endswith("No ") and first.isdigit()
+        if _NEGATED.search(before) and not (before.endswith("\n") or is_serial_number):
             return False
         if (first.isdigit() or first in "$€£¥.") and _NUMBER_GOES_BACK.search(before):
             return False

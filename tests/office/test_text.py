@@ -22,6 +22,10 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, text, encoding, line
     assert bool(read.info.warnings) == encoding.startswith("cp")
 
 
+def test_terminal_colors_are_dropped(tmp_path):
+    assert Read(tmp_path, "a.txt", b"\x1b[32mpassed\x1b[0m").texts() == ["passed"]
+
+
 def test_an_empty_file_has_no_parts(tmp_path):
     assert Read(tmp_path, "a.txt", b"").info.part_count == 0
 

@@ -20,6 +20,7 @@ def holds(source, quote):
         ("See the big site for a_b", "See the **big** [site](https://example.org) for a\\_b"),
         ("营业收入增长了五成", "收入增长"),
         ("It rose to 480. Then it fell", "It rose to 480."),
+        ("Invoice No 4711 is due", "4711 is due"),
         ("an area of 5 m2", "5 m²"),
     ],
 )
@@ -34,6 +35,7 @@ def test_white_space_hyphenation_and_typography_do_not_count(source, quote):
         ("we are not able to", "we are notable to"),
         ("No material weakness was found", "material weakness was found"),
         ("they can't pay", "they can"),
+        ("it moves at 5 m/s", "moves at 5 m"),
         ("a non-binding offer", "binding offer"),
         ("Revenue was 480 million.", "Revenue was 480."),
         ("it grew 5% a year", "it grew 5"),

@@ -16,6 +16,7 @@ from quire_worker.office.spans import printable
 MAX_MARKDOWN_CHARS = 4_000_000
 MAX_PARAGRAPH_LINES = 40  # A log or a list of records has no blank lines to cut it at.
 _PARAGRAPH = re.compile(rf"(?:^[^\S\n]*\S.*\n?){{1,{MAX_PARAGRAPH_LINES}}}", re.MULTILINE)
+_TERMINAL_COLOR = re.compile(r"\x1b\[[0-9;]{0,40}m")  # In the saved output of a program.
 # What editors save as "Unicode", "ANSI" or a national standard. There is only one Latin code page:
 # with a second among the candidates, most short Western texts are misread as that one.
 _ENCODINGS = [
@@ -52,8 +53,8 @@ def _decode(data: bytes, findings: Findings) -> str:
     if match is None or "\0" in str(match).rstrip("\0"):
         raise QuireError(
             "NOT_TEXT",
-            "The file is not text in a known encoding. If it is a PDF or an Office file, correct "
-            "its extension; otherwise save it as UTF-8.",
+            "The file is not text: it holds NUL bytes, or is in no known encoding. If it is a PDF "
+            "or an Office file, correct its extension; otherwise save it as UTF-8.",
         )
     if not match.encoding.startswith(("utf", "ascii")):
         findings.warn(
@@ -61,4 +62,4 @@ def _decode(data: bytes, findings: Findings) -> str:
             f"The file is not Unicode and was read as {match.encoding}. If letters look wrong, "
             "save it as UTF-8.",
         )
-    return printable(str(match).removeprefix("\ufeff"))
+    return printable(_TERMINAL_COLOR.sub("", str(match).removeprefix("\ufeff")))

@@ -143,7 +143,10 @@ def _facts(reading: Reading, survey: Survey) -> list[str]:
 def _outline(reading: Reading, survey: Survey, max_bytes: int) -> list[str]:
     info = reading.document.info
     if isinstance(info, OfficeInfo) and info.sheets:
-        sheets = [f"[{SheetPlace(s.name, s.area)}]{' (hidden)' * s.hidden}" for s in info.sheets]
+        sheets = [
+            f"[{SheetPlace(s.name, s.area)}]{' (hidden)' * s.hidden}{' (no cells)' * (not s.area)}"
+            for s in info.sheets
+        ]
         return ["", "Sheets:", *fitted(sheets, max_bytes)]
     lines = sections.outline_lines(survey.headings, max_bytes)
     return ["", "Outline:", *lines] if lines else []
