@@ -133,6 +133,12 @@ def test_style_changes_the_look_and_not_the_text():
     assert misplaced(data) == []
 
 
+def test_typed_quotes_match_curly_ones_and_leave_them():
+    change = {"action": "replace-text", "find": "Buyer's fee: 5", "text": "Buyer's fee: 6"}
+
+    assert texts(edit(write("Buyer’s fee:\u00a05").data, change).data)[1] == "Buyer’s fee:\u00a06"
+
+
 def test_a_comment_marks_its_words():
     data = edit(SOURCE, {"action": "comment", "find": "ahead of", "text": "Sure?"}).data
 

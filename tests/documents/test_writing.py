@@ -63,6 +63,12 @@ def test_lists_nest_restart_and_keep_their_numbers():
     assert select(data, start, "numbering") == ["7"]
 
 
+def test_what_cannot_be_shown_is_announced():
+    written = write("[Note]: important", "a\x00b", "![x](https://example.com/a.png)")
+
+    assert len(written.warnings) == 3
+
+
 def test_page_setup_is_applied():
     page = PageSetup(size="Letter", orientation="landscape", margins=Margins(left=500))
     section = Document(io.BytesIO(write("x", page=page).data)).sections[0]

@@ -67,6 +67,11 @@ def parse_body(body: Body) -> Content:
             BlockReader(entry.removeprefix("\ufeff"), content, references).read()
         else:
             content.blocks += objects.read(entry)
+    for label, definition in references.get("references", {}).items():
+        if not re.search(r"[/#@]|\.\w", definition["href"]):
+            content.warn(
+                f"The line [{label[:80]}]: was read as a link definition. Write \\[ to show it."
+            )
     content.blocks += [objects.grid(rows) for rows in body.tables if any(rows)]
     return content
 

@@ -147,7 +147,9 @@ def _heading(look: HeadingStyle, family: str) -> Definition:
     paragraph = [
         w("keepNext"),
         w("keepLines"),
-        line and w("pBdr", border("bottom", line.color, line.size, line.space, line.style)),
+        w("pBdr", border("bottom", line.color, line.size, line.space, line.style))
+        if line
+        else None,
         spacing(look.spacing_before, look.spacing_after),
         w("jc", val=look.alignment),
     ]

@@ -90,7 +90,7 @@ class Editor:
     def _replace_text(self, edit: Edit, blocks: list[Xml]) -> Outcome:
         matches = self._targets.matches(blocks or self._file.stories(), edit.find or "", edit.count)
         outcome = self._matched("Replaced the text", matches)
-        replace_matches(matches, edit.text or "", self._tracker)
+        replace_matches(matches, edit.text or "", self._tracker, edit.find)
         return outcome
 
     def _comment(self, edit: Edit, blocks: list[Xml]) -> Outcome:

@@ -64,9 +64,13 @@ def find_matches(paragraphs: Iterable[Xml], wanted: str) -> list[Match]:
     ]
 
 
-def replace_matches(matches: Sequence[Match], text: str, tracker: Tracker | None) -> None:
+def replace_matches(
+    matches: Sequence[Match], text: str, tracker: Tracker | None, typed: str | None = None
+) -> None:
+    """`typed` is what was searched for. Curly quotes that it only stood in for are kept."""
+    unmeant = {old: new for old, new in _AS_TYPED.items() if typed and chr(old) not in typed + text}
     for paragraph, group in groupby(matches, key=lambda match: match.paragraph):
-        old, spans = text_of(paragraph), list(group)
+        old, spans = text_of(paragraph).translate(unmeant), list(group)
         formats = _formats(paragraph)
         changes = [
             (match.start + start, match.start + end, new, start > 0)

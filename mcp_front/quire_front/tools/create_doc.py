@@ -15,6 +15,7 @@ from quire_front.writing.documents import (
     Paragraphs,
     Tables,
     body_of,
+    json_in,
     now,
     preset_of,
     read_input,
@@ -196,18 +197,13 @@ def _page(call: Call, arguments: CreateDocArguments, dna: Dna) -> PageSetup:
 def _running(given: dict[str, Any] | str | Banner | None, alignment: str) -> RunningText | None:
     values = msgspec.to_builtins(given) or {}
     if isinstance(values, str):
-        text, values = values, {"text": values}
-        if text.startswith('{"'):
-            values = parse_arguments({"value": text}, _Object).value
+        decoded = json_in(values)
+        values = decoded if isinstance(decoded, dict) else {"text": values}
     if not values.get("text"):
         return None
     values = {key: value for key, value in values.items() if value}
     color = color_of(str(values.get("color", "666666")))
     return parse_arguments({"alignment": alignment, **values, "color": color}, RunningText)
-
-
-class _Object(msgspec.Struct):
-    value: dict[str, Any]
 
 
 def _preview(

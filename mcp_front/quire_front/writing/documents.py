@@ -43,7 +43,7 @@ def body_of(
     content: str | None, paragraphs: Paragraphs, tables: Sequence[Any], warnings: list[str]
 ) -> Body:
     if isinstance(paragraphs, str):
-        decoded = _decoded(paragraphs)
+        decoded = json_in(paragraphs)
         is_list = isinstance(decoded, list) and all(isinstance(e, str | dict) for e in decoded)
         paragraphs = decoded if is_list else [paragraphs]
     given = [*([content] if content else []), *(paragraphs or ())]
@@ -119,7 +119,7 @@ def now() -> str:
 
 def _entry(given: str | dict[str, Any], warnings: list[str]) -> str | Entry:
     if isinstance(given, str):
-        decoded = _decoded(given)
+        decoded = json_in(given)
         # Other JSON is text that the writer wants shown.
         if not isinstance(decoded, dict) or not decoded or decoded.keys() - _ENTRY_KEYS:
             return given
@@ -133,7 +133,8 @@ def _entry(given: str | dict[str, Any], warnings: list[str]) -> str | Entry:
     return parse_arguments(given, Entry)
 
 
-def _decoded(text: str) -> Any:
+def json_in(text: str) -> Any:
+    """Return the value of a string that holds JSON, as some clients send objects, or else None."""
     with suppress(msgspec.DecodeError, RecursionError, UnicodeEncodeError):
         return msgspec.json.decode(text)
     return None
