@@ -136,11 +136,17 @@ def test_an_old_baseline_of_printed_lines_matches_paragraphs():
     assert old_drift(lines, document).severity == "none"
 
 
-@pytest.mark.parametrize("days", ["46", "450", "-45", "4", ""])
+@pytest.mark.parametrize("days", ["46", "450", "-45", "12.45", "4", ""])
 def test_an_old_baseline_notices_one_changed_cell(days):
     document = entries([["Tier", "Days"], ["Gold", days]])
 
     assert old_drift(["Tier", "Days", "Gold", "45"], document).has_drift
+
+
+def test_an_old_baseline_has_no_list_markers_or_footnote_marks():
+    document = entries("Tiers[^1]", [["• Gold\n• Silver", "1. Pay"]])
+
+    assert not old_drift(["Tiers", "Gold", "Silver", "Pay"], document).has_drift
 
 
 def test_an_old_baseline_notices_a_new_order():

@@ -28,7 +28,7 @@ _PAGE_MARKER = re.compile(r"-- \d+ of \d+ --|--- Page \d+ ---")
 _SHEET_MARKER = "## Sheet: "
 _UNSEEN = re.compile("[\\s\u00ad\u200b\ue000-\uf8ff]+")  # The last are symbol fonts' bullets.
 _LIST_MARKER = re.compile(r"^(?:[•◦▪■●○·‣–*-]|\(?\w{1,4}[.)])\s+|^[•◦▪■●○·‣]")
-_OUR_LIST_MARKERS = re.compile(r"(?:•|\d{1,2}\.)*")  # Which we write into cells that hold lists.
+_CELL_LIST_MARKER = re.compile(r"•|\d{1,2}\.")
 _STRUCK = "\0"
 _NOTE_ON_PART = (
     "This older baseline holds only the first {} lines, so the rest was not compared. Watch the "
@@ -70,7 +70,7 @@ def compare_old(watch: Watch, entries: Sequence[Entry]) -> tuple[list[Change], f
     added = [
         line
         for line, left in zip(lines, leftovers, strict=False)
-        if line.expected and not _OUR_LIST_MARKERS.fullmatch(left)
+        if line.expected and _is_new(left, line)
     ]
     moved = reordered and not paged  # Two readers order a PDF page differently.
     if not (added or removed or moved):
@@ -96,6 +96,12 @@ def _lines_of(entry: Entry) -> Iterator[_Line]:
     expected = element.layer == "body" and not is_note and not isinstance(element, Figure)
     for text in lines_of(entry):
         yield _Line(text, heading_of(entry) is not None, expected)
+
+
+def _is_new(leftover: str, line: _Line) -> bool:
+    """The list markers that we write into a cell are not new text, but the "12." of 12.5 is."""
+    words = line.text.split()
+    return bool(_CELL_LIST_MARKER.sub(lambda it: "" if it[0] in words else it[0], leftover))
 
 
 def _strike_out(

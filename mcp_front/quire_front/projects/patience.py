@@ -14,7 +14,7 @@ ANSWER_SECONDS = 20.0
 DOCUMENTS_AT_ONCE = 4
 
 
-def still_reading() -> QuireError:
+def _still_reading() -> QuireError:
     return QuireError(
         "STILL_READING",
         "The document is long and is still being read in the background. Call again shortly.",
@@ -55,4 +55,4 @@ async def each_in_time(
         for task in tasks:
             task.cancel()
         raise
-    return [task.result() if task.done() else still_reading() for task in tasks]
+    return [task.result() if task.done() else _still_reading() for task in tasks]
