@@ -70,6 +70,13 @@ class Paragraph(Struct):
     def text(self) -> str:
         return plain_text(self.inlines)
 
+    @property
+    def logical_alignment(self) -> Alignment | None:
+        """The alignment for Word and MuPDF, to which `left` is the side where lines start."""
+        if self.alignment in ("left", "right") and is_right_to_left(self.text):
+            return "left" if self.alignment == "right" else "right"
+        return self.alignment
+
 
 class Code(Struct):
     text: str

@@ -34,6 +34,8 @@ KEPT_UNDER_HEADING_PT = 80.0  # Three lines, or the start of a table.
 CODE_PADDING_PT = 7.0
 CODE_LINES_AT_ONCE = 200  # MuPDF lays out all that is left of a text for every page.
 PAGE_NUMBER_ROOM_PT = 30.0
+MARKER_GAP_PT = 7.0
+RIGHT_TO_LEFT_MARK = "\u200f"
 INDENT_PT = LIST_INDENT / TWIPS_PER_POINT
 
 
@@ -102,7 +104,7 @@ class BlockSetter:
         """`left` and `right` are indents, which swap sides for right-to-left text."""
         if is_right_to_left(block.text):
             left, right = right, left
-        type_ = replace(type_, alignment=block.alignment or type_.alignment)
+        type_ = replace(type_, alignment=block.logical_alignment or type_.alignment)
         start, end = self._area.left + left, self._area.right - right
         return Column(self.typesetter.text(block.inlines, type_, end - start), start, end)
 
@@ -141,7 +143,7 @@ class BlockSetter:
         if block.role == "quote":
             type_ = replace(type_, italic=True, color=quote.color or type_.color)
             indent = indent or QUOTE_INDENT / TWIPS_PER_POINT
-        columns = [self._column(block, type_, indent)]
+        columns, is_mirrored = [self._column(block, type_, indent)], is_right_to_left(block.text)
         if item := block.item:
             is_counted = item.series.ordered and item.checked is None
             mark = (
@@ -149,15 +151,12 @@ class BlockSetter:
                 if is_counted
                 else bullet(item, block.depth - 1)
             )
-            if is_right_to_left(block.text):
-                mark = "\u200f" + mark
-            marker = Paragraph([Run(mark)])
-            reach, side = indent - 3 * INDENT_PT, "left" if mark[0] == "\u200f" else "right"
-            look = replace(type_, alignment="left" if side == "left" else "right")
-            columns.insert(0, self._column(marker, look, reach, self._area.width - indent + 7))
+            marker = Paragraph([Run(RIGHT_TO_LEFT_MARK * is_mirrored + mark)])
+            indents = (indent - 3 * INDENT_PT, self._area.width - indent + MARKER_GAP_PT)
+            columns.insert(0, self._column(marker, replace(type_, alignment="right"), *indents))
 
         def bar(top: float, bottom: float) -> None:
-            x = columns[0].left - 10
+            x = columns[0].right + 10 if is_mirrored else columns[0].left - 10
             flow.leaf.line(x, top, x, bottom, quote.bar_color, 1.5)
 
         flow.pour(columns, decorate=bar if block.role == "quote" and not block.item else None)

@@ -82,7 +82,7 @@ class Typesetter:
         style = [
             f"font-family:{_generic(type_.family)};font-size:{type_.size}pt;color:#{type_.color}",
             f"line-height:{type_.leading / type_.size:.3f}",
-            "" if is_mirrored and side == "left" else f"text-align:{side}",
+            f"text-align:{side}",
             "white-space:pre-wrap" if _generic(type_.family) == "monospace" else "",
             *_emphasis(type_.bold, type_.italic, type_.underline),
         ]

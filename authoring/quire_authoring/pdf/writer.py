@@ -20,7 +20,7 @@ from quire_model.errors import QuireError
 from quire_model.geometry import Box
 from quire_model.writing import PageSetup, Properties, WriteDocument
 
-MAX_PIECES = 20_000  # Paragraphs and cells. Each takes about a millisecond to set.
+MAX_PIECES = 10_000  # Paragraphs and cells. Each takes about a millisecond to set.
 MAX_PIECES_TO_ESTIMATE = 2000
 RUNNING_SIZE_PT = 9
 # MuPDF draws these scripts correctly, but records no characters for their joined glyphs.

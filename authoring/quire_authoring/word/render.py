@@ -121,10 +121,9 @@ class Renderer:
             layout.append(self._numbering.properties(block.item, block.depth - 1))
         elif block.depth and not block.item:
             layout.append(w("ind", left=(block.depth + 1) * LIST_INDENT))
-        side = block.alignment
+        side = block.logical_alignment
         if is_right_to_left(block.text):
             layout.append(w("bidi"))
-            side = "left" if side == "right" else "right" if side == "left" else side  # Mirrored.
         layout.append(w("jc", val=side) if side else None)
         if block.item and look.run:  # A list's marker takes the paragraph mark's formatting.
             layout.append(ordered("rPr", copies(look.run)))

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import count
 from urllib.parse import quote, unquote
 
-from quire_authoring.content import Content, Image, Inline, NoteMark, Run, is_right_to_left
+from quire_authoring.content import Content, Image, Inline, NoteMark, Run
 from quire_authoring.package import Xml, parse_xml
 from quire_authoring.pictures import Picture
 from quire_authoring.word.definitions import bold, italic, shading, size
@@ -77,8 +77,10 @@ class RunWriter:
 
     def _runs(self, run: Run, look: Sequence[Xml]) -> Iterator[Xml]:
         # Word orders and shapes Arabic and Hebrew by the run's flag, not by the characters.
-        for piece in filter(None, _RIGHT_TO_LEFT_PHRASE.split(run.text)):
-            direction = w("rtl") if is_right_to_left(piece) else None
+        for index, piece in enumerate(_RIGHT_TO_LEFT_PHRASE.split(run.text)):
+            if not piece:
+                continue
+            direction = w("rtl") if index % 2 else None
             under = [part for part in look if not (run.code and part.tag == W + "rFonts")]
             properties = ordered("rPr", [*copies(under), *self._formatting(run), direction])
             yield w("r", properties, *text_children(piece))

@@ -5,7 +5,7 @@ a property to an element that may already have some.
 """
 
 from collections.abc import Iterable
-from copy import deepcopy
+from functools import cache
 
 from lxml import etree
 
@@ -47,10 +47,17 @@ _RANKS = {
 }
 
 
+@cache
+def _empty(tag: str) -> Xml:
+    return etree.Element(W + tag, nsmap=NAMESPACES)
+
+
 def w(tag: str, *children: Xml | None, **attributes: object) -> Xml:
     """Make `<w:tag w:attribute=...>`. Children and attributes that are None are left out."""
-    values = {W + name: str(value) for name, value in attributes.items() if value is not None}
-    element = etree.Element(W + tag, values, NAMESPACES)
+    element = _empty(tag).__copy__()  # Quicker than declaring the namespaces again.
+    for name, value in attributes.items():
+        if value is not None:
+            element.set(W + name, str(value))
     for child in children:
         if child is not None:
             element.append(child)
@@ -99,7 +106,8 @@ def detach(element: Xml) -> None:
 
 
 def copies(elements: Iterable[Xml]) -> list[Xml]:
-    return [deepcopy(element) for element in elements]
+    """lxml's own copy is deep, and spares `deepcopy`'s bookkeeping."""
+    return [element.__copy__() for element in elements]
 
 
 def value_of(element: Xml | None, *path: str) -> str | None:
