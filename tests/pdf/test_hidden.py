@@ -81,3 +81,11 @@ def test_white_spacers_raise_no_warning(opened):
     page = opened(sheet.pdf).page()
 
     assert (text_of(page), codes_of(page)) == (TIDES, [])
+
+
+def test_a_rule_through_clear_text_does_not_make_it_visible(opened):
+    sheet = prose(TIDES)
+    sheet.line((150, 280), (150, 320), width=1.5)
+    sheet.text(72, 300, SECRET, state="3 Tr")
+
+    assert hidden_in(opened(sheet.pdf).page(effort="fast")) == [("transparent", SECRET)]

@@ -34,7 +34,10 @@ MAX_SAME_COLOR_DISTANCE = 16
 MAX_COVERED_CONTRAST = 3
 MAX_TINY_SIZE_PT = 1.5
 MIN_SCAN_COVERAGE = 0.5
+MIN_LAYER_SHARE = 0.5
+MIN_PLAIN_LAYER_SHARE = 0.95
 MIN_PLAIN_LAYER_SPANS = 20
+LAYER_SAMPLE_SPANS = 40
 MIN_OVERLAP = 0.3  # Of a span's box, for another span to count as written in the same place.
 
 _WHITE = (255, 255, 255)
@@ -52,7 +55,7 @@ def take_hidden_text(content: PageContent) -> Sight:
     off_page = take_off_page_spans(content)
     inspection = _Inspection(content)
     has_ocr_layer = inspection.is_ocr_layer()
-    found = [] if has_ocr_layer else inspection.findings()
+    found = inspection.findings(has_ocr_layer=has_ocr_layer)
     findings = list({id(span): (span, reason) for span, reason in found}.values())
     remove_spans(content, [span for span, _ in findings])
     findings += [(span, "layer_off") for span in spans_in_off_layers(content.page)]
@@ -70,38 +73,32 @@ class _Inspection:
         self._clear = [span for span in self._spans if span.alpha <= MAX_CLEAR_ALPHA]
         self._faint = list(_faint(self._spans, patches, content.images))
 
-    def findings(self) -> list[Finding]:
+    def findings(self, *, has_ocr_layer: bool) -> list[Finding]:
         """A span may be found twice. Its last reason is the one to give."""
+        if has_ocr_layer and not self._clear:
+            return []  # The layer lies under the scan, where its colour and size mean nothing.
         found: list[Finding] = [(span, "same_color") for span in self._faint if self._blends(span)]
-        found += [(s, "tiny") for s in self._spans if s.size <= MAX_TINY_SIZE_PT and _is_tiny(s)]
         found += [(span, "covered") for span, cover in self._under if self._is_covered(span, cover)]
-        found += [(span, "transparent") for span in self._clear if not self._spells_out_ink(span)]
+        if not has_ocr_layer:
+            found += [(span, "tiny") for span in self._spans if _is_tiny(span)]
+            found += [(s, "transparent") for s in self._clear if not self._spells_out_ink(s)]
         return found
 
     def is_ocr_layer(self) -> bool:
         """Say whether most of the text is unseen, but lies on writing in a page-sized image."""
-        content = self._content
         unseen = self._clear or [span for span, cover in self._under if cover.is_image]
-        if not unseen or _length(unseen) < _length(self._spans) / 2:
+        share = _length(unseen) / _length(self._spans) if unseen else 0
+        if share < MIN_LAYER_SHARE or _pictured_share(self._content) < MIN_SCAN_COVERAGE:
             return False
-        page = Box(0, 0, content.width, content.height)
-        if (
-            sum(box.intersection(page).area for box in content.images)
-            < MIN_SCAN_COVERAGE * page.area
-        ):
-            return False
-        if len(self._clear) >= MIN_PLAIN_LAYER_SPANS and _length(unseen) > 0.95 * _length(
-            self._spans
-        ):
+        if len(self._clear) >= MIN_PLAIN_LAYER_SPANS and share >= MIN_PLAIN_LAYER_SHARE:
             return True  # Decoding the scan to make sure would cost ten times the rest of the page.
-        sample = unseen[:: len(unseen) // 40 + 1]
+        pixels, sample = self._pixels, unseen[:: len(unseen) // LAYER_SAMPLE_SPANS + 1]
+        inked = [span for span in sample if pixels.has_ink(span.box)]
         if not self._clear:  # The image may let the text show through, as a watermark does.
-            sample_shown = [
-                s for s in sample if self._pixels.shows_text(s.box, MAX_COVERED_CONTRAST)
+            inked = [
+                span for span in inked if not pixels.shows_text(span.box, MAX_COVERED_CONTRAST)
             ]
-            if 2 * len(sample_shown) > len(sample):
-                return False
-        return 2 * _length([s for s in sample if self._pixels.has_ink(s.box)]) >= _length(sample)
+        return _length(inked) >= MIN_LAYER_SHARE * _length(sample)
 
     @cached_property
     def _pixels(self) -> "Pixels":
@@ -218,9 +215,15 @@ def _joined(spans: list[Span]) -> str:
 
 
 def _is_tiny(span: Span) -> bool:
+    if span.size > MAX_TINY_SIZE_PT:
+        return False
     # A font may be drawn at a scale of its own, so its letters must be narrow too.
-    longer_side = max(span.box.width, span.box.height)
-    return span.size <= MAX_TINY_SIZE_PT and longer_side <= MAX_TINY_SIZE_PT * len(span.text)
+    return max(span.box.width, span.box.height) <= MAX_TINY_SIZE_PT * len(span.text)
+
+
+def _pictured_share(content: PageContent) -> float:
+    page = Box(0, 0, content.width, content.height)
+    return sum(page.share_inside(image) for image in content.images)
 
 
 def _top_patch(patches: list[Patch], span: Span) -> Patch | None:

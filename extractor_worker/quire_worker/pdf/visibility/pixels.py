@@ -4,14 +4,15 @@ from functools import cached_property
 from typing import Any
 
 import pymupdf
-from PIL import Image, ImageChops, ImageStat
+from PIL import Image, ImageChops
 from pymupdf import mupdf
 
 from quire_model.geometry import Box
 
 ZOOM = 1.5
 MAX_SIDE_PIXELS = 2000
-MIN_INK_DEVIATION = 6.0  # In levels of 255. Bare paper in a scan varies less.
+MIN_INK_STEP = 20  # Levels of 255 from one pixel to the next. Bare paper in a scan varies less.
+MIN_INKED_SHARE = 0.25
 MAX_STRAY_SHARE = 0.08  # Of a box's pixels: a rule or an edge may pass through it.
 
 Rgb = tuple[int, int, int]
@@ -36,11 +37,11 @@ class Pixels:
         return _share_above(change, tolerance) <= MAX_STRAY_SHARE
 
     def has_ink(self, box: Box) -> bool:
-        """Say whether anything that could be writing is painted in the box."""
+        """Say whether something like writing runs along the box, and not just a rule or a tint."""
         grey = self._crop(self._whole, box).convert("L")
-        # Comparing each pixel with its neighbour ignores gradients and level rules.
-        edges = ImageChops.difference(grey, ImageChops.offset(grey, 1, 0))
-        return bool(ImageStat.Stat(edges).rms[0] > MIN_INK_DEVIATION)
+        # A box around a letter or two does not show which way its line runs.
+        ways = (grey, grey.transpose(Image.Transpose.TRANSPOSE))
+        return any(_is_inked_across(way) for way in ways if way.height < 3 * way.width)
 
     def _crop(self, image: Image.Image, box: Box) -> Image.Image:
         left = min(max(0, round((box.left - self._region.left) * self._zoom)), image.width - 1)
@@ -75,6 +76,12 @@ class Pixels:
         mupdf.fz_run_display_list(self._display_list.this, device, matrix, frame, mupdf.FzCookie())
         mupdf.fz_close_device(device)
         return Image.frombytes("RGB", size, pixmap.samples_mv)
+
+
+def _is_inked_across(grey: Image.Image) -> bool:
+    steps = ImageChops.difference(grey, ImageChops.offset(grey, 1, 0))
+    columns, _ = steps.point(lambda step: step >= MIN_INK_STEP).getprojection()
+    return sum(columns) >= MIN_INKED_SHARE * len(columns)
 
 
 def _share_above(change: Image.Image, level: int) -> float:
