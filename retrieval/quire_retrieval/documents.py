@@ -97,13 +97,20 @@ async def plain_pages(pdf: PdfDocument) -> list[PlainPage]:
     """Return a PDF's text without layout. A page that failed counts as one that needs OCR."""
 
     async def read() -> list[PlainPage]:
-        pages: list[PlainPage] = []
+        if stored := await pdf.stored.read("plain", list[PlainPage]):
+            return stored
+        results: dict[int, PlainPage] = {}
 
         async def receive(page: PlainPage | PageFailure) -> None:
-            failed = PlainPage(number=page.number, text="", needs_ocr=True)
-            pages.append(page if isinstance(page, PlainPage) else failed)
+            if isinstance(page, PlainPage):
+                results[page.number] = page
 
         await pdf.read_plain_text(pdf.all_pages, receive)
-        return sorted(pages, key=lambda page: page.number)
+        pages = [
+            results.get(n) or PlainPage(number=n, text="", needs_ocr=True) for n in pdf.all_pages
+        ]
+        if len(results) == len(pages):  # A failure is never stored.
+            await pdf.stored.write("plain", pages)
+        return pages
 
     return await pdf.stored.once("plain pages", read)

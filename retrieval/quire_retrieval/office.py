@@ -43,7 +43,9 @@ async def _parse(stored: StoredDocument, kind: OfficeFormat) -> OfficeInfo:
         else:
             raise BrokenWorker
 
-    await stored.pool.stream(ReadOffice(format=kind), OfficeResult, receive, await stored.subject())
+    with stored.setbacks.attempt(stored.ref, "parse"):
+        subject = await stored.subject()
+        await stored.pool.stream(ReadOffice(format=kind), OfficeResult, receive, subject)
     if not infos:
         raise QuireError("OFFICE_DAMAGED", "The parser stopped early. Save the file again.")
     await stored.write("info", infos[0])

@@ -25,6 +25,7 @@ SIMILAR_PAGES = 4
 MAX_MATCHING_PAGES = 24
 RUN_ON_ENTRIES = 4  # Of the next part, for a quote that crosses into it.
 MAX_ALIGNED_CHARS = 400  # Alignment time grows with the square of a quote's length.
+SLACK_CHARS = 30
 _NOTE_MARK = re.compile(r"\[\^\w+\]")
 _BEFORE_NOTE_MARK = re.compile(r"(?:[^\W\d]{4}|[.,;:)”\"])$")  # Not the m of m², nor the 10 of 10².
 
@@ -149,11 +150,9 @@ class _Hunt:
         match = fuzz.partial_ratio_alignment(head, source.ljust(len(head)), score_cutoff=cutoff)
         if match is None or not source.strip():
             return
-        start = source.rfind(" ", max(match.dest_start - 30, 0), match.dest_start + 1) + 1
-        start = start if start or match.dest_start <= 30 else match.dest_start
         end = min(match.dest_end + len(quote) - len(head), len(source))
-        end = _end_of_passage(quote, source, start, end)
-        places = text.places(min(start, end), end)
+        start, end = _whole_words(quote, source, match.dest_start, end)
+        places = text.places(start, end)
         at_anchor = self._place is not None and self._is_at_anchor(places)
         similarity = match.score + ANCHOR_ADVANTAGE * at_anchor
         if similarity > self._similarity:
@@ -168,11 +167,20 @@ class _Hunt:
             )
 
 
-def _end_of_passage(quote: str, source: str, start: int, end: int) -> int:
-    """Move an alignment's end to the end of the word that makes the passage most like the quote."""
-    near = max(end - 20, start + 1)
-    ends = [near + gap.start() for gap in re.finditer(" ", source[near : end + 30] + " ")]
-    return max(ends, key=lambda at: fuzz.ratio(quote, source[start:at].rstrip(".,;:")))
+def _whole_words(quote: str, source: str, start: int, end: int) -> tuple[int, int]:
+    """Move an alignment's ends to the gaps between words that make it most like the quote."""
+
+    def gaps(around: int) -> list[int]:
+        nearby = range(max(around - SLACK_CHARS, 0), min(around + SLACK_CHARS, len(source)) + 1)
+        found = [at for at in nearby if at in (0, len(source)) or source[at] == " "]
+        return found or [min(around, len(source))]
+
+    def likeness(first: int, last: int) -> float:
+        return fuzz.ratio(quote, source[first:last].strip(" .,;:"))
+
+    start = max(gaps(start), key=lambda at: likeness(at, end))
+    end = max(gaps(end), key=lambda at: likeness(start, at))
+    return min(start + (source[start : start + 1] == " "), end), end
 
 
 def _with_context(source: str, start: int, end: int) -> str:

@@ -177,6 +177,11 @@ async def test_each_quote_gets_its_verdict(client):
         ("plan.xlsx#Q3!A1:B9", "item1500 | 1500", "moved to [plan.xlsx#Q3!A1501:B1501]"),
         ("accounts.pdf#p3", "the audit found no fault", "moved to [accounts.pdf#p1.1]"),
         ("accounts.pdf#p1", "the audit found a fault", "differs [accounts.pdf#p1.1]"),
+        (
+            "offer #1.docx",
+            "Revenue was never 480 million in the third",
+            'differs [offer #1.docx#b2] "Revenue',
+        ),
         ("gone.pdf", "anything", "error"),
     ]
     quotes = [{"anchor": anchor, "quote": quote} for anchor, quote, _ in cases]
