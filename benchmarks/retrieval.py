@@ -2,8 +2,8 @@
 
     python -m benchmarks.retrieval CORPUS [full_text|semantic|hybrid]
 
-Each question goes verbatim to its own file. Every third one is held out: the ranking's weights are
-chosen on the others.
+Each question goes verbatim to its own file. Every third one is held out from the choice of the
+full-text ranking's rules and weights.
 """
 
 import json

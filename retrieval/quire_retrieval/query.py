@@ -56,7 +56,7 @@ class Query(msgspec.Struct, frozen=True):
     def question(self) -> str:
         """The text up to its last question mark. What follows says how to answer, not what."""
         asked = _QUESTION.match(self.text)
-        return asked[0] if asked else self.text
+        return asked[0] if asked and words_of(asked[0]) else self.text
 
     def named_pages(self, page_count: int) -> list[int]:
         """Return the pages that the query refers to, as in "the chart on page 12"."""

@@ -12,7 +12,7 @@ from quire_retrieval.folder.intake import Intake, Progress, Trouble
 from quire_retrieval.folder.reading import CHANGED, Reader, failure_of
 from quire_retrieval.folder.survey import File
 from quire_retrieval.lanes import Lanes, Spawn
-from quire_retrieval.library.pdf import FAILURE_MEMORY_SECONDS
+from quire_retrieval.library.setbacks import FAILURE_MEMORY_SECONDS
 from quire_retrieval.shard import Collection
 
 _CRASH_CODES = (PdfFault.PARSER_CRASH, "worker_crashed")

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Container, Iterator
 from functools import partial
+from heapq import nlargest
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from quire_retrieval.folder.request import Search
 from quire_retrieval.folder.survey import File
 from quire_retrieval.lanes import Lanes, Spawn, finished_by
 from quire_retrieval.library import Library
+from quire_retrieval.query import Query, parse_query
 from quire_retrieval.ranking import LeafName, Ranking
 from quire_retrieval.semantic.fusion import FUSED_DEPTH, fused
 from quire_retrieval.semantic.model import MIN_COSINE, SemanticModel, Strategy
@@ -36,34 +38,36 @@ class Nearness(msgspec.Struct, frozen=True, kw_only=True):
     strategy: Strategy = "full_text"
     fallback: str | None = None
     pending: int = 0
-    nearest: list[LeafName] = []
+    # The nearest leaves in two orders: some answers are a page's subject, others one paragraph.
+    as_wholes: list[LeafName] = []
+    by_chunk: list[LeafName] = []
     chunks: dict[LeafName, int] = {}  # Of every leaf with vectors, the nearest chunk.
 
     def candidates(self, ranking: Ranking) -> Iterator[Candidate]:
         by_words = ranking.leaves()
+        order = []
         if self.strategy != "full_text":
-            yield from map(
-                self._candidate, self._order(list(islice(by_words, FUSED_DEPTH)), ranking)
-            )
+            order = self._order(list(islice(by_words, FUSED_DEPTH)), ranking)
+            yield from map(self._candidate, order)
         if self.strategy != "semantic":
-            near = set(self.nearest) if not ranking.required else set()
-            yield from (Candidate(name) for name in by_words if name not in near)
+            given = set(order)
+            yield from (Candidate(name) for name in by_words if name not in given)
 
     def _order(self, by_words: list[LeafName], ranking: Ranking) -> list[LeafName]:
-        quoted = set(by_words) if ranking.required else None
-        nearest = [name for name in self.nearest if quoted is None or name in quoted]
-        if self.strategy == "semantic":
-            return nearest
-        scores = fused(by_words, nearest)
-        for name in by_words:
-            if name not in self.chunks:  # Having no vector yet says nothing against it.
-                scores[name] *= 2
+        by_meaning = [
+            [name for name in nearest if not ranking.required or name in by_words]
+            for nearest in (self.as_wholes, self.by_chunk)
+        ]
+        # Words count twice, to weigh as much as meaning's two orders together.
+        scores = fused(*by_meaning, *[by_words] * (2 if self.strategy == "hybrid" else 0))
+        for name in scores.keys() - self.chunks.keys():
+            scores[name] *= 2  # Having no vectors yet says nothing against it.
         return sorted(scores, key=lambda name: -scores[name])
 
     def _candidate(self, name: LeafName) -> Candidate:
         from quire_retrieval.semantic.embedder import chunks_of
 
-        if name not in self.nearest:
+        if name not in self.as_wholes and name not in self.by_chunk:
             return Candidate(name)
         return Candidate(name, near_in_meaning=lambda text: chunks_of(text)[self.chunks[name]])
 
@@ -99,9 +103,9 @@ class Meanings:
             for number, stored in sorted(leaves.items())
             if number in collection.coverage[key].indexed
         }
-        nearest, chunks = await asyncio.to_thread(_rank, embedder, ranking.query.question, vectors)
+        nearness = await asyncio.to_thread(_rank, embedder, ranking.query, vectors)
         pending = _backlog(held, collection)
-        return Nearness(strategy=strategy, pending=pending, nearest=nearest, chunks=chunks)
+        return msgspec.structs.replace(nearness, strategy=strategy, pending=pending)
 
     async def _embed_missing(
         self,
@@ -166,14 +170,15 @@ def _backlog(held: dict[str, dict[int, bytes]], collection: Collection) -> int:
     return sum(len(collection.coverage[key].indexed - done.keys()) for key, done in held.items())
 
 
-def _rank(
-    embedder: "Embedder", question: str, vectors: dict[LeafName, bytes]
-) -> tuple[list[LeafName], dict[LeafName, int]]:
-    from quire_retrieval.semantic.embedder import nearness
+def _rank(embedder: "Embedder", query: Query, vectors: dict[LeafName, bytes]) -> Nearness:
+    from quire_retrieval.semantic.embedder import cosines_of
 
-    query = embedder.embed(question)
-    near = {name: nearness(stored, query) for name, stored in vectors.items() if stored}
-    related = [name for name, (_, chunk, _) in near.items() if chunk >= MIN_COSINE]
-    # A page about the subject beats one that touches on it, so the whole decides the order.
-    related.sort(key=lambda name: -near[name][0])
-    return related[:FUSED_DEPTH], {name: at for name, (_, _, at) in near.items()}
+    # The question's keywords alone: its form would draw it towards other questions.
+    subject = embedder.embed(" ".join(it.label for it in parse_query(query.question).keywords))
+    near = {name: cosines_of(stored, subject) for name, stored in vectors.items() if stored}
+    related = [name for name in near if near[name].best >= MIN_COSINE]
+    return Nearness(
+        as_wholes=nlargest(FUSED_DEPTH, related, key=lambda name: near[name].whole),
+        by_chunk=nlargest(FUSED_DEPTH, related, key=lambda name: near[name].best),
+        chunks={name: it.best_chunk for name, it in near.items()},
+    )

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -82,9 +83,13 @@ def chunks_of(text: str) -> list[str]:
     ]
 
 
-def nearness(chunks: bytes, query: Vector) -> tuple[float, float, int]:
-    """Return the cosine of a text as a whole, that of its nearest chunk, and that chunk's place."""
+class Cosines(NamedTuple):
+    whole: float  # Of the chunks' mean.
+    best: float
+    best_chunk: int
+
+
+def cosines_of(chunks: bytes, query: Vector) -> Cosines:
     vectors = _unpack(chunks)
-    cosines = vectors @ query
-    nearest = int(cosines.argmax())
-    return float(unit(vectors.sum(axis=0)) @ query), float(cosines[nearest]), nearest
+    each = vectors @ query
+    return Cosines(float(unit(vectors.sum(axis=0)) @ query), float(each.max()), int(each.argmax()))
