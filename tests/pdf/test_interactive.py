@@ -4,6 +4,7 @@ from fixtures.parts import STOCK, prose, write_table
 from fixtures.sheet import Pdf
 from quire_model.elements import Annotation, Block, Destination, FormField, Link, Table
 from quire_model.geometry import Box
+from quire_model.jobs import ReadPlainText
 from quire_worker.pdf.annotations import iso_date
 from quire_worker.pdf.clipping import clip
 from tests.pdf.reading import of_type, text_of
@@ -56,6 +57,12 @@ def test_comments_keep_their_fields_and_stay_out_of_the_text(opened):
 )
 def test_dates_are_given_in_utc(date, iso):
     assert iso_date(date) == iso
+
+
+def test_comments_are_in_the_plain_text_once(opened):
+    text = opened("comments.pdf").ask(ReadPlainText(pages=(1,))).text
+
+    assert [text.count(note) for note in ("Add a map.", "Typed in later")] == [1, 1]
 
 
 def test_a_form_says_each_label_and_value_once(opened):

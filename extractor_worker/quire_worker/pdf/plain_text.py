@@ -1,9 +1,13 @@
 """A page's text at the cost of MuPDF's own dump, with word of whether OCR would find more."""
 
+from collections.abc import Iterator
+
 import pymupdf
+from pymupdf import mupdf
 
 from quire_model.geometry import Box
 from quire_model.pages import PlainPage
+from quire_worker.pdf.objects import as_name, as_text, get
 from quire_worker.pdf.ocr.need import MAX_STAMP_CHARACTERS, looks_outlined, looks_scanned
 from quire_worker.pdf.text import clean, is_meaningless, reads_as_words
 
@@ -20,9 +24,19 @@ def read_plain_page(page: pymupdf.Page) -> PlainPage:
             text = codes
         else:
             unusable = True
-    return PlainPage(
-        number=page.number + 1, text=clean(text), needs_ocr=unusable or _is_scan(page, text)
-    )
+    needs_ocr = unusable or _is_scan(page, text)
+    text = "\n".join([text, *_comments(page)])
+    return PlainPage(number=page.number + 1, text=clean(text), needs_ocr=needs_ocr)
+
+
+def _comments(page: pymupdf.Page) -> Iterator[str]:
+    """Yield the notes that the page does not draw. MuPDF's list leaves out links and widgets."""
+    annotation = mupdf.pdf_first_annot(page._pdf_page())
+    while annotation.m_internal:
+        source = mupdf.pdf_annot_obj(annotation)
+        if as_name(get(source, "Subtype")) != "FreeText":
+            yield as_text(get(source, "Contents")) or ""
+        annotation = mupdf.pdf_next_annot(annotation)
 
 
 def _is_scan(page: pymupdf.Page, text: str) -> bool:

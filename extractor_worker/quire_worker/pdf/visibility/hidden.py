@@ -131,7 +131,9 @@ class _Inspection:
         if not (content.images or content.has_drawings) or _is_tiny(span):
             return False
         is_overwritten = any(other.alpha > MAX_CLEAR_ALPHA for other in self._sharing(span))
-        return not is_overwritten and self._pixels.has_ink(span.box.grown(span.size / 4))
+        # A letter or two have too little ink to judge by, so their neighbours' counts too.
+        margin = span.size if len(span.text.strip()) <= 2 else span.size / 4
+        return not is_overwritten and self._pixels.has_ink(span.box.grown(margin))
 
     def _overwriting(self, span: Span) -> list[Span]:
         return [other for other in self._sharing(span) if letters(other.text) != letters(span.text)]
