@@ -132,7 +132,8 @@ class _Inspection:
             return False
         is_overwritten = any(other.alpha > MAX_CLEAR_ALPHA for other in self._sharing(span))
         # A letter or two have too little ink to judge by, so their neighbours' counts too.
-        margin = span.size if len(span.text.strip()) <= 2 else span.size / 4
+        is_short = len(span.text.strip()) <= 2
+        margin = max(span.box.width, span.box.height) if is_short else span.size / 4
         return not is_overwritten and self._pixels.has_ink(span.box.grown(margin))
 
     def _overwriting(self, span: Span) -> list[Span]:
