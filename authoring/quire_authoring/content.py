@@ -12,6 +12,7 @@ from quire_model.presets import Alignment, TableStyle
 MAX_LIST_DEPTH = 9  # Word's own limit.
 CONTENTS_DEPTH = 3
 MAX_WARNINGS = 20
+URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;=~"
 _OWN_LABEL = re.compile(r"[^\W\d]+\.? ?\d{1,3}(\.\d+)?[a-z]? ?([.:：–—-]|$)|(?i:fig(ure|\.)) ?\d")
 
 

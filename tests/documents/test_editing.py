@@ -139,6 +139,15 @@ def test_typed_quotes_match_curly_ones_and_leave_them():
     assert texts(edit(write("Buyer’s fee:\u00a05").data, change).data)[1] == "Buyer’s fee:\u00a06"
 
 
+def test_a_second_tracked_change_withdraws_the_first():
+    data = write("Pay in 30 days").data
+    for old, new in (("30", "45"), ("45", "60")):
+        data = edit(data, {"action": "replace-text", "find": old, "text": new}, track=True).data
+
+    assert select(data, "//w:del//text()") == ["30"]
+    assert select(data, "//w:ins//text()") == ["60"]
+
+
 def test_a_comment_marks_its_words():
     data = edit(SOURCE, {"action": "comment", "find": "ahead of", "text": "Sure?"}).data
 

@@ -37,6 +37,19 @@ def test_a_bad_package_is_refused_by_its_cause(data, code):
     assert refusal.value.code == code
 
 
+def test_a_password_on_restricted_editing_is_honoured():
+    def restricted(attributes):
+        rule = b'<w:documentProtection w:enforcement="1" %s/><w:compat>' % attributes
+        members = parts(SOURCE)
+        members["word/settings.xml"] = members["word/settings.xml"].replace(b"<w:compat>", rule)
+        return edit(zipped(members), {"action": "append", "content": "More"})
+
+    with pytest.raises(QuireError, match="password"):
+        restricted(b'w:edit="readOnly" w:hash="x"')
+    assert "no password" in restricted(b'w:edit="forms"').warnings[0]
+    assert b"<w:ins " in parts(restricted(b'w:edit="trackedChanges"').data)["word/document.xml"]
+
+
 def test_a_strict_file_stays_strict():
     def strict(part):
         for family in (b"wordprocessingml", b"officeDocument"):

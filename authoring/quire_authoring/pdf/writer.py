@@ -9,13 +9,12 @@ from urllib.parse import quote, unquote
 import pymupdf
 from pymupdf import mupdf
 
-from quire_authoring.content import Content, Grid, Run, slug
+from quire_authoring.content import URL_PUNCTUATION, Content, Grid, Run, slug
 from quire_authoring.page import PAGE_FIELD, TWIPS_PER_POINT, Sheet
 from quire_authoring.pdf.blocks import BlockSetter, Spot
 from quire_authoring.pdf.flow import Leaf
 from quire_authoring.pdf.text import Type, Typesetter
 from quire_authoring.pictures import Picture
-from quire_authoring.word.runs import URL_PUNCTUATION
 from quire_model.errors import QuireError
 from quire_model.geometry import Box
 from quire_model.writing import PageSetup, Properties, WriteDocument

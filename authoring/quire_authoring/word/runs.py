@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import count
 from urllib.parse import quote, unquote
 
-from quire_authoring.content import Content, Image, Inline, NoteMark, Run
+from quire_authoring.content import URL_PUNCTUATION, Content, Image, Inline, NoteMark, Run
 from quire_authoring.package import Xml, parse_xml
 from quire_authoring.pictures import Picture
 from quire_authoring.word.definitions import bold, italic, shading, size
@@ -18,7 +18,6 @@ from quire_authoring.word.styles import Styles
 from quire_authoring.word.xml import R, W, copies, highest_id, ordered, text_element, w
 
 EMU_PER_POINT = 12_700
-URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;=~"
 
 _TABS_AND_BREAKS = re.compile(r"([\t\n])")
 _RIGHT_TO_LEFT_PHRASE = re.compile(r"([\u0590-\u08ff](?:[\W\d]*[\u0590-\u08ff])*)")

@@ -30,12 +30,15 @@ class TableWriter:
         own_style = INFO_TABLE_STYLE if grid.is_info else TABLE_STYLE
         style = value_of(model, "tblPr", "tblStyle") or self._styles.id_of(own_style)
         borders = () if model is None else model.iterfind(f"{W}tblPr/{W}tblBorders")
+        gap = round(CELL_PADDING_PT * TWIPS_PER_POINT)
+        padding = (w(side, w=gap, type="dxa") for side in ("left", "right"))
         properties = w(
             "tblPr",
             w("tblStyle", val=style),
             w("tblW", w=sum(widths), type="dxa"),
             *copies(borders),
             w("tblLayout", type="fixed"),
+            None if model is None else w("tblCellMar", *padding),  # Its style may have none.
             w(
                 "tblLook",
                 val=f"{(_FIRST_COLUMN if grid.is_info else _FIRST_ROW) | _NO_COLUMN_BANDS:04X}",

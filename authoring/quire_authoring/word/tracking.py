@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from quire_authoring.package import Xml
 from quire_authoring.word.file import WordFile
-from quire_authoring.word.xml import W, is_inside, properties_of, put, w
+from quire_authoring.word.xml import W, detach, is_inside, properties_of, put, w
 from quire_model.writing import Reviser
 
 REMOVED = (W + "del", W + "moveFrom")
@@ -29,6 +29,8 @@ class Tracker:
             if kind == "del":
                 if is_inside(run, *REMOVED):
                     continue
+                if self._withdraw(run):
+                    continue
                 for text in run.iterchildren(*_DELETED_TAGS):
                     text.tag = _DELETED_TAGS[str(text.tag)]
             if wrapper is None or run.getprevious() is not wrapper:
@@ -49,9 +51,19 @@ class Tracker:
         """Mark the paragraph's end, without which accepting or rejecting leaves an empty line."""
         self._mark(properties_of(paragraph, "pPr"), "rPr", kind)
 
+    def _withdraw(self, run: Xml) -> bool:
+        """Remove a run that this author inserted, as Word does. Return whether it was one."""
+        parent = run.getparent()
+        if parent is None or parent.tag != W + "ins":
+            return False
+        if parent.get(W + "author") != self._reviser.author:
+            return False
+        detach(run if len(parent) > 1 else parent)
+        return True
+
     def _mark(self, holder: Xml, tag: str, kind: str) -> None:
         properties = holder.find(W + tag)
         if properties is None:
             properties = put(holder, w(tag))
-        if properties.find(W + kind) is None:
+        if properties.find(W + kind) is None and properties.find(W + "moveFrom") is None:
             put(properties, self.revision(kind))
