@@ -33,7 +33,7 @@ class TableSelection(Arguments, kw_only=True):
         ):
             raise QuireError(
                 "INVALID_TABLE_SELECTION",
-                f"Select forwards, within {table.total_rows} rows and {table.total_columns} columns.",
+                f"Select forwards, in {table.total_rows} rows by {table.total_columns} columns.",
             )
         return rows, columns
 

@@ -159,8 +159,8 @@ TOOL = Tool(
     title="Open a PDF",
     description=(
         "Decompose a PDF into elements with IDs and coordinates. Returns the documentId and "
-        "extractionFingerprint that the other pdf_* tools need. If nextCursor is set, pages remain: "
-        "call again with cursor, sourceId and those two."
+        "extractionFingerprint that the other pdf_* tools need. If nextCursor is set, pages "
+        "remain: call again with cursor, sourceId and those two."
     ),
     arguments=OpenArguments,
     run=run,
