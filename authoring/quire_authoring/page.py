@@ -39,7 +39,7 @@ class Sheet(Struct, frozen=True):
         sheet = replace(self, width=width, height=height, **margins)
         if margins and min(sheet.text_width, sheet.text_height) < SMALLEST_TEXT_AREA:
             raise QuireError(
-                "INVALID_ARGUMENT",
+                "invalid_arguments",
                 "The margins leave under two inches for the text. They are in twips: 1440 an inch.",
             )
         return sheet

@@ -32,7 +32,7 @@ def restyled(preset: Preset, overrides: Mapping[str, Any]) -> tuple[Preset, list
     try:
         return msgspec.convert(values, Preset, strict=False), unknown
     except msgspec.ValidationError as error:
-        raise QuireError("INVALID_ARGUMENT", f"`style` is not valid: {error}.") from None
+        raise QuireError("invalid_arguments", f"`style` is not valid: {error}.") from None
 
 
 def _merge(

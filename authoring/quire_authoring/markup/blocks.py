@@ -203,6 +203,6 @@ def _refuse_long_row(line: str, column_count: int) -> None:
 
 def _too_deep() -> QuireError:
     return QuireError(
-        "INVALID_ARGUMENT",
+        "invalid_arguments",
         f"Lists or quotes are nested too deeply. Keep to {MAX_LIST_DEPTH} levels.",
     )

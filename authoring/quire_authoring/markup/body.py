@@ -146,7 +146,7 @@ def heading_level(entry: Entry) -> int:
     found = re.fullmatch(r"(?:h|heading)?[ _]?([1-6])", str(entry.heading_level).lower())
     if not found:
         raise QuireError(
-            "INVALID_ARGUMENT",
+            "invalid_arguments",
             f"headingLevel {str(entry.heading_level)[:40]!r} is unknown. Use heading1 to heading6.",
         )
     return int(found[1])
@@ -228,7 +228,7 @@ def _alignment(entry: Entry) -> Alignment | None:
         return None
     if (side := alignment_of(entry.alignment)) not in get_args(Alignment):
         raise QuireError(
-            "INVALID_ARGUMENT",
+            "invalid_arguments",
             f"alignment {entry.alignment[:40]!r} is unknown. Use left, center, right or both.",
         )
     return cast(Alignment, side)

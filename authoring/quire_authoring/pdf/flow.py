@@ -116,7 +116,7 @@ class Flow:
             is_orphan = height < 1.5 * columns[-1].text.leading
             if has_turned and is_split and not height:
                 raise QuireError(
-                    "INVALID_ARGUMENT",
+                    "invalid_arguments",
                     "A line is taller than the page's room. Use smaller type, pictures or margins.",
                 )
             if has_turned or not is_split or not (whole or is_orphan):

@@ -74,7 +74,7 @@ def _piece_count(content: Content) -> int:
 def _check(content: Content) -> None:
     if _piece_count(content) > MAX_PIECES:
         raise QuireError(
-            "INVALID_ARGUMENT",
+            "invalid_arguments",
             f"A PDF takes {MAX_PIECES:,} paragraphs and table cells. Split it, or write a DOCX.",
         )
     if any(isinstance(run, Run) and _SHAPED.search(run.text) for run in content.inlines()):

@@ -76,7 +76,7 @@ def _open_template(data: bytes, max_bytes: int) -> WordFile:
         raise QuireError(error.code, f"The template cannot be used. {error.message}") from None
     if file.package.related(file.main, "vbaProject"):
         raise QuireError(
-            "INVALID_ARGUMENT", "The template has macros. Save it as .dotx or .docx without them."
+            "invalid_arguments", "The template has macros. Save it as .dotx or .docx without them."
         )
     file.package.set_content_type(file.main, CONTENT_TYPE.format("document.main"))
     return file

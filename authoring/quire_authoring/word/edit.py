@@ -32,7 +32,7 @@ def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) ->
     settle_notes(contents, job.supplies.footnotes)
     file = WordFile(Package(job.source, max_bytes))
     styles, blocks = Styles(file, job.preset, is_foreign=True), number_blocks(file.package)
-    before, warnings = _structure(file, styles), []
+    before, warnings = _structure(file, styles), list[str]()
     if all(edit.action == "preview" for edit in job.edits):
         outcomes = tuple(Outcome(description="Nothing is changed") for _ in job.edits)
         return EditedDocument(data=b"", before=before, outcomes=outcomes)
@@ -67,7 +67,7 @@ def _content_of(edit: Edit) -> Content:
         put_title(content, edit.title)
     if edit.action in _WRITING_ACTIONS and not content.blocks:
         raise QuireError(
-            "INVALID_ARGUMENT",
+            "invalid_arguments",
             f"{edit.action} has nothing to write. Give `content`, `paragraphs` or `tables`.",
         )
     return content

@@ -23,8 +23,23 @@ _TYPE = ("rFonts", "sz", "szCs", "color", "lang")
 _EMPHASIS = ("b", "bCs", "i", "iCs", "caps", "smallCaps", "u")
 _LAYOUT = ("pStyle", "spacing", "ind", "jc", "bidi")
 _HEADING_LAYOUT = ("keepNext", "numPr", "pBdr", "shd", "outlineLvl")
-_NOT_BODY = ("toc", "title", "caption", "quote", "list", "code", "html", "source", "block text")
-_NOT_BODY += ("figure", "table", "divider", "bibliography", "author", "date")
+_NOT_BODY = (
+    "toc",
+    "title",
+    "caption",
+    "quote",
+    "list",
+    "code",
+    "html",
+    "source",
+    "block text",
+    "figure",
+    "table",
+    "divider",
+    "bibliography",
+    "author",
+    "date",
+)
 
 
 class Look(Struct, frozen=True):

@@ -17,8 +17,19 @@ _NOTE_PARTS = {
     W + "endnoteReference": "endnotes",
     W + "commentReference": "comments",
 }
-_EMBEDDED = ("image", "hyperlink", "chart", "oleObject", "package", "aFChunk", "hdphoto")
-_EMBEDDED += ("diagramData", "diagramLayout", "diagramQuickStyle", "diagramColors")
+_EMBEDDED = (
+    "image",
+    "hyperlink",
+    "chart",
+    "oleObject",
+    "package",
+    "aFChunk",
+    "hdphoto",
+    "diagramData",
+    "diagramLayout",
+    "diagramQuickStyle",
+    "diagramColors",
+)
 
 
 def clear_body(file: WordFile, tracker: Tracker | None) -> None:

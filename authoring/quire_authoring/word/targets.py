@@ -139,7 +139,7 @@ def cell_at(table: Xml, row: int, column: int) -> Xml:
 
 def _own(holder: Xml, tag: str) -> list[Xml]:
     """Return a table's rows or a row's cells, also those inside content controls."""
-    return [e for e in holder.iter(W + tag) if next(e.iterancestors(holder.tag)) is holder]
+    return [e for e in holder.iter(W + tag) if next(e.iterancestors(str(holder.tag))) is holder]
 
 
 def _count(element: Xml | None, default: int) -> int:

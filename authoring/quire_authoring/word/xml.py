@@ -5,6 +5,7 @@ a property to an element that may already have some.
 """
 
 from collections.abc import Iterable
+from copy import copy
 from functools import cache
 
 from lxml import etree
@@ -54,7 +55,7 @@ def _empty(tag: str) -> Xml:
 
 def w(tag: str, *children: Xml | None, **attributes: object) -> Xml:
     """Make `<w:tag w:attribute=...>`. Children and attributes that are None are left out."""
-    element = _empty(tag).__copy__()  # Quicker than declaring the namespaces again.
+    element = copy(_empty(tag))  # Quicker than declaring the namespaces again.
     for name, value in attributes.items():
         if value is not None:
             element.set(W + name, str(value))
@@ -107,7 +108,7 @@ def detach(element: Xml) -> None:
 
 def copies(elements: Iterable[Xml]) -> list[Xml]:
     """lxml's own copy is deep, and spares `deepcopy`'s bookkeeping."""
-    return [element.__copy__() for element in elements]
+    return [copy(element) for element in elements]
 
 
 def value_of(element: Xml | None, *path: str) -> str | None:

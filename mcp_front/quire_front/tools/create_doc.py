@@ -1,7 +1,7 @@
 """The create-doc tool."""
 
 import asyncio
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -25,10 +25,10 @@ from quire_front.writing.documents import (
 from quire_model.errors import QuireError
 from quire_model.presets import PRESETS, Preset, color_of
 from quire_model.writing import (
+    PAGE_TWIPS,
     Margins,
     Orientation,
     PageSetup,
-    PageSize,
     Properties,
     RunningText,
     WriteDocument,
@@ -69,7 +69,7 @@ class CreateDocArguments(CreateArguments, kw_only=True):
     toc: Annotated[bool, Meta(description="Table of contents")] = False
     header: Running = None
     footer: Annotated[Running, Meta(description="Likewise; {current} and {total} are pages")] = None
-    page_size: Annotated[str | None, Meta(description=", ".join(get_args(PageSize)))] = None
+    page_size: Annotated[str | None, Meta(description=", ".join(PAGE_TWIPS))] = None
     orientation: Orientation | None = None
     margins: Annotated[
         dict[str, Any] | None, Meta(description="{top,bottom,left,right}, 1440 an inch")
@@ -183,9 +183,12 @@ def _page(call: Call, arguments: CreateDocArguments, dna: Dna) -> PageSetup:
     usual_footer = Banner("{current} / {total}", "center") if _format(arguments) == "pdf" else None
     header = arguments.header if "header" in passed else dna.header
     footer = arguments.footer if "footer" in passed else dna.footer or usual_footer
-    size = {"size": arguments.page_size.strip().capitalize()} if arguments.page_size else {}
+    sizes = {size.lower(): size for size in PAGE_TWIPS}
+    size = sizes.get((arguments.page_size or "").strip().lower())
+    if arguments.page_size and size is None:
+        raise QuireError(INVALID_ARGUMENTS, f"pageSize is one of {', '.join(PAGE_TWIPS)}.")
     return PageSetup(
-        size=parse_arguments(size, PageSetup).size,
+        size=size,
         orientation=arguments.orientation,
         margins=parse_arguments(arguments.margins or {}, Margins),
         header=_running(header, "left"),
