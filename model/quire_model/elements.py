@@ -32,6 +32,10 @@ class Record(msgspec.Struct, kw_only=True, omit_defaults=True):
     """Base of all stored values."""
 
 
+class FrozenRecord(msgspec.Struct, kw_only=True, omit_defaults=True, frozen=True):
+    """Base of the stored values that serve as keys or defaults."""
+
+
 class Mark(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Formatting of `text[start:end]`. `target` is a link's URL or a tracked change's author."""
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from quire_model.elements import Ordinal, Record
+from quire_model.elements import FrozenRecord, Ordinal, Record
 from quire_model.geometry import Box
 from quire_model.pages import ExtractionOptions
 from quire_model.profile import Profile
@@ -88,7 +88,7 @@ class SearchablePdf(Record, kw_only=True):
 PdfJob = DescribePdf | ProfilePdf | ExtractPages | ReadPlainText | RenderPage | MakeSearchable
 
 
-class ParseLimits(Record, kw_only=True, frozen=True):
+class ParseLimits(FrozenRecord, kw_only=True, frozen=True):
     """The limits that only a parser can check."""
 
     max_pages: int = 5000

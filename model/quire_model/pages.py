@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from quire_model.elements import Count, Element, Ordinal, Record, Share
+from quire_model.elements import Count, Element, FrozenRecord, Ordinal, Record, Share
 from quire_model.geometry import Coordinate
 
 Effort = Literal["fast", "auto", "best"]
@@ -37,7 +37,7 @@ ContentClass = Literal[
 VisualType = Literal["none", "raster", "vector", "mixed", "unknown"]
 
 
-class ExtractionOptions(Record, kw_only=True, frozen=True):
+class ExtractionOptions(FrozenRecord, kw_only=True, frozen=True):
     """Every setting that changes what a page contains."""
 
     effort: Effort = "auto"
@@ -46,7 +46,7 @@ class ExtractionOptions(Record, kw_only=True, frozen=True):
     max_image_dimension: int = 1200  # Of a figure's picture, in pixels.
 
 
-class Notice(Record, kw_only=True, frozen=True):
+class Notice(FrozenRecord, kw_only=True, frozen=True):
     """Something that a reader should know about a page or a document."""
 
     code: Annotated[str, Meta(pattern=r"^[a-z_]{1,48}$")]

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from quire_model.elements import Record
+from quire_model.elements import FrozenRecord, Record
 from quire_model.geometry import Coordinate
 
 MAX_BOOKMARKED_PAGES = 20_000
@@ -20,7 +20,7 @@ ShortText = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
 Edge = Literal["header", "footer"]
 
 
-class Style(Record, kw_only=True, frozen=True):
+class Style(FrozenRecord, kw_only=True, frozen=True):
     """How a line looks. Sizes are rounded to half a point."""
 
     size: Coordinate
@@ -32,17 +32,17 @@ class Style(Record, kw_only=True, frozen=True):
     color: int = 0
 
 
-class HeadingStyle(Record, kw_only=True, frozen=True):
+class HeadingStyle(FrozenRecord, kw_only=True, frozen=True):
     style: Style
     level: Level
 
 
-class Bookmark(Record, kw_only=True, frozen=True):
+class Bookmark(FrozenRecord, kw_only=True, frozen=True):
     key: ShortText  # The title's letters and digits, in lower case.
     level: Level
 
 
-class RunningLine(Record, kw_only=True, frozen=True):
+class RunningLine(FrozenRecord, kw_only=True, frozen=True):
     """A height at which pages repeat a header or footer."""
 
     edge: Edge

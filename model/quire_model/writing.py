@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from quire_model.elements import Count, Record
+from quire_model.elements import Count, FrozenRecord, Record
 from quire_model.jobs import Job
 from quire_model.presets import FontSize, Preset, Twips
 
@@ -87,14 +87,14 @@ class RunningText(Record, kw_only=True, omit_defaults=False):
     color: str = "666666"
 
 
-class Margins(Record, kw_only=True, frozen=True):
+class Margins(FrozenRecord, kw_only=True, frozen=True):
     top: Twips | None = None
     bottom: Twips | None = None
     left: Twips | None = None
     right: Twips | None = None
 
 
-class PageSetup(Record, kw_only=True, frozen=True):
+class PageSetup(FrozenRecord, kw_only=True, frozen=True):
     """None keeps the template's choice, or else the default: A4, portrait, one-inch margins."""
 
     size: PageSize | None = None

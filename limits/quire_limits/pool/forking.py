@@ -86,7 +86,7 @@ class ForkLauncher:
         with theirs:
             self._parent = subprocess.Popen(
                 [*self._command, "--fork-parent"],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=None if self._show_stderr else subprocess.DEVNULL,
                 env=worker_environment(),

@@ -62,7 +62,8 @@ class SearchReply(msgspec.Struct):
 
     def _candidates(self) -> tuple[list[HitView], str]:
         """Return the hits that the counts and a first estimate allow, and what stopped them."""
-        views, tally, size = [], Tally(self.budget), 0
+        views: list[HitView] = []
+        tally, size = Tally(self.budget), 0
         for index in range(self.offset, len(self.hits)):
             view = _view(self.hits[index], self.ref)
             if objection := tally.objection(view.page, view.type):
