@@ -7,13 +7,17 @@ dropped and reads as absent, so the caller makes it again.
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from quire_limits.files import create_atomically, replacing, storage_error, write_atomically
 from quire_limits.locks import FileLock
 
+T = TypeVar("T")
+
+_ATTEMPTS = 5
 _CHECKSUM_BYTES = 32
 _ORIGINAL = "original"
 
@@ -46,15 +50,17 @@ class Generation:
 
     def write(self, name: str, content: bytes) -> bool:
         """Store a record unless one has that name, and tell whether this one was stored."""
-        with self._writing(len(content)):
-            stored = self._checksum(name, content) + content
-            return create_atomically(self.path / name, stored, durable=False, private=True)
+        path, stored = self.path / name, self._checksum(name, content) + content
+        return self._store(
+            len(content), lambda: create_atomically(path, stored, durable=False, private=True)
+        )
 
     def replace(self, name: str, content: bytes) -> None:
         """Store a note that may change, such as a failure that expires."""
-        with self._writing(len(content)):
-            stored = self._checksum(name, content) + content
-            write_atomically(self.path / name, stored, durable=False, private=True)
+        path, stored = self.path / name, self._checksum(name, content) + content
+        self._store(
+            len(content), lambda: write_atomically(path, stored, durable=False, private=True)
+        )
 
     def discard(self, name: str) -> None:
         with suppress(OSError):
@@ -67,12 +73,14 @@ class Generation:
             return []
 
     def keep_original(self, verified_copy: Path) -> None:
-        with (
-            self._writing(verified_copy.stat().st_size),
-            verified_copy.open("rb") as source,
-            replacing(self.original, durable=False, private=True) as target,
-        ):
-            shutil.copyfileobj(source, target)
+        def copy() -> None:
+            with (
+                verified_copy.open("rb") as source,
+                replacing(self.original, durable=False, private=True) as target,
+            ):
+                shutil.copyfileobj(source, target)
+
+        self._store(verified_copy.stat().st_size, copy)
 
     def ensure_folder(self) -> Path:
         """Return `path`, made anew if this is the first write or somebody deleted the cache."""
@@ -84,19 +92,28 @@ class Generation:
             os.utime(self.path)  # Eviction goes by this time.
         self._lease.release()
 
-    @contextmanager
-    def _writing(self, size: int) -> Iterator[None]:
-        try:
-            self.ensure_folder()
-            yield
-        except OSError as error:
-            raise storage_error(error) from None
+    def _store(self, size: int, write: Callable[[], T]) -> T:
+        result = within_folder(self.path, write)
         self.note_written(size)
+        return result
 
     def _checksum(self, name: str, content: bytes) -> bytes:
         digest = hashlib.sha256(f"{self.path.name}/{name}\0".encode())
         digest.update(content)
         return digest.digest()
+
+
+def within_folder(folder: Path, action: Callable[[], T]) -> T:
+    """Make `folder` and act in it. Anybody may delete the cache, even between those two steps."""
+    attempts_left = _ATTEMPTS
+    while True:
+        try:
+            make_private_folders(folder)
+            return action()
+        except OSError as error:
+            attempts_left -= 1
+            if not (attempts_left and isinstance(error, FileNotFoundError | FileExistsError)):
+                raise storage_error(error) from None
 
 
 def make_private_folders(folder: Path) -> None:

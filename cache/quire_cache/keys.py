@@ -5,7 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from quire_cache.generation import Generation, make_private_folders
+from quire_cache.generation import Generation, within_folder
+from quire_limits.files import clear_abandoned
 from quire_limits.locks import lock
 
 ROTATE_AFTER_SECONDS = 30 * 86_400
@@ -30,8 +31,7 @@ def rotate_keys(root: Path, now: float, *, retire: bool) -> list[Key]:
 
 
 def _update(root: Path, now: float, *, rotate: bool, retire: bool) -> list[Key]:
-    make_private_folders(root)
-    with lock(root / "keys.lock") as held:
+    with within_folder(root, lambda: lock(root / "keys.lock")) as held:
         # Checksummed like any record: damaged keys are replaced, and old cursors refused.
         records = Generation(root / "keys", held, lambda size: None)
         stored = records.read(_RECORD)
@@ -44,5 +44,6 @@ def _update(root: Path, now: float, *, rotate: bool, retire: bool) -> list[Key]:
                 *keys[:usable],
                 *retired,
             ]
+            clear_abandoned(records.path, older_than=0)
             records.replace(_RECORD, msgspec.msgpack.encode(keys))
         return keys

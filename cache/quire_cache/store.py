@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from quire_cache.eviction import Entry, evict
-from quire_cache.generation import Generation, make_private_folders
-from quire_limits.files import clear_abandoned, storage_error
+from quire_cache.generation import Generation, make_private_folders, within_folder
+from quire_limits.files import clear_abandoned
 from quire_limits.locks import lock, try_lock
 from quire_limits.scratch import remove_tree
 from quire_model.identity import Ref
@@ -43,11 +43,8 @@ class Store:
 
     def lease(self, ref: Ref) -> Generation:
         """Lease a generation, which need not exist: its first write creates it."""
-        key = key_of(ref)
-        try:
-            held = lock(self._place("leases", key), shared=True)
-        except OSError as error:
-            raise storage_error(error) from None
+        key, leases = key_of(ref), self.root / "leases"
+        held = within_folder(leases, lambda: lock(leases / key, shared=True))
         return Generation(self.root / "generations" / key, held, self._note_written)
 
     def remove(self, ref: Ref, reason: Reason) -> bool:

@@ -4,34 +4,45 @@ import os
 import shutil
 import sys
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 
-from quire_limits.locks import lock, try_lock
+from quire_limits.locks import FileLock, try_lock
 from quire_limits.ownership import restrict_to_owner
 
 _PREFIX = "quire-scratch-"
 _LOCK_NAME = "owner.lock"
-_CLAIMED_NAME = "claimed"  # Made after the lock is held: without it, the owner may be starting.
-_UNCLAIMED_GRACE_SECONDS = 24 * 3600
 
 
 class Scratch:
     def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
-        restrict_to_owner(self.path)
-        self._lock = lock(self.path / _LOCK_NAME)
-        (self.path / _CLAIMED_NAME).touch()
+        self._lock: FileLock | None = None
+        while self._lock is None:  # Until it is locked, another start may take it for a leftover.
+            self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+            self._claim()
 
     def new_folder(self) -> Path:
         if not self.path.is_dir():  # A system cleaner may empty the temporary folder at any time.
             self.path.mkdir(0o700)
+            self._claim()
         return Path(tempfile.mkdtemp(prefix="", dir=self.path))
 
     def close(self) -> None:
-        self._lock.release()
+        if self._lock:
+            self._lock.release()
         remove_tree(self.path)
+
+    def _claim(self) -> None:
+        if self._lock:
+            self._lock.release()
+        self._lock = None
+        with suppress(FileNotFoundError):
+            restrict_to_owner(self.path)
+            held = try_lock(self.path / _LOCK_NAME)
+            if held and not (self.path / _LOCK_NAME).exists():
+                held.release()
+            else:
+                self._lock = held
 
 
 def remove_tree(folder: Path) -> None:
@@ -44,14 +55,14 @@ def clear_leftovers() -> None:
     """Remove the scratch folders of this user's dead processes."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
-            if _may_be_abandoned(folder) and (held := try_lock(folder / _LOCK_NAME)):
-                held.release()
-                remove_tree(folder)
+            if _is_own(folder) and (held := try_lock(folder / _LOCK_NAME)):
+                with held:
+                    remove_tree(folder)
+                if sys.platform == "win32":  # There the lock file stays for as long as it is open.
+                    remove_tree(folder)
 
 
-def _may_be_abandoned(folder: Path) -> bool:
-    status = folder.lstat()
-    if folder.is_symlink() or (sys.platform != "win32" and status.st_uid != os.getuid()):
+def _is_own(folder: Path) -> bool:
+    if folder.is_symlink():
         return False
-    is_old = time.time() - status.st_mtime > _UNCLAIMED_GRACE_SECONDS
-    return is_old or (folder / _CLAIMED_NAME).exists()
+    return sys.platform == "win32" or folder.lstat().st_uid == os.getuid()

@@ -3,7 +3,6 @@
 import asyncio
 import hmac
 import secrets
-import time
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -14,19 +13,17 @@ from quire_cache.location import persistent_store
 from quire_cache.store import Store
 from quire_limits.paths import PathPolicy
 from quire_limits.pool import WorkerPool
-from quire_limits.pool.failures import TRANSIENT_CODES
 from quire_limits.scratch import Scratch
 from quire_limits.settings import Settings
-from quire_model.errors import PdfFault, QuireError
+from quire_model.errors import QuireError
 from quire_model.identity import Ref
 from quire_model.pages import ExtractionOptions
 from quire_retrieval.library.fingerprint import fingerprint
-from quire_retrieval.library.pdf import FAILURE_MEMORY_SECONDS, Description, PdfDocument
+from quire_retrieval.library.pdf import Description, PdfDocument
 from quire_retrieval.library.pdf_jobs import describe
+from quire_retrieval.library.setbacks import Setbacks
 from quire_retrieval.library.sources import LocalSources, Source
 from quire_retrieval.library.stored import StoredDocument
-
-_COSTLY_CODES = TRANSIENT_CODES - {PdfFault.PARSER_CRASH}
 
 
 class Library:
@@ -47,7 +44,7 @@ class Library:
         self._in_use: dict[Ref, StoredDocument] = {}
         self._closing: dict[asyncio.Task[None], Ref] = {}
         self._sweeps: dict[Store, asyncio.Task[Any]] = {}
-        self._failed_opens: dict[Ref, tuple[float, QuireError]] = {}
+        self._setbacks = Setbacks()
 
     async def locate(self, spelled: str | Path) -> Source:
         """Find and hash a local file, under the path policy and the size limit."""
@@ -76,7 +73,9 @@ class Library:
         """Hold a generation, which need not exist yet, against eviction and deletion."""
         stored = self._in_use.get(ref)
         if stored is None:
-            stored = StoredDocument(ref, store or self.store, self.pool, self.scratch)
+            stored = StoredDocument(
+                ref, store or self.store, self.pool, self.scratch, self._setbacks
+            )
             self._in_use[ref] = stored
         stored.user_count += 1
         try:
@@ -131,7 +130,7 @@ class Library:
         return self._in_use[ref].user_count if ref in self._in_use else 0
 
     def forget_failure(self, ref: Ref) -> None:
-        self._failed_opens.pop(ref, None)
+        self._setbacks.forget(ref)
 
     async def settled(self, ref: Ref) -> None:
         """Wait until the leases that have ended on `ref` are really let go."""
@@ -157,17 +156,8 @@ class Library:
     ) -> PdfDocument:
         if description := await stored.read("description", Description):
             return PdfDocument(stored, description)
-        now = time.monotonic()
-        self._failed_opens = {r: note for r, note in self._failed_opens.items() if note[0] > now}
-        if note := self._failed_opens.get(stored.ref):
-            raise QuireError(note[1].code, note[1].message)
-        try:
+        with self._setbacks.attempt(stored.ref, "describe"):
             info = await describe(self.pool, await stored.subject(), background=background)
-        except QuireError as error:
-            if error.code in _COSTLY_CODES:
-                remembered = QuireError(error.code, error.message)  # Without the frames.
-                self._failed_opens[stored.ref] = (now + FAILURE_MEMORY_SECONDS, remembered)
-            raise
         created_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         description = Description(info, options, created_at)
         await stored.write("description", description)

@@ -18,11 +18,11 @@ from quire_model.jobs import ExtractPages, Picture, ReadPlainText, RenderPage
 from quire_model.pages import ExtractionOptions, Page, PdfInfo, PlainPage
 from quire_model.profile import Profile
 from quire_retrieval.library.pdf_jobs import error_page, sample_profile
+from quire_retrieval.library.setbacks import CRASH_CODES, FAILURE_MEMORY_SECONDS
 from quire_retrieval.library.stored import StoredDocument
 
 T = TypeVar("T")
 
-FAILURE_MEMORY_SECONDS = 15 * 60
 _READ_ATTEMPTS = 3  # A record can be lost again between being made and being read.
 _PAGE, _FAILURE = "page-", "failure-"
 
@@ -125,15 +125,29 @@ class PdfDocument:
         background: bool = False,
     ) -> None:
         """Pass on each page's plain text as it arrives, in no set order. It is not cached."""
+        pool, setbacks = self.stored.pool, self.stored.setbacks
+
+        async def note_and_receive(page: PlainPage | PageFailure) -> None:
+            if isinstance(page, PageFailure):
+                setbacks.note(self.ref, ("text", page.number), page.code, page.message)
+            await receive(page)
+
+        wanted = []
+        for number in self._checked(numbers):
+            if earlier := setbacks.recall(self.ref, ("text", number)):
+                await receive(PageFailure(number, earlier.code, earlier.message))
+            else:
+                wanted.append(number)
         subject = await self.stored.subject()
         runner = PageRunner(
-            self.stored.pool, subject, lambda pages: ReadPlainText(pages=pages), PlainPage, receive
+            pool, subject, lambda pages: ReadPlainText(pages=pages), PlainPage, note_and_receive
         )
-        await runner.run(self._checked(numbers), background=background)
+        await runner.run(wanted, background=background)
 
     async def render(self, job: RenderPage) -> Picture:
         self._checked([job.page])
-        return await self.stored.pool.run(job, Picture, await self.stored.subject())
+        with self.stored.setbacks.attempt(self.ref, msgspec.msgpack.encode(job)):
+            return await self.stored.pool.run(job, Picture, await self.stored.subject())
 
     def _checked(self, numbers: Iterable[int]) -> list[int]:
         wanted = list(numbers)
@@ -168,7 +182,8 @@ class PdfDocument:
             self.extracted.add(number)
             self._failures.pop(number, None)
         else:
-            expires = time.time() + FAILURE_MEMORY_SECONDS
+            is_forgiven = result.code in CRASH_CODES and number not in self._failures
+            expires = time.time() + (0 if is_forgiven else FAILURE_MEMORY_SECONDS)
             note = _FailureNote(result, expires, _limits_of(stored.pool.settings))
             encoded = msgspec.msgpack.encode(note)
             await asyncio.to_thread(stored.generation.replace, f"{_FAILURE}{number}", encoded)

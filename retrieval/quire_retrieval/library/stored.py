@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -10,14 +11,19 @@ import msgspec
 
 from quire_cache.generation import Generation
 from quire_cache.store import Store
-from quire_limits.files import storage_error
+from quire_limits.files import replacing, storage_error
 from quire_limits.pool import Subject, WorkerPool
 from quire_limits.scratch import Scratch, remove_tree
 from quire_model.errors import QuireError
 from quire_model.identity import Ref
+from quire_retrieval.library.setbacks import Setbacks
 from quire_retrieval.library.sources import Source, hash_stream
 
 T = TypeVar("T")
+
+
+class _OtherBytes(Exception):
+    """A file no longer holds the document."""
 
 
 class StoredDocument:
@@ -25,10 +31,13 @@ class StoredDocument:
 
     generation: Generation
 
-    def __init__(self, ref: Ref, store: Store, pool: WorkerPool, scratch: Scratch) -> None:
+    def __init__(
+        self, ref: Ref, store: Store, pool: WorkerPool, scratch: Scratch, setbacks: Setbacks
+    ) -> None:
         self.ref = ref
         self.store = store
         self.pool = pool
+        self.setbacks = setbacks
         self.source: Source | None = None  # The latest place where these bytes were seen.
         self.password: str | None = None
         self.user_count = 0
@@ -98,10 +107,9 @@ class StoredDocument:
         try:
             copy.parent.mkdir(0o700, parents=True, exist_ok=True)
             for stream in self._candidates():
-                with stream, copy.open("wb") as target:
-                    limit = self.pool.settings.max_document_bytes
-                    if hash_stream(stream, limit, target) == self.ref.sha256:
-                        return
+                with stream, suppress(_OtherBytes):
+                    self._copy_if_same(stream, copy)
+                    return
         except OSError as error:
             raise storage_error(error) from None
         if self.generation.original.exists():
@@ -116,6 +124,15 @@ class StoredDocument:
         raise QuireError(
             "cache_generation_missing", "The cached copy is gone. Open the file again."
         )
+
+    def _copy_if_same(self, stream: BinaryIO, copy: Path) -> None:
+        # Whatever is found under this name is believed, so only the right bytes may ever bear it.
+        with replacing(copy, durable=False, private=True) as target:
+            if (
+                hash_stream(stream, self.pool.settings.max_document_bytes, target)
+                != self.ref.sha256
+            ):
+                raise _OtherBytes
 
     def _candidates(self) -> Iterator[BinaryIO]:
         openers = [lambda: self.generation.original.open("rb")]
