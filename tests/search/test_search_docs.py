@@ -169,6 +169,12 @@ async def test_a_document_cannot_forge_the_reply(client, folder):
     assert "\nFallback:" not in reply
 
 
+async def test_a_pdfs_comments_are_found(client, folder):
+    (folder / "a.pdf").write_bytes(fixtures.build("comments.pdf"))
+
+    assert ": Add a map." in await search(client, "map", path=str(folder))
+
+
 async def test_copies_are_one_hit(client, folder):
     for name in ("a.txt", "b.txt"):
         (folder / name).write_text("narwhal")

@@ -1,6 +1,7 @@
 """Leaves on their way to the shelf. They are gathered, so that many small files make one shard."""
 
 import asyncio
+import math
 import time
 from collections.abc import Container, Iterable, Sequence
 
@@ -11,6 +12,8 @@ from quire_retrieval.folder.shelf import FULL_SHARD_LEAVES, Shelf
 from quire_retrieval.folder.survey import File
 from quire_retrieval.shard import Coverage, Leaf, Span
 
+# Shards start small and double, so that a first search is indexed while it is being read.
+FIRST_SHARD_LEAVES = 450
 MAX_GATHERED_CHARS = 12_000_000
 # Slow work, such as OCR, is saved this often, so that a kill loses little.
 MAX_GATHERING_SECONDS = 10
@@ -48,7 +51,8 @@ class Intake:
         self._shelf = shelf
         self._gathered: dict[str, tuple[Span, list[Leaf]]] = {}
         self._leaf_count = self._chars = 0
-        self._since = 0.0
+        self._since = -math.inf
+        self._target = FIRST_SHARD_LEAVES
         self._building: dict[asyncio.Task[None], list[str]] = {}
 
     async def put(
@@ -66,6 +70,10 @@ class Intake:
             Span(key=file.key, leaf_count=leaf_count, numbers=numbers, scans=list(scans))
         )
         if not self._gathered:
+            after_pause = time.monotonic() - self._since > 2 * MAX_GATHERING_SECONDS
+            self._target = min(
+                FULL_SHARD_LEAVES, FIRST_SHARD_LEAVES if after_pause else 2 * self._target
+            )
             self._since = time.monotonic()
         if file.key not in self._gathered:
             version = file.version if file.settled else None
@@ -79,7 +87,7 @@ class Intake:
             self._leaf_count += 1
             self._chars += len(leaf.text)
         if (
-            self._leaf_count >= FULL_SHARD_LEAVES
+            self._leaf_count >= self._target
             or self._chars >= MAX_GATHERED_CHARS
             or time.monotonic() - self._since > MAX_GATHERING_SECONDS
         ):
