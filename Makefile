@@ -9,7 +9,7 @@ MINUTES ?= 30
 demo: setup ## Generate a sample report, convert it and ask it a question
 	$(RUN) python -m fixtures generate out/demo sample-report.pdf
 	$(RUN) quire convert out/demo/sample-report.pdf --out out/demo
-	$(RUN) quire search out/demo/sample-report.pdf "How much did revenue rise?" --limit 2
+	$(RUN) quire search out/demo/sample-report.pdf "How many sailings did storms cancel?" --limit 1
 
 setup: | $(UV)
 	$(UV) sync --frozen --all-extras

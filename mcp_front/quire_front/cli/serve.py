@@ -2,14 +2,19 @@
 
 import asyncio
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
+
+import pydantic
 
 from quire_front.catalog import DOC_PROCESSOR, PDF_DECOMPILER, QUIRE
-from quire_front.server import serve
-from quire_limits.path_rules import is_too_broad
-from quire_limits.paths import real_path
+from quire_front.cli.access import for_edition
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
+
+# The SDK defines hundreds of models and a server uses a dozen. Building each on first use, which
+# must be asked for before the import, saves a fifth of start-up.
+pydantic.BaseModel.model_config["defer_build"] = True
+
+from quire_front.server import serve  # noqa: E402
 
 _EDITIONS = {edition.name: edition for edition in (QUIRE, PDF_DECOMPILER, DOC_PROCESSOR)}
 
@@ -20,11 +25,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    edition = _EDITIONS[arguments.edition]
-    if edition is DOC_PROCESSOR and not settings.allow_roots:
-        # Its old configurations pass no flags, and mean the working directory.
-        here = real_path(Path.cwd())
-        if not is_too_broad(here, real_path("~")):
-            settings = settings.replace(allow_roots=(str(here),))
-    asyncio.run(serve(edition, settings))
+    asyncio.run(serve(_EDITIONS[arguments.edition], for_edition(settings, arguments.edition)))
     return 0
