@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 MINUS = "−"
 RAISED_DIGITS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 MAX_DIFFERENCES = 6
-_CONTEXT_CHARS = 24
+_CONTEXT_CHARS = 40
 
 _TYPOGRAPHY = {
     **dict.fromkeys(map(ord, "‘’‚‛′`´"), "'"),
@@ -34,10 +34,11 @@ _TYPOGRAPHY = {
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _RAISED_AFTER_WORD = re.compile(r"(?<![\d⁰¹²³⁴-⁹⁻])[⁰¹²³⁴-⁹]+(?!\d)")
 _SIGN = re.compile(r"(?<![\w%)-])-(?=[$€£¥]?\.?\d)")
-_DASH = re.compile(r"--+|[—―]|(?<=\d)−(?=\d)")
+_DASH = re.compile(r"--+|―")
+_RANGE_MINUS = re.compile(r"(?<=\d)−(?=\d)")
 _SPACES = re.compile(r"[^\S\n]+")
 _IGNORED = re.compile(
-    r"""(?<=[^\W\d])\s{0,3}-\s{0,3}(?=[^\W\d])    # Hyphenation.
+    r"""(?<=[^\W\d])\s{0,3}[-—]\s{0,3}(?=[^\W\d])    # Hyphenation.
     | (?P<kept>(?<=\d)\s+(?=[.,]?\d) | (?<=\d[.,])\s+(?=\d))    # 1, 234 is not 1,234.
     | \s+""",
     re.VERBOSE,
@@ -45,20 +46,33 @@ _IGNORED = re.compile(
 _NOT = "not|no|never|neither|nor|without|cannot|nicht|keine?|pas|sans|non|sin"
 # Words that a lost space would turn into something else: "not able", "a typical".
 _LONE_WORD = re.compile(rf"\b(?:{_NOT}|a|in)\b(?!-)", re.IGNORECASE)
-_NEGATED = re.compile(
-    rf"(?:\b(?:{_NOT})|n't) $|\b(?:non|un|anti)- ?$|[不非未無无没]$", re.IGNORECASE
-)
-_WORD_GOES_ON = re.compile(r"'t\b|/[^\W\d]{1,3}\b")  # can't, m/s
-_NUMBER_GOES_BACK = re.compile(r"(?:\d[.,]|(?<![\w.)])\.|[−<>≤≥±] ?[$€£¥]?)$")
-_NUMBER_GOES_ON = re.compile(
-    r"[.,]\d| ?[%‰万亿億]| (?:thousand|[mb]illion|trillion|bn|mn|per ?cent)", re.IGNORECASE
-)
+_CURRENCY = r"(?:[A-Z]{0,3}[$€£¥₹]\ ?)"
+_SCALE = r"(?i:thousand|[mb]illion|trillion|crore|lakh|mio|mrd|bn|mn|per\ ?cent|basis\ point)"
+_UNIT = r"(?:(?:[kMGTcmμn]?(?:[gmlLWVJB]|Wh|Hz|Pa)|[kKM]|bps|lbs?|oz|ft)\b|[%‰万亿億]|°[CF]?)"
+# What a quote must take whole or leave out. Each is sought by itself, since they overlap.
+_INDIVISIBLE = [
+    re.compile(pattern, re.VERBOSE)
+    for pattern in (
+        r"\d+(?:(?:[-.,'/:]|[eE][-+])\d+)+ | (?<![\w.)])\.\d",  # Also ranges, dates and times.
+        r"(?<![\d.,])\d{1,3}(?:\ \d{3})+(?!\d)",
+        r"[〇零一二三四五六七八九十百千万萬亿億]{2,}",
+        rf"(?:[−<>≤≥±≠≈]\ ?|[<>!]=\ ?|[+~▲△▼]|(?<!\S)—){_CURRENCY}?\.?\d",
+        rf"\(\s?{_CURRENCY}?\.?\d[\d.,]*(?:\ ?%|\ {_SCALE})?\s?\)%?",  # Accountants' minus.
+        r"\d[.,]\d\d-(?!\S) | [A-Z][$¥]",  # A ledger's minus, and whose dollar it is.
+        rf"\d\ ?(?:{_SCALE}|{_UNIT}|[×x]\ ?10[⁻⁰¹²³⁴-⁹]+|[¼-¾⅐-⅞]|⁻)",
+        rf"[^\W\d]/[^\W\d]{{1,3}}\b | \d\ ?{_UNIT}\ ?/\ ?\w",  # m/s
+        r"\w(?:-\w+)+ | n't\b",
+        rf"""(?:\b(?!No\ \d)(?i:no\ longer|{_NOT})|n't)(?:\ ["'(]?\S|\n[a-z])""",
+        r"\b(?i:non|un|anti)-\s?\w | [不非未無无没]\w",
+        r"\b(?:is|are|was|were|do|does|did|has|have|had|can|may|must|will|shall|\w+ould)\ not\b",
+    )
+]
 _MARKDOWN = re.compile(
     r"""<del>.*?</del> | </?(?:u|s|ins|sup)> | \[\^\w+\]:?
     | \[[pb]\d[\d.]*\] | \]\([^()\s]+\)
     | \[(?=[^\[\]]+\]\() | (?<![\\\d*])\*+ | (?<![\\*])\*+(?![\d*])
     | ~~ | (?<!\\)` | \\(?=[^\w\s]|_)
-    | ^\s*(?:\#+|>|-(?=\ [^\d$€£¥]))\  | ^\|[-|]+$""",
+    | ^\s*(?:\#+|[->](?=\ [^\d$€£¥]))\  | ^\|[-|]+$""",
     re.VERBOSE | re.MULTILINE,
 )
 
@@ -67,16 +81,19 @@ def fold(text: str) -> str:
     """Unify typography. Line ends stay, so that a caller can count them."""
     text = unicodedata.normalize("NFC", text.translate(_TYPOGRAPHY))
     text = _RAISED_AFTER_WORD.sub(lambda found: found[0].translate(_LOWERED), text)
-    return _SPACES.sub(" ", _DASH.sub("-", _SIGN.sub(MINUS, text)))
+    text = _RANGE_MINUS.sub("-", _SIGN.sub(MINUS, _DASH.sub("—", text)))
+    return _SPACES.sub(" ", text)
 
 
 def key_of(folded: str) -> str:
-    return _IGNORED.sub(lambda found: " " if found["kept"] else "", folded)
+    return _IGNORED.sub(lambda found: " " if found["kept"] else "", folded).replace("—", "-")
 
 
 class Quote:
     def __init__(self, text: str) -> None:
-        whole = " ".join(fold(text).split()).strip('" ')
+        whole = " ".join(fold(text).split())
+        if not re.fullmatch(r'[^"]*\d"', whole):  # Inches.
+            whole = whole.strip('" ')
         whole = whole.removeprefix("...").removesuffix("...").strip()
         self.text = whole.rstrip(".,;: ") or whole
         self.key = key_of(self.text)
@@ -105,23 +122,11 @@ class Quote:
                 at = key.find(sought, at + 1)
 
     def _is_whole(self, text: str, start: int, end: int) -> bool:
-        before, after = (
-            text[max(start - _CONTEXT_CHARS, 0) : start],
-            text[end : end + _CONTEXT_CHARS],
-        )
-        first, last = text[start], text[end - 1]
-        if _joins(before[-1:], first) or _joins(last, after[:1]) or _WORD_GOES_ON.match(after):
+        if _divides(text, start) or _divides(text, end):
             return False
-        is_serial_number = before.endswith("No ") and first.isdigit()
-        if _NEGATED.search(before) and not (before.endswith("\n") or is_serial_number):
-            return False
-        if (first.isdigit() or first in "$€£¥.") and _NUMBER_GOES_BACK.search(before):
-            return False
-        unit_follows = self._ends_sentence and re.match(r" [^\W\d]", after)
-        if last.isdigit() and (unit_follows or _NUMBER_GOES_ON.match(after)):
-            return False
-        if before.endswith("(") and after.startswith(")") and not re.search(r"[^\W\d]", self.text):
-            return False  # Accountants' minus.
+        ends_in_figure = self._ends_sentence and text[end - 1].isdigit()
+        if ends_in_figure and re.match(r" [^\W\d]", text[end : end + 2]):
+            return False  # The full stop would say that no unit follows.
         return len(_LONE_WORD.findall(text[start:end])) == len(_LONE_WORD.findall(self.text))
 
 
@@ -142,19 +147,31 @@ def differences(quote: str, passage: str) -> tuple[str, ...]:
             notes.append(f'the source lacks "{quoted}"')
     if len(notes) > MAX_DIFFERENCES:
         notes[MAX_DIFFERENCES:] = [f"and {len(notes) - MAX_DIFFERENCES} more"]
-    return tuple(notes) or ("the quote cuts off a negation, sign or unit that belongs to it",)
+    return tuple(notes) or (
+        "the quote cuts a word or number short, or off its negation, sign or unit",
+    )
 
 
 def _raise(exponent: re.Match[str]) -> str:
     return exponent[1].translate(RAISED_DIGITS)
 
 
-def _joins(left: str, right: str) -> bool:
-    """Whether two neighbouring characters are of one word, in a script that spaces its words."""
-    return all(
-        each.isalnum() and not ("\u0e00" <= each <= "\u0eff" or each >= "\u2e80")
-        for each in (left, right)
+def _divides(text: str, edge: int) -> bool:
+    """Whether a cut here parts what belongs together."""
+    if not 0 < edge < len(text):
+        return False
+    first, last = max(edge - _CONTEXT_CHARS, 0), edge + _CONTEXT_CHARS
+    return (_is_word_part(text[edge - 1]) and _is_word_part(text[edge])) or any(
+        found.start() < edge < found.end()
+        for pattern in _INDIVISIBLE
+        for found in pattern.finditer(text, first, last)
     )
+
+
+def _is_word_part(character: str) -> bool:
+    """Whether it is a letter, digit or vowel sign of a script that spaces its words."""
+    is_unspaced = "\u0e00" <= character <= "\u0eff" or character >= "\u2e80"
+    return unicodedata.category(character)[0] in "LNM" and not is_unspaced
 
 
 def _key_positions(folded: str) -> list[int]:
