@@ -96,15 +96,9 @@ class Catalog:
         # pdf_close changes nothing but Quire's own cache.
         return [
             tool
-            for tool in map(load_tool, filter(_exists, names))
+            for tool in map(load_tool, names)
             if tool.read_only or tool.name in GROUPS["pdf"] or not self._read_only
         ]
-
-
-def _exists(name: str) -> bool:
-    from importlib.util import find_spec
-
-    return find_spec(f"quire_front.tools.{name.replace('-', '_')}") is not None
 
 
 def load_tool(name: str) -> Tool[Any]:

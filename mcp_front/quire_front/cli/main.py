@@ -63,7 +63,7 @@ def mcp_doc_processor() -> NoReturn:
 
 def _serve_as(edition: str) -> NoReturn:
     if sys.argv[1:2] == ["doctor"]:
-        _run(f"{edition} doctor", "doctor", sys.argv[2:])
+        _run(f"{edition} doctor", "doctor", sys.argv[2:], edition=edition)
     _run(edition, "serve", sys.argv[1:], edition=edition)
 
 
