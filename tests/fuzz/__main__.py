@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import time
@@ -29,7 +30,7 @@ def main():
 
 
 def run_round(log, seconds):
-    """Tell whether the round passed. Its log also holds the workers' stacks."""
+    """Tell whether the round passed. A worker prints a stack for what no reader expected."""
     options = ["-sv", "-pno:cacheprovider", "--hypothesis-show-statistics"]
     command = [sys.executable, "-m", "pytest", *options, Path(__file__).parent]
     environment = {**os.environ, FINDINGS_VARIABLE: str(log.parent)}
@@ -39,8 +40,9 @@ def run_round(log, seconds):
                 command, stdout=output, stderr=output, env=environment, timeout=seconds
             )
         except subprocess.TimeoutExpired:
-            return b"FAILED" not in log.read_bytes()
-    return finished.returncode == 0
+            finished = None
+    has_failed = finished and finished.returncode
+    return not has_failed and not re.search(rb"FAILED|Traceback \(most", log.read_bytes())
 
 
 sys.exit(main())

@@ -49,22 +49,62 @@ _BY_NAME = {
     **dict.fromkeys(("url", "uploadUrl"), _urls),
     "source": _paths | _urls,
     "anchor": _anchors | st.sampled_from(_PLACES),
-    "sheetName": st.just("Q3") | text,
-    "elementId": st.sampled_from(["block:1:1", "table:1:1", "figure:1:1"]) | text,
+}
+# Without a sensible value most of the time, few calls would get past their first check.
+_SENSIBLE = {
+    **dict.fromkeys(("query", "find", "quote", "highlight"), ("every tide", "Rope", "North")),
+    "title": tuple(f"Tides of day {day}" for day in range(999)),
+    "name": ("Cargo", "Fares"),
+    "sheetName": ("Q3", "Old"),
+    "section": ("Tides", "Stock"),
+    "range": ("B2", "A1:B2", "Q3!D2"),
+    "elementId": ("block:1:1", "table:1:1"),
+    "page": (1,),
+    "pageSize": ("A4",),
+    "stylePreset": ("minimal", "business"),
+    "sheetData": ({"name": "Cargo", "data": [["Rope", 1]]},),
 }
 # Any of these ends most calls early, so they are seldom given.
-_RARE = {"cursor", "password", "sourceId", "strategy", "stylePreset", "uploadUrl", "url", "docType"}
-_USUAL = {"filePath", "source", "title", "sheetName"}
+_RARE = {
+    "cursor",
+    "password",
+    "strategy",
+    "url",
+    "uploadUrl",
+    "docType",
+    "citations",
+    "blueprint",
+    "template",
+    "edits",
+    "style",
+    "margins",
+    "backgroundColor",
+    "tableHeaderFill",
+}
+_USUAL = {
+    "filePath",
+    "source",
+    "sourceId",
+    "sheetName",
+    "name",
+    "action",
+    "cells",
+    "rows",
+    "sheetData",
+    "value",
+    "find",
+    "text",
+}
 
 
 @st.composite
 def value_for(draw, schema, known, name=""):
-    """`known` gives the real values of arguments that could never be guessed."""
+    """`known` adds sensible values, such as IDs, which could never be guessed."""
     chance = draw(st.randoms(use_true_random=True))
-    if name and chance.random() < 0.03:
+    if name and chance.random() < 0.02:
         return draw(anything)
-    if name in known:
-        return known[name]
+    if (sensible := known.get(name) or _SENSIBLE.get(name)) and chance.random() < 0.85:
+        return chance.choice(sensible)
     if "anyOf" in schema:
         return draw(value_for(chance.choice(schema["anyOf"]), known, name))
     if "enum" in schema:
@@ -95,4 +135,4 @@ def value_for(draw, schema, known, name=""):
 
 
 def _likelihood(name):
-    return 0.9 if name in _USUAL else 0.06 if name in _RARE else 0.3
+    return 0.9 if name in _USUAL else 0.06 if name in _RARE else 0.2

@@ -56,10 +56,12 @@ def damaged_pdf(draw, data):
     chance = draw(st.randoms(use_true_random=True))
     if chance.random() < 0.15:
         return draw(damaged_bytes(data))
-    body, _, table = data.rpartition(b"\nxref\n")
+    # Damage to the catalog and the page tree ends most reads at once, so they are mostly spared.
+    start = max(data.find(b"\n3 0 obj"), 0) if chance.random() < 0.85 else 0
+    body, _, table = data[start:].rpartition(b"\nxref\n")
     for _ in range(chance.choice((1, 3, 8, 20))):
         body = _swapped(body, chance.choice(_PDF_TOKENS), _PDF_VALUES, chance)
-    return body + b"\nxref\n" + table
+    return data[:start] + body + b"\nxref\n" + table
 
 
 @st.composite

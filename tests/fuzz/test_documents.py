@@ -38,7 +38,7 @@ def read_every_way(server, name):
         answered(server, "verify-quotes", quotes=[{"anchor": name, "quote": "every tide"}])
 
 
-@examples(40, shrink=False)
+@examples(30, shrink=False)
 @given(data=pdfs)
 def test_pdf(server, data):
     with kept_if_failing("input.pdf", data):

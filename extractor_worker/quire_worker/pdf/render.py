@@ -14,6 +14,7 @@ from quire_worker.pdf.overlay import draw_outlines, highlight
 from quire_worker.pdf.raster import rasterise
 
 JPEG_QUALITY = 75
+MIN_REGION_PT = 0.001  # MuPDF's single precision cannot tell closer edges apart.
 MIN_SHRUNK_PIXELS = 32
 SHRINK_MARGIN = 0.92  # Bytes fall more slowly than the area does.
 
@@ -38,7 +39,7 @@ def render_page(page: pymupdf.Page, job: RenderPage) -> Picture:
 def _region(page: pymupdf.Page, crop: Box | None) -> Box:
     whole = Box(*page.rect)
     region = whole if crop is None else crop.intersection(whole)
-    if not region.area:
+    if min(region.width, region.height) < MIN_REGION_PT:
         raise QuireError(
             "render_failed",
             f"The box holds no part of the page, which is {whole.width:g} by {whole.height:g} "

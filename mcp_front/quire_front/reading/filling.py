@@ -18,7 +18,7 @@ def clipped(text: str, max_bytes: int) -> str:
 
 def fitted(lines: Sequence[str], max_bytes: int) -> list[str]:
     """Return as many lines as fit, and one that counts the rest."""
-    if size_of(*lines) <= max_bytes:
+    if size_of(*lines) <= max(max_bytes, 0):
         return list(lines)
     kept: list[str] = []
     room = max_bytes - size_of(f"... and {len(lines)} more")

@@ -135,7 +135,7 @@ class StoredDocument:
                 raise _OtherBytes
 
     def _candidates(self) -> Iterator[BinaryIO]:
-        openers = [lambda: self.generation.original.open("rb")]
+        openers: list[Callable[[], BinaryIO]] = [lambda: self.generation.original.open("rb")]
         for opener in [self.source.open, *openers] if self.source else openers:
             try:
                 yield opener()
