@@ -74,9 +74,14 @@ class FileLock:
         self.release()
 
 
-def try_lock(path: Path, *, shared: bool = False, wait_seconds: float = 0) -> FileLock | None:
-    """Lock `path`, creating it if need be. None means that somebody else still holds it."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600)
+def try_lock(
+    path: Path, *, shared: bool = False, private: bool = True, wait_seconds: float = 0
+) -> FileLock | None:
+    """Lock `path`, creating it if need be. None means that somebody else still holds it.
+
+    Only its owner can take a `private` lock; any user who may read the file can take another.
+    """
+    descriptor = _open(path, private)
     deadline = time.monotonic() + wait_seconds
     try:
         while not _try_lock(descriptor, shared):
@@ -94,14 +99,26 @@ def lock(
     path: Path,
     *,
     shared: bool = False,
+    private: bool = True,
     busy_code: str = "cache_locked",
     wait_seconds: float = DEFAULT_WAIT_SECONDS,
 ) -> FileLock:
     """Wait for the lock on `path`. This blocks, so the front calls it in a thread."""
-    held = try_lock(path, shared=shared, wait_seconds=wait_seconds)
+    held = try_lock(path, shared=shared, private=private, wait_seconds=wait_seconds)
     if held is None:
         raise QuireError(
             busy_code,
             f"Another Quire process has held a lock for {wait_seconds:g} s. Try again shortly.",
         )
     return held
+
+
+def _open(path: Path, private: bool) -> int:
+    flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    try:
+        return os.open(path, flags | os.O_RDWR | os.O_CREAT, 0o600 if private else 0o666)
+    except PermissionError:
+        if private or not path.exists():
+            raise
+        # Another user made it. Only NFS needs a file to be writable before it can be locked.
+        return os.open(path, flags | os.O_RDONLY)

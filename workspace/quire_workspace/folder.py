@@ -68,7 +68,9 @@ class Folder:
             with stored():
                 path = self.path(LOCK_NAME)
                 path.parent.mkdir(parents=True, exist_ok=True)
-                held = locks.lock(path, busy_code="PROJECT_BUSY", wait_seconds=LOCK_WAIT_SECONDS)
+                held = locks.lock(
+                    path, private=False, busy_code="PROJECT_BUSY", wait_seconds=LOCK_WAIT_SECONDS
+                )
             with held:
                 self._held = True
                 try:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 assert sys.platform == "win32"
 
@@ -12,7 +13,7 @@ import win32job  # noqa: E402
 
 def put_in_job(pids: Iterable[int], memory_bytes: int) -> int:
     """Return the job's handle. The processes end when it closes, however the front dies."""
-    job = win32job.CreateJobObject(None, "")
+    job: Any = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]
     limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
     limits["JobMemoryLimit"] = memory_bytes
     limits["BasicLimitInformation"]["LimitFlags"] = (

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from quire_limits.sandbox.process import libc
-
 assert sys.platform == "linux"
+
+from quire_limits.sandbox.process import libc  # noqa: E402
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION = 1

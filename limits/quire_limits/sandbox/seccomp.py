@@ -6,9 +6,9 @@ import platform
 import struct
 import sys
 
-from quire_limits.sandbox.process import prctl
-
 assert sys.platform == "linux"
+
+from quire_limits.sandbox.process import prctl  # noqa: E402
 
 _MACHINES = ("x86_64", "aarch64")
 _AUDIT_ARCH = (0xC000003E, 0xC00000B7)
