@@ -141,6 +141,23 @@ def part_of_page(page: Page) -> Part:
     )
 
 
+def struck(text: str) -> str:
+    """Spell struck-out text where no mark can say so: a 30 that gave way to 45 is not 3045."""
+    return f"~~{text}~~" if text.strip() else text
+
+
+def with_struck_text(block: Block) -> str:
+    """Return `current_text`, with what is struck out spelled so."""
+    pieces, position = [], 0
+    for mark in sorted(block.marks, key=lambda it: (it.start, it.kind)):
+        if mark.kind in ("deleted", "strike") and mark.end > position:
+            start = max(mark.start, position)
+            passage = block.text[start : mark.end]
+            pieces += block.text[position:start], struck(passage) if mark.kind == "strike" else ""
+            position = mark.end
+    return "".join(pieces) + block.text[position:]
+
+
 def current_text(element: Element) -> str:
     """Return an element's text as it reads with its tracked changes accepted."""
     if not isinstance(element, Block):

@@ -21,6 +21,8 @@ from tests.office.files import Read, patched, xlsx
         ('_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_)', 0, "$-"),
         ("[$€-407] #,##0.0", -1234.56, "-€ 1,234.6"),
         ('0.0,,"M"', 12_345_678, "12.3M"),
+        ("#,##0.00;[Red]#,##0.00", -5, "-5.00"),
+        ('0;0" CR"', -5, "5 CR"),
         ("0.0%", 0.1234, "12.3%"),
         ("00000", 42, "00042"),
         ("#.##", 0.5, ".5"),
@@ -117,3 +119,23 @@ def test_one_string_used_many_times_is_bounded(tmp_path):
 
     with pytest.raises(QuireError, match="text expands"):
         Read(tmp_path, "a.xlsx", data, max_decompressed_bytes=1_000_000)
+
+
+@pytest.mark.parametrize("has_other_fills", [False, True])
+def test_cells_that_cannot_be_seen_are_hidden_and_struck_ones_marked(tmp_path, has_other_fills):
+    def fill(book, sheet):
+        styles = {
+            "band": {"font_color": "white", "bg_color": "navy"},
+            "old": {"font_strikeout": True},
+            "blank": {"num_format": ";;;"},
+            "white": {"font_color": "white"},
+        }
+        for row, (text, style) in enumerate(styles.items()):
+            sheet.write(row, 0, text, book.add_format(style))
+        if has_other_fills:
+            sheet.conditional_format("A4", {"type": "2_color_scale"})
+
+    read = Read(tmp_path, "a.xlsx", xlsx(fill))
+
+    assert read.tables[0].text == "band\n~~old~~" + "\nwhite" * has_other_fills
+    assert read.texts("hidden") == ["blank" + "\nwhite" * (not has_other_fills)]

@@ -144,6 +144,55 @@ def test_only_text_that_cannot_be_seen_is_hidden(read):
     assert document.texts("hidden") == ["vanished", "white"]
 
 
+def test_text_in_the_colour_of_its_ground_is_hidden_in_cells_and_shading_too(read):
+    def colored(text, color, look=""):
+        return run(text, f'<w:color w:val="{color}"/>{look}')
+
+    navy = '<w:shd w:fill="000080"/>'
+    cells = [p(run("a") + colored("one", "FEFEFE")), tc(p(colored("b", "FFFFFF")), navy)]
+    styled = tbl([p(colored("c", "FFFFFF")), "d"]).replace(
+        "<w:tbl>", '<w:tbl><w:tblPr><w:tblStyle w:val="Dark"/></w:tblPr>'
+    )
+
+    document = read(
+        tbl(cells) + p(colored("two", "000080", navy)) + styled,
+        styles=f'<w:style w:styleId="Dark"><w:tcPr>{navy}</w:tcPr></w:style>',
+    )
+
+    assert document.texts() == ["a | b", "c | d"]
+    assert document.texts("hidden") == ["one", "two"]
+
+
+def test_what_a_hidden_run_holds_is_hidden(read):
+    box = f"<w:pict><w:txbxContent>{p('Boxed')}</w:txbxContent></w:pict>"
+    unseen = f'<w:r><w:rPr><w:vanish/></w:rPr><w:footnoteReference w:id="7"/>{box}</w:r>'
+    value = run("Seen") + run("Typed", "<w:vanish/>")
+    control = f"<w:sdt><w:sdtPr><w:text/></w:sdtPr><w:sdtContent>{value}</w:sdtContent></w:sdt>"
+
+    document = read(
+        p(control + unseen), footnotes=f'<w:footnote w:id="7">{p("Noted")}</w:footnote>'
+    )
+
+    assert document.texts() == [field.value for field in document.entries[0].fields] == ["Seen"]
+    assert document.texts("hidden") == ["Typed", "Boxed", "[^1] Noted"]
+
+
+@pytest.mark.parametrize(("kept", "quoted"), [("45 days", "45 days"), ("", "30")])
+def test_a_comment_does_not_quote_old_and_new_words_as_one(read, kept, quoted):
+    changed = f"<w:del>{run('30')}</w:del><w:ins>{run(kept)}</w:ins>"
+    body = p(f'<w:commentRangeStart w:id="4"/>{changed}<w:commentRangeEnd w:id="4"/>')
+
+    document = read(body, comments=f'<w:comment w:id="4">{p("Why?")}</w:comment>')
+
+    assert document.elements[-1].quoted_text == quoted
+
+
+def test_struck_text_in_a_cell_is_spelled_so(read):
+    document = read(tbl(["Fee", p(run("30", "<w:strike/>") + run("45"))]))
+
+    assert document.tables[0].rows == [["Fee", "~~30~~45"]]
+
+
 def test_strict_files_read_the_same(tmp_path):
     strict = "http://purl.oclc.org/ooxml/wordprocessingml/main"
     data = patched(docx(heading("Terms")), f"{OOXML}/wordprocessingml/2006/main", strict)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from quire_model.elements import Annotation, Block, Element, Link, Table
-from quire_model.office import current_text
+from quire_model.office import with_struck_text
 from quire_worker.office.spans import raised
 
 _MARK_SUBTYPES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
@@ -22,7 +22,7 @@ def flatten(elements: Iterable[Element]) -> tuple[str, list[Element]]:
             lines += ("; ".join(filter(None, row)) for row in element.rows)
         elif isinstance(element, Block) and element.role != "footnote":
             marker = element.list_item.marker if element.list_item else ""
-            lines.append(f"{marker} {current_text(_with_raised_digits(element))}".strip())
+            lines.append(f"{marker} {with_struck_text(_with_raised_digits(element))}".strip())
             aside += _marked_passages(element)
         else:
             aside.append(element)

@@ -6,15 +6,20 @@ from datetime import datetime
 
 from quire_authoring.package import Package, Xml, damaged
 from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, column_letters, column_number
+from quire_model.office import struck
 from quire_worker.office.findings import Findings
 from quire_worker.office.sheets.grid import Row, Value
-from quire_worker.office.sheets.number_formats import BUILT_IN, Display, compile_format, general
+from quire_worker.office.sheets.looks import CellLook, is_struck, read_looks
+from quire_worker.office.sheets.number_formats import Display, compile_format, general
 from quire_worker.office.spans import printable, raised
-from quire_worker.office.xml import S, integer, is_true, load, release, stream
+from quire_worker.office.xml import S, chunks, integer, is_true, load, release, stream
 
 _ROW, _COLUMN, _VALUE, _FORMULA, _TEXT = (S + name for name in ("row", "col", "v", "f", "t"))
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _FUNCTION_PREFIX = re.compile(r"_xl(?:fn|ws|pm)\.")
+_PLAIN = CellLook()
+# Signs of a fill that a cell's own style does not name.
+_OTHER_FILLS = (b"conditionalFormatting", b"tablePart", b"picture ")
 
 
 def rich_text(node: Xml) -> str:
@@ -26,7 +31,8 @@ def rich_text(node: Xml) -> str:
         elif child.tag == S + "r":
             text = child.findtext(_TEXT) or ""
             is_raised = child.find(f"{S}rPr/{S}vertAlign[@val='superscript']") is not None
-            pieces.append(raised(text) if is_raised else text)
+            text = raised(text) if is_raised else text
+            pieces.append(struck(text) if is_struck(child.find(S + "rPr")) else text)
     return _unescaped("".join(pieces))
 
 
@@ -44,25 +50,22 @@ class CellReader:
             for item in stream(package, part, S + "si"):
                 self._strings.append(rich_text(item))
                 release(item)
-        styles = load(package, package.related(package.main_part, "styles"))
-        codes = BUILT_IN | {
-            integer(node.get("numFmtId")): node.get("formatCode", "")
-            for node in styles.iterfind(f"{S}numFmts/{S}numFmt")
-        }
-        self._codes: dict[str | None, str] = {
-            str(index): codes.get(integer(node.get("numFmtId")), "")
-            for index, node in enumerate(styles.iterfind(f"{S}cellXfs/{S}xf"))
-        }
-        self._displays: dict[str | None, Display] = {}
+        self._looks = read_looks(load(package, package.related(package.main_part, "styles")))
+        self._fills_are_known = False
+        self._displays: dict[str, Display] = {}
         self._columns: dict[str, int] = {}
         self._shared: dict[str | None, Callable[[str], str]] = {}
 
     def rows(self, part: str) -> Iterator[Row]:
         self._shared = {}
+        self._fills_are_known = any(look.matches_fill for look in self._looks.values()) and not (
+            self._package.related(part, "pivotTable")
+            or any(sign in chunk for chunk in chunks(self._package, part) for sign in _OTHER_FILLS)
+        )
         hidden_columns = bytearray(MAX_COLUMNS + 1)
         number = 0
         for node in stream(self._package, part, _ROW, _COLUMN):
-            hidden = is_true(node.get("hidden"))
+            hidden = is_true(node.get("hidden")) or node.get("ht", node.get("width")) == "0"
             if node.tag == _ROW:
                 previous, number = number, integer(node.get("r"), number + 1)
                 if not previous < number <= MAX_ROWS:
@@ -98,14 +101,22 @@ class CellReader:
                 continue
             if column > MAX_COLUMNS:
                 raise damaged(f"a sheet has more than {MAX_COLUMNS:,} columns")
+            style = cell.get("s", "0")
+            look, is_words = self._looks.get(style, _PLAIN), kind in ("s", "str", "inline")
             text = (
-                self._uncalculated(formula) if stored is None else self._shown(stored, kind, cell)
+                self._uncalculated(formula) if stored is None else self._shown(stored, kind, style)
             )
-            concealed = hidden or bool(hidden_columns[column])
+            concealed = (
+                hidden
+                or bool(hidden_columns[column])
+                or (look.hides_words and is_words)
+                or (look.matches_fill and self._fills_are_known)
+            )
             if stored and not text and kind in (None, "n") and stored != "0":  # The format ";;;".
                 text, concealed = stored, True
+            if look.is_struck and "~~" not in text:
+                text = struck(text)
             if text or formula:
-                is_words = kind in ("s", "str", "inline")
                 values[column] = Value(column, text, is_words, formula, concealed)
         return sorted(values.values())
 
@@ -114,7 +125,7 @@ class CellReader:
             raise damaged("a cell has no valid address")
         return self._columns.setdefault(letters, column_number(letters))
 
-    def _shown(self, stored: str, kind: str | None, cell: Xml) -> str:
+    def _shown(self, stored: str, kind: str | None, style: str) -> str:
         if kind == "s":
             index = integer(stored, -1)
             if not 0 <= index < len(self._strings):
@@ -126,11 +137,9 @@ class CellReader:
             return stored
         if kind in ("str", "e"):
             return _unescaped(stored)
-        style = cell.get("s")
         if style not in self._displays:
-            self._displays[style] = compile_format(
-                self._codes.get(style or "0", ""), self._date1904
-            )
+            code = self._looks.get(style, _PLAIN).number_format
+            self._displays[style] = compile_format(code, self._date1904)
         display = self._displays[style]
         try:
             if kind == "d":

@@ -70,6 +70,8 @@ def compile_format(code: str, date1904: bool = False) -> Display:
         if not math.isfinite(value) or (value < 0 and is_date[index] and not date1904):
             return general(value)
         text = displays[index](abs(value)).strip()
+        # Where only its colour says that a number is negative, plain text needs the sign.
+        signed = signed or (index == 1 and value < 0 and text == displays[0](-value).strip())
         return f"-{text}" if value < 0 and signed and re.search("[1-9]", text) else text
 
     return display

@@ -9,6 +9,7 @@ from quire_authoring.package import Package, Xml
 from quire_model.anchors import BlockPlace
 from quire_model.elements import Block, Cell, Element, FormField, ListItem, Table
 from quire_model.office import Entry
+from quire_worker.office.colors import WHITE
 from quire_worker.office.drawings import Drawings
 from quire_worker.office.findings import Findings
 from quire_worker.office.flatten import flatten
@@ -17,8 +18,16 @@ from quire_worker.office.word.blocks import BLOCK_TAGS, children_among, is_outer
 from quire_worker.office.word.notes import Comments, Notes
 from quire_worker.office.word.numbering import Numbering
 from quire_worker.office.word.paragraphs import Content, ParagraphReader, control_field
-from quire_worker.office.word.styles import BODY_OUTLINE_LEVEL, ParagraphLook, Styles, is_on
-from quire_worker.office.word.tables import read_grid
+from quire_worker.office.word.styles import (
+    BODY_OUTLINE_LEVEL,
+    UNKNOWN_COLOR,
+    ParagraphLook,
+    Styles,
+    is_on,
+    shade_of,
+    value_of,
+)
+from quire_worker.office.word.tables import GridCell, read_grid
 from quire_worker.office.xml import R, W, chunks, load, local_name, release, stream
 
 # Signs of a shape or page colour that could lie behind white text.
@@ -43,13 +52,15 @@ class _Document:
         self._shown_margins: set[str] = set()
         self._fields: list[FormField] = []  # Read, and not yet handed to an entry.
         self._further_slices: set[int] = set()  # By identity, within the current block.
-        headers = [link.target for link in self._relationships.values() if link.kind == "header"]
-        self._blank_pages = not any(
+        links = self._relationships.values()
+        margins = [link.target for link in links if link.kind in ("header", "footer")]
+        has_backdrop = any(
             sign in chunk
-            for part in (self._main, *filter(package.__contains__, headers))
+            for part in (self._main, *filter(package.__contains__, margins))
             for chunk in chunks(package, part)
             for sign in _BACKDROPS
         )
+        self._paper = UNKNOWN_COLOR if has_backdrop else WHITE
 
     def entries(self) -> Iterator[Entry]:
         number = 0
@@ -83,20 +94,20 @@ class _Document:
             yield Entry(place=place, element=element, fields=fields, continued=continued)
 
     def _top_block(self, node: Xml) -> Iterator[Element]:
-        yield from self._block(node, self._main, self._blank_pages)
+        yield from self._block(node, self._main, self._paper)
         if (section := node.find(f"{W}pPr/{W}sectPr")) is not None:
             yield from self._margins(section)
 
-    def _story(self, container: Xml, part: str) -> Iterator[Element]:
+    def _story(self, container: Xml, part: str, ground: str) -> Iterator[Element]:
         for node in children_among(container, *BLOCK_TAGS):
-            yield from self._block(node, part, on_white=False)
+            yield from self._block(node, part, ground)
 
-    def _block(self, node: Xml, part: str, on_white: bool) -> Iterator[Element]:
+    def _block(self, node: Xml, part: str, ground: str) -> Iterator[Element]:
         self._note_enclosing_control(node)
         return (
-            self._paragraph(node, part, on_white)
+            self._paragraph(node, part, ground)
             if node.tag == W + "p"
-            else self._table(node, part)
+            else self._table(node, part, ground)
         )
 
     def _note_enclosing_control(self, node: Xml) -> None:
@@ -104,10 +115,10 @@ class _Document:
         if wrapper is not None and wrapper.tag == W + "sdtContent" and node.getprevious() is None:
             self._fields += control_field(next(wrapper.iterancestors()))
 
-    def _paragraph(self, node: Xml, part: str, on_white: bool) -> Iterator[Element]:
+    def _paragraph(self, node: Xml, part: str, ground: str) -> Iterator[Element]:
         properties = node.find(W + "pPr")
         look = self._styles.paragraph(properties)
-        content = self._reader(part).read(node, look.run, on_white and not look.shaded)
+        content = self._reader(part).read(node, look.run, look.shade or ground)
         self._fields += content.fields
         # A paragraph that is deleted or hidden as a whole takes no number.
         gone = look.list_id is not None and any(
@@ -118,33 +129,44 @@ class _Document:
         for reason, pieces in content.hidden.items():
             if text := "".join(pieces).strip():
                 yield Block(text=text, layer="hidden", hidden_reason=reason)
+        yield from self._anchored(content, part)
+        for element in self._anchored(content.concealed, part) if content.concealed else ():
+            yield replace(element, layer="hidden", hidden_reason="marked_hidden")
+        yield from self._comments_for(content.comment_ids)
+
+    def _anchored(self, content: Content, part: str) -> Iterator[Element]:
         yield from content.figures
         for box in content.text_boxes:
-            yield from self._story(box, part)
+            yield from self._story(box, part, UNKNOWN_COLOR)
         for label, note in content.notes:
-            text, aside = flatten(self._story(note, self._part(local_name(note) + "s")))
+            text, aside = flatten(
+                self._story(note, self._part(local_name(note) + "s"), self._paper)
+            )
             yield Block(text=f"[^{label}] {text}", role="footnote")
             yield from aside
-        yield from self._comments_for(content.comment_ids)
 
     def _comments_for(self, keys: Iterable[str]) -> Iterator[Element]:
         for annotation, node in filter(None, map(self._comments.take, keys)):
-            text, aside = flatten(self._story(node, self._part("comments")))
+            text, aside = flatten(self._story(node, self._part("comments"), UNKNOWN_COLOR))
             yield replace(annotation, text=text)
             yield from aside
 
-    def _table(self, node: Xml, part: str) -> Iterator[Element]:
+    def _table(self, node: Xml, part: str, ground: str) -> Iterator[Element]:
         grid, header_rows = read_grid(node)
+        if self._styles.shades_cells(value_of(node, "tblPr/tblStyle")) or (
+            node.find(f"{W}tr/{W}tblPrEx/{W}shd") is not None
+        ):
+            ground = UNKNOWN_COLOR
+        ground = shade_of(node.find(f"{W}tblPr/{W}shd")) or ground
         if len(grid) == 1 and len(grid[0]) == 1:  # A frame around ordinary text.
-            for cell_node in grid[0][0].nodes:
-                yield from self._story(cell_node, part)
+            yield from self._cell(grid[0][0], part, ground)
             return
         rows: list[list[Cell]] = [[] for _ in grid]
         asides: list[list[Element]] = [[] for _ in grid]
         for index, row in enumerate(grid):
             for cell in row:
                 self._note_enclosing_control(cell.nodes[0])
-                text, aside = flatten(e for each in cell.nodes for e in self._story(each, part))
+                text, aside = flatten(self._cell(cell, part, ground))
                 rows[index].append(
                     Cell(index + 1, cell.column, text, cell.row_span, cell.column_span)
                 )
@@ -157,6 +179,11 @@ class _Document:
                 yield table
             for index in indexes:
                 yield from asides[index]
+
+    def _cell(self, cell: GridCell, part: str, ground: str) -> Iterator[Element]:
+        ground = shade_of(cell.nodes[0].find(f"{W}tcPr/{W}shd")) or ground
+        for node in cell.nodes:
+            yield from self._story(node, part, ground)
 
     def _margins(self, section: Xml) -> Iterator[Element]:
         """Yield the headers and footers that a section shows, each wording once."""
@@ -175,7 +202,8 @@ class _Document:
                 continue
             layer: Literal["header", "footer"]
             layer = "header" if reference.tag == W + "headerReference" else "footer"
-            text, aside = flatten(self._story(load(self._package, link.target), link.target))
+            margin = load(self._package, link.target)
+            text, aside = flatten(self._story(margin, link.target, self._paper))
             if text and text not in self._shown_margins:
                 self._shown_margins.add(text)
                 yield Block(text=text, layer=layer)

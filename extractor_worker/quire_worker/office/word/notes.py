@@ -50,7 +50,7 @@ class Comments:
         threads = load(package, package.related(package.main_part, "commentsExtended"))
         self._threads = {node.get(_W15 + "paraId"): node for node in threads}
         self._ids = {_last_paragraph_id(node): key for key, node in self._waiting.items()}
-        self._quotes: dict[str, str] = {}
+        self._quotes: dict[tuple[str, bool], str] = {}
         self._open: set[str] = set()
 
     @property
@@ -65,13 +65,15 @@ class Comments:
         elif len(self._open) < MAX_OPEN_RANGES:
             self._open.add(key)
 
-    def cover(self, text: str) -> None:
+    def cover(self, text: str, withdrawn: bool = False) -> None:
+        """Deleted or struck-out words are kept apart: they are quoted only if they are all."""
         for key in list(self._open):
-            quote = self._quotes.get(key, "") + text
+            quote = self._quotes.get((key, withdrawn), "") + text
             if len(quote) > MAX_QUOTED_CHARS:
                 quote = quote[:MAX_QUOTED_CHARS] + "…"
-                self._open.discard(key)
-            self._quotes[key] = quote
+                if not withdrawn:
+                    self._open.discard(key)
+            self._quotes[key, withdrawn] = quote
 
     def take(self, key: str) -> tuple[Annotation, Xml] | None:
         """Return a comment, still without its text, and its XML. Each is handed out once."""
@@ -80,9 +82,10 @@ class Comments:
             return None
         thread = self._threads.get(_last_paragraph_id(node))
         parent = None if thread is None else thread.get(_W15 + "paraIdParent")
+        standing, withdrawn = (self._quotes.get((key, it), "").split() for it in (False, True))
         annotation = Annotation(
             subtype="Comment",
-            quoted_text=" ".join(self._quotes.get(key, "").split()) or None,
+            quoted_text=" ".join(standing or withdrawn) or None,
             author=node.get(W + "author") or None,
             created_at=node.get(W + "date"),
             source_id=key,

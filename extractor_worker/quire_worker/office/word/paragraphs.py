@@ -7,12 +7,13 @@ import msgspec
 
 from quire_authoring.package import Xml
 from quire_model.elements import Figure, FormField, HiddenReason, MarkKind
+from quire_worker.office.colors import WHITE, look_alike
 from quire_worker.office.drawings import Drawings, alt_text_of, paragraphs
 from quire_worker.office.spans import Spans, Style, printable
 from quire_worker.office.word.equations import latex
 from quire_worker.office.word.notes import Comments, Notes
 from quire_worker.office.word.styles import RunLook, Styles, is_on, value_of
-from quire_worker.office.xml import MC, A, M, R, W, integer, local_name
+from quire_worker.office.xml import MC, A, M, R, W, integer, is_true, local_name
 
 MAX_TINY_HALF_POINTS = 2
 MAX_INSTRUCTION_CHARS = 4000
@@ -32,6 +33,7 @@ _MARKS: dict[str, MarkKind] = {
     "u": "underline",
     "code": "code",
 }
+_HIGHLIGHTS = {"black": "000000", "white": WHITE}
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+"?([^"\s\\][^"\s]*)')
 # Symbol fonts have their own code points, which mean nothing without the font.
 _SYMBOLS = {
@@ -54,6 +56,7 @@ class Content(msgspec.Struct):
     comment_ids: list[str] = []
     fields: list[FormField] = []
     displayed_equation: bool = False
+    concealed: "Content | None" = None  # What hidden runs anchor.
 
 
 class _Field(msgspec.Struct):
@@ -80,11 +83,11 @@ class ParagraphReader:
         self._fields: list[_Field] = []
         self._content = Content()
         self._base: RunLook = {}
-        self._on_white = False
+        self._ground = ""
 
-    def read(self, paragraph: Xml, base: RunLook, on_white: bool) -> Content:
-        """`on_white` says that nothing can lie behind the text but the blank page."""
-        self._content, self._base, self._on_white = Content(), base, on_white
+    def read(self, paragraph: Xml, base: RunLook, ground: str) -> Content:
+        """`ground` is the colour behind the paragraph."""
+        self._content, self._base, self._ground = Content(), base, ground
         self._walk(paragraph, ())
         self._comments.cover(" ")
         # An instruction that a damaged file leaves open must not swallow the rest of the text.
@@ -129,7 +132,7 @@ class ParagraphReader:
                 field = self._fields[-1]
                 field.instruction = (field.instruction + (node.text or ""))[:MAX_INSTRUCTION_CHARS]
             elif name in ("footnoteReference", "endnoteReference"):
-                self._note(node, styles)
+                self._note(node, look, styles)
             elif name == "commentReference":
                 self._content.comment_ids.append(node.get(W + "id", ""))
             elif name == "ruby":
@@ -137,7 +140,7 @@ class ParagraphReader:
             elif name == "AlternateContent":
                 self._alternatives(node, look, styles)
             elif name in ("drawing", "pict", "object"):
-                self._drawing(node, None)
+                self._drawing(node, None, self._anchoring(look))
 
     def _add(self, text: str, look: RunLook, styles: tuple[Style, ...]) -> None:
         for field in self._fields:
@@ -155,21 +158,30 @@ class ParagraphReader:
             if look.get("vertAlign") == "superscript":
                 styles = (*styles, ("superscript", None))
         self._content.spans.add(text, styles)
-        self._comments.cover(text)
+        self._comments.cover(text, any(kind in ("deleted", "strike") for kind, _ in styles))
 
     def _why_hidden(self, look: RunLook) -> HiddenReason | None:
         if look.get("vanish"):
             return "marked_hidden"
         if "sz" in look and 0 < integer(look["sz"]) <= MAX_TINY_HALF_POINTS:
             return "tiny"
-        white = self._on_white and look.get("color", "").upper() == "FFFFFF"
-        return "same_color" if white and not look.get("shd") and not look.get("highlight") else None
+        highlight = look.get("highlight", "")
+        ground = _HIGHLIGHTS.get(highlight, highlight) or look.get("shd") or self._ground
+        return "same_color" if "color" in look and look_alike(look["color"], ground) else None
 
-    def _note(self, reference: Xml, styles: tuple[Style, ...]) -> None:
+    def _anchoring(self, look: RunLook) -> Content:
+        """Return where a run's notes and drawings go: those of a hidden run are hidden too."""
+        if not look.get("vanish"):
+            return self._content
+        self._content.concealed = self._content.concealed or Content()
+        return self._content.concealed
+
+    def _note(self, reference: Xml, look: RunLook, styles: tuple[Style, ...]) -> None:
         label, note = self._notes.cite(reference)
-        self._add(f"[^{label}]", {}, styles)
+        if not look.get("vanish"):
+            self._add(f"[^{label}]", {}, styles)
         if note is not None:
-            self._content.notes.append((label, note))
+            self._anchoring(look).notes.append((label, note))
 
     def _field_character(self, node: Xml, look: RunLook, styles: tuple[Style, ...]) -> None:
         kind = node.get(W + "fldCharType")
@@ -194,23 +206,23 @@ class ParagraphReader:
         if chosen is not None:
             self._run(chosen, look, styles)
 
-    def _drawing(self, parent: Xml, alt_text: str | None) -> None:
+    def _drawing(self, parent: Xml, alt_text: str | None, content: Content) -> None:
         for node in parent:
             name = local_name(node)
             if name in ("docPr", "shape"):
                 alt_text = alt_text_of(node) or alt_text
+                if is_true(node.get("hidden")):
+                    content = self._anchoring({"vanish": "on"})
             if name == "txbxContent":
-                self._content.text_boxes.append(node)
+                content.text_boxes.append(node)
             elif name == "textpath" and node.get("string"):  # WordArt, and watermarks.
-                self._content.figures.append(
-                    Figure(kind="drawing", labels=(node.get("string", ""),))
-                )
+                content.figures.append(Figure(kind="drawing", labels=(node.get("string", ""),)))
             elif node.tag == A + "txBody":
-                self._content.figures.append(Figure(kind="drawing", labels=tuple(paragraphs(node))))
+                content.figures.append(Figure(kind="drawing", labels=tuple(paragraphs(node))))
             elif figure := self._drawings.figure(node, alt_text):
-                self._content.figures.append(figure)
+                content.figures.append(figure)
             elif name != "Fallback":
-                self._drawing(node, alt_text)
+                self._drawing(node, alt_text, content)
 
 
 def control_field(control: Xml) -> list[FormField]:
@@ -226,7 +238,7 @@ def control_field(control: Xml) -> list[FormField]:
     if "docPartObj" in settings or not (name or is_choice or settings.keys() & {"text", "date"}):
         return []
     runs = () if "showingPlcHdr" in settings else control.iter(W + "t", M + "t")
-    value = "".join(run.text or "" for run in runs)
+    value = "".join(run.text or "" for run in runs if not is_on(run.find(f"../{W}rPr/{W}vanish")))
     return [FormField(name=name, kind="choice" if is_choice else "text", value=value)]
 
 

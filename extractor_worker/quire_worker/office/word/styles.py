@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from quire_authoring.package import Xml
+from quire_worker.office.colors import WHITE
 from quire_worker.office.xml import W, integer, local_name
 
 MAX_STYLE_DEPTH = 20  # Also ends a cycle.
@@ -14,6 +15,8 @@ _HEADING_NAME = re.compile(r"heading ?([1-9])")
 _CODE_NAME = re.compile(r"\b(?:code|verbatim|preformatted)|codeblock|sourcecode")
 _SWITCHES = frozenset(("b", "i", "strike", "dstrike", "vanish"))
 _SETTINGS = frozenset(("u", "vertAlign", "color", "sz", "highlight"))
+
+UNKNOWN_COLOR = "?"  # A pattern, a picture, or what a table's style paints.
 
 # A run's properties by their XML names. A switch that is on has the value "on", else "".
 RunLook = dict[str, str]
@@ -25,7 +28,7 @@ class ParagraphLook(msgspec.Struct):
     is_title: bool = False
     list_id: str | None = None
     list_level: int | None = None
-    shaded: bool = False
+    shade: str = ""
     run: RunLook = {}
 
 
@@ -68,6 +71,10 @@ class Styles:
             return paragraph
         own = _run_look(properties)
         return paragraph | self._run_style(own.get("rStyle")) | own
+
+    def shades_cells(self, table_style_id: str | None) -> bool:
+        shadings = (each for style in self._chain(table_style_id) for each in style.iter(W + "shd"))
+        return any(shade_of(each) not in ("", WHITE) for each in shadings)
 
     def _run_style(self, style_id: str | None) -> RunLook:
         if style_id not in self._runs:
@@ -113,7 +120,7 @@ def _overlaid(base: ParagraphLook, properties: Xml) -> ParagraphLook:
             if level := value_of(item, "ilvl"):
                 look.list_level = integer(level)
         elif item.tag == W + "shd":
-            look.shaded = _is_shade(item)
+            look.shade = shade_of(item)
     return look
 
 
@@ -127,10 +134,14 @@ def _run_look(properties: Xml | None) -> RunLook:
             value = item.get(W + "val", "")
             look[name] = "" if value == "none" else value
         elif name == "shd":
-            look[name] = "on" if _is_shade(item) else ""
+            look[name] = shade_of(item)
     return look
 
 
-def _is_shade(shading: Xml) -> bool:
-    plain_fill = shading.get(W + "fill", "auto").upper() in ("AUTO", "FFFFFF")
-    return not plain_fill or shading.get(W + "val", "clear") not in ("clear", "nil")
+def shade_of(shading: Xml | None) -> str:
+    """Return the colour that a `w:shd` paints, or "" if it paints none."""
+    if shading is None:
+        return ""
+    if shading.get(W + "val", "clear") not in ("clear", "nil"):
+        return UNKNOWN_COLOR
+    return shading.get(W + "fill", "").upper().replace("AUTO", "")
