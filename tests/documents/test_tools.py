@@ -99,3 +99,23 @@ async def test_citations_are_checked_and_a_refusal_leaves_no_file(tmp_path):
     assert dry["preview"]["paragraphCount"] == 1
     assert "was 480 million" in bytes_of(note["filePath"]).decode()
     assert bytes_of(pdf["filePath"]).startswith(b"%PDF")
+
+
+async def test_no_argument_is_dropped_in_silence_and_a_preview_never_writes(tmp_path):
+    async with connect(tmp_path) as client:
+        made = await call(client, "create-doc", title="Minutes", content="Old", body="Lost")
+        notes = await call(client, "create-markdown", title="Notes", text="Lost", tables=[[["a"]]])
+        path, edits = made["filePath"], [{"action": "append", "content": "New", "bold": True}]
+        written = bytes_of(path)
+        preview = await call(client, "edit-doc", filePath=path, action="preview", edits=edits)
+        beside = await call(client, "edit-doc", filePath=path, content="Lost", edits=edits)
+        assert bytes_of(path) == written
+        titled = await call(client, "edit-doc", filePath=path, action="append", title="T", text="x")
+        markdown = await call(client, "edit-doc", filePath=notes["filePath"], edits=edits)
+
+    assert made["warnings"][0].endswith("no effect: body.")
+    assert notes["warnings"][0].endswith("no effect: text.")
+    assert preview["preview"]["warnings"][0].endswith("no effect: edits.bold.")
+    assert beside["error"] == "invalid_arguments"
+    assert "`title` had no effect" in titled["warnings"][0]
+    assert "call create-markdown with preventDuplicates: false" in markdown["message"]

@@ -229,3 +229,39 @@ async def test_the_two_tools_cost_a_client_under_4500_bytes(client):
 
     assert len(tools) == 2
     assert len(json.dumps(listed, separators=(",", ":"))) < 4500
+
+
+async def test_a_dry_run_of_an_edit_leaves_the_workbook_as_it_was(client):
+    path = await created(client, "Dry edit")
+    before = files(client)
+
+    reply = await call(
+        client,
+        "edit-excel",
+        filePath=str(path),
+        action="append-rows",
+        sheetName="Stock",
+        rows=[["Nuts", 2]],
+        dryRun=True,
+    )
+
+    assert reply["preview"]["changes"][0]["range"] == "A3:C3"
+    assert files(client) == before
+
+
+async def test_arguments_that_have_no_effect_are_named(client):
+    sheets = json.dumps([{"name": "Stock", "headers": ["Item"], "data": [["Bolts"]]}])
+    made = await call(
+        client, "create-excel", sheets=sheets, stylePreset="nope", style={"wrap": True}, unset=None
+    )
+    edit = {"filePath": made["filePath"], "sheetName": "Stock"}
+    cells = [{"range": "A2", "value": 0.5, "format": "0%"}]
+    set_cell = await call(client, "edit-excel", action="set-cells", cells=cells, **edit)
+    renamed = {"name": "Parts", "data": DATA, "frozen": True}
+    replaced = await call(client, "edit-excel", action="replace-sheet", sheetData=renamed, **edit)
+
+    assert made["warnings"][0].endswith("no effect: sheets.headers, style.wrap.")
+    assert "no preset 'nope'" in made["warnings"][1]
+    assert set_cell["warnings"][0].endswith("no effect: cells.format.")
+    assert replaced["warnings"][0].endswith("no effect: sheetData.frozen.")
+    assert "keeps the sheet's name" in replaced["warnings"][1]

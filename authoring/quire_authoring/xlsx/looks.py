@@ -142,7 +142,7 @@ def column_formats(formats: Mapping[str, str], headers: Sequence[object]) -> dic
     try:
         return {column_for(key, headers): checked_format(code) for key, code in formats.items()}
     except ValueError as error:
-        raise QuireError("INVALID_ARGUMENT", f"columnFormats: {error}.") from None
+        raise QuireError("invalid_arguments", f"columnFormats: {error}.") from None
 
 
 def column_for(key: str, headers: Sequence[object]) -> int:
@@ -155,7 +155,7 @@ def column_for(key: str, headers: Sequence[object]) -> int:
     if key.isalpha() and (area := parse_area(f"{key}1")) and area.left <= len(headers):
         return area.left
     raise QuireError(
-        "INVALID_ARGUMENT",
+        "invalid_arguments",
         f"{key[:40]!r} is not a column. Give a letter, an index from 0, or one of the headers: "
         f"{listed([str(header)[:40] for header in headers], 20)}.",
     )

@@ -29,7 +29,7 @@ def replace_sheet(book: Workbook, sheet: Sheet, spec: SheetSpec, wish: Wish) -> 
     """Return the cells that changed, the new ones first."""
     if spec.charts or (spec.table and not book.tables_on(sheet)):
         raise QuireError(
-            "INVALID_ARGUMENT",
+            "invalid_arguments",
             "replace-sheet keeps the sheet's own charts and table. Use append-sheet for new ones.",
         )
     area, headers = area_of(sheet, 1, 1, spec.data), header_row(spec.data)

@@ -154,4 +154,4 @@ def _follow_in_table(book: Workbook, sheet: Sheet, table: Table, area: Area) -> 
 
 
 def _invalid(message: str) -> QuireError:
-    return QuireError("INVALID_ARGUMENT", message)
+    return QuireError("invalid_arguments", message)

@@ -158,7 +158,7 @@ def _character_width(character: str) -> float:
 def _index(key: str, count: int) -> int:
     if not key.isdecimal() or int(key) >= count:
         raise QuireError(
-            "INVALID_ARGUMENT",
+            "invalid_arguments",
             f"{key[:40]!r} in columnWidths or rowHeights is not an index. Count from 0.",
         )
     return int(key) + 1

@@ -22,6 +22,7 @@ from quire_front.writing.documents import (
     run_job,
     supplies_for,
 )
+from quire_front.writing.ignored import warn_of_ignored
 from quire_model.errors import QuireError
 from quire_model.presets import PRESETS, Preset, color_of
 from quire_model.writing import (
@@ -87,7 +88,8 @@ async def run(call: Call, arguments: CreateDocArguments) -> Reply:
         call, arguments, title=title, extension=extension, unique_title=True
     )
     dna = await asyncio.to_thread(project.dna.load)
-    category, warnings = creation.placement.category, list(dna.warnings)
+    category = creation.placement.category
+    warnings = [*warn_of_ignored(call.raw_arguments, arguments), *dna.warnings]
     choice = choose_style(arguments.style_preset, arguments.tags or (), category, dna)
     preset = _preset(arguments, choice, warnings)
     cited = await verify_citations(call.services, arguments.citations)

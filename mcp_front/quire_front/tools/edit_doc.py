@@ -1,5 +1,6 @@
 """The edit-doc tool."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -11,6 +12,7 @@ from quire_front.tool import Call, Reply, Tool, json_failure
 from quire_front.writing.changes import Change, edit_of
 from quire_front.writing.documents import now, preset_of, run_job, supplies_for
 from quire_front.writing.editing import editing
+from quire_front.writing.ignored import warn_of_ignored
 from quire_model.errors import QuireError
 from quire_model.writing import Action, EditDocument, EditedDocument, Reviser
 from quire_workspace.categories import preset_for
@@ -24,6 +26,8 @@ b12-b15) or a `section` (heading); insert and comment also at `find`. set-cell: 
 `anchor`, `row`, `column` (from 1), `text`. style applies `stylePreset`."""
 
 MAX_EDITS = 500
+_OF_ONE_EDIT = ("content", "paragraphs", "tables", "text", "find", "anchor", "section")
+_WRITERS = {".md": "create-markdown", ".pdf": "create-doc"}
 
 
 class EditDocArguments(Change, kw_only=True):
@@ -41,8 +45,12 @@ class EditDocArguments(Change, kw_only=True):
 
 
 async def run(call: Call, arguments: EditDocArguments) -> Reply:
-    changes, warnings = _changes(arguments), list[str]()
+    changes = _changes(arguments)
+    warnings = warn_of_ignored(
+        call.raw_arguments, msgspec.structs.replace(arguments, edits=changes)
+    )
     async with editing(call, arguments) as target:
+        _refuse_other_formats(target.path)
         edits = tuple(edit_of(change, target.path.name, warnings) for change in changes)
         actions = {edit.action for edit in edits}
         _check_together(arguments, actions)
@@ -63,7 +71,7 @@ async def run(call: Call, arguments: EditDocArguments) -> Reply:
         )
         edited = await run_job(call.services, job, EditedDocument)
         warnings += edited.warnings
-        if arguments.dry_run or actions == {"preview"}:
+        if arguments.dry_run or arguments.action == "preview" or actions == {"preview"}:
             return target.preview(_preview(job, edited, warnings))
         saved = await target.save(
             edited.data,
@@ -84,8 +92,21 @@ def _changes(arguments: EditDocArguments) -> list[Change]:
         raise QuireError(
             INVALID_ARGUMENTS, "trackChanges, dryRun and filePath go beside `edits`, not inside."
         )
+    if arguments.edits and any(getattr(arguments, name) for name in _OF_ONE_EDIT):
+        raise QuireError(
+            INVALID_ARGUMENTS, "With `edits`, each edit's text and target go inside it, not beside."
+        )
     shared = {"filePath": arguments.file_path, "action": arguments.action}
     return [parse_arguments(shared | edit, Change) for edit in arguments.edits] or [arguments]
+
+
+def _refuse_other_formats(path: Path) -> None:
+    if writer := _WRITERS.get(path.suffix.lower()):
+        raise QuireError(
+            "NOT_A_WORD_FILE",
+            f"edit-doc changes Word files only. To write {path.name} anew, call {writer} with "
+            "preventDuplicates: false.",
+        )
 
 
 def _check_together(arguments: EditDocArguments, actions: set[Action]) -> None:

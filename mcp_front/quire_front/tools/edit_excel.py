@@ -5,9 +5,11 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta
 
-from quire_front.arguments import parse_arguments
+from quire_front.arguments import INVALID_ARGUMENTS, parse_arguments
 from quire_front.tool import Call, Reply, Tool, json_failure
+from quire_front.writing.documents import warn_of_preset
 from quire_front.writing.editing import EditArguments, editing
+from quire_front.writing.ignored import warn_of_ignored
 from quire_front.writing.workbooks import run_workbook_job
 from quire_model.anchors import SheetPlace, parse_area
 from quire_model.errors import QuireError
@@ -48,30 +50,42 @@ class EditExcelArguments(EditArguments, kw_only=True):
     sheet_data: Undeclared | None = None
     style_preset: str | None = None
     style: Undeclared | None = None
+    dry_run: bool = False
 
 
 async def run(call: Call, arguments: EditExcelArguments) -> Reply:
     _refuse_flat_rows(call.raw_arguments.get("rows"))
     change = _requested_edit(arguments)
     style = parse_arguments(arguments.style or {}, SheetStyle)
+    warnings = _unheeded(call, arguments, change, style)
     async with editing(call, arguments) as edit:
         job = EditWorkbook(
             source=edit.source, edit=change, preset=arguments.style_preset, style=style
         )
         written = await run_workbook_job(call.services, job)
-        if arguments.action == "preview" or change is None:
-            return edit.preview(_preview(change, written))
+        warnings += written.warnings
+        if arguments.dry_run or arguments.action == "preview" or change is None:
+            return edit.preview(_preview(change, written) | {"warnings": warnings})
         saved = await edit.save(written.data)
     details = _details(change, written) | {"formulasComputed": written.formulas_computed}
-    return edit.reply(
-        saved, arguments.action, details, f"Wrote {_summary(written)}", written.warnings
-    )
+    return edit.reply(saved, arguments.action, details, f"Wrote {_summary(written)}", warnings)
+
+
+def _unheeded(
+    call: Call, arguments: EditExcelArguments, change: WorkbookEdit | None, style: SheetStyle
+) -> list[str]:
+    spec = change.spec if isinstance(change, AppendSheet | ReplaceSheet) else None
+    parsed = msgspec.structs.replace(arguments, sheet_data=spec, style=style)
+    warnings = warn_of_ignored(call.raw_arguments, parsed) + warn_of_preset(arguments.style_preset)
+    if isinstance(change, ReplaceSheet) and change.spec.name not in ("", change.sheet):
+        warnings.append("replace-sheet keeps the sheet's name, so sheetData.name had no effect.")
+    return warnings
 
 
 def _refuse_flat_rows(rows: object) -> None:
     if isinstance(rows, list) and len(rows) > 1 and not str(rows[0]).startswith("["):
         raise QuireError(
-            "INVALID_ARGUMENT",
+            INVALID_ARGUMENTS,
             '`rows` could be one row or one column. Give a list of rows, such as [["West", 8]].',
         )
 
@@ -88,7 +102,7 @@ def _requested_edit(arguments: EditExcelArguments) -> WorkbookEdit | None:
 
     def needed(name: str, value: T | None) -> T:
         if not value:
-            raise QuireError("INVALID_ARGUMENT", f"{action} needs `{name}`, and not an empty one.")
+            raise QuireError(INVALID_ARGUMENTS, f"{action} needs `{name}`, and not an empty one.")
         return value
 
     if action == "set-cells":
@@ -129,7 +143,6 @@ def _preview(change: WorkbookEdit | None, written: WrittenWorkbook) -> dict[str,
         },
         "changes": [{"type": kind} | msgspec.to_builtins(change) for change in changes],
         "impact": impact,
-        "warnings": written.warnings,
     }
 
 

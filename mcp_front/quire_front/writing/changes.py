@@ -37,6 +37,8 @@ def edit_of(change: Change, file_name: str, warnings: list[str]) -> Edit:
     action = _action(change, is_aimed=bool(blocks or section))
     text = change.content if change.text is None else change.text
     _check(change, action, text, is_aimed=bool(blocks or section or find))
+    if change.title and action not in ("replace", "preview"):
+        warnings.append("`title` had no effect: only a replace of the whole body writes one.")
     if action == "set-cell":
         body = Body(entries=(Entry(text=text),))
     elif action in ("append", "replace", "insert", "replace-section", "preview"):

@@ -60,9 +60,14 @@ def body_of(
     return body
 
 
-def preset_of(name: str | None, style: Mapping[str, Any] | None, warnings: list[str]) -> Preset:
+def warn_of_preset(name: str | None) -> list[str]:
     if name and name.strip().lower() not in PRESETS:
-        warnings.append(f"There is no preset {name[:40]!r}, so minimal was used.")
+        return [f"There is no preset {name[:40]!r}, so minimal was used."]
+    return []
+
+
+def preset_of(name: str | None, style: Mapping[str, Any] | None, warnings: list[str]) -> Preset:
+    warnings += warn_of_preset(name)
     if not style:
         return preset_named(name)
     preset, unknown = restyled(preset_named(name), style)
