@@ -7,7 +7,7 @@ from quire_authoring.markup.body import (
     heading_level,
     info_rows,
     is_numbered,
-    joined_lists,
+    joined_lines,
     list_entries,
     text_of,
 )
@@ -23,7 +23,7 @@ _BLOCK_OPENER = re.compile(
 
 def write_markdown(title: str | None, body: Body, citations: Mapping[str, str]) -> bytes:
     parts = [f"# {_literal(title)}"] if title else []
-    for entry in joined_lists(body.entries):
+    for entry in joined_lines(body.entries):
         parts += [_closed(entry)] if isinstance(entry, str) else _object(entry)
     parts += [_table(rows) for rows in body.tables if any(rows)]
     parts += [f"[^{key}]: {_no_blocks(_literal(text))}" for key, text in citations.items()]

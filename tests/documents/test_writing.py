@@ -39,6 +39,51 @@ def test_text_that_only_looks_like_markup_stays(text):
     assert texts(write(text).data)[1:] == [text]
 
 
+def test_a_comparison_is_no_tag_even_beside_real_ones():
+    data = write("<b>Rule</b>: a<b and x > y").data
+
+    assert texts(data)[1:] == ["Rule: a<b and x > y"]
+    assert select(data, "//w:r[w:rPr/w:b]/w:t/text()") == ["Rule"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        (r"Open C:\Users\ann\.ssh\_old_\a.txt now", None),
+        (r"On \\files\c$\.cache", None),
+        (r"C:\\Users\\ann and \*stars\*", r"C:\Users\ann and *stars*"),
+        (r"_see D:\data_ or **D:\.git**", r"see D:\data or D:\.git"),
+        (r"Name:\_\_\_ A:\_\_\_", "Name:___ A:___"),
+    ],
+)
+def test_a_windows_path_keeps_its_backslashes(typed, shown):
+    assert texts(write(typed, tables=(((typed,),),)).data)[1:] == [shown or typed] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "bold"),
+    [
+        ("**重要：**请注意", ["重要："]),
+        ("これは**「引用」**です", ["「引用」"]),
+        ("**重要**：请**注意**。", ["重要", "注意"]),
+        ("**甲：**乙，**丙：**丁", ["甲：", "丙："]),
+    ],
+)
+def test_bold_needs_no_spaces_in_scripts_that_have_none(text, bold):
+    data = write(text).data
+
+    assert texts(data)[1:] == [text.replace("**", "")]
+    assert select(data, "//w:r[w:rPr/w:b]/w:t/text()") == bold
+
+
+def test_tables_that_come_as_one_string_for_each_row_stay_tables():
+    first, second = ["| a | b |", "|---|--:|", "| 1 | 2 |"], ["| c |", "| - |", "| 3 |"]
+
+    assert write(*first, *second).table_count == 2
+    markdown = write(*first, *second, format="markdown").data.decode()
+    assert markdown.split("\n\n")[1:] == ["\n".join(first), "\n".join(second) + "\n"]
+
+
 def test_cells_and_objects_take_inline_marks_only():
     data = write(Entry(text="- 3%", underline=True), tables=((("1. a", "# b"),),)).data
 

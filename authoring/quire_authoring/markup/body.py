@@ -1,7 +1,8 @@
 """A caller's `Body` to `Content`, with every footnote accounted for."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, TypeVar, cast, get_args
 
 import msgspec
@@ -38,6 +39,8 @@ _Value = TypeVar("_Value")
 _PAGE_AND_LINE_BREAKS = re.compile("\r\n?|[\x0b\x0c]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0e-\x1f\ufffe\uffff]")
 _LIST_MARKER = re.compile(r"( *)(?:[-*+]|(\d{1,9})[.)]) ")
+_TABLE_ROW = re.compile(r" *\|.*\| *")
+_HEADER_RULE = re.compile(r" *\|(?: *:?-+:? *\|)+ *")
 _PLAIN = re.compile(r"[^*_`~\[<&\\\n]*")
 
 
@@ -62,7 +65,7 @@ def parse_body(body: Body) -> Content:
     content = Content()
     references: dict[str, Any] = {}
     objects = _ObjectReader(content, references)
-    for entry in joined_lists(body.entries):
+    for entry in joined_lines(body.entries):
         if isinstance(entry, str):
             BlockReader(entry.removeprefix("\ufeff"), content, references).read()
         else:
@@ -118,13 +121,11 @@ def _refuse(keys: set[str], fault: str) -> None:
         raise QuireError("INVALID_FOOTNOTE", f"The footnote {marks} {fault}")
 
 
-def joined_lists(entries: Iterable[str | Entry]) -> Iterator[str | Entry]:
-    """Make one text of a list that was passed as one string for each item."""
+def joined_lines(entries: Sequence[str | Entry]) -> Iterator[str | Entry]:
+    """Make one text of a list or a table that was passed as one string for each line."""
     lines: list[str] = []
-    for entry in entries:
-        marker = _LIST_MARKER.match(entry) if isinstance(entry, str) else None
-        continues = marker and (marker[1] or marker[2] != "1")
-        if lines and not (continues and _LIST_MARKER.match(lines[-1].rpartition("\n")[2])):
+    for entry, following in zip_longest(entries, entries[1:]):
+        if lines and not _continues(lines[-1].rpartition("\n")[2], entry, following):
             yield "\n".join(lines)
             lines = []
         if isinstance(entry, str):
@@ -133,6 +134,15 @@ def joined_lists(entries: Iterable[str | Entry]) -> Iterator[str | Entry]:
             yield entry
     if lines:
         yield "\n".join(lines)
+
+
+def _continues(last_line: str, entry: str | Entry, following: str | Entry | None) -> bool:
+    if not isinstance(entry, str):
+        return False
+    if marker := _LIST_MARKER.match(entry):
+        return bool((marker[1] or marker[2] != "1") and _LIST_MARKER.match(last_line))
+    is_header = isinstance(following, str) and _HEADER_RULE.fullmatch(following)
+    return bool(not is_header and _TABLE_ROW.fullmatch(entry) and _TABLE_ROW.fullmatch(last_line))
 
 
 def text_of(value: Scalar) -> str:

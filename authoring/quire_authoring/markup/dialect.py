@@ -1,15 +1,20 @@
-"""CommonMark with tables, strikethrough and footnotes, and three inline rules of our own."""
+"""CommonMark with tables, strikethrough and footnotes, and a few inline rules of our own."""
 
 import re
+import unicodedata
 from functools import cache
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, emphasis
 from mdit_py_plugins.footnote import footnote_plugin
 
 MAX_NESTING = 40
 
 _STARS_BEFORE_DIGIT = re.compile(r"\*{1,2}(?=\d)")
+# `C:\dir` and `\\host\share`. One typed with doubled backslashes is Markdown already.
+_WINDOWS_PATH = re.compile(
+    r"(?:(?<=\b[A-Za-z]:)|(?<![\w\\])\\\\[\w.$-]+)(?:\\_?[^\W_][\w.$-]*|\\[.$][\w.$-]+)+"
+)
 _COLORED = re.compile(r"\[([^\[\]\n]{1,500})\]\{(color|badge)=([#\w-]{1,20})\}")
 _IMAGE_WIDTH = re.compile(r"\{width=(100|[1-9]\d?)%\}")
 
@@ -34,6 +39,8 @@ def dialect() -> MarkdownIt:
     parser.enable(["table", "strikethrough"]).disable("html_block")
     parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
     parser.inline.ruler.before("emphasis", "times", _times)
+    parser.inline.ruler.before("emphasis", "unspaced_emphasis", _unspaced_emphasis)
+    parser.inline.ruler.before("escape", "windows_path", _windows_path)
     parser.inline.ruler.before("link", "colored", _colored)
     parser.inline.ruler.before("link", "image_width", _image_width)
     return parser
@@ -48,6 +55,31 @@ def _times(state: StateInline, silent: bool) -> bool:
     if not silent:
         state.pending += stars[0]
     state.pos = stars.end()
+    return True
+
+
+def _unspaced_emphasis(state: StateInline, silent: bool) -> bool:
+    """Read `**注意：**本文`. CommonMark wants a space there, which such scripts never have."""
+    start, known = state.pos, len(state.delimiters)
+    if state.src[start] != "*" or not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+    if any(unicodedata.east_asian_width(neighbour) in ("W", "F") for neighbour in before + after):
+        for delimiter in state.delimiters[known:]:
+            delimiter.open |= before.isalnum() and bool(after.strip())
+            delimiter.close |= after.isalnum() and bool(before.strip())
+    return True
+
+
+def _windows_path(state: StateInline, silent: bool) -> bool:
+    """Keep the backslashes of a path, which Markdown drops before `.`, `_` and another one."""
+    found = _WINDOWS_PATH.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    path = found[0].rstrip("_")  # That may close an emphasis.
+    if not silent:
+        state.pending += path
+    state.pos += len(path)
     return True
 
 

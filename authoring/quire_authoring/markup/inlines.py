@@ -27,6 +27,8 @@ _OTHER_HTML = re.compile(
     r"a|p|div|span|font|center|small|big|h[1-6]|[uo]l|li|table|t[rdh]|thead|tbody|pre|blockquote"
     r"|details|summary|section|html|body|script|style"
 )
+# The attributes of real tags have values, so `a<b and c>d` is a comparison.
+_BARE_WORDS = re.compile(r"<\w+\s+\w[^=]*>")
 _TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9]*)(?=[\s/>])")
 _LIVE_LINK = re.compile(r"(https?://|mailto:|#)\S", re.IGNORECASE)
 _URL = re.compile(r"https?://", re.IGNORECASE)
@@ -97,7 +99,7 @@ class InlineReader:
         return [replace(current, text=description or path, link=path)]
 
     def _html(self, markup: str, formats: list[Run]) -> list[Inline]:
-        tag = _TAG.match(markup)
+        tag = None if _BARE_WORDS.fullmatch(markup) else _TAG.match(markup)
         name = tag[2].lower() if tag else ""
         if name == "br":
             return [replace(formats[-1], text="\n")]
