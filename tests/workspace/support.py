@@ -18,7 +18,7 @@ def open_project(root):
 
 
 def create(project, title, content=b"text", citations=(), extension=".docx", **options):
-    is_doc = extension == ".docx"
+    is_doc = extension in (".docx", ".pdf")
     new = NewDocument(title=title, extension=extension, unique_title=is_doc, **options)
     return project.create(project.place(new), content, citations, take_reads=is_doc)
 

@@ -50,6 +50,15 @@ def test_an_equal_title_is_refused(project):
     assert len(titles(project)) == 1
 
 
+def test_a_document_may_have_one_pdf_of_the_same_title(project):
+    create(project, "Plan", extension=".pdf")
+    create(project, "Plan")
+
+    with pytest.raises(DuplicateTitle, match=r"plan\.pdf\. Pass preventDuplicates: false"):
+        create(project, "Plan", extension=".pdf")
+    assert titles(project) == ["Plan", "Plan"]
+
+
 def test_three_namesakes_are_too_many_versions(project):
     for _ in range(3):
         create(project, "Plan", extension=".md")

@@ -107,4 +107,4 @@ class Project:
 
 def _refuse_duplicate(registry: Registry, document: NewDocument) -> None:
     if document.unique_title and document.prevent_duplicates:
-        registry.refuse_duplicate(document.title)
+        registry.refuse_duplicate(document.title, document.extension)

@@ -24,10 +24,12 @@ class DuplicateTitle(QuireError):
         self.existing_path = existing[-1].file_path
         self.existing_title = existing[-1].title
         self.too_many_versions = len(existing) >= MANY_VERSIONS
+        is_word = self.existing_path.lower().endswith(".docx")
+        remedy = "Change it with edit-doc" if is_word else "Pass preventDuplicates: false"
         super().__init__(
             "DUPLICATE_TITLE",
             f'A document titled "{self.existing_title}" already exists at {self.existing_path}. '
-            "Change it with edit-doc, or give the new one another title.",
+            f"{remedy}, or give the new one another title.",
         )
 
 
@@ -90,9 +92,14 @@ class Registry:
         index = self.index_of(path)
         return None if index is None else self.documents[index]
 
-    def refuse_duplicate(self, title: str) -> None:
-        wanted = _title_key(title)
-        namesakes = (entry for entry in self.documents if _title_key(entry.title) == wanted)
+    def refuse_duplicate(self, title: str, extension: str) -> None:
+        """A PDF beside the document of the same title is its fixed copy, and no duplicate."""
+        wanted, is_pdf = _title_key(title), extension == ".pdf"
+        namesakes = (
+            entry
+            for entry in self.documents
+            if _title_key(entry.title) == wanted and entry.file_path.endswith(".pdf") == is_pdf
+        )
         if existing := [entry for entry in namesakes if self._is_present(entry)]:
             raise DuplicateTitle(existing)
 
