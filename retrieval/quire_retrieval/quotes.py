@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from quire_model.anchors import Area, PagePlace, Place, SheetPlace, covers
 from quire_model.elements import Block, Cell, Table
 from quire_model.errors import QuireError
-from quire_model.office import Entry, Part, current_text
+from quire_model.office import Entry, Part, with_struck_text
 from quire_model.pages import PlainPage
 from quire_model.quotes import QuoteCheck
 from quire_retrieval.documents import Document, plain_pages
@@ -26,7 +26,7 @@ MAX_MATCHING_PAGES = 24
 RUN_ON_ENTRIES = 4  # Of the next part, for a quote that crosses into it.
 MAX_ALIGNED_CHARS = 400  # Alignment time grows with the square of a quote's length.
 SLACK_CHARS = 30
-_NOTE_MARK = re.compile(r"\[\^\w+\]")
+_NOT_READ_OUT = re.compile(r"\[\^\w+\]|~~.*?~~")
 _BEFORE_NOTE_MARK = re.compile(r"(?:[^\W\d]{4}|[.,;:)”\"])$")  # Not the m of m², nor the 10 of 10².
 
 
@@ -199,14 +199,14 @@ def _lines(entry: Entry, as_printed: bool) -> Iterator[tuple[str, Entry, Cell | 
     element = entry.element
     if isinstance(element, Table):
         for cell in element.cells:
-            yield (cell.text if as_printed else _NOTE_MARK.sub("", cell.text)), entry, cell
+            yield (cell.text if as_printed else _NOT_READ_OUT.sub("", cell.text)), entry, cell
     else:
         text = _block_text(element, as_printed) if isinstance(element, Block) else element.text
         yield text, entry, None
 
 
 def _block_text(block: Block, as_printed: bool) -> str:
-    """Return a block's text as printed, or without list numbers and the marks of footnotes."""
+    """Return a block's text as printed, or without list numbers, note marks and struck words."""
     text = block.text
     for mark in block.marks:
         if mark.kind == "superscript":
@@ -216,9 +216,9 @@ def _block_text(block: Block, as_printed: bool) -> str:
             elif not as_printed and _BEFORE_NOTE_MARK.search(before[-4:]):
                 raised = " " * len(raised)
             text = before + raised + text[mark.end :]
-    text = current_text(replace(block, text=text))
+    text = with_struck_text(replace(block, text=text))
     if not as_printed:
-        return _NOTE_MARK.sub("", text)
+        return _NOT_READ_OUT.sub("", text)
     return (
         f"{block.list_item.marker} {text}" if block.list_item and block.list_item.ordered else text
     )

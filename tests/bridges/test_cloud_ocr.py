@@ -37,6 +37,7 @@ async def test_a_page_is_sent_once_and_the_notice_says_so(server, tmp_path, scan
     async with mocked(server, tmp_path) as services:
         first = await services.shared(CloudOcr).read(scan, None, [1])
         again = await services.shared(CloudOcr).read(scan, None, [1])
+        notice = services.shared(CloudOcr).notice([1])
 
     (request,) = server.requests
     body = json.loads(request.body)
@@ -49,7 +50,7 @@ async def test_a_page_is_sent_once_and_the_notice_says_so(server, tmp_path, scan
         "data:image/jpeg;base64,"
     )
     assert first.texts == again.texts == {1: "Invoice 17"}
-    assert "page 1 were sent to 127.0.0.1" in first.notice
+    assert "page 1 were sent to 127.0.0.1" in notice
 
 
 async def test_failures_are_told_and_tried_again(server, tmp_path, scan):
@@ -60,8 +61,8 @@ async def test_failures_are_told_and_tried_again(server, tmp_path, scan):
 
     refused, empty, cut = answers
     assert refused.texts == empty.texts == {}
-    assert "HTTP 401" in refused.notice and "5ecret" not in refused.notice
-    assert "holds no text" in empty.notice
+    assert "HTTP 401" in refused.trouble and "5ecret" not in refused.trouble
+    assert "holds no text" in empty.trouble
     assert "Cut short" in cut.texts[1]
 
 
@@ -81,7 +82,7 @@ async def test_a_slow_page_is_left_running_and_tables_are_asked_for_on_request(
         late = await services.shared(CloudOcr).read(scan, None, [1])
 
     assert (early.texts, late.texts) == ({}, {1: "Text\n\n| a |"})
-    assert "still reading page 1" in early.notice
+    assert "still reading page 1" in early.trouble
     assert len(server.requests) == 2
 
 

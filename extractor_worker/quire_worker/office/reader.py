@@ -12,6 +12,7 @@ from quire_worker.office.findings import Findings
 from quire_worker.office.parts import pack
 from quire_worker.office.xml import read_metadata
 
+_DOCUMENT_SIGNATURES = (b"%PDF-", b"PK\x03\x04", COMPOUND_FILE_SIGNATURE)
 _PACKAGE_NAMES = {"docx": "a Word document", "xlsx": "an Excel workbook", "pptx": "a presentation"}
 _PACKAGE_TYPES = {
     "docx": ("wordprocessingml", "ms-word"),
@@ -39,6 +40,11 @@ class OfficeReader:
         if kind in ("markdown", "text"):
             from quire_worker.office.text import read_text
 
+            if data.startswith(_DOCUMENT_SIGNATURES):
+                raise QuireError(
+                    "OFFICE_WRONG_TYPE",
+                    "The file is not text, but a PDF or an Office file. Correct its extension.",
+                )
             return read_text(data, findings, markdown=kind == "markdown")
         if kind != "docx" and _is_binary_workbook(data):
             from quire_worker.office.sheets.xls import read_xls

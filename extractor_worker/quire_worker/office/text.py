@@ -44,17 +44,11 @@ def read_text(data: bytes, findings: Findings, markdown: bool) -> Iterator[Entry
 
 
 def _decode(data: bytes, findings: Findings) -> str:
-    is_document = data.startswith((b"%PDF-", b"PK\x03\x04"))
-    match = (
-        None
-        if is_document
-        else from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    )
+    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match).rstrip("\0"):
         raise QuireError(
             "NOT_TEXT",
-            "The file is not text: it holds NUL bytes, or is in no known encoding. If it is a PDF "
-            "or an Office file, correct its extension; otherwise save it as UTF-8.",
+            "The file is not text: it has NUL bytes or no known encoding. Save it as UTF-8.",
         )
     if not match.encoding.startswith(("utf", "ascii")):
         findings.warn(
@@ -62,4 +56,4 @@ def _decode(data: bytes, findings: Findings) -> str:
             f"The file is not Unicode and was read as {match.encoding}. If letters look wrong, "
             "save it as UTF-8.",
         )
-    return printable(_TERMINAL_COLOR.sub("", str(match).removeprefix("\ufeff")))
+    return printable(_TERMINAL_COLOR.sub("", str(match)))

@@ -32,7 +32,7 @@ _ASK_FOR_TABLES = "Give each table on this page as a Markdown table. If there is
 
 class CloudPages(msgspec.Struct, frozen=True):
     texts: dict[int, str]  # By page. A page that failed or is still under way is absent.
-    notice: str  # Says that pages were sent, and where. It belongs in the reply.
+    trouble: str  # Says why, for those that are absent.
 
 
 class _Message(msgspec.Struct):
@@ -65,6 +65,15 @@ class CloudOcr:
         self._slots = asyncio.Semaphore(PAGES_AT_ONCE)
         self._pages: dict[tuple[str, int], asyncio.Task[str]] = {}
 
+    def send(self, source: Source, password: str | None, numbers: Sequence[int]) -> None:
+        """Start on pages that will be read next. The reply must say so: see `notice`."""
+        for number in numbers:
+            self._task(source, password, number)
+
+    def notice(self, numbers: Sequence[int]) -> str:
+        host = urlsplit(base_url(self._settings)).hostname
+        return f"Cloud OCR: pictures of {_pages(numbers)} were sent to {host}."
+
     async def read(
         self,
         source: Source,
@@ -72,7 +81,7 @@ class CloudOcr:
         numbers: Sequence[int],
         wait_seconds: float = WAIT_SECONDS,
     ) -> CloudPages:
-        """Send only pages that the reply will show. None is sent twice unless it has failed."""
+        """Send only pages that were asked for. None is sent twice unless it has failed."""
         tasks = {number: self._task(source, password, number) for number in numbers}
         if tasks:
             await asyncio.wait(tasks.values(), timeout=wait_seconds)
@@ -83,15 +92,14 @@ class CloudOcr:
                 self._pages.pop((source.sha256, number), None)
             elif task.done():
                 texts[number] = task.result()
-        host = urlsplit(base_url(self._settings)).hostname
-        notes = [f"Cloud OCR: pictures of {_pages(numbers)} were sent to {host}."]
+        notes = []
         if failures:
             cause = next(iter(failures.values()))
             worded = cause if isinstance(cause, QuireError) else "an unexpected error."
             notes.append(f"It failed for {_pages(list(failures))}: {worded}")
         if waiting := [number for number, task in tasks.items() if not task.done()]:
             notes.append(f"It is still reading {_pages(waiting)}: repeat the call shortly.")
-        return CloudPages(texts, " ".join(notes) if tasks else "")
+        return CloudPages(texts, " ".join(notes))
 
     def _task(self, source: Source, password: str | None, number: int) -> asyncio.Task[str]:
         key = (source.sha256, number)
@@ -158,4 +166,6 @@ class CloudOcr:
 
 
 def _pages(numbers: Sequence[int]) -> str:
+    if len(numbers) > PAGES_AT_ONCE:
+        return f"{len(numbers)} pages from {min(numbers)} to {max(numbers)}"
     return f"page{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"

@@ -9,7 +9,7 @@ import msgspec
 from quire_front.reading.request import OpenReads, Position, Selectors
 from quire_front.tool import Call
 from quire_model.elements import Block
-from quire_model.pages import Notice, Page
+from quire_model.pages import Page
 from quire_retrieval.documents import Document
 from quire_retrieval.library import PdfDocument
 
@@ -25,7 +25,8 @@ class Reading(msgspec.Struct, kw_only=True):
     password: str | None
     max_bytes: int
     deadline: float  # On the event loop's clock.
-    cloud_notice: str = ""  # About the last page that was sent away.
+    sent_pages: set[int] = set()  # To cloud OCR.
+    cloud_troubles: list[str] = []
 
     @property
     def seconds_left(self) -> float:
@@ -47,22 +48,39 @@ class Reading(msgspec.Struct, kw_only=True):
             self.call.services.in_background(self._extract(late))
         return [number for number in numbers if number in done]
 
-    async def with_cloud_text(self, page: Page) -> Page:
-        """Have a scan read by the cloud service, if the operator has turned that on."""
-        services = self.call.services
+    async def with_cloud_text(
+        self, pdf: PdfDocument, page: Page, later: Sequence[int] = ()
+    ) -> Page:
+        """Have a scan read by the cloud service, if the operator has turned that on.
+
+        The scans among the next few of the `later` pages are sent along, to be read meanwhile.
+        """
+        services, source = self.call.services, self.document.source
         if not (services.settings.vision_api_key and is_scanned(page)):
             return page
+        from quire_front.bridges.cloud_ocr import PAGES_AT_ONCE, CloudOcr
+
+        ahead = await pdf.load([n for n in later[: PAGES_AT_ONCE - 1] if n in pdf.extracted])
+        numbers = [each.number for each in (page, *ahead) if is_scanned(each)]
+        cloud = services.shared(CloudOcr)
+        cloud.send(source, self.password, numbers)
+        self.sent_pages.update(numbers)
+        answer = await cloud.read(source, self.password, [page.number], max(self.seconds_left, 0))
+        if not (text := answer.texts.get(page.number)):
+            self.cloud_troubles.append(answer.trouble)
+            return page
+        blocks = tuple(Block(text=part) for part in text.split("\n\n") if part.strip())
+        return msgspec.structs.replace(page, elements=blocks, warnings=())
+
+    @property
+    def cloud_notice(self) -> str:
+        """Say which pages this call sent away, and what came of those that it has no text of."""
+        if not self.sent_pages:
+            return ""
         from quire_front.bridges.cloud_ocr import CloudOcr
 
-        cloud = await services.shared(CloudOcr).read(
-            self.document.source, self.password, [page.number], max(self.seconds_left, 0)
-        )
-        self.cloud_notice = cloud.notice
-        notice = Notice(code="cloud_ocr", message=cloud.notice)
-        if not (text := cloud.texts.get(page.number)):
-            return msgspec.structs.replace(page, warnings=(*page.warnings, notice))
-        blocks = tuple(Block(text=part) for part in text.split("\n\n") if part.strip())
-        return msgspec.structs.replace(page, elements=blocks, warnings=(notice,))
+        sent = self.call.services.shared(CloudOcr).notice(sorted(self.sent_pages))
+        return " ".join([sent, *self.cloud_troubles])
 
     async def _extract(self, numbers: Sequence[int]) -> None:
         library = self.call.services.library

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from quire_front.reading import sections
 from quire_front.reading.context import Reading
 from quire_front.reading.filling import Filling, fitted, size_of
-from quire_front.reading.request import Position, Selectors
+from quire_front.reading.request import Position, Selectors, edition_of
 from quire_front.reading.selection import Selection, select
 from quire_front.reading.view import Piece, RunOn, View
 from quire_model.anchors import PagePlace
@@ -19,7 +21,7 @@ from quire_retrieval.library import PdfDocument
 PAGES_AHEAD = 4  # Extracted together. A reply holds about eight.
 MAX_PAGES_BACK = 12  # To the header of a table that runs on without repeating it.
 CONTINUATION_BYTES = 230  # The two lines that carry the cursor.
-CLOUD_NOTICE_BYTES = 150
+MIN_CLOUD_NOTICE_BYTES = 150
 MIN_BYTES_FOR_APPENDIX = 3000
 APPENDIX_LIST_SHARE = 0.012  # For each of its two lists, which only repeat the content.
 CLASSIFICATION_BYTES = 300
@@ -30,9 +32,11 @@ async def read_in_depth(reading: Reading, selectors: Selectors, start: Position 
     selection = await select(document, selectors)
     head = sections.title_lines("In-Depth Document Analysis", reading)
     head += fitted([selection.note], reading.max_bytes // 6) if selection.note else []
-    has_appendix = start is None and reading.max_bytes >= MIN_BYTES_FOR_APPENDIX
+    is_first = start is None or start in (Position(), *map(Position, selection.parts[:1]))
+    has_appendix = is_first and reading.max_bytes >= MIN_BYTES_FOR_APPENDIX
     room = reading.max_bytes - size_of(*head, "", "=== Document Content ===") - CONTINUATION_BYTES
-    room -= CLOUD_NOTICE_BYTES if reading.call.services.settings.vision_api_key else 0
+    notice_bytes = max(reading.max_bytes // 50, MIN_CLOUD_NOTICE_BYTES)
+    room -= notice_bytes if reading.call.services.settings.vision_api_key else 0
     filling = Filling(room - (_appendix_bytes(reading) if has_appendix else 0))
     view = View(
         only=selectors.only,
@@ -41,10 +45,11 @@ async def read_in_depth(reading: Reading, selectors: Selectors, start: Position 
         is_plain_text=document.format == "text",
     )
     resume, late = await _fill(reading, selection, view, filling, start or Position())
-    if not filling.pieces and not resume and selection.place and not selectors.only and not start:
+    if not filling.pieces and not resume and selection.place and not selectors.only and is_first:
         raise document.nothing_at(selection.place)
-    if reading.cloud_notice not in filling.text:  # The page was sent, and then did not fit.
-        head.append(sections.one_line(reading.cloud_notice, CLOUD_NOTICE_BYTES - 5))
+    if reading.cloud_notice:
+        head.append(sections.one_line(reading.cloud_notice, notice_bytes - 5))
+    has_appendix &= bool(filling.pieces) or resume is None  # Or it comes with the next reply.
     content = filling.text or _nothing_found(selectors, is_end=resume is None)
     appendix = await asyncio.to_thread(_appendix, reading, filling) if has_appendix else []
     more = [_continuation(reading, selectors, resume, late)] if resume else []
@@ -71,7 +76,7 @@ async def _fill(
         position = start if number == start.part else Position(number)
         if index and reading.seconds_left <= 0:
             return position, True
-        run_on, marker = None, ""
+        run_on, marker, edition = None, "", ""
         if isinstance(stored, PdfDocument):
             ahead = (
                 numbers[index : index + PAGES_AHEAD] if number not in stored.extracted else [number]
@@ -79,14 +84,20 @@ async def _fill(
             if number not in await reading.ready(stored, ahead):
                 return position, True
             (page,) = await stored.load([number])
-            page = await reading.with_cloud_text(page)
+            if position.edition != edition_of(page):  # A page that was begun goes on as it was.
+                page = await reading.with_cloud_text(stored, page, numbers[index + 1 :])
             part, run_on = part_of_page(page), await _run_on(stored, page)
-            marker = _page_marker(part)
+            marker, edition = _page_marker(part), edition_of(page)
+            if position.edition not in ("", edition):
+                position, marker = (
+                    Position(number),
+                    f"{marker} (read anew, so given from its start)",
+                )
         else:
             part = await stored.part(number)
         pieces = await asyncio.to_thread(_pieces, part, selection, view, run_on)
         if resume := filling.add(pieces, position, marker):
-            return resume, False
+            return replace(resume, edition=edition if resume != Position(number) else ""), False
         await reading.call.progress(index + 1, len(numbers), None)
     return None, False
 
@@ -98,7 +109,9 @@ def _pieces(part: Part, selection: Selection, view: View, run_on: RunOn | None) 
         Piece(f"({notice.message})")
         for notice in part.warnings
         # The view has its own line about hidden text.
-        if "hidden" not in notice.code and not (is_element and part.body)
+        if "hidden" not in notice.code
+        and (view.only == "links" or not notice.code.startswith("link_"))
+        and not (is_element and part.body)
     ]
     if not (pieces or warnings or view.only or part.body or is_element):
         return (
@@ -106,7 +119,6 @@ def _pieces(part: Part, selection: Selection, view: View, run_on: RunOn | None) 
             if view.place is None or isinstance(view.place, PagePlace)
             else []
         )
-    # A reply that may end within the page must already have said that it was sent away.
     return [*warnings, *pieces]
 
 

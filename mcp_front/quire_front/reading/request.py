@@ -10,13 +10,16 @@ import msgspec
 from quire_front.services import Services
 from quire_model.anchors import Place
 from quire_model.errors import QuireError
+from quire_model.pages import Page
 from quire_retrieval.library import Source
 
 Only = Literal["tables", "figures", "comments", "changes", "fields", "links", "hidden"]
 
 MAX_REMEMBERED = 1000
 REMEMBERED_REMOTE_READS = 4  # Times the largest size of one.
-_CURSOR = re.compile(r"([0-9a-f]{6})([0-9a-f]{6})-(\d{1,9})-(\d{1,9})-(\d{1,9})-([0-9a-f]{4})")
+_CURSOR = re.compile(
+    r"([0-9a-f]{6})([0-9a-f]{6})-(\d{1,9})-(\d{1,9})-(\d{1,9})-([0-9a-f]{4})?[0-9a-f]{4}"
+)
 
 
 class Selectors(msgspec.Struct, frozen=True, kw_only=True):
@@ -37,6 +40,12 @@ class Position(msgspec.Struct, frozen=True):
     part: int = 0
     piece: int = 0
     offset: int = 0
+    edition: str = ""  # Within a PDF page, which of its readings the numbers count in.
+
+
+def edition_of(page: Page) -> str:
+    """Tell apart readings of one page: by local OCR, by cloud OCR, or after a failure."""
+    return _digest([element.text for element in page.elements])[:4]
 
 
 class Cursor(msgspec.Struct, frozen=True):
@@ -48,8 +57,8 @@ class Cursor(msgspec.Struct, frozen=True):
 
     def __str__(self) -> str:
         at = self.position
-        body = f"{self.document}{self.selection}-{at.part}-{at.piece}-{at.offset}"
-        return f"{body}-{_digest(body)[:4]}"
+        body = f"{self.document}{self.selection}-{at.part}-{at.piece}-{at.offset}-{at.edition}"
+        return body + _digest(body)[:4]
 
     @classmethod
     def at(cls, source: Source, selectors: Selectors, position: Position) -> "Cursor":
@@ -59,7 +68,8 @@ class Cursor(msgspec.Struct, frozen=True):
     def parse(cls, text: str) -> "Cursor":
         text = text.strip(' "')
         if found := _CURSOR.fullmatch(text):
-            cursor = cls(found[1], found[2], Position(*map(int, found.group(3, 4, 5))))
+            part, piece, offset = map(int, found.group(3, 4, 5))
+            cursor = cls(found[1], found[2], Position(part, piece, offset, found[6] or ""))
             if str(cursor) == text:
                 return cursor
         raise QuireError(

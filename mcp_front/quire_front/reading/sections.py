@@ -71,10 +71,12 @@ def classification_lines(reading: Reading, text: str) -> list[str]:
     from quire_workspace.categories import classify
 
     found = classify(text, title=reading.document.title or "")
+    scores = ", ".join(f"{name}: {hits}" for name, hits in found.scores.items() if hits)
+    best = ", ".join(f"{name} ({hits})" for name, hits in found.top(3) if hits)
     return [
         "=== Category Classification ===",
         f"Category: {found.category}",
         f"Confidence: {found.confidence}",
-        f"Category Scores: {', '.join(f'{name}: {hits}' for name, hits in found.scores.items())}",
-        f"Top 3 Categories: {', '.join(f'{name} ({hits})' for name, hits in found.top(3))}",
+        f"Category Scores: {scores or 'none'}",
+        f"Top 3 Categories: {best or 'none'}",
     ]

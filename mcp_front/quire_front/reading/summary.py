@@ -58,9 +58,9 @@ async def _survey_pdf(reading: Reading, pdf: PdfDocument) -> Survey:
             "is being read in the background, and any page can be read now."
         )
     for page in await pdf.load(ready[:1]):
-        if (better := await reading.with_cloud_text(page)) is not page:
-            survey.text = "".join(f"{element.text}\n" for element in better.body) or survey.text
-            survey.notes.append(reading.cloud_notice)
+        if (better := await reading.with_cloud_text(pdf, page)) is not page:
+            survey.text = "".join(f"{element.text}\n" for element in better.body)
+    survey.notes += filter(None, [reading.cloud_notice])
     return survey
 
 

@@ -18,6 +18,7 @@ PLACE_EVERY_CHARS = 400
 CONTEXT_CHARS = 50
 _CHANGES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
 _ESCAPED_NOTE = re.compile(r"\\\[\^(\w+)\\?\]")
+_ESCAPED_STRIKE = re.compile(r"\\~\\?~")
 
 
 class Piece(msgspec.Struct, frozen=True):
@@ -166,7 +167,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
             rows = [[""] * table.column_count, *rows]
         if not rows:
             return
-        lines = [_row(row) for row in rows]
+        lines = [_row(rows[0]), *(_row(_filled(row)) for row in rows[1:])]
         header = "\n".join([lines[0], "|" + "-|" * len(rows[0]), *lines[1:header_rows]])
         if not (entry.continued or run_on):
             yield Piece(f"{place}\n{header}", header=header)
@@ -199,7 +200,12 @@ def _with_formula(text: str, formula: str | None) -> str:
 
 def _row(texts: Iterable[str]) -> str:
     cells = ("<br>".join(map(escape, text.split("\n"))).replace("|", "\\|") for text in texts)
-    return _notes_restored(f"|{'|'.join(cells)}|")
+    return _ESCAPED_STRIKE.sub("~~", _notes_restored(f"|{'|'.join(cells)}|"))
+
+
+def _filled(row: list[str]) -> list[str]:
+    """Leave out the empty cells that end a row, which Markdown takes as given."""
+    return row[: max((at for at, text in enumerate(row, 1) if text), default=1)]
 
 
 def _notes_restored(markdown: str) -> str:
