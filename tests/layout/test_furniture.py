@@ -50,3 +50,32 @@ def test_a_chapter_title_in_the_header_is_labelled_on_pages_that_were_not_sample
     pages = read(document(60, lambda n: f"Part {'ABCDEFGHIJKLM'[n // 5]} of the survey", str))
 
     assert all(texts(page) == [prose(f"Page{page.number}")] for page in pages)
+
+
+def ruled_rows(sheet, top, rows):
+    for index, row in enumerate(rows):
+        for left, text in zip((72, 272), row, strict=True):
+            sheet.rect(
+                (left, top + 20 * index, left + 200, top + 20 * index + 20), stroke="#000000"
+            )
+            sheet.text(left + 6, top + 14 + 20 * index, text)
+
+
+def test_a_ruled_header_row_that_repeats_stays_in_its_table():
+    pdf = Pdf()
+    for names in (("Alder", "Birch", "Cedar"), ("Damson", "Elm", "Fir"), ("Gum",)):
+        rows = [(name, f"{ord(name[0])}.50") for name in names]
+        ruled_rows(pdf.sheet(), 90, [("Account", "Balance"), *rows])
+
+    pages = read(pdf)
+
+    assert [furniture(page) for page in pages] == [[], [], []]
+    assert [list(page.elements[0].rows[0]) for page in pages] == [["Account", "Balance"]] * 3
+
+
+def test_a_ruled_letterhead_of_two_rows_is_a_header():
+    pdf = document(3, lambda n: "")
+    for sheet in pdf.sheets:
+        ruled_rows(sheet, 30, [("Harbour Chandlers", "Quality manual"), ("Stores", "Approved")])
+
+    assert texts(read(pdf)[1]) == [prose("Page2")]

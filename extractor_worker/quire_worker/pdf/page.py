@@ -32,10 +32,12 @@ def extract_page(
     displayed = read_content(page)
     survey = survey_page(page, displayed, options, announce)
     content = turn_upright(displayed)
-    furniture, content.lines = take_furniture(content.lines, number, content.height, profile)
+    graphics = read_graphics(content)
+    furniture, content.lines = take_furniture(
+        content.lines, number, content.height, profile, graphics.verticals
+    )
 
     model = None if effort == "fast" or survey.scanned else model_for(content, announce)
-    graphics = read_graphics(content)
     tables, lines = extract_tables(content, graphics, effort, model, announce)
     figures, lines = extract_figures(content, graphics, tables, lines)
 

@@ -6,12 +6,14 @@ Text is furniture only if it repeats from page to page: an invoice number at the
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from statistics import median
 
 import msgspec
 
 from quire_model.profile import MAX_TEXT_LENGTH, Edge, Profile, RunningLine
 from quire_worker.pdf.content import Line
+from quire_worker.pdf.graphics import Rule
 from quire_worker.pdf.layout.markers import caption_subject, roman_value
 from quire_worker.pdf.layout.orientation import MIN_AXIS_COSINE
 from quire_worker.pdf.layout.rows import Row, build_rows, row_of, share_baseline
@@ -96,7 +98,7 @@ def learn_stamps(pages: Sequence[Sequence[Line]]) -> tuple[str, ...]:
 
 
 def take_furniture(
-    lines: list[Line], number: int, height: float, profile: Profile
+    lines: list[Line], number: int, height: float, profile: Profile, verticals: Sequence[Rule] = ()
 ) -> tuple[Furniture, list[Line]]:
     """Return the page's furniture, and the lines that are left."""
     zone = EDGE_ZONE * height
@@ -114,6 +116,8 @@ def take_furniture(
         for seen in _sightings(page, edge):
             if seen.depth and seen.distance > reach + SAME_DISTANCE_PT:
                 break
+            if edge == "header" and _heads_a_table(seen.pieces, verticals, level, reach):
+                break
             pieces = _furniture_in(seen, edge, profile)
             found[edge] += pieces
             label = label or _label_in(seen, pieces, profile)
@@ -127,6 +131,23 @@ def take_furniture(
     taken = {id(span.box) for rows in found.values() for row in rows for span in row.spans}
     left = [line for line in lines if id(line.spans[0].box) not in taken] if taken else lines
     return Furniture(found["header"], found["footer"], label), left
+
+
+def _heads_a_table(
+    pieces: list[Row], verticals: Sequence[Rule], lines: list[Line], reach: float
+) -> bool:
+    """Tell whether a rule parts the pieces and runs on into the text below all running lines."""
+    walls = [
+        rule
+        for one, other in pairwise(pieces)
+        for rule in verticals
+        if one.right <= rule.position <= other.left and rule.start < one.baseline
+    ]
+    if not walls:
+        return False
+    floor = max(reach, pieces[0].baseline)
+    below = min((line.box.center_y for line in lines if line.box.top > floor), default=None)
+    return below is not None and any(wall.end > below for wall in walls)
 
 
 def _sightings(page: SampledPage, edge: Edge) -> Iterator[_Sighting]:
