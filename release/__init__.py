@@ -1,0 +1,1 @@
+"""Builds and inspects what a release consists of. Nothing here publishes."""
