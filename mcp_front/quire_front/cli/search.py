@@ -12,7 +12,7 @@ from quire_front.searching.reply import search_text
 from quire_front.services import running_services
 from quire_limits.paths import real_path
 from quire_limits.settings import Settings
-from quire_limits.settings_input import add_flags
+from quire_limits.settings_input import add_flags, path_policy
 from quire_model.errors import QuireError
 from quire_retrieval.folder.request import Request
 from quire_retrieval.semantic.model import Strategy
@@ -66,7 +66,7 @@ async def _search(request: Request, settings: Settings) -> int:
         print(
             search_text(
                 answer,
-                services.policy,
+                path_policy(settings.replace(project_root=".")),  # Names start where the user is.
                 settings,
                 max_bytes=max(settings.search_max_bytes, request.count * BYTES_PER_HIT),
                 more=lambda _: "For more, raise --limit.",

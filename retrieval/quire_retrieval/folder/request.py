@@ -46,4 +46,4 @@ class Search(msgspec.Struct, kw_only=True):
     survey: Survey
     collection: Collection
     unfinished: list[Progress]
-    reported: int = 0  # The progress last sent. The protocol wants it to rise.
+    reported: int = -1  # The progress last sent. The protocol wants it to rise.
