@@ -1,6 +1,6 @@
 """Arguments as clients really send them: lists as JSON strings, numbers as strings, and so on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ T = TypeVar("T")
 INVALID_ARGUMENTS = "invalid_arguments"
 _LISTS = (inspect.ListType, inspect.VarTupleType, inspect.TupleType, inspect.SetType)
 _OBJECTS = (inspect.StructType, inspect.DictType)
+_type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)
 
 
 def parse_arguments(given: Mapping[str, Any], expected: type[T]) -> T:
@@ -25,11 +26,6 @@ def parse_arguments(given: Mapping[str, Any], expected: type[T]) -> T:
     except RecursionError:
         cause = "A value is nested too deeply"
     raise QuireError(INVALID_ARGUMENTS, f"{cause}. Correct the argument and call again.")
-
-
-@cache
-def _type_info(expected: type) -> inspect.Type:
-    return inspect.type_info(expected)
 
 
 def _loosened(value: Any, expected: inspect.Type) -> Any:
@@ -44,8 +40,11 @@ def _loosened(value: Any, expected: inspect.Type) -> Any:
         with suppress(msgspec.DecodeError):
             if isinstance(decoded := msgspec.json.decode(value), list | dict):
                 value = decoded
-    if isinstance(value, dict) and isinstance(as_object, inspect.StructType):
-        return _loosened_fields(value, as_object)
+    if isinstance(as_object, inspect.StructType):
+        if isinstance(value, dict):
+            return _loosened_fields(value, as_object)
+        if len(options) == 1 and type(value) in (int, str) and str(value).isdecimal():
+            return dict.fromkeys(getattr(as_object.cls, "SET_BY_A_NUMBER", ()), value) or value
     if isinstance(as_list, inspect.CollectionType):
         if len(options) == 1 and value is not None and not isinstance(value, list):
             value = [value]
@@ -61,15 +60,16 @@ def _loosened_fields(value: dict[str, Any], expected: inspect.StructType) -> dic
     for field in expected.fields:
         if field.encode_name not in value:
             continue
-        if (
-            value[field.encode_name] is None
-            and not field.required
-            and field.default is not msgspec.NODEFAULT
-        ):
+        if value[field.encode_name] is None and _has_default(field):
             del loosened[field.encode_name]  # Some clients send null for every argument not given.
         else:
             loosened[field.encode_name] = _loosened(value[field.encode_name], field.type)
     return loosened
+
+
+def _has_default(field: inspect.Field) -> bool:
+    """False also for a field that may be UNSET, where null means something else than absent."""
+    return field.default is not msgspec.NODEFAULT or field.default_factory is not msgspec.NODEFAULT
 
 
 def _options(expected: inspect.Type) -> list[inspect.Type]:

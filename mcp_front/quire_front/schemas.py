@@ -60,6 +60,8 @@ def _for_input(schema: Schema) -> Schema:
     options = [option for option in schema.get("anyOf", ()) if option != _NULL]
     if len(options) == 1:
         schema = options[0] | _without(schema, "anyOf")
+    elif options:
+        schema = schema | {"anyOf": options}
     if "enum" in schema and all(isinstance(choice, str) for choice in schema["enum"]):
         schema = {"type": "string"} | schema
     if schema.get("type") == "array":

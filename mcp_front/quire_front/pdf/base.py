@@ -1,7 +1,7 @@
 """The small values that the `pdf_*` tools' arguments and results are made of."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 from msgspec import Meta
@@ -40,6 +40,8 @@ class RefArguments(Arguments, kw_only=True):
 
 
 class Interval(Arguments, kw_only=True):
+    SET_BY_A_NUMBER: ClassVar = ("start", "end")  # A bare number means that one page.
+
     start: Position | None = None
     end: Position | None = None
 
@@ -78,17 +80,25 @@ def citation_of(ref: Ref, page: int, element_id: str, bbox: Bbox | None) -> Cita
     )
 
 
-def pages_in(intervals: Iterable[Interval], page_count: int) -> list[int]:
-    """Return the intervals' pages, clipped to the document, in order and without repeats."""
-    pages: dict[int, None] = {}
-    for start, end in dict.fromkeys((item.start or 1, item.end) for item in intervals):
+def pages_in(asked: Iterable[int | Interval], page_count: int) -> list[int]:
+    """Return the pages in order and without repeats. Intervals are clipped to the document."""
+    pages: list[int] = []
+    taken = bytearray(
+        page_count + 1
+    )  # Searched in C, so overlapping intervals cost next to nothing.
+    for item in asked:
+        start, end = (item, item) if isinstance(item, int) else (item.start or 1, item.end)
+        if isinstance(item, int) and item not in range(1, page_count + 1):
+            raise _no_such_page(page_count)
         if end is not None and start > end:
             raise QuireError("invalid_page_range", f"The range {start}-{end} runs backwards.")
-        pages.update(dict.fromkeys(range(start, min(end or page_count, page_count) + 1)))
+        while (start := taken.find(0, start, (end or page_count) + 1)) > 0:
+            taken[start] = True
+            pages.append(start)
     if not pages:
-        raise no_such_page(page_count)
-    return list(pages)
+        raise _no_such_page(page_count)
+    return pages
 
 
-def no_such_page(page_count: int) -> QuireError:
+def _no_such_page(page_count: int) -> QuireError:
     return QuireError("page_unavailable", f"There is no such page: ask for 1 to {page_count}.")

@@ -11,6 +11,7 @@ from quire_model.errors import QuireError
 T = TypeVar("T")
 
 ANSWER_SECONDS = 20.0
+PROGRESS_SECONDS = 1.0
 DOCUMENTS_AT_ONCE = 4
 
 
@@ -22,7 +23,7 @@ def _still_reading() -> QuireError:
 
 
 async def in_time(call: Call, work: Coroutine[Any, Any, T]) -> T:
-    (outcome,) = await each_in_time(call.services, [work])
+    (outcome,) = await each_in_time(call.services, [work], call.progress)
     if isinstance(outcome, QuireError):
         raise outcome
     return outcome
@@ -44,15 +45,22 @@ async def each_in_time(
             work.close()  # It never started if it was cancelled while waiting for its turn.
 
     tasks = [services.in_background(attempt(work)) for work in works]
+    await wait_reporting(tasks, ANSWER_SECONDS, progress)
+    return [task.result() if task.done() else _still_reading() for task in tasks]
+
+
+async def wait_reporting(
+    tasks: Sequence[asyncio.Task[Any]], seconds: float, progress: Progress
+) -> None:
+    """Wait for `tasks`, and leave the late ones running. A cancelled wait cancels them all."""
+    now = asyncio.get_running_loop().time
+    deadline, pending = now() + seconds, set(tasks)
     try:
-        async with asyncio.timeout(ANSWER_SECONDS):
-            for done, task in enumerate(tasks, 1):
-                await asyncio.shield(task)
-                await progress(done, len(tasks), None)
-    except TimeoutError:
-        pass
+        while pending and (left := deadline - now()) > 0:
+            # Progress must rise, so the time spent counts as a share of one more task.
+            await progress(len(tasks) - len(pending) + 1 - left / seconds, len(tasks), None)
+            _, pending = await asyncio.wait(pending, timeout=min(left, PROGRESS_SECONDS))
     except asyncio.CancelledError:
         for task in tasks:
             task.cancel()
         raise
-    return [task.result() if task.done() else _still_reading() for task in tasks]

@@ -44,8 +44,8 @@ TOOL = Tool(
     name="blueprint",
     title="Required document structures",
     description=(
-        "Section structures that create-doc can require. learn: store the headings of `filePath` "
-        "(any format) as `name`. list. delete: by `name`."
+        "Heading structures that create-doc's `blueprint` makes a document follow. learn: store "
+        "the headings of `filePath` (any format) as `name`. list: show all. delete: by `name`."
     ),
     arguments=BlueprintArguments,
     run=run,

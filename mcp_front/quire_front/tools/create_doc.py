@@ -40,13 +40,15 @@ from quire_workspace.placement import refuse_generic_title
 from quire_workspace.records import Citation
 from quire_workspace.styling import Banner, Dna, StyleChoice, choose_style
 
-DESCRIPTION = """\
-Write a styled Word document or PDF. Give the body as Markdown in `content`: headings, lists, \
-tables, code, [^key] footnotes, ![caption](local.png){width=50%}, [text]{color=RED}, \
-[OK]{badge=GREEN}, \\pagebreak; a table with an empty header row is an info table. `paragraphs` \
-takes Markdown strings or {text,headingLevel,bold,italics,underline,alignment,color}. Each of \
-`citations`, used as [^key], is checked against its source and becomes a footnote. To change a \
-file, use edit-doc."""
+DESCRIPTION = (
+    "Write a styled Word document, or a PDF with `format`, under a specific `title`. Give the "
+    "body as Markdown in `content`: headings, lists, tables, code, [^key] footnotes, "
+    "![caption](local.png){width=50%}, [text]{color=RED}, [OK]{badge=GREEN}, \\pagebreak; a table "
+    "with an empty header row is an info table. `paragraphs` takes Markdown strings or "
+    "{text,headingLevel,bold,italics,underline,alignment,color}. Each of `citations` (an anchor "
+    "and its exact quote), used as [^key], is verified and becomes a footnote. To change a file, "
+    "use edit-doc."
+)
 
 Running = Annotated[dict[str, Any] | str | None, Meta(description="{text,alignment,color}")]
 

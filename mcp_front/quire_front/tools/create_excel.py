@@ -14,13 +14,15 @@ from quire_front.writing.ignored import warn_of_ignored
 from quire_front.writing.workbooks import refuse_generic_sheet_name, run_workbook_job
 from quire_model.workbooks import SheetSpec, SheetStyle, Theme, WriteWorkbook, theme_of
 
-DESCRIPTION = """\
-Create a styled Excel workbook. Row 1 of `data` is the header. A cell is a number, boolean, null, \
-text (always literal, even "=A1" or "2026-03-31") or an object with one of {"formula":"=B2*C2"}, \
-{"date":"2026-03-31"}, {"value":0.25}, plus format ("0.0%"), bold, color, fill. Formulas are \
-computed. columnFormats maps a header to a number format. table:true adds a filterable table named \
-after the sheet. Presets: minimal, professional, business, technical, legal, casual, colorful, \
-claude-like. To change a workbook use edit-excel."""
+DESCRIPTION = (
+    "Create a styled Excel workbook. Give each sheet a specific `name`, not Sheet1 or Data. Row 1 "
+    "of `data` is the header. A cell is a number, boolean, null, text (always literal, even "
+    '"=A1" or "2026-03-31") or an object with one of {"formula":"=B2*C2"}, {"date":"2026-03-31"}, '
+    '{"value":0.25}, plus format ("0.0%"), bold, color, fill. Formulas are computed. '
+    "columnFormats maps a header to a number format. table:true adds a filterable table named "
+    "after the sheet. Presets: minimal, professional, business, technical, legal, casual, "
+    "colorful, claude-like. To change a workbook use edit-excel."
+)
 
 
 class CreateExcelArguments(CreateArguments, kw_only=True):

@@ -99,9 +99,10 @@ TOOL = Tool(
     name="dna",
     title="House style and memories",
     description=(
-        "The project's house style for new documents. init: set company, preset, header, footer. "
-        "get. evolve: suggest defaults from usage; `apply` takes the first. "
-        "save-memory: keep a preference (`memory`). delete-memory: by `key`."
+        "The project's house style for new documents. get: show it and the user's saved "
+        "preferences. init: set company, preset, header, footer. evolve: suggest defaults from "
+        "usage; `apply` takes the first. save-memory: keep a preference (`memory`). "
+        "delete-memory: by `key`."
     ),
     arguments=DnaArguments,
     run=run,

@@ -26,9 +26,10 @@ TOOL = Tool(
     name="drift-monitor",
     title="Notice changed documents and stale claims",
     description=(
-        "watch: take a baseline of `filePath`. check: report changes since. check-citations: "
-        "verify a created document's citations against their sources as they are now: exact, "
-        "moved, differs (with the new wording) or missing. Without `filePath`, checks cover all."
+        "Find out what has changed. watch: take a baseline of `filePath`. check: report changes "
+        "since. check-citations: verify a created document's citations against their sources as "
+        "they are now: exact, moved, differs (with the new wording) or missing. Without "
+        "`filePath`, checks cover all."
     ),
     arguments=DriftMonitor,
     run=run,

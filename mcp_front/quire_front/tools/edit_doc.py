@@ -17,13 +17,15 @@ from quire_model.errors import QuireError
 from quire_model.writing import Action, EditDocument, EditedDocument, Reviser
 from quire_workspace.categories import preset_for
 
-DESCRIPTION = """\
-Edit a .docx in place, keeping all else. append, replace (whole body), insert and \
-replace-section write Markdown `content` as in create-doc, in the file's own styles. \
-replace-text turns `find` into `text`; it must match once, or `count` times, or set `all`. \
-insert, replace-section, delete and comment (`text`) aim at an `anchor` from read-doc (b12, \
-b12-b15) or a `section` (heading); insert and comment also at `find`. set-cell: a table's \
-`anchor`, `row`, `column` (from 1), `text`. style applies `stylePreset`."""
+DESCRIPTION = (
+    "Edit a .docx in place, keeping all else; set trackChanges for edits to review. Give one "
+    "`action`, or several in `edits`. append, replace (whole body), insert and replace-section "
+    "write Markdown `content` as in create-doc, in the file's own styles. replace-text turns "
+    "`find` into `text`; it must match once, or `count` times, or set `all`. insert, "
+    "replace-section, delete and comment (`text`) aim at an `anchor` from read-doc (b12, b12-b15) "
+    "or a `section` (heading); insert and comment also at `find`. set-cell: a table's `anchor`, "
+    "`row`, `column` (from 1), `text`. style applies `stylePreset`."
+)
 
 MAX_EDITS = 500
 _OF_ONE_EDIT = ("content", "paragraphs", "tables", "text", "find", "anchor", "section")

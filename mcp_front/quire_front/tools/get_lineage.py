@@ -28,7 +28,10 @@ async def run(call: Call, arguments: GetLineage) -> Reply:
 TOOL = Tool(
     name="get-lineage",
     title="Trace sources and citations",
-    description="Show a created document's sources, its citations, and what was written from it.",
+    description=(
+        "Show a created document's sources, its citations, and what was written from it. To check "
+        "the citations again, use drift-monitor."
+    ),
     arguments=GetLineage,
     run=run,
     failure=json_failure,

@@ -28,7 +28,10 @@ async def run(call: Call, arguments: ListDocuments) -> Reply:
 TOOL = Tool(
     name="list-documents",
     title="List the project's documents",
-    description="List the documents created or edited here, oldest first. All filters must hold.",
+    description=(
+        "List the documents that the create and edit tools registered, oldest first; not a "
+        "folder's other files. All filters must hold."
+    ),
     arguments=ListDocuments,
     run=run,
     failure=json_failure,

@@ -53,7 +53,9 @@ def _described(template: TagTemplate) -> dict[str, str]:
 TOOL = Tool(
     name="list-templates",
     title="List templates and blueprints",
-    description="List the style templates (chosen by tag) and blueprints that create-doc can use.",
+    description=(
+        "List the style templates (chosen by `tags`) and blueprints that create-doc can use."
+    ),
     arguments=ListTemplates,
     run=run,
     failure=json_failure,

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from quire_front.projects import project_of
+from quire_front.projects.patience import wait_reporting
 from quire_front.reading.context import Reading
 from quire_front.reading.request import Cursor, Only, OpenReads, Position, Selectors
 from quire_front.reading.sources import anchor_of, locate, name_of
@@ -43,11 +44,7 @@ async def run(call: Call, arguments: ReadArguments) -> Reply:
     source, selectors, start = await _what_to_read(call, arguments)
     mode: Mode = arguments.mode if selectors.is_whole and start is None else "indepth"
     work = call.services.in_background(_report(call, arguments, mode, source, selectors, start))
-    try:
-        await asyncio.wait([work], timeout=ANSWER_SECONDS)
-    except asyncio.CancelledError:
-        work.cancel()
-        raise
+    await wait_reporting([work], ANSWER_SECONDS, call.progress)
     if not work.done():
         cursor = call.services.shared(OpenReads).cursor(source, selectors, start or Position())
         how = f'with cursor: "{cursor}"' if mode == "indepth" or source.private else "the call"
@@ -142,10 +139,11 @@ TOOL = Tool(
     name="read-doc",
     title="Read a document",
     description=(
-        "Read a PDF (scans too), DOCX, XLSX, XLS, Markdown or text file. summary: outline with "
-        "anchors, counts, preview. indepth: the content as Markdown, with places to cite as "
-        "path#place; implied by pages, section, anchor, only or formulas. focused: the passages "
-        "that answer userQuery. A cut reply gives a cursor to go on with."
+        "Read one PDF (scans too), DOCX, XLSX, XLS, Markdown or text file. The default mode, "
+        "summary, gives only an outline with anchors and a preview. indepth gives the content as "
+        "Markdown, with places to cite as path#place; pages, section, anchor, only and formulas "
+        "imply it. focused gives the passages that answer userQuery. To read on after a cut "
+        "reply, pass its cursor."
     ),
     arguments=ReadArguments,
     run=run,

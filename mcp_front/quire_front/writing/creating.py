@@ -28,7 +28,7 @@ _HALF_AN_UPLOAD = "uploadUrl and uploadAuthHeader must be provided together"
 
 
 class CreateArguments(Arguments, kw_only=True):
-    output_path: str | None = None
+    output_path: Annotated[str | None, Meta(description="May be moved into docs/")] = None
     category: Annotated[
         str | None, Meta(description="contracts, technical, business, legal, meeting or research")
     ] = None
