@@ -10,9 +10,9 @@ from quire_front.cli.main import EXIT_PARTIAL
 from quire_front.searching import search_service
 from quire_front.searching.reply import search_text
 from quire_front.services import running_services
-from quire_limits.paths import real_path
+from quire_limits.paths import PathPolicy, real_path
 from quire_limits.settings import Settings
-from quire_limits.settings_input import add_flags, path_policy
+from quire_limits.settings_input import add_flags
 from quire_model.errors import QuireError
 from quire_retrieval.folder.request import Request
 from quire_retrieval.semantic.model import Strategy
@@ -58,6 +58,8 @@ def run(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 async def _search(request: Request, settings: Settings) -> int:
+    # Only for the names in the reply, which start where the user is.
+    naming = PathPolicy(settings.allow_roots, allow_unc=settings.allow_unc, project_root=".")
     async with running_services(settings) as services:
         try:
             answer = await services.shared(search_service).search(request, _show_progress)
@@ -66,7 +68,7 @@ async def _search(request: Request, settings: Settings) -> int:
         print(
             search_text(
                 answer,
-                path_policy(settings.replace(project_root=".")),  # Names start where the user is.
+                naming,
                 settings,
                 max_bytes=max(settings.search_max_bytes, request.count * BYTES_PER_HIT),
                 more=lambda _: "For more, raise --limit.",
