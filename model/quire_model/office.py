@@ -148,7 +148,8 @@ def struck(text: str) -> str:
 
 def with_struck_text(block: Block) -> str:
     """Return `current_text`, with what is struck out spelled so."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for mark in sorted(block.marks, key=lambda it: (it.start, it.kind)):
         if mark.kind in ("deleted", "strike") and mark.end > position:
             start = max(mark.start, position)

@@ -101,9 +101,9 @@ def _check_root(policy: PathPolicy, root: Path, *, must_write: bool) -> Finding:
     except OSError as error:
         remedy = "Give this user access; on macOS, also under Privacy & Security."
         return Finding("FAIL", "roots", f"{root} cannot be listed: {error.strerror}. {remedy}")
-    if must_write and (cause := _write_failure(root)):
+    if must_write and (why := _write_failure(root)):
         remedy = "Name another folder with --project-root, or pass --read-only."
-        return Finding("warn", "roots", f"{root} cannot take new documents: {cause}. {remedy}")
+        return Finding("warn", "roots", f"{root} cannot take new documents: {why}. {remedy}")
     return Finding("ok", "roots", str(root))
 
 
