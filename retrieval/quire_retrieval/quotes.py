@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import unicodedata
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from rapidfuzz import fuzz
 from quire_model.anchors import Area, PagePlace, Place, SheetPlace, covers
 from quire_model.elements import Block, Cell, Table
 from quire_model.errors import QuireError
-from quire_model.office import Entry, Part, with_struck_text
+from quire_model.office import Entry, Part, current_text, with_struck_text
 from quire_model.pages import PlainPage
 from quire_model.quotes import QuoteCheck
 from quire_retrieval.documents import Document, plain_pages
@@ -20,7 +21,7 @@ from quire_retrieval.wording import RAISED_DIGITS, Quote, differences, fold, key
 MAX_QUOTE_CHARS = 4000
 MIN_SIMILARITY = 72  # Of 100. Unrelated prose reaches about 55 by chance.
 ANCHOR_ADVANTAGE = 10  # A passage at the anchor beats a slightly closer one elsewhere.
-SHORT_PDF_PAGES = 12  # A longer one is narrowed down by its plain text first.
+FEW_PARTS = 12  # A longer document is narrowed down by its plain text first.
 SIMILAR_PAGES = 4
 MAX_MATCHING_PAGES = 24
 RUN_ON_ENTRIES = 4  # Of the next part, for a quote that crosses into it.
@@ -49,23 +50,31 @@ async def verify_quote(document: Document, place: Place | None, quote: str) -> Q
 
 
 async def _worth_reading(document: Document, quotes: list[Quote], near: list[int]) -> Iterable[int]:
-    if not isinstance(document.stored, PdfDocument) or document.part_count <= SHORT_PDF_PAGES:
+    if document.part_count <= FEW_PARTS:
         return document.all_parts
-    pages = await plain_pages(document.stored)
+    if isinstance(document.stored, PdfDocument):
+        pages = await plain_pages(document.stored)
+    else:
+        pages = [await asyncio.to_thread(_plain, part) async for part in document.parts()]
     likely = [*near, *await asyncio.to_thread(_likely_pages, pages, quotes[-1])]
     with_neighbours = {number + step for number in likely for step in (-1, 0, 1)}
     scanned = {page.number for page in pages if page.needs_ocr}
     return sorted((with_neighbours | scanned).intersection(document.all_parts))
 
 
+def _plain(part: Part) -> PlainPage:
+    text = "\n".join(current_text(entry.element) for entry in part.entries)
+    return PlainPage(number=part.number, text=text)
+
+
 def _likely_pages(pages: Sequence[PlainPage], quote: Quote) -> list[int]:
     from quire_retrieval.passages import rank_pages
 
     def letters(text: str) -> str:
-        return re.sub(r"[\W_]+", "", text).casefold()
+        return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text)).casefold()
 
     sought = letters(quote.text)
-    matching = [page.number for page in pages if sought in letters(fold(page.text))]
+    matching = [page.number for page in pages if sought in letters(page.text)]
     similar = rank_pages(pages, quote.text.replace('"', " "), SIMILAR_PAGES) if sought else []
     return [*matching[:MAX_MATCHING_PAGES], *similar]
 

@@ -10,8 +10,11 @@ RUSSIAN = "Выручка выросла на пять процентов.\nЭт
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *((FRENCH, e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
-        (RUSSIAN, "cp1251"),
+        *((FRENCH, e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")),
+        (RUSSIAN, "utf-8"),
+        ("Price: £5", "cp1252"),
+        ("£5", "utf-8"),
+        ("a\n├── b\n│   └── c\n└── d", "utf-8"),
     ],
     ids=lambda value: value[:9],
 )
@@ -20,6 +23,12 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, text, encoding, line
 
     assert read.texts() == text.split("\n\n")
     assert bool(read.info.warnings) == encoding.startswith("cp")
+
+
+def test_another_code_page_is_warned_of(tmp_path):
+    (warning,) = Read(tmp_path, "a.txt", RUSSIAN.encode("cp1251")).info.warnings
+
+    assert "save it as UTF-8" in warning.message
 
 
 def test_terminal_colors_are_dropped(tmp_path):
