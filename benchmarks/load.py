@@ -55,11 +55,12 @@ def measure_pings(server: Server, heavy: list[Path], seconds: float) -> None:
         server.request("ping")
         delays.append(1000 * (time.perf_counter() - began))
         time.sleep(PING_PAUSE_SECONDS)
+    late = sum(delay > PING_TARGET_MS for delay in delays)
     print(f"Opening {', '.join(path.name for path in heavy)} and searching the whole corpus:")
     print(
         f"{len(delays)} pings: median {statistics.median(delays):.1f} ms, 99th percentile "
         f"{statistics.quantiles(delays, n=100, method='inclusive')[-1]:.0f} ms, slowest "
-        f"{max(delays):.0f} ms; {sum(it > PING_TARGET_MS for it in delays)} over {PING_TARGET_MS} ms"
+        f"{max(delays):.0f} ms; {late} over {PING_TARGET_MS} ms"
     )
 
 

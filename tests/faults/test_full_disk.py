@@ -60,14 +60,15 @@ def test_documents_cache_and_scratch_on_a_disk_that_is_really_full(small_disk, m
         server.put("new.pdf", logbook("Tern"))
         cached = text_of(server.read(server.put("old.pdf", logbook("Auk"))))
         server.portal.call(server.services.library.close)  # No copy is left to free room later.
-        with suppress(OSError):
-            filler.write_bytes(bytes(2**21))
+        with suppress(OSError), filler.open("wb", buffering=0) as stream:
+            while True:
+                stream.write(bytes(4096))
 
         refused = [
             server.read("new.pdf"),
             server.call("pdf_open", source="new.pdf"),
             server.call("edit-excel", filePath="a.xlsx", **edit),
-            server.call("create-markdown", title="Tide notes", content="Ebb and flood."),
+            server.call("create-markdown", title="Tide notes", content="Ebb and flood. " * 2000),
         ]
 
         for result in refused:
