@@ -1,5 +1,6 @@
 """The promises about cursors and budgets, for any pages and any budget."""
 
+import json
 import string
 
 import pytest
@@ -7,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quire_cache.keys import Key
+from quire_front.pdf.base import Interval, pages_in
 from quire_front.pdf.budget import Budget
 from quire_front.pdf.cursors import Cursors
 from quire_front.pdf.element_views import view_page
-from quire_front.pdf.envelope import Completion, Envelope
+from quire_front.pdf.envelope import Completion, Envelope, Result, Summary
 from quire_front.pdf.page_reply import PageQueue, PageReply, Selection
 from quire_front.pdf.table_reply import TableReply
 from quire_model.elements import Annotation, Block, Cell, Figure, Table
@@ -95,7 +97,7 @@ def test_slices_give_each_row_once_and_never_a_header_alone(table, max_bytes):
     while row:
         rows = range(row, table.row_count + 1)
         result = TableReply(
-            view, rows, range(1, 2), True, budget, blank_envelope(), CURSORS.issue
+            view, rows, range(1, 2), row > view.header_rows, budget, blank_envelope(), CURSORS.issue
         ).fitted()
         envelope, cells = result.envelope, result.envelope.data.element.cells
         delivered = [cell.row for cell in cells if not cell.context_row]
@@ -106,6 +108,27 @@ def test_slices_give_each_row_once_and_never_a_header_alone(table, max_bytes):
         row = envelope.next_cursor and CURSORS.read(envelope.next_cursor, int)
 
     assert seen == list(range(1, table.row_count + 1))
+
+
+@given(st.lists(st.tuples(st.integers(1, 9), st.integers(0, 12) | st.just(10**30)), min_size=1))
+def test_intervals_give_each_page_once_in_the_order_asked(spans):
+    intervals = [Interval(start=start, end=start + more) for start, more in spans]
+    listed = [n for item in intervals for n in range(item.start, min(item.end, 9) + 1)]
+
+    assert pages_in([9, *intervals], 9) == list(dict.fromkeys([9, *listed]))
+
+
+@pytest.mark.parametrize("cursor_length", [400, 1500, 4096])
+def test_a_text_block_that_drops_keys_still_says_how_to_continue(cursor_length):
+    envelope = blank_envelope()
+    envelope.next_cursor = "c" * cursor_length
+    summary = Summary(pages=list(range(1000, 1100)), resource_uris=["u" * 250] * 10)
+
+    text = Result(envelope, summary).reply().text
+
+    assert len(text) <= 2048
+    assert json.loads(text)["instruction"].startswith("Call again with nextCursor")
+    assert "resourceUris is in structuredContent" in text
 
 
 def refusal(cursors, cursor, arguments=None):

@@ -77,6 +77,10 @@ async def test_info_is_cut_at_its_cap_and_continues(client, ref, monkeypatch):
 
     assert [page["number"] for r in replies for page in r["data"]["pages"]] == [1, 2, 3, 4, 5, 6]
     assert replies[0]["omissions"][0]["reason"] == "response_bytes"
+    assert (
+        await error(client, "pdf_document_info", **ref, cursor=replies[0]["nextCursor"], pages=[1])
+        == "changed_cursor_arguments"
+    )
 
 
 async def test_pages_take_turns_in_the_order_asked(client, ref):
@@ -180,6 +184,15 @@ async def test_a_table_comes_in_slices_under_its_header(client, ref):
     ]
 
 
+async def test_the_slices_of_a_whole_table_add_up_to_it(client, ref):
+    table = ref | {"elementId": "table:4:1"}
+    whole = (await ok(client, "pdf_get_element", **table, budget=ROOMY))["data"]["element"]
+    parts = await chain(client, "pdf_get_element", table | {"budget": {"responseBytes": 7000}})
+
+    assert len(parts) > 1
+    assert [row for part in parts for row in part["data"]["element"]["rows"]] == whole["rows"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "code"),
     [
@@ -225,6 +238,7 @@ async def test_a_render_is_a_link_unless_inline_fits(client, ref):
 
     assert (linked.content[1].type, data["height"]) == ("resource_link", 1200)
     assert hashlib.sha256(picture).hexdigest() == data["sha256"]
+    assert linked.structured_content["diagnostics"] == {"enforcement": data["enforcement"]}
     assert Image.open(io.BytesIO(base64.b64decode(small.content[1].data))).size == (64, 32)
     assert (large.content[1].type, large.structured_content["data"]) == ("resource_link", data)
     assert large.structured_content["warnings"][0]["code"] == "inline_image_omitted"

@@ -27,7 +27,6 @@ from quire_model.ranges import spell_ranges
 
 MAX_SUMMARY_CHARACTERS = 2048
 UNBUDGETED_MAX_BYTES = 1_000_000
-_CONTINUE = "Call again with nextCursor as cursor."
 # The keys around the text, the structured content and an attachment.
 _RESULT_FRAME_BYTES = len(
     '{"content":[{"type":"text","text":}],"structuredContent":,"isError":false}'
@@ -137,11 +136,14 @@ class Result(msgspec.Struct):
             "omissionCount": len(envelope.omissions),
             "nextCursor": envelope.next_cursor,
             "completion": envelope.completion,
-            **({"instruction": _CONTINUE} if envelope.next_cursor else {}),
         }
+        if envelope.next_cursor:
+            also = "" if self.summary.source_id is UNSET else ", this sourceId and the two IDs"
+            text["instruction"] = f"Call again with nextCursor as cursor{also}."
         for too_long in ("resourceUris", "pages", "nextCursor"):
             if json_size(text) > MAX_SUMMARY_CHARACTERS and text.pop(too_long, None):
-                text["instruction"] = f"{too_long} is in structuredContent."
+                moved = f"{too_long} is in structuredContent."
+                text["instruction"] = f"{text.get('instruction', '')} {moved}".lstrip()
         return msgspec.json.encode(text).decode()
 
 

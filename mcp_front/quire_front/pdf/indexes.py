@@ -1,10 +1,13 @@
 """The search indexes of the last few PDFs searched. They are rebuilt from the cached pages."""
 
 import asyncio
+from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from quire_front.services import Services
 from quire_model.identity import Ref
+from quire_model.pages import Page, PdfInfo
 from quire_retrieval.library import PdfDocument
 
 if TYPE_CHECKING:
@@ -20,15 +23,13 @@ class Indexes:
         self._building = asyncio.Lock()
 
     async def index_of(self, document: PdfDocument, pages: list[int]) -> "ElementIndex":
-        from quire_retrieval.element_search import ElementIndex
-
         readable = tuple(number for number in pages if number in document.extracted)
         key = (document.ref, readable)
         if key not in self._indexes:
             async with self._building:  # One at a time bounds memory, and builds none twice.
                 if key not in self._indexes:
                     self._indexes[key] = await document.reading(
-                        lambda loaded: ElementIndex(document.info, loaded), readable
+                        partial(_build, document.info), readable
                     )
         index = self._indexes[key] = self._indexes.pop(key)
         while len(self._indexes) > 1 and self._is_over_limit():
@@ -41,3 +42,9 @@ class Indexes:
     def _is_over_limit(self) -> bool:
         page_count = sum(len(pages) for _, pages in self._indexes)
         return len(self._indexes) > MAX_INDEXES or page_count > MAX_INDEXED_PAGES
+
+
+def _build(info: PdfInfo, pages: Iterable[Page]) -> "ElementIndex":
+    from quire_retrieval.element_search import ElementIndex  # Slow, so not on the event loop.
+
+    return ElementIndex(info, pages)

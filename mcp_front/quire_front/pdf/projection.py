@@ -12,11 +12,8 @@ SEPARATOR = "\n\n"
 
 
 def page_markdown(number: int, items: Iterable[Viewed]) -> str:
-    return SEPARATOR.join([page_opening(number), *map(element_markdown, items)])
-
-
-def page_opening(number: int) -> str:
-    return f'<!-- pdf-decompiler page={number} -->\n<a id="page-{number}"></a>'
+    opening = f'<!-- pdf-decompiler page={number} -->\n<a id="page-{number}"></a>'
+    return SEPARATOR.join([opening, *map(element_markdown, items)])
 
 
 def element_markdown(item: Viewed) -> str:

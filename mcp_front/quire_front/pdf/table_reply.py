@@ -54,15 +54,13 @@ class TableReply(msgspec.Struct):
     table: TableView
     rows: range  # Those still to deliver.
     columns: range
-    include_headers: bool
+    repeats_header: bool  # Only for a selection that starts below it.
     budget: Budget
     blank: Envelope
     issue_cursor: Callable[[int], str]
 
     def fitted(self) -> Result:
-        # Header rows among the wanted ones are not context: none comes twice in one reply.
-        header = range(1, min(self.table.header_rows + 1, self.rows.start))
-        context = header if self.include_headers else _NO_ROWS
+        context = range(1, self.table.header_rows + 1) if self.repeats_header else _NO_ROWS
         result = self._most_rows(context, [])
         if result is None and context:
             no_header = Omission(f"{self.table.id}:header-context", "header_context_exceeds_budget")

@@ -3,10 +3,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.pdf.base import Interval, RefArguments, Wire, no_such_page, pages_in
+from quire_front.pdf.base import Interval, RefArguments, Wire, pages_in
 from quire_front.pdf.budget import largest_fitting
 from quire_front.pdf.cache_status import RESOURCE_LIFETIMES, CacheStatus, cache_status
-from quire_front.pdf.cursors import cursors_for
+from quire_front.pdf.cursors import changed_arguments, cursors_for
 from quire_front.pdf.envelope import (
     UNBUDGETED_MAX_BYTES,
     Completion,
@@ -64,6 +64,8 @@ async def run(call: Call, arguments: InfoArguments) -> Reply:
             first = 1
         else:
             pins, first = cursors.read(arguments.cursor, tuple[tuple[str, str], int])
+            if arguments.pages and await _pin_asked(document, arguments) != pins[1]:
+                raise changed_arguments()
         processed, asked = [await pinned_pages(document, pin) for pin in pins]
         census = await document.reading(take_census, processed)
         state = handles.open.get(ref) or OpenDocument(document.stored.store)
@@ -102,15 +104,8 @@ async def run(call: Call, arguments: InfoArguments) -> Reply:
 
 
 async def _pin_asked(document: PdfDocument, arguments: InfoArguments) -> str:
-    if any(
-        isinstance(page, int) and page not in document.all_pages for page in arguments.pages or ()
-    ):
-        raise no_such_page(document.info.page_count)
-    asked = arguments.pages or [Interval()]
-    intervals = [
-        Interval(start=page, end=page) if isinstance(page, int) else page for page in asked
-    ]
-    return await pin_pages(document, pages_in(intervals, document.info.page_count))
+    asked = pages_in(arguments.pages or [Interval()], document.info.page_count)
+    return await pin_pages(document, asked)
 
 
 def _cut_outline(document: PdfDocument, data: InfoData) -> list[Omission]:

@@ -65,7 +65,7 @@ async def run(call: Call, arguments: ElementArguments) -> Reply:
         view,
         range(resume_at or rows.start, rows.stop),
         columns,
-        selection.include_headers,
+        selection.include_headers and rows.start > view.header_rows,
         budget,
         blank,
         lambda row: cursors.issue(row, asked),

@@ -4,7 +4,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from quire_front.pdf.base import Interval, Position, RefArguments, no_such_page, pages_in
+from quire_front.pdf.base import Interval, Position, RefArguments, pages_in
 from quire_front.pdf.budget import CEILINGS, BudgetArgument, budget_of
 from quire_front.pdf.cursors import changed_arguments, cursors_for
 from quire_front.pdf.element_views import view_page
@@ -103,8 +103,9 @@ def _selection(
             sorted(document.processed), "balanced", [], [], "structured", detail, limits
         )
     include, exclude = given.include_element_types, given.exclude_element_types
+    asked: list[int | Interval] = [*(given.pages or ()), *(given.page_ranges or ())]
     selection = Selection(
-        _requested_pages(given, document.info.page_count) or earlier.pages,
+        pages_in(asked, document.info.page_count) if asked else earlier.pages,
         given.mode or earlier.mode,
         earlier.include if include is None else sorted(set(include)),
         earlier.exclude if exclude is None else sorted(set(exclude)),
@@ -118,14 +119,6 @@ def _selection(
             f"That is {len(selection.pages)} pages. Name at most {CEILINGS.pages} in pageRanges.",
         )
     return selection
-
-
-def _requested_pages(given: PagesArguments, page_count: int) -> list[int]:
-    if any(number > page_count for number in given.pages or ()):
-        raise no_such_page(page_count)
-    listed = [Interval(start=number, end=number) for number in given.pages or ()]
-    intervals = [*listed, *(given.page_ranges or ())]
-    return pages_in(intervals, page_count) if intervals else []
 
 
 TOOL = Tool(

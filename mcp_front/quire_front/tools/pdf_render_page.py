@@ -76,7 +76,8 @@ async def run(call: Call, arguments: RenderArguments) -> Reply:
     )
 
     def attempt(attachment: Picture | ResourceLink, *warnings: ToolWarning) -> Result | None:
-        envelope = new_envelope(call, ref, data, Completion(document.is_complete, True, True))
+        completion = Completion(document.is_complete, True, True)
+        envelope = new_envelope(call, ref, data, completion, data.enforcement)
         envelope.warnings = list(warnings)
         usage = Usage(
             rendered_pages=1,
