@@ -16,6 +16,7 @@ from quire_front.catalog import Catalog, Edition
 from quire_front.dispatch import as_quire_error, call_tool
 from quire_front.schemas import input_schema
 from quire_front.services import Services, running_services
+from quire_front.stopping import exit_when_stopped
 from quire_front.tool import Call, Reply, ResourceLink, Tool
 from quire_limits.settings import Settings
 from quire_model.jobs import Picture
@@ -30,9 +31,30 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 async def serve(edition: Edition, settings: Settings) -> None:
-    async with running_services(settings) as services, stdio_server() as (incoming, outgoing):
-        server = build_server(edition, services)
-        await server.run(incoming, outgoing, server.create_initialization_options())
+    with exit_when_stopped():
+        async with running_services(settings) as services:
+            await _converse(build_server(edition, services))
+
+
+async def _converse(server: Server[Any]) -> None:
+    """Serve until stdin ends. When cancelled, do not wait for the transport's read of stdin."""
+    caller = asyncio.current_task()
+    assert caller
+
+    async def session() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            try:
+                await server.run(incoming, outgoing, server.create_initialization_options())
+            except asyncio.CancelledError:
+                if not caller.cancelling():  # Then the transport failed: stdout is closed.
+                    caller.cancel()
+                raise
+
+    task = asyncio.create_task(session())
+    try:
+        await asyncio.shield(task)
+    finally:
+        task.cancel()
 
 
 def build_server(edition: Edition, services: Services) -> Server[Any]:
@@ -73,7 +95,6 @@ class _Handlers:
             name=params.name,
             raw_arguments=params.arguments or {},
             progress=context.session.report_progress,
-            protocol_version=context.protocol_version,
         )
         reply = await self._cancellable(call_tool(self.catalog, call))
         call.timing.end_phase("response_serialization" if reply.structured else "manager_operation")

@@ -28,7 +28,6 @@ class Call(msgspec.Struct, kw_only=True):
     name: str  # As called, which may be an alias.
     raw_arguments: Mapping[str, Any]
     progress: Progress = no_progress
-    protocol_version: str = ""
     timing: Timing = msgspec.field(default_factory=Timing)
 
 

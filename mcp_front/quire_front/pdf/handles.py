@@ -3,7 +3,7 @@
 import asyncio
 import unicodedata
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, Literal
 
@@ -37,6 +37,7 @@ class OpenDocument:
         self.sources: dict[str, SourceDescriptor] = {}
         self.lease: AsyncExitStack | None = None
         self.background: asyncio.Task[None] | None = None
+        self.wanted: set[int] = set()  # Pages that the background task has yet to start on.
         self.timed_out = False
         self.calls: set[asyncio.Future[None]] = set()
 
@@ -52,6 +53,7 @@ class OpenDocument:
 class Handles:
     def __init__(self, services: Services) -> None:
         self._library = services.library
+        self._in_background = services.in_background
         self._is_persistent = services.settings.cache_mode == "persistent"
         self.open: dict[Ref, OpenDocument] = {}  # The least recently used comes first.
         self.closed_refs: dict[Ref, None] = {}
@@ -79,6 +81,19 @@ class Handles:
             state.lease = AsyncExitStack()
             await state.lease.enter_async_context(self._library.lease(ref, state.store))
         return state
+
+    def extract_later(self, ref: Ref, state: OpenDocument, pages: Iterable[int]) -> None:
+        """Go on with these pages after the call has answered, until the document is let go."""
+
+        async def extract() -> None:
+            async with self._library.reopen_pdf(ref) as document:
+                while state.wanted:
+                    numbers, state.wanted = sorted(state.wanted), set()
+                    await document.ensure(numbers, background=True)
+
+        state.wanted.update(pages)
+        if state.background is None or state.background.done():
+            state.background = self._in_background(extract())
 
     @asynccontextmanager
     async def use(self, ref: Ref) -> AsyncIterator[PdfDocument]:

@@ -13,8 +13,10 @@ from quire_front.pdf.envelope import (
 )
 from quire_front.pdf.handles import Handles, OpenDocument
 from quire_front.pdf.indexes import Indexes
+from quire_front.services import Services
 from quire_front.tool import Call, Reply, Tool
 from quire_model.errors import QuireError
+from quire_model.identity import Ref
 
 
 class CloseArguments(RefArguments, kw_only=True):
@@ -31,13 +33,17 @@ class CloseData(Wire, kw_only=True):
 
 
 async def run(call: Call, arguments: CloseArguments) -> Reply:
-    ref, handles, library = arguments.ref, call.services.shared(Handles), call.services.library
+    # A close that stopped halfway would leave a lease and files that no handle leads to.
+    return await asyncio.shield(call.services.in_background(_close(call, arguments)))
+
+
+async def _close(call: Call, arguments: CloseArguments) -> Reply:
+    ref, handles = arguments.ref, call.services.shared(Handles)
     with call.timing.step("document_lookup"):
         state, source_id = await _handle(handles, arguments)
     async with state.closing:
         # Another close may have come first.
         await _handle(handles, msgspec.structs.replace(arguments, source_id=source_id))
-        store = state.store
         is_last = len(state.sources) == 1
         if arguments.delete_cache and (not is_last or state.calls):
             raise _in_use()
@@ -45,26 +51,31 @@ async def run(call: Call, arguments: CloseArguments) -> Reply:
             descriptor = handles.forget(ref, source_id)
         with call.timing.step("lease_release"):
             if is_last:
-                if state.calls:
-                    await asyncio.wait(state.calls)
-                await state.let_go()
-                await library.settled(ref)
-                call.services.shared(Indexes).forget(ref)
+                await _release(call.services, ref, state)
         with call.timing.step("cache_deletion" if arguments.delete_cache else "resource_cleanup"):
-            is_deleted = False
-            if is_last and (arguments.delete_cache or store is library.private_store):
-                is_deleted = await asyncio.to_thread(store.remove, ref, "deleted")
+            is_private = state.store is call.services.library.private_store
+            must_go = is_last and (arguments.delete_cache or is_private)
+            is_deleted = must_go and await asyncio.to_thread(state.store.remove, ref, "deleted")
         if arguments.delete_cache and not is_deleted:
             await handles.restore(ref, state, descriptor)
             raise _in_use()
     data = CloseData(
         source_id=source_id,
         remaining_handles=len(state.sources),
-        cache_deleted=is_deleted and arguments.delete_cache,
-        deletion_verified=not (arguments.delete_cache and store.holds(ref)),
+        cache_deleted=arguments.delete_cache,
+        deletion_verified=not (arguments.delete_cache and state.store.holds(ref)),
     )
     envelope = new_envelope(call, ref, data, Completion(state.is_complete, True, True))
     return Result(envelope, Summary(source_id=source_id)).reply()
+
+
+async def _release(services: Services, ref: Ref, state: OpenDocument) -> None:
+    """Wait for the running calls, then free the lease and what this process holds in memory."""
+    if state.calls:
+        await asyncio.wait(state.calls)
+    await state.let_go()
+    await services.library.settled(ref)
+    services.shared(Indexes).forget(ref)
 
 
 async def _handle(handles: Handles, arguments: CloseArguments) -> tuple[OpenDocument, str]:

@@ -128,8 +128,8 @@ async def _extract(
     state = handles.open.get(ref) if arguments.cursor else await handles.add(document, descriptor)
     if state:
         state.timed_out = timed_out
-        if timed_out and goes_on and (state.background is None or state.background.done()):
-            state.background = services.in_background(document.ensure(pages, background=True))
+        if timed_out and goes_on:
+            handles.extract_later(ref, state, pages)
     data = OpenData(
         document_id=ref.document_id,
         extraction_fingerprint=ref.fingerprint,
