@@ -6,6 +6,7 @@ else's. When the front hangs up or dies, it kills them all.
 
 import gc
 import os
+import select
 import signal
 import socket
 import sys
@@ -19,6 +20,7 @@ from quire_worker.serving import serve
 assert sys.platform == "linux"
 
 _MAX_REQUEST_BYTES = 256
+_REAP_SECONDS = 0.05
 
 
 def serve_forks() -> None:
@@ -28,6 +30,9 @@ def serve_forks() -> None:
     dying: set[int] = set()
     try:
         while True:
+            dying = {pid for pid in dying if os.waitpid(pid, os.WNOHANG) == (0, 0)}
+            if dying and not select.select([control], [], [], _REAP_SECONDS)[0]:
+                continue
             request, descriptors, _, _ = socket.recv_fds(control, _MAX_REQUEST_BYTES, 1)
             match request.decode().split():
                 case ["preload", name]:
@@ -43,7 +48,6 @@ def serve_forks() -> None:
                         dying.add(pid)
                 case _:
                     return
-            dying = {pid for pid in dying if os.waitpid(pid, os.WNOHANG) == (0, 0)}
     finally:
         for pid in workers.values():
             _kill(pid)

@@ -1,5 +1,6 @@
 """Names are resolved by a fake resolver, and the only server is the test's own, on loopback."""
 
+import os
 import time
 
 import pytest
@@ -25,6 +26,9 @@ def respond(exchange):
         exchange.answer(b"x" * 5000, Content_Length=None)
     elif path == "/claims-much":
         exchange.answer(Content_Length=10**12)
+    elif path == "/garbled":
+        exchange.answer(Content_Length=100)
+        os.write(exchange.connection.fileno(), b"This is not TLS.")
     elif path == "/trickle":
         exchange.answer(Content_Length=100)
         for _ in range(100):
@@ -86,6 +90,10 @@ async def test_the_size_limit_holds_for_the_header_and_the_stream(server):
 
 async def test_the_deadline_covers_a_body_that_trickles(server):
     assert await fetch(server, "/trickle", timeout_seconds=0.5) == "fetch_timeout"
+
+
+async def test_a_garbled_stream_is_a_failed_fetch(server):
+    assert await fetch(server, "/garbled") == "fetch_failed"
 
 
 async def test_credentials_and_broken_headers_are_never_sent(server):

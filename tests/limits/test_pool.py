@@ -8,12 +8,14 @@ import psutil
 import pytest
 
 from quire_limits.pool import Subject, WorkerPool
+from quire_limits.pool.frames import BrokenWorker
 from quire_limits.pool.page_runner import PageFailure, PageRunner
 from quire_limits.pool.slots import RESERVE_SLOTS, Claim, may_run
 from quire_limits.scratch import Scratch
 from quire_limits.settings import MIB, Settings
 from quire_model.jobs import ReadPlainText
 from quire_model.pages import PlainPage
+from tests.faults.processes import wait_until
 
 pytestmark = pytest.mark.anyio
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Landlock and seccomp")
@@ -164,6 +166,46 @@ async def test_cancelling_kills_the_worker_and_its_children(harness):
     assert running.cancelled()
     for process in family:
         assert await asyncio.to_thread(has_ended, process)
+
+
+@linux_only
+async def test_a_stopped_worker_is_reaped_with_no_further_request():
+    harness, strangers = Harness("auto"), set(psutil.Process().children())
+    try:
+        await harness.run("", pages=[1])
+        (parent,) = set(psutil.Process().children()) - strangers
+
+        await asyncio.to_thread(wait_until, lambda: not parent.children())
+    finally:
+        await harness.pool.close()
+        harness.scratch.close()
+
+
+@linux_only
+async def test_a_late_failure_of_the_old_fork_parent_spares_the_new_one(monkeypatch):
+    from quire_limits.pool import forking
+
+    launcher, read_hello = forking.ForkLauncher(ROGUE, False), forking.read_hello
+    asked, replaced = asyncio.Event(), asyncio.Event()
+
+    async def fails_late(reader):
+        monkeypatch.setattr(forking, "read_hello", read_hello)
+        asked.set()
+        await replaced.wait()
+        raise BrokenWorker
+
+    monkeypatch.setattr(forking, "read_hello", fails_late)
+    slow = asyncio.create_task(launcher.launch())
+    await asked.wait()
+    await launcher.close()
+    bystander = await launcher.launch()
+    replaced.set()
+    retried = await slow
+    survived = not bystander.reader.at_eof()
+    await asyncio.gather(bystander.kill(), retried.kill())
+    await launcher.close()
+
+    assert survived
 
 
 def has_ended(process):

@@ -36,11 +36,15 @@ class ForkLauncher:
             self.request(f"preload {name}")
 
     async def launch(self) -> "ForkedProcess":
+        self._ensure_parent()
+        asked = self._parent
         try:
             return await self._fork()
         except BrokenWorker:
             # The parent was killed, perhaps too recently for that to have shown.
-            await self.close()
+            if self._parent is asked:  # Another launch may have replaced it by now.
+                await self.close()
+            self._ensure_parent()
             return await self._fork()
 
     async def close(self) -> None:
@@ -60,7 +64,6 @@ class ForkLauncher:
                 socket.send_fds(self._control, [line.encode()], descriptors)
 
     async def _fork(self) -> "ForkedProcess":
-        self._ensure_parent()
         token = next(self._tokens)
         ours, theirs = socket.socketpair()
         with theirs:
