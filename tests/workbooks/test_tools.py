@@ -265,3 +265,27 @@ async def test_arguments_that_have_no_effect_are_named(client):
     assert set_cell["warnings"][0].endswith("no effect: cells.format.")
     assert replaced["warnings"][0].endswith("no effect: sheetData.frozen.")
     assert "keeps the sheet's name" in replaced["warnings"][1]
+
+
+async def test_a_look_alone_keeps_what_the_cells_hold(client):
+    path = await created(client, "Restyled")
+    cells = [
+        {"range": "A:C", "value": {"color": "RED"}},
+        {"range": "B2", "values": [[5, {"format": "0.00"}]]},
+    ]
+
+    await call(client, "edit-excel", filePath=str(path), action="set-cells", cells=cells)
+
+    sheet = load(path.read_bytes())["Stock"]
+    assert results(path.read_bytes(), "Stock") == [["Item", "Units", "Double"], ["Bolts", 5, 10]]
+    assert (sheet["C2"].value, sheet["C2"].number_format) == ("=B2*2", "0.00")
+    assert sheet["A2"].font.color.rgb.endswith("EF4444")
+
+
+async def test_a_whole_column_means_its_cells_in_use(client):
+    path = await created(client, "Emptied")
+
+    reply = await set_units(client, path, None, cell="A:A")
+
+    assert reply["cellsSet"] == 2
+    assert results(path.read_bytes(), "Stock")[1] == [None, 4, 8]

@@ -66,14 +66,16 @@ def _change_cells(
     book: Workbook, edit: AppendRows | ReplaceSheet | SetCells, wish: Wish
 ) -> tuple[list[Cells], int]:
     if isinstance(edit, SetCells):
-        changed = set_cells(book, plan_writes(book, edit.sheet, edit.cells))
+        writes = plan_writes(book, edit.sheet, edit.cells)
+        written, changed = [(w.sheet.name, w.area) for w in writes], set_cells(book, writes)
         if wish.preset or replace(wish.style, column_widths={}, row_heights={}) != SheetStyle():
             book.warn("set-cells keeps each cell's style. Give a cell format, bold, color or fill.")
     elif isinstance(edit, AppendRows):
         changed = append_rows(book, book.sheet(edit.sheet), edit.rows, wish)
+        written = changed[:1]
     else:
         changed = replace_sheet(book, book.sheet(edit.sheet), edit.spec, wish)
-    written = changed[: len(edit.cells) if isinstance(edit, SetCells) else 1]
+        written = changed[:1]
     computed = recalculate(book, changed)
     for name, area in written:
         sizes.widen_for_numbers(book, book.sheet(name), area)

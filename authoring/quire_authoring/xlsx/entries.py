@@ -56,6 +56,11 @@ def read_entry(given: Any, counts_from_1904: bool) -> Entry:
     return entry
 
 
+def is_look_only(given: Any) -> bool:
+    """Tell whether a cell is given a look, such as `{"bold": true}`, and no word on its content."""
+    return isinstance(given, dict) and given.keys().isdisjoint(("value", "formula", "f", "date"))
+
+
 def checked_format(code: str) -> str:
     """Excel calls a file damaged if it cannot read one of its number formats."""
     bare = _FORMAT_LITERALS.sub("", code)

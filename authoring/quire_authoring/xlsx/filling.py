@@ -9,6 +9,7 @@ from quire_authoring.xlsx.entries import (
     DATE_FORMAT,
     MOMENT_FORMAT,
     Entry,
+    is_look_only,
     read_entry,
     shows_dates,
 )
@@ -88,6 +89,13 @@ class Filler:
         if kind is str and _ORDINARY_TEXT.fullmatch(given):
             return f'<c r="{address}" s="{style}" t="inlineStr"><is><t>{given}</t></is></c>'
         entry = read_entry(given, self._book.counts_from_1904)
+        if (
+            is_look_only(given)
+            and (old := self._sheet.cell(row, column))
+            and markup.CONTENT.search(old)
+        ):
+            own = markup.style_of(old)
+            return markup.with_style(old, self._styles.derive(own, entry.restyle or Restyle()))
         if entry.date_format:
             style = self._for_date(style, entry.date_format)
         if entry.restyle:

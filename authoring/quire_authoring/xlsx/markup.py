@@ -82,6 +82,12 @@ def style_of(cell: str) -> int:
     return int(style) if style.isdecimal() else 0
 
 
+def with_style(cell: str, style: int) -> str:
+    opening, _, rest = cell.partition(">")
+    changed = spell_attributes(attributes(cell) | {"s": str(style)})
+    return f"<c{changed}{'/' * opening.endswith('/')}>{rest}"
+
+
 def value_cell(address: str, style: int, value: str | float | bool | None) -> str:
     if value is None:
         return f'<c r="{address}" s="{style}"/>'

@@ -8,6 +8,7 @@ import msgspec
 
 from quire_authoring.xlsx import markup
 from quire_authoring.xlsx.dependencies import Cells
+from quire_authoring.xlsx.entries import is_look_only
 from quire_authoring.xlsx.filling import Filler, area_of, grid_area
 from quire_authoring.xlsx.formulas import Formula, sheet_in
 from quire_authoring.xlsx.looks import cell_style
@@ -18,7 +19,7 @@ from quire_authoring.xlsx.sheet import Sheet, encloses
 from quire_authoring.xlsx.styles import Restyle
 from quire_authoring.xlsx.tables import Table, checked_headers, spell_header
 from quire_authoring.xlsx.workbook import Workbook, listed
-from quire_model.anchors import Area, SheetPlace, parse_area
+from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace, parse_area
 from quire_model.errors import QuireError
 from quire_model.workbooks import CellEdit, Rows
 
@@ -34,10 +35,11 @@ def plan_writes(book: Workbook, default_sheet: str | None, edits: list[CellEdit]
 
 
 def set_cells(book: Workbook, writes: list[Write]) -> list[Cells]:
-    """Return the cells that changed."""
-    changed: list[Cells] = [(write.sheet.name, write.area) for write in writes]
+    """Return the cells whose content changed."""
+    changed: list[Cells] = []
     for sheet in dict.fromkeys(write.sheet for write in writes):
-        changed += _release_formulas(book, sheet, [w.area for w in writes if w.sheet is sheet])
+        areas = [area for w in writes if w.sheet is sheet for area in _overwritten(w)]
+        changed += [(sheet.name, area) for area in areas] + _release_formulas(book, sheet, areas)
     for sheet, area, rows in writes:
 
         def own_style(row: int, column: int, sheet: Sheet = sheet) -> int:
@@ -49,8 +51,24 @@ def set_cells(book: Workbook, writes: list[Write]) -> list[Cells]:
     return changed
 
 
+def _overwritten(write: Write) -> list[Area]:
+    """A cell that is given only a look keeps its value or formula."""
+    if not any(is_look_only(given) for values in write.rows for given in values):
+        return [write.area]
+    return [
+        Area(row, column, row, column)
+        for row, values in enumerate(write.rows, write.area.top)
+        for column, given in enumerate(values, write.area.left)
+        if not is_look_only(given)
+    ]
+
+
 def _plan(book: Workbook, default_sheet: str | None, edit: CellEdit) -> Write:
     sheet, area = _locate(book, default_sheet, edit.range)
+    if (area.top, area.bottom) == (1, MAX_ROWS) or (area.left, area.right) == (1, MAX_COLUMNS):
+        if edit.value is not None and not is_look_only(edit.value):
+            raise _invalid(f"Values do not fit all of {edit.range}. Give its first and last cell.")
+        area = _as_far_as_used(sheet, area)
     height, width = area.bottom - area.top + 1, area.right - area.left + 1
     if (edit.values is None) == (edit.value is msgspec.UNSET):
         raise _invalid(f"Give {edit.range} either a `value` (null empties it) or `values`.")
@@ -64,6 +82,14 @@ def _plan(book: Workbook, default_sheet: str | None, edit: CellEdit) -> Write:
             "of rows that fills it, or name only the first cell."
         )
     return Write(sheet, filled, edit.values)
+
+
+def _as_far_as_used(sheet: Sheet, area: Area) -> Area:
+    """`C:C` and `2:2` are emptied or styled as far as they are in use, not for a million cells."""
+    used = sheet.used_area() or Area(1, 1, 1, 1)
+    bottom = max(used.bottom, area.top) if area.bottom == MAX_ROWS else area.bottom
+    right = max(used.right, area.left) if area.right == MAX_COLUMNS else area.right
+    return Area(area.top, area.left, bottom, right)
 
 
 def _locate(book: Workbook, default_sheet: str | None, text: str) -> tuple[Sheet, Area]:

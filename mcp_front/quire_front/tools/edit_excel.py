@@ -77,6 +77,8 @@ def _unheeded(
     spec = change.spec if isinstance(change, AppendSheet | ReplaceSheet) else None
     parsed = msgspec.structs.replace(arguments, sheet_data=spec, style=style)
     warnings = warn_of_ignored(call.raw_arguments, parsed) + warn_of_preset(arguments.style_preset)
+    if sum(map(bool, (arguments.cells, arguments.rows, arguments.sheet_data))) > 1:
+        warnings.append("An action takes one of cells, rows and sheetData: the rest had no effect.")
     if isinstance(change, ReplaceSheet) and change.spec.name not in ("", change.sheet):
         warnings.append("replace-sheet keeps the sheet's name, so sheetData.name had no effect.")
     return warnings
