@@ -119,3 +119,16 @@ async def test_no_argument_is_dropped_in_silence_and_a_preview_never_writes(tmp_
     assert beside["error"] == "invalid_arguments"
     assert "`title` had no effect" in titled["warnings"][0]
     assert "call create-markdown with preventDuplicates: false" in markdown["message"]
+
+
+async def test_a_replace_that_was_meant_for_a_part_never_takes_the_whole_body(tmp_path):
+    async with connect(tmp_path) as client:
+        made = await call(client, "create-doc", title="Rates", content="Old", tables=[[["a"]]])
+        replace = {"filePath": made["filePath"], "action": "replace"}
+        words = await call(client, "edit-doc", search="Old", text="New", **replace)
+        both = await call(client, "edit-doc", find="Old", text="One", content="Two", **replace)
+        await call(client, "edit-doc", row=1, column=1, text="b", **replace)
+        header = await call(client, "create-doc", title="Letter", header={"left": "Acme"})
+
+    assert texts(bytes_of(made["filePath"])) == ["Rates", "Old", "b"]
+    assert {words["error"], both["error"], header["error"]} == {"invalid_arguments"}

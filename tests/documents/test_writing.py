@@ -108,6 +108,12 @@ def test_lists_nest_restart_and_keep_their_numbers():
     assert select(data, start, "numbering") == ["7"]
 
 
+def test_a_link_definition_that_nothing_uses_is_announced():
+    (warning,) = write("See [1].\n\n[1]: https://a.example\n[2]: https://b.example").warnings
+
+    assert warning.startswith("The line [2]:")
+
+
 def test_what_cannot_be_shown_is_announced():
     written = write("[Note]: important", "a\x00b", "![x](https://example.com/a.png)")
 

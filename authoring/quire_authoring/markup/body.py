@@ -70,13 +70,26 @@ def parse_body(body: Body) -> Content:
             BlockReader(entry.removeprefix("\ufeff"), content, references).read()
         else:
             content.blocks += objects.read(entry)
-    for label, definition in references.get("references", {}).items():
-        if not re.search(r"[/#@]|\.\w", definition["href"]):
+    content.blocks += [objects.grid(rows) for rows in body.tables if any(rows)]
+    _warn_of_unshown(references.get("references", {}), content)
+    return content
+
+
+def _warn_of_unshown(definitions: Mapping[str, Any], content: Content) -> None:
+    """A line such as `[1]: https://...` defines a link, and is lost unless something uses it."""
+    if not definitions:
+        return
+    in_notes = (inline for note in content.notes.values() for line in note for inline in line)
+    used = {
+        inline.path if isinstance(inline, Image) else inline.link
+        for inline in (*content.inlines(), *in_notes)
+        if not isinstance(inline, NoteMark)
+    }
+    for label, definition in definitions.items():
+        if definition["href"] not in used:
             content.warn(
                 f"The line [{label[:80]}]: was read as a link definition. Write \\[ to show it."
             )
-    content.blocks += [objects.grid(rows) for rows in body.tables if any(rows)]
-    return content
 
 
 def put_title(content: Content, title: str) -> None:

@@ -207,6 +207,12 @@ def _running(given: dict[str, Any] | str | Banner | None, alignment: str) -> Run
         decoded = json_in(values)
         values = decoded if isinstance(decoded, dict) else {"text": values}
     if not values.get("text"):
+        if any(
+            isinstance(values[key], str) for key in values.keys() - {"text", "alignment", "color"}
+        ):
+            raise QuireError(
+                INVALID_ARGUMENTS, "A header or footer is {text, alignment, color}. Give `text`."
+            )
         return None
     values = {key: value for key, value in values.items() if value}
     color = color_of(str(values.get("color", "666666")))

@@ -39,12 +39,11 @@ def edit_of(change: Change, file_name: str, warnings: list[str]) -> Edit:
     _check(change, action, text, is_aimed=bool(blocks or section or find))
     if change.title and action not in ("replace", "preview"):
         warnings.append("`title` had no effect: only a replace of the whole body writes one.")
-    if action == "set-cell":
-        body = Body(entries=(Entry(text=text),))
-    elif action in ("append", "replace", "insert", "replace-section", "preview"):
+    body = Body(entries=(Entry(text=text),)) if action == "set-cell" else Body()
+    if action in ("append", "replace", "insert", "replace-section", "preview"):
         body = body_of(change.content or change.text, change.paragraphs, change.tables, warnings)
-    else:
-        body = Body()
+    elif change.paragraphs or change.tables or (text and action in ("style", "delete")):
+        warnings.append(f"{action} writes no paragraphs or tables, so those given had no effect.")
     return Edit(
         action=action,
         body=body,
@@ -67,6 +66,8 @@ def _action(change: Change, is_aimed: bool) -> Action:
         raise _invalid("Give an `action`, or a list of `edits` that each have one")
     if change.action == "replace" and change.find:
         return "replace-text"
+    if change.action == "replace" and (change.row or change.column):
+        return "set-cell"
     if change.action == "replace" and is_aimed:
         return "replace-section"
     return "insert" if change.action == "append" and (is_aimed or change.find) else change.action
@@ -75,6 +76,13 @@ def _action(change: Change, is_aimed: bool) -> Action:
 def _check(change: Change, action: Action, text: str | None, is_aimed: bool) -> None:
     if change.anchor and change.section:
         raise _invalid("Give `anchor` or `section`, not both")
+    if change.content and change.text and change.content != change.text:
+        raise _invalid("Give `content` or `text`, not both")
+    if action == "replace" and change.text:
+        raise _invalid(
+            "replace without a target overwrites the whole body. For that, give `content`; to "
+            "change some words, give `find` with `text`"
+        )
     if action in ("insert", "replace-section", "delete", "comment") and not is_aimed:
         raise _invalid(f"{action} needs an `anchor`, a `section` or `find`")
     if action == "replace-text" and (not change.find or text is None):
