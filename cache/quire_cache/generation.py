@@ -12,7 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from quire_limits.files import create_atomically, replacing, storage_error, write_atomically
+from quire_limits.files import (
+    create_atomically,
+    replacing,
+    storage_error,
+    when_free,
+    write_atomically,
+)
 from quire_limits.locks import FileLock
 
 T = TypeVar("T")
@@ -37,7 +43,7 @@ class Generation:
 
     def read(self, name: str) -> bytes | None:
         try:
-            stored = (self.path / name).read_bytes()
+            stored = when_free((self.path / name).read_bytes)
         except FileNotFoundError:
             return None
         except OSError as error:

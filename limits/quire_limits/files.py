@@ -3,17 +3,22 @@
 import os
 import secrets
 import shutil
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from quire_model.errors import QuireError
+
+T = TypeVar("T")
 
 _TEMPORARY_PATTERN = ".quire-{}.tmp"
 # No write takes this long, so an older temporary file belongs to a process that was killed.
 ABANDONED_AFTER_SECONDS = 600
+_BUSY_SECONDS = 2.0 if sys.platform == "win32" else 0.0
+_BUSY_POLL_SECONDS = 0.005
 
 
 @contextmanager
@@ -29,7 +34,7 @@ def replacing(path: Path, *, durable: bool = True, private: bool = False) -> Ite
         if not private:
             with suppress(FileNotFoundError):
                 shutil.copymode(path, temporary)
-        temporary.replace(path)
+        when_free(lambda: temporary.replace(path))
 
 
 def write_atomically(
@@ -47,10 +52,15 @@ def create_atomically(
         stream.write(data)
         _finish(stream, durable)
         try:
-            os.link(temporary, path)
+            if sys.platform == "win32":  # There a rename never replaces.
+                when_free(lambda: temporary.rename(path))
+            else:
+                os.link(temporary, path)
         except FileExistsError:
             return False
         except OSError:
+            if sys.platform == "win32":
+                raise
             # FAT and some network drives have no hard links: claim the name, then fill it.
             try:
                 path.touch(exist_ok=False)
@@ -58,6 +68,21 @@ def create_atomically(
                 return False
             temporary.replace(path)
         return True
+
+
+def when_free(action: Callable[[], T]) -> T:
+    """Act on a file, waiting briefly on Windows for a reader or a virus scanner to let go of it.
+
+    There an open file cannot be renamed or replaced, nor opened while it is being renamed.
+    """
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+        time.sleep(_BUSY_POLL_SECONDS)
 
 
 def clear_abandoned(folder: Path, older_than: float = ABANDONED_AFTER_SECONDS) -> None:
