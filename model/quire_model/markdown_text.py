@@ -66,7 +66,7 @@ def safe_url(url: str | None) -> str | None:
 
 def fence_for(text: str, shortest: int) -> str:
     """Return a run of backticks that `text` cannot close."""
-    longest = max(map(len, re.findall("`+", text)), default=0)
+    longest = max(map(len, re.findall("`+", text))) if "`" in text else 0
     return "`" * max(shortest, longest + 1)
 
 
@@ -97,15 +97,16 @@ def _runs(text: str, marks: Sequence[Mark]) -> Iterator[tuple[int, int, set[str]
         while waiting and waiting[-1].start <= start:
             active.append(waiting.pop())
         active = [mark for mark in active if mark.end > start]
-        url = next((safe_url(mark.target) for mark in active if mark.kind == "link"), None)
-        yield start, end, {mark.kind for mark in active}, url
+        kinds: set[str] = {mark.kind for mark in active}
+        link = next(mark for mark in active if mark.kind == "link") if "link" in kinds else None
+        yield start, end, kinds, safe_url(link.target) if link else None
 
 
 def _styled(text: str, kinds: set[str], before: str, after: str, in_link: bool) -> str:
     core = text.strip()
     if not core:
         return escape(text)
-    lead, trail = text[: text.index(core)], text[text.index(core) + len(core) :]
+    lead, _, trail = text.partition(core)
     before, after = (lead or before)[-1], (trail or after)[0]
     if "code" in kinds and before != "`":
         fence, pad = fence_for(core, 1), " " * ("`" in core)
@@ -117,10 +118,10 @@ def _styled(text: str, kinds: set[str], before: str, after: str, in_link: bool) 
         styled = f"{stars}{styled}{stars}"
     if "strike" in kinds:
         styled = f"~~{styled}~~" if _can_delimit(styled, before, after) else f"<s>{styled}</s>"
-    for kind, tag in _HTML_TAGS.items():
+    for kind, tag in _HTML_TAGS.items() if kinds else ():
         if kind in kinds and not (in_link and kind == "underline"):
             styled = f"<{tag}>{styled}</{tag}>"
-    return escape(lead) + styled + escape(trail)
+    return (lead and escape(lead)) + styled + (trail and escape(trail))
 
 
 def _can_delimit(styled: str, before: str, after: str) -> bool:

@@ -22,6 +22,7 @@ def catalog(document: pymupdf.Document) -> PdfObject:
     return get(mupdf.pdf_trailer(native(document)), "Root")
 
 
+@lru_cache(maxsize=1)  # Several steps ask for it, and each time costs five calls into MuPDF.
 def page_object(page: pymupdf.Page) -> PdfObject:
     return page._pdf_page().obj()
 

@@ -1,6 +1,7 @@
 """A PDF's bookmarks as a flat list, read without recursion and each at most once."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 import pymupdf
@@ -15,6 +16,7 @@ MAX_OUTLINE_LEVEL = 32
 MAX_TITLE_LENGTH = 1000
 
 
+@lru_cache(maxsize=1)  # A worker serves one document, whose description and profile both ask.
 def read_outline(document: pymupdf.Document) -> tuple[OutlineEntry, ...]:
     """Return the first `MAX_OUTLINE_ENTRIES` bookmarks, in the order that a viewer lists them."""
     return tuple(islice(_walk(document), MAX_OUTLINE_ENTRIES))

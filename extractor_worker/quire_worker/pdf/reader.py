@@ -1,5 +1,6 @@
 """Answers the jobs on one open PDF."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -31,11 +32,14 @@ from quire_worker.pdf.profile import build_profile
 
 # MuPDF keeps up to 256 MB of fonts and images. Loading them again this seldom costs about 1%.
 PAGES_BETWEEN_SWEEPS = 100
+# A page's listing is thousands of objects that live for a moment. Python would collect after 700.
+OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class PdfReader:
     def __init__(self, assignment: Assignment) -> None:
         pymupdf.TOOLS.mupdf_display_errors(False)  # They may quote the document.
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         self._assignment = assignment
         self._document = open_pdf(assignment)
         self._pages_read = 0
@@ -46,6 +50,8 @@ class PdfReader:
             import_module(f"quire_worker.pdf.{module}")
 
     def answer(self, job: PdfJob) -> Iterator[Record]:
+        # Linking colour profiles can cost more than the rest of a page, and only pictures need it.
+        pymupdf.TOOLS.set_icc(isinstance(job, RenderPage))
         match job:
             case DescribePdf():
                 with worded_failures("The PDF"):

@@ -17,6 +17,7 @@ from quire_worker.pdf.layout.scripts import has_right_to_left
 
 SPACE_EM = 0.26
 MAX_TAG_DEPTH = 15
+MIN_LEVEL_COSINE = 0.9999
 
 _style_of = itemgetter("font", "size", "flags", "color", "alpha", "char_flags")
 _FILLED_AND_STROKED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED
@@ -44,9 +45,16 @@ _INLINE_TAGS = frozenset(
 
 
 def lines_of(textpage: pymupdf.TextPage) -> list[Line]:
-    lines = _read(textpage.extractDICT()["blocks"])
+    # Mending each glyph's box is a fifth of the listing's cost, and level text does without it.
+    pymupdf.TOOLS.unset_quad_corrections(True)
+    try:
+        lines = _read(textpage.extractDICT()["blocks"])
+    finally:
+        pymupdf.TOOLS.unset_quad_corrections(False)
     if has_right_to_left("".join([span.text for line in lines for span in line.spans])):
         return _read(textpage.extractRAWDICT()["blocks"])
+    if any(line.direction[0] <= MIN_LEVEL_COSINE or line.box.width <= 0 for line in lines):
+        return _read(textpage.extractDICT()["blocks"])
     return lines
 
 
@@ -84,7 +92,7 @@ def _read(blocks: list[Any]) -> list[Line]:
             pending += [(child, tag) for child in reversed(block["blocks"])]
         for raw in block.get("lines", ()):
             direction, raw_spans = DOWNWARDS if raw["wmode"] else raw["dir"], raw["spans"]
-            level = direction[0] > 0.9999
+            level = direction[0] > MIN_LEVEL_COSINE
             if raw_spans and "chars" in raw_spans[0]:
                 raw_spans = _in_reading_order(raw_spans, level)
             if spans := _spans_of(raw_spans, level):

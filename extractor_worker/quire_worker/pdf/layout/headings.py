@@ -1,7 +1,7 @@
 """Decides which paragraphs are headings, from bookmarks, tags and typography, in that order."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -35,8 +35,8 @@ _DIVISION = re.compile(
 
 def body_style(rows: Iterable[Row]) -> Style | None:
     """Return the style of most of the running text. Long rows count for more than labels."""
-    sizes: Counter[int] = Counter()
-    faces: Counter[tuple[int, str, bool, int]] = Counter()
+    sizes: defaultdict[int, int] = defaultdict(int)
+    faces: defaultdict[tuple[int, str, bool, int], int] = defaultdict(int)
     examples: dict[tuple[int, str, bool, int], Row] = {}
     for row in rows:
         length = len(row.text)
@@ -48,7 +48,7 @@ def body_style(rows: Iterable[Row]) -> Style | None:
     if not sizes:
         return None
     # Notes and references can outweigh the text that they belong to.
-    commonest, most = sizes.most_common(1)[0]
+    commonest, most = max(sizes.items(), key=lambda item: item[1])
     size = max(s for s, weight in sizes.items() if weight >= 0.4 * most and s <= 1.35 * commonest)
     return examples[max((face for face in faces if face[0] == size), key=faces.__getitem__)].style
 

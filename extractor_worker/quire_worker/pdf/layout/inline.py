@@ -64,7 +64,10 @@ class Vocabulary:
     def _words(self) -> frozenset[str]:
         # The halves of a broken word must not pass for words themselves.
         text = "\n".join([row.text for row in self._rows]).lower()
-        return frozenset(_WORD.findall(text.replace("-\n", "")))
+        tokens = set(text.replace("-\n", "").split())
+        # Most tokens are words as they stand, which spares the pattern nearly all of the text.
+        mixed = " ".join([token for token in tokens if not token.isalpha()])
+        return frozenset(filter(str.isalpha, tokens)).union(_WORD.findall(mixed))
 
     def keeps_hyphen(self, start: str, end: str) -> bool:
         if not end[0].islower() and not (start.isupper() and end.isupper()):
@@ -184,6 +187,8 @@ def _breaks_korean_word(row: Row, following: Row) -> bool:
 def _with_line_end(tail: str, text: str, following: str, vocabulary: Vocabulary) -> str:
     """Return the end of a row as it must be for the next row to be appended."""
     last = text[-1:]
+    if "a" <= last <= "z":
+        return tail + " "
     if last == SOFT_HYPHEN:
         return tail[:-1]
     if last in HYPHENS and text[-2:-1].isalnum():

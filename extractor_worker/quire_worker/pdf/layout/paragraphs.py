@@ -1,14 +1,14 @@
 """Groups the rows of one column into paragraphs."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import msgspec
 
 from quire_model.elements import ListItem, Role
-from quire_model.geometry import Box
+from quire_model.geometry import Box, enclose
 from quire_worker.pdf.layout.displays import runs_by_kind
 from quire_worker.pdf.layout.markers import caption_subject, read_marker, section_depth
 from quire_worker.pdf.layout.rows import Row, room_left
@@ -54,7 +54,7 @@ Pitches = dict[int, float]
 
 def usual_pitches(columns: Iterable[Sequence[Row]]) -> Pitches:
     """Return, for each rounded size, the distance in ems between the rows of a paragraph."""
-    seen: defaultdict[int, Counter[float]] = defaultdict(Counter)
+    seen: defaultdict[int, defaultdict[float, int]] = defaultdict(lambda: defaultdict(int))
     for rows in columns:
         for above, below in pairwise(rows):
             pitch = (below.bottom - above.bottom) / above.size
@@ -63,7 +63,7 @@ def usual_pitches(columns: Iterable[Sequence[Row]]) -> Pitches:
                 runs_on = below.text[:1].islower() and len(above.text) > 25
                 if runs_on or pitch < DEFAULT_PITCH_EM or _fills_like(above, below):
                     seen[round(above.size)][round(pitch * 20) / 20] += 4 if runs_on else 1
-    return {size: pitches.most_common(1)[0][0] for size, pitches in seen.items()}
+    return {size: max(pitches, key=pitches.__getitem__) for size, pitches in seen.items()}
 
 
 def split_paragraphs(rows: list[Row], pitches: Pitches, code_is_distinct: bool) -> list[Paragraph]:
@@ -81,12 +81,7 @@ def split_paragraphs(rows: list[Row], pitches: Pitches, code_is_distinct: bool) 
 
 
 def paragraph_of(rows: list[Row], column_left: float, column_right: float) -> Paragraph:
-    box = Box(
-        min([row.left for row in rows]),
-        min([row.top for row in rows]),
-        max([row.right for row in rows]),
-        max([row.bottom for row in rows]),
-    )
+    box = enclose([Box(row.left, row.top, row.right, row.bottom) for row in rows])
     return Paragraph(rows, " ".join([row.text for row in rows]), box, column_left, column_right)
 
 

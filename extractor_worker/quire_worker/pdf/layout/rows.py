@@ -97,7 +97,7 @@ def row_of(spans: list[Span], box: Box, order: int = 0, tag: Tag | None = None) 
         order,
         spans,
         text.strip(),
-        max(main.size, 0.1),
+        main.size if main.size > 0.1 else 0.1,
         main.font,
         main.color,
         bold,
@@ -114,7 +114,7 @@ def build_rows(lines: Iterable[Line]) -> list[Row]:
     reach = 0.0
     for order, line in enumerate(lines):
         piece = row_of(line.spans, line.box, order, line.tag)
-        if anchor and _is_overprint(runs[-1][-1], piece):
+        if anchor and piece.text == runs[-1][-1].text and _is_overprint(runs[-1][-1], piece):
             continue
         if anchor and _carries_on(runs[-1], anchor, reach, piece):
             runs[-1].append(piece)
@@ -139,6 +139,8 @@ def level_rows(rows: Iterable[Row]) -> list[Row]:
 
 
 def share_baseline(one: Row, other: Row) -> bool:
+    if one.bottom <= other.top or other.bottom <= one.top:
+        return False
     overlap = min(one.bottom, other.bottom) - max(one.top, other.top)
     return overlap > 0.5 * min(one.size, other.size)
 
@@ -191,7 +193,8 @@ def _dominant_style(spans: list[Span]) -> tuple[Span, bool, bool, bool]:
         if span.monospace:
             monospace += count
     size = max(by_size, key=by_size.__getitem__)
-    main = max(spans, key=lambda span: len(span.text) if span.size == size else -1)
+    lengths = [len(span.text) if span.size == size else -1 for span in spans]
+    main = spans[lengths.index(max(lengths))]
     if len(by_size) > 1 and main.text.isupper():  # Small capitals go by their initials.
         initials = (s for s in spans if s.font == main.font and s.size < 1.45 * size)
         main = max(initials, key=lambda span: span.size, default=main)
@@ -203,13 +206,9 @@ def _dominant_style(spans: list[Span]) -> tuple[Span, bool, bool, bool]:
 
 
 def _is_overprint(before: Row, piece: Row) -> bool:
-    """Tell whether a line is painted again, nearly in place, for a bold or a shadow effect."""
+    """Tell whether the same text is painted again, nearly in place, for bold or a shadow."""
     slack = 0.15 * piece.size
-    return (
-        piece.text == before.text
-        and abs(piece.left - before.left) < slack
-        and abs(piece.top - before.top) < slack
-    )
+    return abs(piece.left - before.left) < slack and abs(piece.top - before.top) < slack
 
 
 def _carries_on(run: list[Row], anchor: Row, reach: float, piece: Row) -> bool:

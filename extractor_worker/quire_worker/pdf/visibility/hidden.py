@@ -153,7 +153,9 @@ class _Inspection:
 def _under_covers(covers: list[Cover], index: TextIndex) -> list[tuple[Span, Cover]]:
     for cover in covers:  # All cuts come first, since a later one replaces the span that it cuts.
         for line in index.lines_at(cover.box):
-            index.isolate(line, cover.box)
+            # A cut reads all of the page's text, and a scan covers every line of its own whole.
+            if line.box.intersection(cover.outline) != line.box:
+                index.isolate(line, cover.box)
     return [
         (span, cover)
         for cover in covers

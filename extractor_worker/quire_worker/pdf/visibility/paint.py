@@ -29,6 +29,7 @@ class Cover(msgspec.Struct):
     """The part of a line of text over which a patch or an image is painted."""
 
     box: Box
+    outline: Box  # Of the whole patch or image.
     is_image: bool
     block: Any  # MuPDF's record of the patch or image, in the list of all that is painted.
 
@@ -62,7 +63,7 @@ def find_covers(content: PageContent, patches: list[Patch]) -> list[Cover]:
         elif box.width >= MIN_SIDE_PT <= box.height and (parts := earlier.under(box)):
             is_image = block.type == mupdf.FZ_STEXT_BLOCK_IMAGE
             if is_image or any(_fills(patch, box) for patch in late):
-                covers |= {part: Cover(part, is_image, block) for part in parts}
+                covers |= {part: Cover(part, box, is_image, block) for part in parts}
     return list(covers.values())
 
 
