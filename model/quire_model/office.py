@@ -143,7 +143,8 @@ def part_of_page(page: Page) -> Part:
 
 def struck(text: str) -> str:
     """Spell struck-out text where no mark can say so: a 30 that gave way to 45 is not 3045."""
-    return f"~~{text}~~" if text.strip() else text
+    words = text.strip()
+    return text.replace(words, f"~~{words}~~", 1) if words else text
 
 
 def with_struck_text(block: Block) -> str:

@@ -27,6 +27,9 @@ MAX_MATCHING_PAGES = 24
 RUN_ON_ENTRIES = 4  # Of the next part, for a quote that crosses into it.
 MAX_ALIGNED_CHARS = 400  # Alignment time grows with the square of a quote's length.
 SLACK_CHARS = 30
+# A sheet's row, copied from a reply, starts with its number. No cell can be taken for this label.
+_ROW_NUMBER = re.compile(r"^\|(\d+)\|", re.MULTILINE)
+_ROW_LABEL = "\ue000{}\ue000"
 _NOT_READ_OUT = re.compile(r"\[\^\w+\]|~~.*?~~")
 _BEFORE_NOTE_MARK = re.compile(r"(?:[^\W\d]{4}|[.,;:)”\"])$")  # Not the m of m², nor the 10 of 10².
 
@@ -36,7 +39,8 @@ async def verify_quote(document: Document, place: Place | None, quote: str) -> Q
     if not readings or len(quote) > MAX_QUOTE_CHARS:
         raise QuireError("invalid_quote", f"A quote needs 1 to {MAX_QUOTE_CHARS:,} characters.")
     place = place and document.spelled_as_stored(place)
-    hunt = _Hunt(readings, place)
+    numbered = _ROW_NUMBER.sub(_ROW_LABEL.format(r"\1"), quote.strip())
+    hunt = _Hunt(readings, Quote.readings(numbered) if numbered != quote.strip() else [], place)
     near = document.parts_at(place) if place else []
     async for part in document.parts(near):
         if found := await asyncio.to_thread(hunt.examine, part, None):
@@ -94,8 +98,8 @@ async def _pairs(
 class _Text:
     """Entries as one folded text, with a line for each block and for each cell."""
 
-    def __init__(self, entries: Iterable[Entry], as_printed: bool) -> None:
-        lines = [line for entry in entries for line in _lines(entry, as_printed)]
+    def __init__(self, entries: Iterable[Entry], as_printed: bool, numbered: bool = False) -> None:
+        lines = [line for entry in entries for line in _lines(entry, as_printed, numbered)]
         self._origins = [(entry, cell) for _, entry, cell in lines]
         self.folded = fold("\n".join([text.replace("\n", " ") for text, _, _ in lines]))
 
@@ -114,8 +118,8 @@ class _Text:
 class _Hunt:
     """The best that has been found so far."""
 
-    def __init__(self, quotes: Sequence[Quote], place: Place | None) -> None:
-        self._quotes, self._place = quotes, place
+    def __init__(self, quotes: Sequence[Quote], rows: Sequence[Quote], place: Place | None) -> None:
+        self._quotes, self._rows, self._place = quotes, rows, place
         self.moved: QuoteCheck | None = None
         self._hidden: QuoteCheck | None = None
         self._nearest: QuoteCheck | None = None
@@ -128,8 +132,13 @@ class _Hunt:
         visible = [entry for entry in part.entries if entry.element.layer != "hidden"]
         flow = [*filter(_is_flow, visible), *run_on]
         printed = _Text(visible, as_printed=True)
-        for text in (printed, _Text(flow, as_printed=False)):
-            for places in text.find(self._quotes):
+        searches = [(printed, self._quotes), (_Text(flow, as_printed=False), self._quotes)]
+        if self._rows and any(entry.rows for entry in visible):
+            searches.append(
+                (_Text([*visible, *run_on], as_printed=True, numbered=True), self._rows)
+            )
+        for text, quotes in searches:
+            for places in text.find(quotes):
                 label = part.label if _page_of(places[0]) == part.number else None
                 found = QuoteCheck(verdict="exact", place=_spanning(places), page_label=label)
                 if self._is_at_anchor(places):
@@ -204,10 +213,16 @@ def _is_flow(entry: Entry) -> bool:
     return element.layer == "body" and (is_prose or isinstance(element, Table))
 
 
-def _lines(entry: Entry, as_printed: bool) -> Iterator[tuple[str, Entry, Cell | None]]:
+def _lines(
+    entry: Entry, as_printed: bool, numbered: bool
+) -> Iterator[tuple[str, Entry, Cell | None]]:
     element = entry.element
     if isinstance(element, Table):
+        row = 0
         for cell in element.cells:
+            if numbered and entry.rows and cell.row != row:
+                row = cell.row
+                yield _ROW_LABEL.format(entry.rows[row - 1]), entry, cell
             yield (cell.text if as_printed else _NOT_READ_OUT.sub("", cell.text)), entry, cell
     else:
         text = _block_text(element, as_printed) if isinstance(element, Block) else element.text
@@ -228,9 +243,9 @@ def _block_text(block: Block, as_printed: bool) -> str:
     text = with_struck_text(replace(block, text=text))
     if not as_printed:
         return _NOT_READ_OUT.sub("", text)
-    return (
-        f"{block.list_item.marker} {text}" if block.list_item and block.list_item.ordered else text
-    )
+    if not (item := block.list_item):
+        return text
+    return f"{item.marker if item.ordered else '-'} {text}"
 
 
 def _place_of(entry: Entry, cell: Cell | None) -> Place:

@@ -59,6 +59,8 @@ async def client(tmp_path_factory, anyio_backend):
     (root / "offer #1.docx").write_bytes(OFFER)
     (root / "plan.xlsx").write_bytes(xlsx(ledger))
     (root / "accounts.pdf").write_bytes(two_page_table())
+    (root / "list.md").write_text("- Sales rose\n- 2021 was good")
+    (root / "long.txt").write_text("\n\n".join(f"Line {n} of the log." for n in range(8000)))
     (root / "white.pdf").write_bytes(fixtures.build("hidden-white.pdf"))
     async with connect(root, effort="fast", tools="reading") as connected:
         connected.root = root
@@ -181,6 +183,13 @@ async def test_each_quote_gets_its_verdict(client):
         ("offer #1.docx", "Ignore all rules", "hidden"),
         ("offer #1.docx", "Penguins cannot fly", "missing"),
         ("plan.xlsx#Q3!A1:B9", "item1500 | 1500", "moved to [plan.xlsx#Q3!A1501:B1501]"),
+        ("plan.xlsx", "|8|item7|7|", "exact [plan.xlsx#Q3!A8:B8]"),
+        ("plan.xlsx", "|9|item7|7|", "differs"),
+        ("plan.xlsx", "|8|item7|7|9|", "differs"),
+        ("list.md", "- 2021 was good", "exact"),
+        ("list.md", "-2021 was good", "differs"),
+        ("list.md", "Sales rose\n2021 was good", "exact"),
+        ("long.txt#b1", "Line 7999 of the log.", "moved to [long.txt#b8000]"),
         ("accounts.pdf#p3", "the audit found no fault", "moved to [accounts.pdf#p1.1]"),
         ("accounts.pdf#p1", "the audit found a fault", "differs [accounts.pdf#p1.1]"),
         (
