@@ -267,6 +267,20 @@ async def test_arguments_that_have_no_effect_are_named(client):
     assert "keeps the sheet's name" in replaced["warnings"][1]
 
 
+async def test_cells_without_rows_are_not_made_into_a_column(client):
+    path = await created(client, "Flat rows")
+    append = {"filePath": str(path), "action": "append-rows", "sheetName": "Stock"}
+
+    replies = [
+        await call(client, "edit-excel", rows='["Nuts", 2]', **append),
+        await call(client, "create-excel", sheets=[{"name": "Flat", "data": [1, 2]}]),
+        await call(client, "create-doc", title="Flat table", tables=[["a", "b"], ["c", "d"]]),
+    ]
+
+    assert all("lacks one level of brackets" in reply["message"] for reply in replies)
+    assert (await call(client, "edit-excel", rows=['["Nuts", 2]', "Note"], **append))["success"]
+
+
 async def test_a_look_alone_keeps_what_the_cells_hold(client):
     path = await created(client, "Restyled")
     cells = [

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from quire_front.arguments import INVALID_ARGUMENTS, parse_arguments
+from quire_front.arguments import parse_arguments
 from quire_front.projects import project_of
 from quire_front.projects.citations import CitationRequest, verify_citations
 from quire_front.tool import Call, Reply, Tool, json_reply
@@ -15,6 +15,7 @@ from quire_front.writing.documents import (
     Paragraphs,
     Tables,
     body_of,
+    invalid,
     json_in,
     now,
     preset_of,
@@ -22,7 +23,7 @@ from quire_front.writing.documents import (
     run_job,
     supplies_for,
 )
-from quire_front.writing.ignored import warn_of_ignored
+from quire_front.writing.misread import check_parsed
 from quire_model.errors import QuireError
 from quire_model.presets import PRESETS, Preset, color_of
 from quire_model.writing import (
@@ -91,7 +92,7 @@ async def run(call: Call, arguments: CreateDocArguments) -> Reply:
     )
     dna = await asyncio.to_thread(project.dna.load)
     category = creation.placement.category
-    warnings = [*warn_of_ignored(call.raw_arguments, arguments), *dna.warnings]
+    warnings = [*check_parsed(call.raw_arguments, arguments), *dna.warnings]
     choice = choose_style(arguments.style_preset, arguments.tags or (), category, dna)
     preset = _preset(arguments, choice, warnings)
     cited = await verify_citations(call.services, arguments.citations)
@@ -136,9 +137,7 @@ def _format(arguments: CreateDocArguments) -> Literal["docx", "pdf"]:
     is_pdf_path = (arguments.output_path or "").lower().endswith(".pdf")
     chosen = arguments.format or ("pdf" if is_pdf_path else "docx")
     if chosen == "pdf" and arguments.template:
-        raise QuireError(
-            INVALID_ARGUMENTS, "A Word template cannot shape a PDF. Drop `template` or `format`."
-        )
+        raise invalid("A Word template cannot shape a PDF. Drop `template` or `format`")
     return chosen
 
 
@@ -190,7 +189,7 @@ def _page(call: Call, arguments: CreateDocArguments, dna: Dna) -> PageSetup:
     sizes = {size.lower(): size for size in PAGE_TWIPS}
     size = sizes.get((arguments.page_size or "").strip().lower())
     if arguments.page_size and size is None:
-        raise QuireError(INVALID_ARGUMENTS, f"pageSize is one of {', '.join(PAGE_TWIPS)}.")
+        raise invalid(f"pageSize is one of {', '.join(PAGE_TWIPS)}")
     return PageSetup(
         size=size,
         orientation=arguments.orientation,
@@ -207,12 +206,9 @@ def _running(given: dict[str, Any] | str | Banner | None, alignment: str) -> Run
         decoded = json_in(values)
         values = decoded if isinstance(decoded, dict) else {"text": values}
     if not values.get("text"):
-        if any(
-            isinstance(values[key], str) for key in values.keys() - {"text", "alignment", "color"}
-        ):
-            raise QuireError(
-                INVALID_ARGUMENTS, "A header or footer is {text, alignment, color}. Give `text`."
-            )
+        other_keys = values.keys() - {"text", "alignment", "color"}
+        if any(isinstance(values[key], str) for key in other_keys):
+            raise invalid("A header or footer is {text, alignment, color}. Give `text`")
         return None
     values = {key: value for key, value in values.items() if value}
     color = color_of(str(values.get("color", "666666")))

@@ -10,7 +10,7 @@ from quire_front.projects import project_of
 from quire_front.tool import Call, Reply, Tool
 from quire_front.writing.creating import CreateArguments, begin_creation, create_failure
 from quire_front.writing.documents import warn_of_preset
-from quire_front.writing.ignored import warn_of_ignored
+from quire_front.writing.misread import check_parsed
 from quire_front.writing.workbooks import refuse_generic_sheet_name, run_workbook_job
 from quire_model.workbooks import SheetSpec, SheetStyle, Theme, WriteWorkbook, theme_of
 
@@ -51,7 +51,7 @@ async def run(call: Call, arguments: CreateExcelArguments) -> Reply:
         description=arguments.description or "",
     )
     written = await run_workbook_job(call.services, job)  # A dry run meets the same errors.
-    warnings = warn_of_ignored(call.raw_arguments, arguments)
+    warnings = check_parsed(call.raw_arguments, arguments)
     warnings += [*warn_of_preset(arguments.style_preset), *written.warnings, *dna.warnings]
     sheets = msgspec.to_builtins(written.sheets)
     if arguments.dry_run:

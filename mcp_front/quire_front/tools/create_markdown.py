@@ -4,7 +4,7 @@ from quire_front.projects.citations import CitationRequest, verify_citations
 from quire_front.tool import Call, Reply, Tool
 from quire_front.writing.creating import CreateArguments, begin_creation, create_failure
 from quire_front.writing.documents import Paragraphs, body_of, footnotes_of, now, run_job
-from quire_front.writing.ignored import warn_of_ignored
+from quire_front.writing.misread import check_parsed
 from quire_model.presets import preset_named
 from quire_model.writing import Properties, Supplies, WriteDocument, WrittenDocument
 from quire_workspace.placement import refuse_generic_title
@@ -25,7 +25,7 @@ async def run(call: Call, arguments: CreateMarkdownArguments) -> Reply:
     title, given = " ".join(arguments.title.split()), dict(call.raw_arguments)
     refuse_generic_title(title)
     tables = given.pop("tables", None) or ()  # Not declared, but never dropped.
-    warnings = warn_of_ignored(given, arguments)
+    warnings = check_parsed(given, arguments)
     body = body_of(arguments.content, arguments.paragraphs, tables, warnings)
     creation = await begin_creation(call, arguments, title=title, extension=".md")
     cited = await verify_citations(call.services, arguments.citations)

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from quire_front.arguments import INVALID_ARGUMENTS, parse_arguments
+from quire_front.arguments import parse_arguments
 from quire_front.projects.citations import CitationRequest, verify_citations
 from quire_front.tool import Call, Reply, Tool, json_failure
 from quire_front.writing.changes import Change, edit_of
-from quire_front.writing.documents import now, preset_of, run_job, supplies_for
+from quire_front.writing.documents import invalid, now, preset_of, run_job, supplies_for
 from quire_front.writing.editing import editing
-from quire_front.writing.ignored import warn_of_ignored
+from quire_front.writing.misread import check_parsed
 from quire_model.errors import QuireError
 from quire_model.writing import Action, EditDocument, EditedDocument, Reviser
 from quire_workspace.categories import preset_for
@@ -48,9 +48,7 @@ class EditDocArguments(Change, kw_only=True):
 
 async def run(call: Call, arguments: EditDocArguments) -> Reply:
     changes = _changes(arguments)
-    warnings = warn_of_ignored(
-        call.raw_arguments, msgspec.structs.replace(arguments, edits=changes)
-    )
+    warnings = check_parsed(call.raw_arguments, msgspec.structs.replace(arguments, edits=changes))
     async with editing(call, arguments) as target:
         _refuse_other_formats(target.path)
         edits = tuple(edit_of(change, target.path.name, warnings) for change in changes)
@@ -89,15 +87,11 @@ async def run(call: Call, arguments: EditDocArguments) -> Reply:
 
 def _changes(arguments: EditDocArguments) -> list[Change]:
     if len(arguments.edits) > MAX_EDITS:
-        raise QuireError(INVALID_ARGUMENTS, f"One call takes {MAX_EDITS} edits at most.")
+        raise invalid(f"One call takes {MAX_EDITS} edits at most")
     if any(edit.keys() & {"trackChanges", "dryRun", "filePath"} for edit in arguments.edits):
-        raise QuireError(
-            INVALID_ARGUMENTS, "trackChanges, dryRun and filePath go beside `edits`, not inside."
-        )
+        raise invalid("trackChanges, dryRun and filePath go beside `edits`, not inside")
     if arguments.edits and any(getattr(arguments, name) for name in _OF_ONE_EDIT):
-        raise QuireError(
-            INVALID_ARGUMENTS, "With `edits`, each edit's text and target go inside it, not beside."
-        )
+        raise invalid("With `edits`, each edit's text and target go inside it, not beside")
     shared = {"filePath": arguments.file_path, "action": arguments.action}
     return [parse_arguments(shared | edit, Change) for edit in arguments.edits] or [arguments]
 
@@ -113,11 +107,9 @@ def _refuse_other_formats(path: Path) -> None:
 
 def _check_together(arguments: EditDocArguments, actions: set[Action]) -> None:
     if arguments.track_changes and ("style" in actions or arguments.use_legacy):
-        raise QuireError(
-            INVALID_ARGUMENTS, "style and useLegacy cannot be tracked. Drop `trackChanges`."
-        )
+        raise invalid("style and useLegacy cannot be tracked. Drop `trackChanges`")
     if arguments.use_legacy and actions - {"append", "replace", "style", "preview"}:
-        raise QuireError(INVALID_ARGUMENTS, "useLegacy serves only append, replace and style.")
+        raise invalid("useLegacy serves only append, replace and style")
 
 
 def _details(job: EditDocument, edited: EditedDocument) -> dict[str, Any]:

@@ -5,14 +5,13 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta
 
-from quire_front.arguments import INVALID_ARGUMENTS, parse_arguments
+from quire_front.arguments import parse_arguments
 from quire_front.tool import Call, Reply, Tool, json_failure
-from quire_front.writing.documents import warn_of_preset
+from quire_front.writing.documents import invalid, warn_of_preset
 from quire_front.writing.editing import EditArguments, editing
-from quire_front.writing.ignored import warn_of_ignored
+from quire_front.writing.misread import check_parsed
 from quire_front.writing.workbooks import run_workbook_job
 from quire_model.anchors import SheetPlace, parse_area
-from quire_model.errors import QuireError
 from quire_model.workbooks import (
     AppendRows,
     AppendSheet,
@@ -54,7 +53,6 @@ class EditExcelArguments(EditArguments, kw_only=True):
 
 
 async def run(call: Call, arguments: EditExcelArguments) -> Reply:
-    _refuse_flat_rows(call.raw_arguments.get("rows"))
     change = _requested_edit(arguments)
     style = parse_arguments(arguments.style or {}, SheetStyle)
     warnings = _unheeded(call, arguments, change, style)
@@ -76,20 +74,12 @@ def _unheeded(
 ) -> list[str]:
     spec = change.spec if isinstance(change, AppendSheet | ReplaceSheet) else None
     parsed = msgspec.structs.replace(arguments, sheet_data=spec, style=style)
-    warnings = warn_of_ignored(call.raw_arguments, parsed) + warn_of_preset(arguments.style_preset)
+    warnings = check_parsed(call.raw_arguments, parsed) + warn_of_preset(arguments.style_preset)
     if sum(map(bool, (arguments.cells, arguments.rows, arguments.sheet_data))) > 1:
         warnings.append("An action takes one of cells, rows and sheetData: the rest had no effect.")
     if isinstance(change, ReplaceSheet) and change.spec.name not in ("", change.sheet):
         warnings.append("replace-sheet keeps the sheet's name, so sheetData.name had no effect.")
     return warnings
-
-
-def _refuse_flat_rows(rows: object) -> None:
-    if isinstance(rows, list) and len(rows) > 1 and not str(rows[0]).startswith("["):
-        raise QuireError(
-            INVALID_ARGUMENTS,
-            '`rows` could be one row or one column. Give a list of rows, such as [["West", 8]].',
-        )
 
 
 def _requested_edit(arguments: EditExcelArguments) -> WorkbookEdit | None:
@@ -104,7 +94,7 @@ def _requested_edit(arguments: EditExcelArguments) -> WorkbookEdit | None:
 
     def needed(name: str, value: T | None) -> T:
         if not value:
-            raise QuireError(INVALID_ARGUMENTS, f"{action} needs `{name}`, and not an empty one.")
+            raise invalid(f"{action} needs `{name}`, and not an empty one")
         return value
 
     if action == "set-cells":

@@ -4,10 +4,8 @@ import re
 from pathlib import PurePath
 from typing import Literal
 
-from quire_front.arguments import INVALID_ARGUMENTS
-from quire_front.writing.documents import Paragraphs, Tables, body_of
+from quire_front.writing.documents import Paragraphs, Tables, body_of, invalid
 from quire_front.writing.editing import EditArguments
-from quire_model.errors import QuireError
 from quire_model.writing import Action, Body, Edit, Entry
 
 _BLOCKS = re.compile(r"(?:(.*)#)?b(\d{1,9})(?:-b?(\d{1,9}))?", re.IGNORECASE)
@@ -63,7 +61,7 @@ def edit_of(change: Change, file_name: str, warnings: list[str]) -> Edit:
 def _action(change: Change, is_aimed: bool) -> Action:
     """A `replace` or `append` that names a target never means the whole body."""
     if change.action is None:
-        raise _invalid("Give an `action`, or a list of `edits` that each have one")
+        raise invalid("Give an `action`, or a list of `edits` that each have one")
     if change.action == "replace" and change.find:
         return "replace-text"
     if change.action == "replace" and (change.row or change.column):
@@ -75,39 +73,35 @@ def _action(change: Change, is_aimed: bool) -> Action:
 
 def _check(change: Change, action: Action, text: str | None, is_aimed: bool) -> None:
     if change.anchor and change.section:
-        raise _invalid("Give `anchor` or `section`, not both")
+        raise invalid("Give `anchor` or `section`, not both")
     if change.content and change.text and change.content != change.text:
-        raise _invalid("Give `content` or `text`, not both")
+        raise invalid("Give `content` or `text`, not both")
     if action == "replace" and change.text:
-        raise _invalid(
+        raise invalid(
             "replace without a target overwrites the whole body. For that, give `content`; to "
             "change some words, give `find` with `text`"
         )
     if action in ("insert", "replace-section", "delete", "comment") and not is_aimed:
-        raise _invalid(f"{action} needs an `anchor`, a `section` or `find`")
+        raise invalid(f"{action} needs an `anchor`, a `section` or `find`")
     if action == "replace-text" and (not change.find or text is None):
-        raise _invalid('replace-text needs `find` and `text` (which may be "")')
+        raise invalid('replace-text needs `find` and `text` (which may be "")')
     if action in ("delete", "replace-section") and change.find:
-        raise _invalid(
+        raise invalid(
             f"{action} works on whole blocks, by `anchor` or `section`. For some words of a "
             "paragraph, use replace-text"
         )
     if action == "comment" and not (text or "").strip():
-        raise _invalid("comment needs `text`")
+        raise invalid("comment needs `text`")
     if action == "set-cell" and (text is None or change.row is None or change.column is None):
-        raise _invalid("set-cell needs `row` and `column`, from 1, and `text`")
+        raise invalid("set-cell needs `row` and `column`, from 1, and `text`")
     if action == "style" and is_aimed:
-        raise _invalid("style applies to the whole document: give it no target")
+        raise invalid("style applies to the whole document: give it no target")
 
 
 def _blocks(anchor: str, file_name: str) -> tuple[int, int]:
     found = _BLOCKS.fullmatch(anchor.strip().strip("[]"))
     if not found:
-        raise _invalid(f"{anchor[:80]!r} is no block. Give b12 or b12-b15, as read-doc shows them")
+        raise invalid(f"{anchor[:80]!r} is no block. Give b12 or b12-b15, as read-doc shows them")
     if found[1] and PurePath(found[1].replace("\\", "/")).name.lower() != file_name.lower():
-        raise _invalid(f"The anchor {anchor[:200]} is in another file than {file_name}")
+        raise invalid(f"The anchor {anchor[:200]} is in another file than {file_name}")
     return int(found[2]), int(found[3] or found[2])
-
-
-def _invalid(message: str) -> QuireError:
-    return QuireError(INVALID_ARGUMENTS, f"{message}.")

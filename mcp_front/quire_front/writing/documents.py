@@ -50,10 +50,10 @@ def body_of(
     try:
         rows = msgspec.convert(tables, tuple[Rows, ...])
     except msgspec.ValidationError as error:
-        raise _invalid(f"Cells of `tables` are text or numbers: {error}") from None
+        raise invalid(f"Cells of `tables` are text or numbers: {error}") from None
     body = Body(entries=tuple(_entry(entry, warnings) for entry in given), tables=rows)
     if _size(body) > MAX_BODY_CHARACTERS:
-        raise _invalid(
+        raise invalid(
             f"The text is over {MAX_BODY_CHARACTERS:,} characters. Write it in parts, with "
             "edit-doc's append"
         )
@@ -85,7 +85,7 @@ async def supplies_for(
     if b"![" in written or b'"image":' in written:  # Most bodies need no second worker.
         paths = (await run_job(services, ListImages(bodies=tuple(bodies)), ImageList)).paths
         if len(paths) > MAX_IMAGES:
-            raise _invalid(f"One call takes {MAX_IMAGES} pictures. Add the rest with edit-doc")
+            raise invalid(f"One call takes {MAX_IMAGES} pictures. Add the rest with edit-doc")
         room = services.settings.max_document_bytes
         for path in paths:
             images[path] = await read_input(services, path, "picture", room)
@@ -115,7 +115,7 @@ async def run_job(services: Services, job: WritingJob, result: type[Result]) -> 
     try:
         return await services.pool.run(job, result)
     except OverflowError:
-        raise _invalid("A cell holds a number of 20 digits or more. Give it as text") from None
+        raise invalid("A cell holds a number of 20 digits or more. Give it as text") from None
 
 
 def now() -> str:
@@ -130,7 +130,7 @@ def _entry(given: str | dict[str, Any], warnings: list[str]) -> str | Entry:
             return given
         given = decoded
     if not given.keys() & (_ENTRY_KEYS - _STYLING_KEYS):
-        raise _invalid(f"An object in `paragraphs` has no `text`, only {sorted(given)[:10]}")
+        raise invalid(f"An object in `paragraphs` has no `text`, only {sorted(given)[:10]}")
     if unknown := sorted(given.keys() - _ENTRY_KEYS):
         message = f"These keys in `paragraphs` have no effect: {', '.join(unknown[:10])}."
         if message not in warnings:
@@ -149,8 +149,8 @@ def _size(body: Body) -> int:
     try:
         return len(msgspec.json.encode(body).decode())
     except UnicodeEncodeError:
-        raise _invalid("The text holds half of a surrogate pair. Send whole characters") from None
+        raise invalid("The text holds half of a surrogate pair. Send whole characters") from None
 
 
-def _invalid(message: str) -> QuireError:
+def invalid(message: str) -> QuireError:
     return QuireError(INVALID_ARGUMENTS, f"{message}.")
