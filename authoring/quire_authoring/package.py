@@ -59,6 +59,15 @@ def serialize_xml(root: Xml) -> bytes:
     return etree.tostring(root.getroottree(), encoding="UTF-8", standalone=True)
 
 
+def local_name(element: Xml) -> str:
+    """Return a tag without its namespace, or nothing for a comment."""
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def is_true(flag: str | None) -> bool:
+    return flag in ("1", "true", "on")
+
+
 def damaged(cause: str) -> QuireError:
     return QuireError(
         "OFFICE_DAMAGED", f"The file is damaged: {cause}. Save it again from Word or Excel."

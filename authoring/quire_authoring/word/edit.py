@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from quire_authoring.content import MAX_WARNINGS, Content, Paragraph, Run
 from quire_authoring.markup.body import parse_body, put_title, settle_notes
-from quire_authoring.package import Package, Xml
+from quire_authoring.package import Package, Xml, is_true
 from quire_authoring.pictures import load_pictures
 from quire_authoring.word.create import blank_file
 from quire_authoring.word.editor import Editor
@@ -24,7 +24,6 @@ from quire_model.writing import Edit, EditDocument, EditedDocument, Outcome, Pag
 NumberBlocks = Callable[[Package], Sequence[Xml]]
 
 _WRITING_ACTIONS = ("append", "replace", "insert", "replace-section")
-_ON = ("1", "true", "on")
 
 
 def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) -> EditedDocument:
@@ -85,7 +84,7 @@ def _check_protection(file: WordFile, job: EditDocument, warnings: list[str]) ->
     """Honour Word's Restrict Editing. Return whether it demands tracked changes."""
     settings = file.existing("settings")
     rule = None if settings is None else settings.find(W + "documentProtection")
-    if rule is None or rule.get(W + "enforcement") not in _ON:
+    if rule is None or not is_true(rule.get(W + "enforcement")):
         return False
     allowed = rule.get(W + "edit", "none")
     actions = {edit.action for edit in job.edits}

@@ -76,8 +76,8 @@ class Looks:
         tables = {
             style: table
             for style, table in styled
-            if style and not self._styles.name_of(style).startswith(("normal", "table normal"))
-            if self._styles.name_of(style) != "quire info table"
+            if style and not self._styles.local_name(style).startswith(("normal", "table normal"))
+            if self._styles.local_name(style) != "quire info table"
         }
         uses = Counter(style for style, _ in styled if style in tables)
         return tables[uses.most_common(1)[0][0]] if uses and not self.imposed else None
@@ -114,7 +114,7 @@ class Looks:
     def _kind(self, paragraph: Xml) -> str:
         if level := self._styles.heading_level(paragraph):
             return f"heading {level}"
-        name = self._styles.name_of(value_of(paragraph, "pPr", "pStyle"))
+        name = self._styles.local_name(value_of(paragraph, "pPr", "pStyle"))
         if name == "title":
             return "Title"
         is_special = any(word in name for word in _NOT_BODY) or self._styles.list_id(paragraph)

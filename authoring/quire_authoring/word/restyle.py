@@ -29,7 +29,7 @@ def restyle(file: WordFile, styles: Styles, preset: Preset, blocks: Sequence[Xml
     paragraphs = [p for block in blocks for p in block.iter(W + "p") if text_of(p).strip()]
     used = {value_of(paragraph, "pPr", "pStyle") for paragraph in paragraphs}
     for style in file.part("styles").iterchildren(W + "style"):
-        name = styles.name_of(identifier := style.get(W + "styleId"))
+        name = styles.local_name(identifier := style.get(W + "styleId"))
         if identifier in used and name not in ("normal", *map(str.lower, _STYLES)):
             for look in style.iterchildren(W + "rPr"):
                 if not _has_kept_font(look):
@@ -38,14 +38,14 @@ def restyle(file: WordFile, styles: Styles, preset: Preset, blocks: Sequence[Xml
         if not is_inside(paragraph, W + "txbxContent"):  # A box is sized for its present type.
             _clear_direct_formatting(paragraph, styles)
     for table in file.body.iter(W + "tbl"):
-        if styles.name_of(value_of(table, "tblPr", "tblStyle")) == TABLE_STYLE.lower():
+        if styles.local_name(value_of(table, "tblPr", "tblStyle")) == TABLE_STYLE.lower():
             _recolor(table, preset)
     return len(paragraphs)
 
 
 def _clear_direct_formatting(paragraph: Xml, styles: Styles) -> None:
     """Remove what would hide the new styles. Emphasis and colours that mean something stay."""
-    style = styles.name_of(value_of(paragraph, "pPr", "pStyle"))
+    style = styles.local_name(value_of(paragraph, "pPr", "pStyle"))
     is_heading = style == "title" or style.startswith("heading")
     for layout in paragraph.iterchildren(W + "pPr"):
         if not is_inside(paragraph, W + "tc"):

@@ -1,6 +1,6 @@
 """A file's styles, found by name, since their IDs differ with Word's language."""
 
-from quire_authoring.package import Xml
+from quire_authoring.package import Xml, is_true
 from quire_authoring.word.definitions import define
 from quire_authoring.word.file import WordFile
 from quire_authoring.word.xml import W, copies, drop, ordered, put, value_of, w
@@ -20,9 +20,9 @@ class Styles:
         root = file.existing("styles")
         styles = [] if root is None else root.findall(W + "style")
         self._by_id = {style.get(W + "styleId", ""): style for style in styles}
-        self._ids = {self.name_of(identifier): identifier for identifier in self._by_id}
+        self._ids = {self.local_name(identifier): identifier for identifier in self._by_id}
         for identifier, style in self._by_id.items():
-            if style.get(W + "type") == "paragraph" and style.get(W + "default") in ("1", "true"):
+            if style.get(W + "type") == "paragraph" and is_true(style.get(W + "default")):
                 self._ids["normal"] = identifier
         self._levels: dict[str | None, int] = {}
 
@@ -33,7 +33,7 @@ class Styles:
         """Return a style's ID. A style that the file lacks is added from the preset."""
         return self._ids.get(name.lower()) or self._add(name)
 
-    def name_of(self, identifier: str | None) -> str:
+    def local_name(self, identifier: str | None) -> str:
         """Return a style's name in lower case. No style is `normal`."""
         if identifier is None:
             return "normal"
@@ -41,7 +41,7 @@ class Styles:
 
     @property
     def custom_names(self) -> list[str]:
-        custom = (s for s in self._by_id.values() if s.get(W + "customStyle") in ("1", "true"))
+        custom = (s for s in self._by_id.values() if is_true(s.get(W + "customStyle")))
         return [value_of(style, "name") or "" for style in custom]
 
     def heading_level(self, paragraph: Xml) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from quire_authoring.package import Package
+from quire_authoring.package import Package, is_true
 from quire_authoring.xlsx import markup, sizes
 from quire_authoring.xlsx.append_rows import append_rows
 from quire_authoring.xlsx.dependencies import Cells
@@ -102,9 +102,7 @@ def _warn_of_side_effects(book: Workbook, written: Sequence[Cells]) -> None:
     ]
     for name, area in written:
         sheet = book.sheet(name)
-        if any(
-            markup.is_on(e.get("sheet")) for e in markup.children(sheet.root, "sheetProtection")
-        ):
+        if any(is_true(e.get("sheet")) for e in markup.children(sheet.root, "sheetProtection")):
             book.warn(f"Sheet {name!r} is protected in Excel. It was edited, and stays protected.")
         tables = [table.name for table in book.tables_on(sheet)]
         if any(source.get("sheet") == name or source.get("name") in tables for source in sources):

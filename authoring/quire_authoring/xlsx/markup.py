@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from quire_authoring.package import Xml
+from quire_authoring.package import Xml, is_true, local_name
 from quire_model import anchors
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
@@ -140,21 +140,13 @@ def value_of(cell: str, shared_strings: "list[str]") -> Value:
     if kind == "e":
         return ErrorValue(text)
     if kind == "b":
-        return is_on(text)
+        return is_true(text)
     try:
         if kind in ("s", "n"):
             return shared_strings[int(text)] if kind == "s" else float(text)
     except (ValueError, IndexError):
         return None
     return unspell(text)
-
-
-def is_on(flag: str | None) -> bool:
-    return flag in ("1", "true")
-
-
-def name_of(element: Xml) -> str:
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
 
 
 def children(parent: Xml | None, name: str) -> Iterator[Xml]:
@@ -165,21 +157,21 @@ def add(parent: Xml, tag: str, /, **values: object) -> Xml:
     """Add a child in the parent's namespace, at its place in the schema's sequence."""
     child = etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, tag).text)
     child.attrib.update({name: str(value) for name, value in values.items()})
-    order = _ORDER.get(name_of(parent), "").split()
+    order = _ORDER.get(local_name(parent), "").split()
     if tag in order:
         later = order[order.index(tag) + 1 :]
         for sibling in parent:
             # Excel wraps late elements, such as `controls`, in an mc:AlternateContent.
-            wrapped = sibling.find("*/*") if name_of(sibling) == "AlternateContent" else None
-            if name_of(sibling if wrapped is None else wrapped) in later:
+            wrapped = sibling.find("*/*") if local_name(sibling) == "AlternateContent" else None
+            if local_name(sibling if wrapped is None else wrapped) in later:
                 sibling.addprevious(child)
                 break
     return child
 
 
 def sort_children(parent: Xml) -> None:
-    ranks = {name: rank for rank, name in enumerate(_ORDER[name_of(parent)].split())}
-    parent[:] = sorted(parent, key=lambda child: ranks.get(name_of(child), len(ranks)))
+    ranks = {name: rank for rank, name in enumerate(_ORDER[local_name(parent)].split())}
+    parent[:] = sorted(parent, key=lambda child: ranks.get(local_name(child), len(ranks)))
 
 
 def ensure(parent: Xml, tag: str) -> Xml:

@@ -1,5 +1,6 @@
 """Giving a sheet new cells. Its charts, pictures, rules, panes and page setup stay."""
 
+from quire_authoring.package import is_true
 from quire_authoring.xlsx import markup
 from quire_authoring.xlsx.append_rows import stretch_settings
 from quire_authoring.xlsx.dependencies import Cells
@@ -88,7 +89,7 @@ def _empty(book: Workbook, sheet: Sheet, new: Area) -> None:
     if "drawing" in kinds or book.parts_of_type(CHART_TYPE):
         book.warn("Charts keep their ranges. Check them if the rows or columns have changed.")
     for entry in root.findall("{*}cols/*[@hidden]"):
-        if markup.is_on(entry.get("hidden")) and int(entry.get("min", 0)) <= new.right:
+        if is_true(entry.get("hidden")) and int(entry.get("min", 0)) <= new.right:
             book.warn("Some of the new cells lie in columns that the sheet hides.")
 
 

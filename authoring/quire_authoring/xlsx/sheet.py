@@ -12,7 +12,7 @@ from functools import cache
 
 from lxml import etree
 
-from quire_authoring.package import Xml, damaged, parse_xml, serialize_xml
+from quire_authoring.package import Xml, damaged, is_true, local_name, parse_xml, serialize_xml
 from quire_authoring.xlsx import markup
 from quire_authoring.xlsx.markup import CONTENT, attributes, children, column_of, letters
 from quire_model.anchors import MAX_ROWS, Area, parse_area
@@ -80,7 +80,7 @@ class Sheet:
     def blank_style(self, row: int, column: int) -> int:
         """Return the style that Excel gives a value typed where no cell is stored."""
         settings = attributes(self.rows.get(row, ""))
-        if markup.is_on(settings.get("customFormat")):
+        if is_true(settings.get("customFormat")):
             return markup.style_of(self.rows[row])
         entry = self.column_entry(column)
         return 0 if entry is None else int(entry.get("style", 0))
@@ -216,10 +216,10 @@ def _start_tag(element: Xml, **first: str) -> str:
     if element.get("{http://www.w3.org/XML/1998/namespace}space"):
         own["xml:space"] = "preserve"
     escaped = {name: markup.escape(value).replace('"', "&quot;") for name, value in own.items()}
-    return f"<{markup.name_of(element)}{markup.spell_attributes(first | escaped)}>"
+    return f"<{local_name(element)}{markup.spell_attributes(first | escaped)}>"
 
 
 def _plain(element: Xml, **first: str) -> str:
     inner = "".join(_plain(child) for child in element.iterchildren("{*}*"))
     content = inner or markup.escape(element.text or "").replace("\r", "&#13;")
-    return f"{_start_tag(element, **first)}{content}</{markup.name_of(element)}>"
+    return f"{_start_tag(element, **first)}{content}</{local_name(element)}>"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from quire_authoring.package import Package, Xml
+from quire_authoring.package import Package, Xml, is_true, local_name
 from quire_authoring.xlsx import markup
 from quire_authoring.xlsx.markup import add, ensure, remove
 from quire_model.errors import QuireError
@@ -79,9 +79,9 @@ class Styles:
 
     def font(self, style: int) -> Font:
         font = self._entry("fonts", int(self._entry("cellXfs", style).get("fontId", 0)))
-        values = {markup.name_of(child): child.get("val", "1") for child in font}
+        values = {local_name(child): child.get("val", "1") for child in font}
         size = float(values.get("sz", 11))
-        return Font(values.get("name", "Calibri"), size, markup.is_on(values.get("b")))
+        return Font(values.get("name", "Calibri"), size, is_true(values.get("b")))
 
     def fill_id(self, style: int) -> int:
         return int(self._entry("cellXfs", style).get("fillId", 0))

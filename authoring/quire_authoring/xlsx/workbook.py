@@ -12,6 +12,8 @@ from quire_authoring.package import (
     Package,
     Xml,
     damaged,
+    is_true,
+    local_name,
 )
 from quire_authoring.xlsx import markup
 from quire_authoring.xlsx.markup import CONTENT_TYPE, Value, add, children, ensure
@@ -32,7 +34,7 @@ class Workbook:
     def __init__(self, package: Package) -> None:
         self.package = package
         self.part = package.main_part
-        if not self.part.endswith(".xml") or markup.name_of(package.xml(self.part)) != "workbook":
+        if not self.part.endswith(".xml") or local_name(package.xml(self.part)) != "workbook":
             raise QuireError(
                 "NOT_A_WORKBOOK",
                 "The file is another kind of Office file, such as a Word document or a binary "
@@ -139,7 +141,7 @@ class Workbook:
 
     @cached_property
     def counts_from_1904(self) -> bool:
-        return any(markup.is_on(e.get("date1904")) for e in children(self.root, "workbookPr"))
+        return any(is_true(e.get("date1904")) for e in children(self.root, "workbookPr"))
 
     def value(self, sheet: Sheet, row: int, column: int) -> Value:
         return self.value_in(sheet.cell(row, column) or "")
@@ -152,7 +154,7 @@ class Workbook:
             self.warnings.append(warning[:2000])
 
     def recalculate_on_opening(self) -> None:
-        if not markup.is_on(ensure(self.root, "calcPr").get("fullCalcOnLoad")):
+        if not is_true(ensure(self.root, "calcPr").get("fullCalcOnLoad")):
             ensure(self.package.edit(self.part), "calcPr").set("fullCalcOnLoad", "1")
 
     def drop_calculation_chain(self) -> None:
