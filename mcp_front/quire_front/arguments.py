@@ -28,7 +28,7 @@ def parse_arguments(given: Mapping[str, Any], expected: type[T]) -> T:
     raise QuireError(INVALID_ARGUMENTS, f"{cause}. Correct the argument and call again.")
 
 
-def _loosened(value: Any, expected: inspect.Type) -> Any:
+def _loosened(value: Any, expected: inspect.Type, *, is_item: bool = False) -> Any:
     """Bring `value` to the shape that `expected` has, where there is only one way to read it."""
     options = _options(expected)
     if any(isinstance(option, inspect.AnyType) for option in options):
@@ -46,10 +46,11 @@ def _loosened(value: Any, expected: inspect.Type) -> Any:
         if len(options) == 1 and type(value) in (int, str) and str(value).isdecimal():
             return dict.fromkeys(getattr(as_object.cls, "SET_BY_A_NUMBER", ()), value) or value
     if isinstance(as_list, inspect.CollectionType):
-        if len(options) == 1 and value is not None and not isinstance(value, list):
+        # Not an item of a list, where a flat row would turn into a column.
+        if len(options) == 1 and not is_item and not isinstance(value, list | None):
             value = [value]
         if isinstance(value, list) and not _is_plain(as_list.item_type):
-            return [_loosened(item, as_list.item_type) for item in value]
+            return [_loosened(item, as_list.item_type, is_item=True) for item in value]
     if takes_text and len(options) == 1 and type(value) in (int, float):
         return str(value)
     return value
@@ -60,11 +61,18 @@ def _loosened_fields(value: dict[str, Any], expected: inspect.StructType) -> dic
     for field in expected.fields:
         if field.encode_name not in value:
             continue
-        if value[field.encode_name] is None and _has_default(field):
-            del loosened[field.encode_name]  # Some clients send null for every argument not given.
+        if _is_blank(value[field.encode_name], field.type) and _has_default(field):
+            del loosened[field.encode_name]
         else:
             loosened[field.encode_name] = _loosened(value[field.encode_name], field.type)
     return loosened
+
+
+def _is_blank(value: Any, expected: inspect.Type) -> bool:
+    """Some clients send null, or an empty string, for every argument that is not given."""
+    if value != "":
+        return value is None
+    return not any(isinstance(o, inspect.StrType | inspect.AnyType) for o in _options(expected))
 
 
 def _has_default(field: inspect.Field) -> bool:

@@ -15,7 +15,7 @@ import pytest
 from quire_front.arguments import parse_arguments
 from quire_front.catalog import GROUPS, load_tool
 from quire_front.schemas import input_schema
-from tests.clients.tour import MEMO, REPORT, TOUR, furnish, take_tour
+from tests.clients.tour import MEMO, REPORT, TOUR, UNFINISHED, finished, furnish, take_tour
 from tests.support.servers import connect, text_of
 
 pytestmark = pytest.mark.anyio
@@ -105,7 +105,7 @@ async def test_a_cut_reply_fits_and_says_at_both_ends_how_to_go_on(client, tool,
     arguments, default = LONG_READS[tool]
     arguments, limit = arguments | {"maxBytes": max_bytes}, max_bytes or default
 
-    text = text_of(await client.call_tool(tool, arguments))
+    text = text_of(await finished(client, tool, arguments))
 
     assert limit / 2 < len(text.encode()) <= limit
     (at_top,), (at_end,) = CURSOR.findall(text[:500]), CURSOR.findall(text[-500:])
@@ -117,7 +117,7 @@ async def test_a_cut_reply_fits_and_says_at_both_ends_how_to_go_on(client, tool,
 async def test_the_operator_sets_the_default_sizes(client):
     async with connect(client.root, search_max_bytes=1500, read_max_bytes=1500) as small:
         for tool, (arguments, _) in LONG_READS.items():
-            assert len(text_of(await small.call_tool(tool, arguments)).encode()) <= 1500
+            assert 750 < len(text_of(await finished(small, tool, arguments)).encode()) <= 1500
 
 
 async def test_a_picture_that_will_not_compress_keeps_the_reply_under_a_megabyte(client):
@@ -155,11 +155,11 @@ async def test_stalled_work_gets_an_answer_and_goes_on_behind_it(tmp_path):
         async with asyncio.timeout(CLIENT_TIMEOUT_SECONDS):
             early = await asyncio.gather(*map(ask, READING_STOPS))
         resumed.set()
-        late = await asyncio.gather(*map(ask, READING_STOPS))
+        late = [await finished(client, stop.tool, stop.arguments) for stop in READING_STOPS]
 
     assert reporting == set(GROUPS["reading"])
     for stop, first, second in zip(READING_STOPS, early, late, strict=True):
-        assert re.search("^Incomplete:|STILL_READING", text_of(first), re.M), stop.tool
+        assert UNFINISHED.search(text_of(first)), stop.tool
         assert stop.words in second.model_dump_json(), stop.tool
 
 
@@ -197,6 +197,26 @@ def test_every_argument_may_be_a_string_and_every_optional_one_null(name):
             assert parse_arguments(as_strings(given), kind) == expected, key
         if key not in required:
             assert parse_arguments(required | {key: None}, kind) == parse_arguments(required, kind)
+        if key not in required and ("enum" in field or field.get("type") in ("integer", "boolean")):
+            assert parse_arguments(required | {key: ""}, kind) == parse_arguments(required, kind)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "place"),
+    [
+        ("create-doc", {"title": "Fares", "tables": [["a", "b"], ["c", "d"]]}, "tables[0][0]"),
+        ("create-excel", {"sheets": [{"name": "Fares", "data": [1, 2]}]}, "data[0]"),
+        (
+            "edit-excel",
+            {"filePath": "a.xlsx", "action": "append-rows", "rows": '["a", 1]'},
+            "rows[0]",
+        ),
+    ],
+)
+async def test_a_flat_row_is_refused_and_not_taken_for_a_column(client, name, arguments, place):
+    result = await client.call_tool(name, arguments)
+
+    assert result.is_error and place in text_of(result)
 
 
 @pytest.mark.parametrize(
@@ -253,7 +273,9 @@ async def test_a_figure_can_be_seen_by_tool_calls_alone(client):
     place = re.search(r"\[(p\d+\.\d+)\]", figures)[1]
     opened = (await client.call_tool("pdf_open", {"source": REPORT})).structured_content
     reference = {key: opened[key] for key in ("documentId", "extractionFingerprint")}
-    inline = {"page": 1, "imageDelivery": "inline", "maxDimension": 200}
+    # As the tool's description advises.
+    inline = {"page": 3, "imageDelivery": "inline", "format": "jpeg", "maxDimension": 800}
+    inline["budget"] = {"estimatedTokens": 32000}
 
     viewed = await client.call_tool("view-page", {"anchor": f"{REPORT}#{place}"})
     rendered = await client.call_tool("pdf_render_page", reference | inline)

@@ -1,13 +1,16 @@
 """One call of every tool, in an order that works, with words that its reply must hold."""
 
+import re
 from typing import NamedTuple
 
 import fixtures
+from tests.support.servers import text_of
 
 REPORT = "sample-report.pdf"
 OUTLOOK = "Bookings for the summer are 7% ahead"
 CITED = {"anchor": REPORT, "quote": OUTLOOK}
 MEMO, PLAN = "docs/business/bookings.docx", "docs/business/fleet.xlsx"
+UNFINISHED = re.compile("^Incomplete:|STILL_READING", re.MULTILINE)
 FILED = {"category": "business", "tags": ["ferries"]}
 
 
@@ -76,12 +79,21 @@ def furnish(root):
     return root
 
 
+async def finished(client, tool, arguments):
+    """Ask until a busy machine has caught up."""
+    for _ in range(10):
+        result = await client.call_tool(tool, arguments)
+        if not UNFINISHED.search(text_of(result)):
+            break
+    return result
+
+
 async def take_tour(client, respell=lambda arguments: arguments):
     """Return each tool's result, having checked it."""
     results, reference = {}, {}
     for tool, arguments, words in TOUR:
         given = arguments | reference if tool.startswith("pdf_") else arguments
-        result = results[tool] = await client.call_tool(tool, respell(given))
+        result = results[tool] = await finished(client, tool, respell(given))
         assert not result.is_error, (tool, result.content)
         assert words in result.model_dump_json(), (tool, result.content)
         if tool == "pdf_open":

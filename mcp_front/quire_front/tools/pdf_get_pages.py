@@ -125,8 +125,9 @@ TOOL = Tool(
     name="pdf_get_pages",
     title="Get an open PDF's pages",
     description=(
-        "Up to 100 pages of an open PDF, as cited elements (default) or as Markdown, which is "
-        "far shorter. To continue, pass only the two IDs and cursor."
+        "Up to 100 pages of an open PDF, as cited elements (default) or as Markdown, which is far "
+        "shorter but cuts tables to 6 rows unless tableDetail is full. To continue, pass only "
+        "the two IDs and cursor."
     ),
     arguments=PagesArguments,
     run=run,

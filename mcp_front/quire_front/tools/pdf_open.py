@@ -158,7 +158,8 @@ TOOL = Tool(
     name="pdf_open",
     title="Open a PDF",
     description=(
-        "Decompose a PDF into elements with IDs and coordinates. Returns the documentId and "
+        "Decompose a PDF into elements with IDs and coordinates. To just read or answer a "
+        "question, prefer read-doc or search-docs if offered. Returns the documentId and "
         "extractionFingerprint that the other pdf_* tools need. If nextCursor is set, pages "
         "remain: call again with cursor, sourceId and those two."
     ),

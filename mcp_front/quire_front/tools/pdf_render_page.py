@@ -134,8 +134,9 @@ TOOL = Tool(
     name="pdf_render_page",
     title="Render a page",
     description=(
-        "Draw a page of an open PDF, or a bbox of it in points. Gives a resource link unless "
-        "imageDelivery is inline and the image fits the budget."
+        "Draw a page of an open PDF, or a bbox of it in points, as a resource link. To see the "
+        "image, set imageDelivery inline, format jpeg, maxDimension 800 and "
+        "budget.estimatedTokens 32000."
     ),
     arguments=RenderArguments,
     run=run,
