@@ -16,7 +16,6 @@ from quire_front.catalog import Catalog, Edition
 from quire_front.dispatch import as_quire_error, call_tool
 from quire_front.schemas import input_schema
 from quire_front.services import Services, running_services
-from quire_front.stopping import exit_when_stopped
 from quire_front.tool import Call, Reply, ResourceLink, Tool
 from quire_limits.settings import Settings
 from quire_model.jobs import Picture
@@ -31,9 +30,8 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 async def serve(edition: Edition, settings: Settings) -> None:
-    with exit_when_stopped():
-        async with running_services(settings) as services:
-            await _converse(build_server(edition, services))
+    async with running_services(settings) as services:
+        await _converse(build_server(edition, services))
 
 
 async def _converse(server: Server[Any]) -> None:

@@ -4,14 +4,27 @@ import asyncio
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _SIGNALLED = 128  # Plus the signal's number, as shells report it.
 
 
+def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
+    """Like `asyncio.run`, but a signal lets `work` clean up before the process exits."""
+
+    async def main() -> T:
+        with _exit_when_stopped():
+            return await work
+
+    return asyncio.run(main())
+
+
 @contextmanager
-def exit_when_stopped() -> Iterator[None]:
+def _exit_when_stopped() -> Iterator[None]:
     """On Ctrl-C, SIGTERM or SIGHUP, cancel the main task, let this block clean up, and exit.
 
     An ordinary exit would wait for threads, and one that reads stdin cannot be interrupted.

@@ -1,6 +1,5 @@
 """`quire convert PATH... [--out DIR]`."""
 
-import asyncio
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import AsyncIterator
@@ -15,6 +14,7 @@ from quire_front.conversion.batch import Batch, Converter, Report
 from quire_front.conversion.document import Order, Outcome, convert_document
 from quire_front.conversion.plan import assign_outputs, find_sources
 from quire_front.services import Services, running_services
+from quire_front.stopping import run_until_stopped
 from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
@@ -41,7 +41,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
     if arguments.out is None and (len(arguments.paths) > 1 or Path(arguments.paths[0]).is_dir()):
         raise QuireError("invalid_arguments", "Several files need --out DIR.")
     settings = allowing(settings, *arguments.paths).replace(cache_mode="none")
-    report = asyncio.run(_convert(arguments, settings))
+    report = run_until_stopped(_convert(arguments, settings))
     _print(report, with_totals=arguments.out is not None)
     if not report.failures:
         return 0

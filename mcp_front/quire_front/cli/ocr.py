@@ -1,11 +1,11 @@
 """`quire ocr IN OUT`."""
 
-import asyncio
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from quire_front.cli.access import allowing
 from quire_front.services import running_services
+from quire_front.stopping import run_until_stopped
 from quire_limits.files import create_atomically, write_atomically
 from quire_limits.paths import real_path
 from quire_limits.settings import Settings
@@ -30,7 +30,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
         raise taken
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     settings = allowing(settings, arguments.input).replace(cache_mode="none")
-    result = asyncio.run(_recognise(arguments, settings))
+    result = run_until_stopped(_recognise(arguments, settings))
     if arguments.overwrite:
         write_atomically(arguments.output, result.data)
     elif not create_atomically(arguments.output, result.data):

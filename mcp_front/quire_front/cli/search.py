@@ -1,7 +1,6 @@
 """`quire search PATH QUERY`: what `search-docs` answers, once all is indexed."""
 
 import argparse
-import asyncio
 import sys
 from typing import get_args
 
@@ -10,6 +9,7 @@ from quire_front.cli.main import EXIT_PARTIAL
 from quire_front.searching import search_service
 from quire_front.searching.reply import search_text
 from quire_front.services import running_services
+from quire_front.stopping import run_until_stopped
 from quire_limits.paths import PathPolicy, real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace, settings: Settings) -> int:
         seconds=_PATIENCE_SECONDS,
         patient=True,
     )
-    return asyncio.run(_search(request, allowing(settings, arguments.path)))
+    return run_until_stopped(_search(request, allowing(settings, arguments.path)))
 
 
 async def _search(request: Request, settings: Settings) -> int:

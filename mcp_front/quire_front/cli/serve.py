@@ -1,12 +1,12 @@
 """`quire serve`, and the two servers that Quire replaces under their own names."""
 
-import asyncio
 from argparse import ArgumentParser, Namespace
 
 import pydantic
 
 from quire_front.catalog import DOC_PROCESSOR, PDF_DECOMPILER, QUIRE
 from quire_front.cli.access import for_edition
+from quire_front.stopping import run_until_stopped
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 
@@ -25,5 +25,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    asyncio.run(serve(_EDITIONS[arguments.edition], for_edition(settings, arguments.edition)))
+    run_until_stopped(serve(_EDITIONS[arguments.edition], for_edition(settings, arguments.edition)))
     return 0

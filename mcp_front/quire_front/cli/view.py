@@ -1,12 +1,12 @@
 """`quire view FILE --page N [--boxes]`."""
 
-import asyncio
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 from quire_front.cli.access import allowing
 from quire_front.services import running_services
+from quire_front.stopping import run_until_stopped
 from quire_limits.files import write_atomically
 from quire_limits.paths import real_path
 from quire_limits.settings import Settings
@@ -36,7 +36,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
     if arguments.size not in _SIZES:
         raise QuireError("invalid_arguments", f"--size must be from {_SIZES[0]} to {_SIZES[-1]}.")
     settings = allowing(settings, arguments.file).replace(cache_mode="none")
-    write_atomically(out, asyncio.run(_draw(arguments, settings)).data)
+    write_atomically(out, run_until_stopped(_draw(arguments, settings)).data)
     print(out)
     return 0
 
