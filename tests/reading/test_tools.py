@@ -9,6 +9,7 @@ import pytest
 
 import fixtures
 from fixtures.sheet import Pdf
+from quire_front.reading import context
 from quire_front.tools import read_doc
 from tests.office.files import docx, heading, p, run, tbl, xlsx
 from tests.support.servers import connect, text_of
@@ -271,3 +272,20 @@ async def test_a_page_that_reads_otherwise_halfway_starts_again(tmp_path, monkey
         reply = await read(client, "s.pdf", pages="1", cursor=cursor)
 
     assert "read anew" in reply and len(re.findall(r"\bnew\b", content(reply))) == 400
+
+
+async def test_a_page_begun_without_the_cloud_is_finished_without_it(tmp_path, monkeypatch):
+    lines = [" ".join(f"word{10 * row + n}" for n in range(10)) for row in range(20)]
+    with pymupdf.open() as paper:
+        paper.new_page().insert_text((72, 100), lines)
+        paper.save(tmp_path / "s.pdf")
+    monkeypatch.setattr(context, "is_scanned", lambda _: True)  # Spares the test a real OCR.
+    answers = iter([""])
+
+    async with with_cloud(tmp_path, monkeypatch, lambda: next(answers, "Invoice 17")) as client:
+        replies = [await read(client, "s.pdf", pages="1", maxBytes=1200)]
+        while cursor := cursor_of(replies[-1]):
+            replies.append(await read(client, cursor=cursor, maxBytes=1200))
+
+    assert len(replies) > 1 and "It failed for page 1" in replies[0]
+    assert re.findall(r"word(\d+)", "".join(replies)) == [str(n) for n in range(200)]
