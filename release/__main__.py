@@ -51,8 +51,9 @@ def main() -> None:
         for path in sorted(Path(staging).iterdir()):
             shutil.copy(path, ROOT / "dist")
             print(f"{path.stat().st_size:>12,}  dist/{path.name}")
-    if unclear := [each.package.name for each in components if not each.spdx_licence]:
-        print(f"Read these licences by hand: {', '.join(dict.fromkeys(unclear))}.")
+    if unclear := [each.package for each in components if not each.spdx_licence]:
+        names = ", ".join(f"{package.name} {package.version}" for package in unclear)
+        print(f"Read these licences by hand: {names}.")
 
 
 def _write(path: Path, text: str) -> Path:

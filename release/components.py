@@ -2,7 +2,7 @@
 
 import re
 from importlib.metadata import Distribution, PackageMetadata, distributions
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import msgspec
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
@@ -71,4 +71,4 @@ def is_licence_file(name: str) -> bool:
 
 
 def _text_of(installed: Distribution, file: str) -> str:
-    return installed.locate_file(file).read_bytes().decode(errors="replace").strip()
+    return Path(str(installed.locate_file(file))).read_text("utf-8", "replace").strip()
