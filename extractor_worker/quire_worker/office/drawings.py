@@ -6,9 +6,9 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from quire_authoring.package import Package, Relationship, Xml
+from quire_authoring.package import Package, Relationship, Xml, local_name
 from quire_model.elements import Figure
-from quire_worker.office.xml import A, R, load, local_name
+from quire_worker.office.xml import A, R, load
 
 MAX_CHART_POINTS = 200  # Of one series. A longer one is a curve, whose data a sheet holds.
 

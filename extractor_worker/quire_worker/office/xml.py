@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from quire_authoring.package import Package, Xml, damaged, parse_xml
+from quire_authoring.package import Package, Xml, damaged, local_name, parse_xml
 from quire_model.pages import Metadata
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -69,19 +69,11 @@ def release(element: Xml) -> None:
         del parent[0]
 
 
-def local_name(element: Xml) -> str:
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
-
-
 def integer(text: str | None, default: int = 0) -> int:
     try:
         return int(text[:12]) if text else default
     except ValueError:
         return default
-
-
-def is_true(text: str | None) -> bool:
-    return text in ("1", "true", "on")
 
 
 def read_metadata(package: Package) -> Metadata:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
-from quire_authoring.package import Package, Xml, damaged
+from quire_authoring.package import Package, Xml, damaged, is_true
 from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, column_letters, column_number
 from quire_model.office import struck
 from quire_worker.office.findings import Findings
@@ -12,7 +12,7 @@ from quire_worker.office.sheets.grid import Row, Value
 from quire_worker.office.sheets.looks import CellLook, is_struck, read_looks
 from quire_worker.office.sheets.number_formats import Display, compile_format, general
 from quire_worker.office.spans import printable, raised
-from quire_worker.office.xml import S, chunks, integer, is_true, load, release, stream
+from quire_worker.office.xml import S, chunks, integer, load, release, stream
 
 _ROW, _COLUMN, _VALUE, _FORMULA, _TEXT = (S + name for name in ("row", "col", "v", "f", "t"))
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from quire_authoring.package import Package, Xml, damaged, parse_xml
+from quire_authoring.package import Package, Xml, damaged, is_true, local_name, parse_xml
 from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_model.elements import Annotation, Block, Element, Link
 from quire_model.office import Entry
@@ -11,7 +11,7 @@ from quire_worker.office.drawings import Drawings, alt_text_of, paragraphs
 from quire_worker.office.findings import Findings
 from quire_worker.office.sheets.cells import CellReader, rich_text
 from quire_worker.office.sheets.grid import SheetSource, sheet_entries
-from quire_worker.office.xml import MC, R, S, chunks, integer, is_true, load, local_name
+from quire_worker.office.xml import MC, R, S, chunks, integer, load
 
 Anchored = Iterator[tuple[Area, Element]]
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from quire_authoring.package import Package, Xml
+from quire_authoring.package import Package, Xml, local_name
 from quire_model.anchors import BlockPlace
 from quire_model.elements import Block, Cell, Element, FormField, ListItem, Table
 from quire_model.office import Entry
@@ -28,7 +28,7 @@ from quire_worker.office.word.styles import (
     value_of,
 )
 from quire_worker.office.word.tables import GridCell, read_grid
-from quire_worker.office.xml import R, W, chunks, load, local_name, release, stream
+from quire_worker.office.xml import R, W, chunks, load, release, stream
 
 # Signs of a shape or page colour that could lie behind white text.
 _BACKDROPS = (b":anchor ", b":background ", b"position:absolute")

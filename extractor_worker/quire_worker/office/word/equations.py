@@ -1,7 +1,7 @@
 """Word's equations as LaTeX. Letters and operators stay the Unicode characters that they are."""
 
-from quire_authoring.package import Xml
-from quire_worker.office.xml import M, W, local_name
+from quire_authoring.package import Xml, local_name
+from quire_worker.office.xml import M, W
 
 _PATTERNS = {
     "f": r"\frac{<num>}{<den>}",

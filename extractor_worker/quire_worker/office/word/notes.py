@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from quire_authoring.package import Package, Xml
+from quire_authoring.package import Package, Xml, is_true, local_name
 from quire_model.elements import Annotation
 from quire_worker.office.word.numbering import spell_number
 from quire_worker.office.word.styles import value_of
-from quire_worker.office.xml import W, integer, is_true, load, local_name
+from quire_worker.office.xml import W, integer, load
 
 MAX_QUOTED_CHARS = 300
 MAX_OPEN_RANGES = 100

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from quire_authoring.package import Xml
+from quire_authoring.package import Xml, is_true, local_name
 from quire_model.elements import Figure, FormField, HiddenReason, MarkKind
 from quire_worker.office.colors import WHITE, look_alike
 from quire_worker.office.drawings import Drawings, alt_text_of, paragraphs
@@ -13,7 +13,7 @@ from quire_worker.office.spans import Spans, Style, printable
 from quire_worker.office.word.equations import latex
 from quire_worker.office.word.notes import Comments, Notes
 from quire_worker.office.word.styles import RunLook, Styles, is_on, value_of
-from quire_worker.office.xml import MC, A, M, R, W, integer, is_true, local_name
+from quire_worker.office.xml import MC, A, M, R, W, integer
 
 MAX_TINY_HALF_POINTS = 2
 MAX_INSTRUCTION_CHARS = 4000

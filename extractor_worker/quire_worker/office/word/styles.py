@@ -5,9 +5,9 @@ from typing import Literal
 
 import msgspec
 
-from quire_authoring.package import Xml
+from quire_authoring.package import Xml, local_name
 from quire_worker.office.colors import WHITE
-from quire_worker.office.xml import W, integer, local_name
+from quire_worker.office.xml import W, integer
 
 MAX_STYLE_DEPTH = 20  # Also ends a cycle.
 BODY_OUTLINE_LEVEL = 9
