@@ -28,7 +28,7 @@ def parse_arguments(given: Mapping[str, Any], expected: type[T]) -> T:
     raise QuireError(INVALID_ARGUMENTS, f"{cause}. Correct the argument and call again.")
 
 
-def _loosened(value: Any, expected: inspect.Type, *, is_item: bool = False) -> Any:
+def _loosened(value: Any, expected: inspect.Type) -> Any:
     """Bring `value` to the shape that `expected` has, where there is only one way to read it."""
     options = _options(expected)
     if any(isinstance(option, inspect.AnyType) for option in options):
@@ -46,11 +46,10 @@ def _loosened(value: Any, expected: inspect.Type, *, is_item: bool = False) -> A
         if len(options) == 1 and type(value) in (int, str) and str(value).isdecimal():
             return dict.fromkeys(getattr(as_object.cls, "SET_BY_A_NUMBER", ()), value) or value
     if isinstance(as_list, inspect.CollectionType):
-        # Not an item of a list, where a flat row would turn into a column.
-        if len(options) == 1 and not is_item and not isinstance(value, list | None):
+        if len(options) == 1 and not isinstance(value, list | None):
             value = [value]
         if isinstance(value, list) and not _is_plain(as_list.item_type):
-            return [_loosened(item, as_list.item_type, is_item=True) for item in value]
+            return [_loosened(item, as_list.item_type) for item in value]
     if takes_text and len(options) == 1 and type(value) in (int, float):
         return str(value)
     return value

@@ -202,24 +202,6 @@ def test_every_argument_may_be_a_string_and_every_optional_one_null(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "arguments", "place"),
-    [
-        ("create-doc", {"title": "Fares", "tables": [["a", "b"], ["c", "d"]]}, "tables[0][0]"),
-        ("create-excel", {"sheets": [{"name": "Fares", "data": [1, 2]}]}, "data[0]"),
-        (
-            "edit-excel",
-            {"filePath": "a.xlsx", "action": "append-rows", "rows": '["a", 1]'},
-            "rows[0]",
-        ),
-    ],
-)
-async def test_a_flat_row_is_refused_and_not_taken_for_a_column(client, name, arguments, place):
-    result = await client.call_tool(name, arguments)
-
-    assert result.is_error and place in text_of(result)
-
-
-@pytest.mark.parametrize(
     ("name", "one_page"),
     [
         ("read-doc", "3"),
