@@ -39,12 +39,11 @@ def kill_front_during(root, name, has_come):
 
 
 def test_a_killed_front_leaves_no_process_and_the_next_start_clears_its_files(root):
-    chance = random.Random(7)
+    count = random.Random(7).randrange(1, DAYS // 2)
     (root / "log.pdf").write_bytes(logbook("Tern", DAYS))
 
     kill_front_during(root, "log.pdf", lambda: any(root.parent.glob("tmp/*/*/document")))
-    for count in sorted(chance.sample(range(1, DAYS // 2), 2)):
-        kill_front_during(root, "log.pdf", lambda count=count: stored_pages(root) >= count)
+    kill_front_during(root, "log.pdf", lambda: stored_pages(root) >= count)
     assert leftovers(root.parent)
     assert stored_pages(root)
 

@@ -11,7 +11,7 @@ from hypothesis import Phase, settings
 
 FINDINGS_VARIABLE = "FUZZ_FINDINGS"
 FINDINGS = os.environ.get(FINDINGS_VARIABLE)
-_LONG_RUN_FACTOR = 3  # So that a round spends little of its time starting up.
+_LONG_RUN_FACTOR = 5  # So that a round spends little of its time starting up.
 
 
 def examples(count, *, shrink=True):

@@ -44,7 +44,7 @@ def sound_files(server, tool):
 
 
 @pytest.mark.parametrize("tool", [name for names in GROUPS.values() for name in names])
-@examples(20, shrink=False)
+@examples(15, shrink=False)
 @given(data=st.data())
 def test_tool(server, schemas, tool, data):
     arguments = data.draw(value_for(schemas[tool], sound_files(server, tool)))

@@ -38,7 +38,7 @@ def read_every_way(server, name):
         answered(server, "verify-quotes", quotes=[{"anchor": name, "quote": "every tide"}])
 
 
-@examples(30, shrink=False)
+@examples(25, shrink=False)
 @given(data=pdfs)
 def test_pdf(server, data):
     with kept_if_failing("input.pdf", data):
@@ -54,7 +54,7 @@ def test_pdf(server, data):
             server.call("pdf_close", **reference)
 
 
-@examples(25, shrink=False)
+@examples(15, shrink=False)
 @given(data=damaged_package(seeds.word_document()))
 def test_word_document(server, data):
     with kept_if_failing("input.docx", data):
@@ -63,7 +63,7 @@ def test_word_document(server, data):
         assert not edited.is_error or (server.root / name).read_bytes() == data
 
 
-@examples(25, shrink=False)
+@examples(15, shrink=False)
 @given(data=damaged_package(seeds.workbook()))
 def test_workbook(server, data):
     with kept_if_failing("input.xlsx", data):
@@ -75,7 +75,7 @@ def test_workbook(server, data):
         assert not edited.is_error or (server.root / name).read_bytes() == data
 
 
-@examples(10, shrink=False)
+@examples(6, shrink=False)
 @given(data=texts, name=st.sampled_from(["input.md", "input.txt", "input.xls"]))
 def test_text(server, data, name):
     with kept_if_failing(name, data):

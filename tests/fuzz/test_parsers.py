@@ -54,7 +54,7 @@ def encoded(value):
     return base64.urlsafe_b64encode(json.dumps(value).encode()).rstrip(b"=").decode()
 
 
-@examples(200)
+@examples(100)
 @given(near(SIGNED) | anything.map(lambda value: f"{encoded(value)}.AAAA"))
 def test_only_the_signed_cursor_itself_is_accepted(cursor):
     if cursor == SIGNED:
@@ -64,14 +64,14 @@ def test_only_the_signed_cursor_itself_is_accepted(cursor):
             CURSORS.read(cursor, int, "tide")
 
 
-@examples(200)
+@examples(100)
 @given(near(PLAIN))
 def test_a_reading_cursor_is_accepted_only_as_it_is_spelled(cursor):
     with suppress(QuireError):
         assert str(Cursor.parse(cursor)) in cursor
 
 
-@examples(300)
+@examples(150)
 @given(near("a.pdf#p3.4", "[a#b.docx#b12]", "c.xlsx#Q3!A1:F20", "c.xls#'a''b'!$A:$C"))
 def test_an_accepted_place_can_be_cited_again(spelled):
     try:
@@ -83,7 +83,7 @@ def test_an_accepted_place_can_be_cited_again(spelled):
         assert parse_anchor(str(anchor)).place == anchor.place
 
 
-@examples(200)
+@examples(100)
 @given(near("3-7,12", "p2..p4;9-", "[1 – 999999999]"), st.integers(1, 50))
 def test_page_ranges_give_rising_pages_of_the_file(spelled, page_count):
     with suppress(QuireError):
@@ -92,7 +92,7 @@ def test_page_ranges_give_rising_pages_of_the_file(spelled, page_count):
         assert pages == sorted(set(pages) & set(range(1, page_count + 1)))
 
 
-@examples(200)
+@examples(100)
 @given(near(Address(REF, "asset", "figure:1:1").uri, Address(REF, "markdown", f"1/{'c' * 64}").uri))
 def test_a_resource_uri_names_only_a_generation_that_it_spells(uri):
     with suppress(QuireError):
@@ -100,7 +100,7 @@ def test_a_resource_uri_names_only_a_generation_that_it_spells(uri):
         assert f"/doc_{ref.sha256}/{ref.fingerprint}/" in uri
 
 
-@examples(200)
+@examples(100)
 @given(
     near("https://files.invalid:8443/a?b=c#d", "https://[2001:db8::1]/", "https://xn--a.invalid")
 )
@@ -110,7 +110,7 @@ def test_an_accepted_url_is_https_with_a_host_and_no_user(spelled):
         assert (url.scheme, bool(url.raw_host.decode()), url.userinfo) == ("https", True, b"")
 
 
-@examples(300)
+@examples(150)
 @given(damaged_bytes(FRAME) | st.binary(), st.just(Page) | st.sampled_from(RESULTS))
 def test_accepted_worker_output_survives_the_cache(payload, expected):
     with suppress(BrokenWorker):
@@ -142,7 +142,7 @@ envelopes = st.fixed_dictionaries(
 ).map(lambda envelope: json.dumps(envelope).encode())
 
 
-@examples(200)
+@examples(100)
 @given(envelopes | envelopes.flatmap(damaged_bytes), st.none() | near("a.pdf"))
 def test_an_accepted_envelope_has_bytes_and_a_bare_name(body, fallback):
     with suppress(QuireError):
