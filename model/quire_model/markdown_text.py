@@ -14,8 +14,7 @@ _ACTIVE = re.compile(
     r"""[`*]
     | \\(?![^\W_]|\s)
     | <(?![\s\d=])
-    | \](?=[(:]|$)
-    | \[(?=\^)
+    | \](?=[(:])
     | &(?=\#?\w+;)
     | (?<![^\W_])_ | _(?![^\W_])
     | ^~ | ~(?![\s\d])""",
@@ -78,7 +77,9 @@ def inline_markdown(text: str, marks: Sequence[Mark] = ()) -> str:
         part = ""
         for start, end, kinds, _ in runs:
             before = (part or ("[" if url else line) or " ")[-1]
-            part += _styled(text[start:end], kinds, before, text[end : end + 1] or " ", bool(url))
+            piece = _styled(text[start:end], kinds, before, text[end : end + 1] or " ", bool(url))
+            # After the "]" of the run before, these would complete a link or its definition.
+            part += f"\\{piece}" if before == "]" and piece[:1] in ("(", ":") else piece
         if url and part.strip():
             # After "!" a link would turn into an image.
             line = f"{line[:-1]}\\!" if line.endswith("!") else line

@@ -62,6 +62,13 @@ def test_a_cell_cannot_leave_its_table(left, right, span):
     assert tags <= {"table", "thead", "tbody", "tr", "th", "td", "br"}
 
 
+def test_brackets_are_escaped_only_where_they_could_link():
+    split = Block(text="[a](b)", marks=(Mark("link", 3, 6, "javascript:x"),))
+
+    assert block_markdown(Block(text="Ouch.[^1]")) == "Ouch.[^1]"
+    assert shown(block_markdown(split)) == ({"p"}, "[a](b)")
+
+
 def test_only_safe_addresses_become_links():
     def linked(url):
         return block_markdown(Block(text="here", marks=(Mark("link", 0, 4, url),)))

@@ -17,7 +17,6 @@ LONG_PARAGRAPH_CHARS = 200
 PLACE_EVERY_CHARS = 400
 CONTEXT_CHARS = 50
 _CHANGES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
-_ESCAPED_NOTE = re.compile(r"\\\[\^(\w+)\\?\]")
 _ESCAPED_STRIKE = re.compile(r"\\~\\?~")
 
 
@@ -120,7 +119,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
                 continuing = run_on if run_on and run_on.table is element else None
                 yield from self._table(entry, element, place, continuing)
             case Block():
-                yield Piece(f"{place} {_notes_restored(block_markdown(element))}")
+                yield Piece(f"{place} {block_markdown(element)}")
             case Figure():
                 yield Piece(
                     f"{place} {_figure(element, with_caption=bool(self.only) or not element.box)}",
@@ -145,7 +144,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
         elif block.role == "formula" and not block.box:
             text = f"${block.text}$"
         else:
-            text = _notes_restored(block_markdown(block))
+            text = block_markdown(block)
         if placed and (block.role == "heading" or block.list_item):
             text = f"{text} [{entry.place}]"
         elif placed:
@@ -200,16 +199,12 @@ def _with_formula(text: str, formula: str | None) -> str:
 
 def _row(texts: Iterable[str]) -> str:
     cells = ("<br>".join(map(escape, text.split("\n"))).replace("|", "\\|") for text in texts)
-    return _ESCAPED_STRIKE.sub("~~", _notes_restored(f"|{'|'.join(cells)}|"))
+    return _ESCAPED_STRIKE.sub("~~", f"|{'|'.join(cells)}|")
 
 
 def _filled(row: list[str]) -> list[str]:
     """Leave out the empty cells that end a row, which Markdown takes as given."""
     return row[: max((at for at, text in enumerate(row, 1) if text), default=1)]
-
-
-def _notes_restored(markdown: str) -> str:
-    return _ESCAPED_NOTE.sub(r"[^\1]", markdown)
 
 
 def _figure(figure: Figure, with_caption: bool) -> str:
