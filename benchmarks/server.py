@@ -81,8 +81,9 @@ def peak_memory(pid: int, figures: Json) -> Iterator[None]:
     def watch() -> None:
         while not finished.wait(0.2):
             note("front_peak_mb", front)
-            for child in front.children(recursive=True):
-                note("worker_peak_mb", child)
+            with suppress(psutil.Error):
+                for child in front.children(recursive=True):
+                    note("worker_peak_mb", child)
 
     watcher = threading.Thread(target=watch)
     watcher.start()
