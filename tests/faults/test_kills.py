@@ -12,6 +12,7 @@ import pytest
 from benchmarks import stdio_client
 from quire_limits.pool import failures
 from quire_limits.scratch import Scratch, clear_leftovers, remove_tree
+from quire_model.jobs import ExtractPages
 from tests.faults.logbook import all_entries, entries_in, entry, letter, logbook
 from tests.faults.processes import is_alive, leftovers, server_process, wait_until
 from tests.hostile.files import endless_page
@@ -111,6 +112,27 @@ def test_a_file_that_keeps_crashing_its_worker_is_tried_twice(server, monkeypatc
 
     assert codes == {failures.crashed(tries[0]).code}
     assert len(tries) == 2
+
+
+def test_a_page_is_given_up_when_it_crashes_again_later(server, monkeypatch):
+    stream, tries = server.services.pool.stream, []
+
+    async def crash_on_pages(job, *arguments, **options):
+        if not isinstance(job, ExtractPages):
+            return await stream(job, *arguments, **options)
+        tries.append(job)
+        raise failures.crashed(job)
+
+    monkeypatch.setattr(server.services.pool, "stream", crash_on_pages)
+    name = server.put("page.pdf", logbook("Wreck", 1))
+    for window, is_retried in ((HANG_SECONDS, True), (0, False)):
+        monkeypatch.setattr("quire_retrieval.library.pdf._SAME_CRASH_SECONDS", window)
+        server.read(name)
+        server.read(name)
+        tries.clear()
+
+        assert "PDF_PARSER_CRASH" in text_of(server.read(name))
+        assert bool(tries) == is_retried
 
 
 def test_a_half_removed_scratch_folder_is_cleared_and_a_live_one_is_not(tmp_path, monkeypatch):

@@ -24,6 +24,8 @@ from quire_retrieval.library.stored import StoredDocument
 T = TypeVar("T")
 
 _READ_ATTEMPTS = 3  # A record can be lost again between being made and being read.
+# Workers are often killed together, so a retry may land on one that is about to die too.
+_SAME_CRASH_SECONDS = 2
 _PAGE, _FAILURE = "page-", "failure-"
 
 
@@ -182,8 +184,7 @@ class PdfDocument:
             self.extracted.add(number)
             self._failures.pop(number, None)
         else:
-            is_forgiven = result.code in CRASH_CODES and number not in self._failures
-            expires = time.time() + (0 if is_forgiven else FAILURE_MEMORY_SECONDS)
+            expires = _expiry_of(result, self._failures.get(number), time.time())
             note = _FailureNote(result, expires, _limits_of(stored.pool.settings))
             encoded = msgspec.msgpack.encode(note)
             await asyncio.to_thread(stored.generation.replace, f"{_FAILURE}{number}", encoded)
@@ -208,6 +209,14 @@ class PdfDocument:
     def _lost_among(self, numbers: Sequence[int]) -> set[int]:
         read = self.stored.generation.read
         return {n for n in numbers if n not in self._failures and read(f"{_PAGE}{n}") is None}
+
+
+def _expiry_of(failure: PageFailure, earlier: _FailureNote | None, now: float) -> float:
+    """A first crash expires as it happens: the worker may have been killed from outside."""
+    first = min(earlier.expires, now) if earlier else now
+    if failure.code in CRASH_CODES and now - first < _SAME_CRASH_SECONDS:
+        return first
+    return now + FAILURE_MEMORY_SECONDS
 
 
 def _limits_of(settings: Settings) -> tuple[int, ...]:
