@@ -11,8 +11,8 @@ import tempfile
 import threading
 import time
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -34,16 +34,21 @@ EDITABLE = (
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name).resolve()
-        command = [Path(sys.executable).with_name("quire-mcp"), "--allow-root", folder]
-        with Server(command, {"QUIRE_CACHE_MODE": "none"}) as server:
-            time_large_workbook(server)
-            if len(sys.argv) > 1:
-                edit_corpus(server, Path(sys.argv[1]) / "xlsx", folder)
+    # Apart, because reading a process's memory map stalls its page faults.
+    for measured in (wall_time, peak_memory):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name).resolve()
+            command = [Path(sys.executable).with_name("quire-mcp"), "--allow-root", folder]
+            with Server(command, {"QUIRE_CACHE_MODE": "none"}) as server:
+                server.request("tools/list")
+                measure_large_workbook(server, measured)
+                if len(sys.argv) > 1 and measured is peak_memory:
+                    edit_corpus(server, Path(sys.argv[1]) / "xlsx", folder)
 
 
-def time_large_workbook(server: Server) -> None:
+def measure_large_workbook(
+    server: Server, measured: Callable[[Server, str], AbstractContextManager[None]]
+) -> None:
     header = ["Order", "Date", "Customer", "Region", "Product", "Units", "Price", "Amount"]
     orders = {"name": "Orders", "data": [header, *map(order, range(2, ROWS + 2))]}
     summary = {"name": "Summary", "data": [["Revenue"], [{"formula": "SUM(Orders!H:H)"}]]}
@@ -104,8 +109,15 @@ def call(server: Server, tool: str, **arguments: object) -> Json:
 
 
 @contextmanager
-def measured(server: Server, label: str) -> Iterator[None]:
-    """Print the wall time, and the peak of the memory of the server and its workers together."""
+def wall_time(server: Server, label: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    print(f"{label}: {time.perf_counter() - started:.2f} s")
+
+
+@contextmanager
+def peak_memory(server: Server, label: str) -> Iterator[None]:
+    """Print the peak of the memory of the server and its workers together."""
     front, done, peak = psutil.Process(server.process.pid), threading.Event(), [0]
 
     def watch() -> None:
@@ -115,12 +127,11 @@ def measured(server: Server, label: str) -> Iterator[None]:
                 peak.append(sum(getattr(size, "pss", size.rss) for size in sizes))
 
     threading.Thread(target=watch, daemon=True).start()
-    started = time.perf_counter()
     try:
         yield
     finally:
         done.set()
-    print(f"{label}: {time.perf_counter() - started:.2f} s, {max(peak) / 1e6:.0f} MB")
+    print(f"{label}: {max(peak) / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A worker's life: say hello, enter the sandbox, then answer jobs until the pool hangs up."""
 
+import gc
 import mimetypes
 import os
 import re
@@ -27,12 +28,15 @@ _ALLOCATION_FAILED = re.compile(
     r"[mc]alloc \(|realloc \(|bad_alloc|out of memory|(failed to|cannot) allocate|map segment", re.I
 )
 _MAX_MESSAGE_CHARACTERS = 3900
+# A page or a sheet is thousands of objects with no cycles. Python would collect after 700.
+_ALLOCATIONS_PER_COLLECTION = 10_000
 
 # openpyxl asks for the system's table of types on import, and the sandbox refuses it.
 mimetypes.knownfiles.clear()
 
 
 def serve(incoming_descriptor: int, outgoing_descriptor: int) -> None:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     with open(incoming_descriptor, "rb") as incoming, open(outgoing_descriptor, "wb") as outgoing:
         session = _Session(outgoing)
         session.send(Kind.HELLO)

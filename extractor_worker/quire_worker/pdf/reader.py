@@ -1,6 +1,5 @@
 """Answers the jobs on one open PDF."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -32,14 +31,11 @@ from quire_worker.pdf.profile import build_profile
 
 # MuPDF keeps up to 256 MB of fonts and images. Loading them again this seldom costs about 1%.
 PAGES_BETWEEN_SWEEPS = 100
-# A page's listing is thousands of objects that live for a moment. Python would collect after 700.
-OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class PdfReader:
     def __init__(self, assignment: Assignment) -> None:
         pymupdf.TOOLS.mupdf_display_errors(False)  # They may quote the document.
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         self._assignment = assignment
         self._document = open_pdf(assignment)
         self._pages_read = 0

@@ -29,6 +29,8 @@ COMMANDS = {
     "cache": "Show, prune or clear the cache, or rotate its cursor key.",
 }
 EXIT_ERROR, EXIT_PARTIAL, EXIT_INTERRUPTED = 1, 2, 130
+# Pages and cells are many and hold no cycles. The default of 700 walks them again and again.
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -75,6 +77,7 @@ def _run(program: str, command: str, words: Sequence[str], **defaults: str) -> N
     parser.set_defaults(**defaults)
     arguments = parser.parse_args(words)
     gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     gc.enable()
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would use its ANSI code page in a pipe.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
