@@ -51,7 +51,8 @@ class Excerpt:
         self.is_near = bool(near_pieces) and self.has_phrases
         by_words = self._rank_pieces()
         ordered = (*by_words, *near_pieces) if self.is_match else (*near_pieces, *by_words)
-        self._matches = list(dict.fromkeys(ordered)) or [0]
+        # With no match, a page that was asked for by number shows its start, if it has one.
+        self._matches = list(dict.fromkeys(ordered)) or [0][: len(pieces)]
         self.selection = Selection(pieces, self._matches)
 
     @property

@@ -14,7 +14,7 @@ MAX_HEADER_SHARE = 0.5  # Of the passage. The rest is for the rows.
 
 
 class Selection:
-    """`matches` are positions in `pieces`, best first. There is at least one."""
+    """`matches` are positions in `pieces`, best first. `choose` needs at least one."""
 
     def __init__(self, pieces: Sequence[Piece], matches: Sequence[int]) -> None:
         self._pieces = pieces

@@ -81,6 +81,14 @@ async def test_a_match_in_hidden_text_is_no_hit(client, folder):
     assert "walrus" not in only_hidden + stuffed
 
 
+async def test_a_page_with_nothing_visible_is_no_hit(client, folder):
+    file = folder / "a.pdf"
+    file.write_bytes(pdf_of("", "The walrus sleeps.", hidden={1: "walrus walrus"}))
+
+    for query in ("walrus", "walrus on page 1"):
+        assert await names_found(client, query, file) == ["a.pdf#p2"]
+
+
 async def test_changed_new_and_deleted_files_are_noticed(client, folder):
     first, second = folder / "a.pdf", folder / "b.pdf"
     first.write_bytes(pdf_of("alpaca"))

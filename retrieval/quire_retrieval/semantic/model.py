@@ -106,7 +106,7 @@ class SemanticModel:
         except QuireError as error:
             return error
         except ImportError:
-            return _unavailable("Semantic search is not installed. Install quire-mcp[semantic].")
+            return _unavailable("Semantic search is not installed. Install the `semantic` extra.")
         except Exception:
             logging.getLogger("quire").debug("The embedding model failed to load", exc_info=True)
             return _unavailable("The embedding model failed to load. --debug logs the cause.")
