@@ -1,5 +1,7 @@
 import json
 import subprocess
+import sys
+import textwrap
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -120,6 +122,19 @@ def test_a_cluster_that_loses_a_worker_writes_the_same_bytes(work):
 
     assert (remote.returncode, remote.stderr) == (local.returncode, local.stderr)
     assert contents(work / "remote") == contents(work / "local")
+
+
+def test_a_cluster_process_keeps_its_services_between_tasks():
+    script = """
+        import asyncio, gc
+        from quire_front.conversion.cluster import Settings, _services_of_this_process
+        loop, services = _services_of_this_process(Settings(cache_mode="none"))
+        gc.collect()
+        asyncio.run_coroutine_threadsafe(asyncio.sleep(0.5), loop).result()
+        assert services.library.scratch.path.exists()
+    """
+
+    assert subprocess.run([sys.executable, "-c", textwrap.dedent(script)]).returncode == 0
 
 
 def test_view_draws_the_page(work):

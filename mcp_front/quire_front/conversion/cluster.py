@@ -40,6 +40,8 @@ _SHIPPED_SETTINGS = (
 _CONNECT_SECONDS = 10
 _FILES_PER_THREAD = 2  # One converting and one on its way.
 _starting = threading.Lock()
+# If nothing held them, asyncio would close the services under a running task.
+_open_until_exit: list[AsyncExitStack] = []
 
 
 @asynccontextmanager
@@ -100,5 +102,6 @@ def _services_of_this_process(settings: Settings) -> tuple[asyncio.AbstractEvent
     threading.Thread(target=loop.run_forever, daemon=True).start()
     starting = stack.enter_async_context(running_services(settings))
     services = asyncio.run_coroutine_threadsafe(starting, loop).result()
+    _open_until_exit.append(stack)
     atexit.register(services.library.scratch.close)
     return loop, services
