@@ -39,7 +39,7 @@ def serve(incoming_descriptor: int, outgoing_descriptor: int) -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     with open(incoming_descriptor, "rb") as incoming, open(outgoing_descriptor, "wb") as outgoing:
         session = _Session(outgoing)
-        session.send(Kind.HELLO)
+        session.send(Kind.HELLO, os.getpid())
         if start := _receive(incoming, Start):
             assignment = session.enter_sandbox(start)
             while order := _receive(incoming, Order):

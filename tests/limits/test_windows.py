@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from quire_limits.ownership import restrict_to_owner
@@ -8,17 +9,49 @@ from quire_limits.ownership import restrict_to_owner
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="Windows' own calls")
 
 
-def test_closing_a_job_ends_its_process():
-    import win32api
+# A server with one worker that is stuck, and so does not notice its pipes close.
+SERVER = """
+import asyncio, sys
+from quire_limits.pool.spawning import SpawnLauncher
 
-    from quire_limits.pool.job_object import put_in_job
+WORKER = '''
+import os, subprocess, sys, time
+from quire_limits.wire import Kind, frame
+os.write(1, frame(Kind.HELLO, os.getpid()))
+os.read(0, 1)
+engine = subprocess.Popen([sys._base_executable, "-c", "import time; time.sleep(300)"])
+print(os.getppid(), os.getpid(), engine.pid, flush=True)
+time.sleep(300)
+'''
 
-    # Not sys.executable, which in a virtual environment is a launcher with a child.
-    with subprocess.Popen([sys._base_executable, "-c", "input()"], stdin=subprocess.PIPE) as child:
-        job = put_in_job([child.pid], 2**28)
-        assert child.poll() is None
-        win32api.CloseHandle(job)  # As when the front dies.
-        child.wait(timeout=60)
+async def main():
+    launcher = SpawnLauncher([sys.executable, "-c", WORKER], False, 2**29)
+    worker = await launcher.launch()
+    worker.writer.write(b"x")
+    print((await worker.reader.readline()).decode().strip(), flush=True)
+    input()
+    await worker.kill()
+    input()
+
+asyncio.run(main())
+"""
+
+
+@pytest.mark.skipif(sys.prefix == sys.base_prefix, reason="Needs a virtual environment's launcher")
+@pytest.mark.parametrize("ending", ["the worker is killed", "the server is killed"])
+def test_a_worker_ends_with_its_launcher_and_its_children(ending):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", SERVER], **pipes, bufsize=0) as server:
+        try:
+            family = [psutil.Process(int(pid)) for pid in server.stdout.readline().split()]
+            assert len(family) == 3
+            if ending == "the server is killed":
+                server.kill()
+            else:
+                server.stdin.write(b"\n")
+            assert psutil.wait_procs(family, timeout=60)[1] == []
+        finally:
+            server.kill()
 
 
 def test_a_restricted_folder_admits_no_group_of_users(tmp_path):

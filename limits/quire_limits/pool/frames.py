@@ -26,10 +26,12 @@ async def read_frame(reader: asyncio.StreamReader, max_result_bytes: int) -> tup
         raise BrokenWorker from None
 
 
-async def read_hello(reader: asyncio.StreamReader) -> None:
-    kind, _ = await read_frame(reader, 0)
+async def read_hello(reader: asyncio.StreamReader) -> int:
+    """Return the worker's process ID. It has seen no document yet, so it can be believed."""
+    kind, payload = await read_frame(reader, 0)
     if kind != Kind.HELLO:
         raise BrokenWorker
+    return accept(payload, int)
 
 
 def accept(untrusted_payload: bytes, expected: type[T] | Any) -> T:

@@ -70,8 +70,7 @@ class SpawnLauncher:
         )
         process = SpawnedProcess(child)
         try:
-            await read_hello(process.reader)
-            process.contain(self._memory_bytes)
+            process.contain(await read_hello(process.reader), self._memory_bytes)
         except BaseException:
             await process.kill()
             raise
@@ -89,12 +88,11 @@ class SpawnedProcess:
     def is_alive(self) -> bool:
         return self._child.returncode is None
 
-    def contain(self, memory_bytes: int) -> None:
+    def contain(self, python_pid: int, memory_bytes: int) -> None:
         if sys.platform == "win32":
             from quire_limits.pool.job_object import put_in_job
 
-            # In a virtual environment the child is a launcher, and Python is its child.
-            self._job = put_in_job([member.pid for member in self._family()], memory_bytes)
+            self._job = put_in_job(python_pid, memory_bytes)
 
     def memory_bytes(self) -> int:
         total = 0
