@@ -1,5 +1,6 @@
 """A worker's life: say hello, enter the sandbox, then answer jobs until the pool hangs up."""
 
+import errno
 import gc
 import mimetypes
 import os
@@ -14,6 +15,7 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 
+from quire_limits.files import storage_error
 from quire_limits.sandbox import confine
 from quire_limits.wire import HEADER, OUT_OF_MEMORY, UNEXPECTED, Failure, Kind, Order, Start, frame
 from quire_model.errors import QuireError
@@ -27,6 +29,8 @@ T = TypeVar("T")
 _ALLOCATION_FAILED = re.compile(
     r"[mc]alloc \(|realloc \(|bad_alloc|out of memory|(failed to|cannot) allocate|map segment", re.I
 )
+# Faults of the machine. MuPDF passes on only the system's words for them.
+_SYSTEM_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.ENFILE, errno.ENOENT)
 _MAX_MESSAGE_CHARACTERS = 3900
 # A page or a sheet is thousands of objects with no cycles. Python would collect after 700.
 _ALLOCATIONS_PER_COLLECTION = 10_000
@@ -75,7 +79,6 @@ class _Session:
             if order.module not in self._handlers:
                 self._handlers[order.module] = make_handler(order.module, assignment)
             for result in self._handlers[order.module].answer(job):
-                _die_after(0)  # A busy front may be slow to read.
                 self.send(Kind.RESULT, result)
                 self._announced.clear()
                 _die_after(order.orphan_seconds)
@@ -110,10 +113,13 @@ def _failure(error: Exception) -> Failure:
     if isinstance(error, MemoryError) or _ALLOCATION_FAILED.search(str(error)):
         return Failure(OUT_OF_MEMORY)
     traceback.print_exception(error)  # Shown only under --debug.
+    for number in _SYSTEM_FAULTS:
+        if getattr(error, "errno", None) == number or os.strerror(number) in str(error):
+            return _failure(storage_error(OSError(number, os.strerror(number))))
     return Failure(UNEXPECTED)
 
 
 def _die_after(seconds: int) -> None:
-    """Have the kernel end this process, which works even while a parser holds the interpreter."""
+    """Have the kernel end this process after so much processor time, even deep in a parser."""
     if sys.platform != "win32":  # There the Job Object ends orphans.
-        signal.alarm(seconds)
+        signal.setitimer(signal.ITIMER_PROF, seconds)

@@ -91,11 +91,11 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True):
         Positive, about("How far a PDF page's streams or an Office package may expand.")
     ] = 512 * MIB
     subprocess_memory_bytes: Annotated[Positive, about("Memory for each worker.")] = 2048 * MIB
-    page_timeout_ms: Annotated[Positive, about("Deadline for parsing one page.")] = 5000
+    page_timeout_ms: Annotated[Positive, about("Processor time for parsing one page.")] = 5000
     slow_page_timeout_ms: Annotated[
         Positive,
         about(
-            "Deadline for a page that needs the model or OCR, a render, or an Office job's step."
+            "Processor time for a page that needs the model or OCR, a render, or an Office step."
         ),
     ] = 30_000
     extraction_timeout_ms: Annotated[

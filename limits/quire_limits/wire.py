@@ -1,6 +1,6 @@
 """The conversation between the pool and a worker: frames of a kind, a length and msgpack.
 
-    worker: HELLO          once its libraries are loaded
+    worker: HELLO          with its process ID, once its libraries are loaded
     pool:   START          worker: READY, from inside its sandbox
     pool:   ORDER          worker: (SLOW | RESULT)... then DONE or FAILURE
 
@@ -55,7 +55,7 @@ class Order(msgspec.Struct):
     module: str
     name: str
     job: msgspec.Raw
-    # A worker whose front was killed ends itself if one step takes this long.
+    # A worker whose front was killed ends itself if one step takes this much processor time.
     orphan_seconds: int
 
 

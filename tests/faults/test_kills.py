@@ -1,7 +1,9 @@
 """A process may be killed at any point: answers stay right, and nothing stays behind."""
 
+import errno
 import random
 import re
+import secrets
 import tempfile
 import time
 from contextlib import suppress
@@ -10,9 +12,11 @@ import psutil
 import pytest
 
 from benchmarks import stdio_client
+from quire_limits.files import storage_error
 from quire_limits.pool import failures
 from quire_limits.scratch import Scratch, clear_leftovers, remove_tree
-from quire_model.jobs import ExtractPages
+from quire_model.jobs import DescribePdf, ExtractPages, ProfilePdf, ReadPlainText
+from quire_model.office import ReadOffice
 from tests.faults.logbook import all_entries, entries_in, entry, letter, logbook
 from tests.faults.processes import is_alive, leftovers, server_process, wait_until
 from tests.hostile.files import endless_page
@@ -97,42 +101,59 @@ def test_killed_workers_cost_named_pages_which_the_next_call_brings_back(root):
     assert not any(map(is_alive, family))
 
 
-@pytest.mark.parametrize(("name", "make"), [("a.pdf", logbook), ("a.docx", letter)])
-def test_a_file_that_keeps_crashing_its_worker_is_tried_twice(server, monkeypatch, name, make):
-    tries = []
-
-    async def crash(job, *arguments, **options):
-        tries.append(job)
-        raise failures.crashed(job)
-
-    monkeypatch.setattr(server.services.pool, "stream", crash)
-    server.put(name, make("Wreck"))
-
-    codes = {code_of(server.read(name)) for _ in range(4)}
-
-    assert codes == {failures.crashed(tries[0]).code}
-    assert len(tries) == 2
-
-
-def test_a_page_is_given_up_when_it_crashes_again_later(server, monkeypatch):
+@pytest.mark.parametrize(
+    ("fail", "is_remembered"),
+    [
+        (failures.crashed, True),
+        (failures.timed_out, True),
+        (failures.killed, False),
+        (failures.stalled, False),
+        (lambda job: storage_error(OSError(errno.ENOSPC, "No space")), False),
+    ],
+)
+@pytest.mark.parametrize("step", [DescribePdf, ExtractPages, ReadOffice, ReadPlainText])
+def test_only_a_failure_that_the_file_caused_is_remembered(
+    server, monkeypatch, step, fail, is_remembered
+):
+    ship = f"Wreck{secrets.token_hex(4)}"
+    is_word = step is ReadOffice
+    name = server.put(
+        f"{ship}.docx" if is_word else f"{ship}.pdf", letter(ship) if is_word else logbook(ship, 1)
+    )
+    uses = [lambda: server.call("search-docs", query=ship, path=name)] * (step is not ExtractPages)
+    uses += [lambda: server.read(name)] * (step is not ReadPlainText)
     stream, tries = server.services.pool.stream, []
 
-    async def crash_on_pages(job, *arguments, **options):
-        if not isinstance(job, ExtractPages):
+    async def fail_at_step(job, *arguments, **options):
+        if not isinstance(job, step):
             return await stream(job, *arguments, **options)
         tries.append(job)
-        raise failures.crashed(job)
+        raise fail(job)
 
-    monkeypatch.setattr(server.services.pool, "stream", crash_on_pages)
-    name = server.put("page.pdf", logbook("Wreck", 1))
-    for window, is_retried in ((HANG_SECONDS, True), (0, False)):
-        monkeypatch.setattr("quire_retrieval.library.pdf._SAME_CRASH_SECONDS", window)
-        server.read(name)
-        server.read(name)
+    monkeypatch.setattr(server.services.pool, "stream", fail_at_step)
+    for use in uses:
+        use()
+        assert tries
         tries.clear()
+        use()
+        assert bool(tries) != is_remembered
+        tries.append(None)
 
-        assert "PDF_PARSER_CRASH" in text_of(server.read(name))
-        assert bool(tries) == is_retried
+
+def test_a_profile_that_was_interrupted_is_not_replaced_by_the_default(server, monkeypatch):
+    stream = server.services.pool.stream
+
+    async def kill_profile(job, *arguments, **options):
+        if isinstance(job, ProfilePdf):
+            raise failures.killed(job)
+        return await stream(job, *arguments, **options)
+
+    name = server.put("profile.pdf", logbook("Petrel", 2))
+    with monkeypatch.context() as patch:
+        patch.setattr(server.services.pool, "stream", kill_profile)
+        assert code_of(server.read(name)) == "PDF_PARSER_CRASH"
+
+    assert entries_in(text_of(server.read(name))) == all_entries("Petrel", 2)
 
 
 def test_a_half_removed_scratch_folder_is_cleared_and_a_live_one_is_not(tmp_path, monkeypatch):

@@ -1,5 +1,7 @@
 """The real worker, with a handler that misbehaves as the document's text tells it to."""
 
+import ctypes
+import errno
 import os
 import signal
 import socket
@@ -76,6 +78,28 @@ class Rogue:
     def die(self):
         os.kill(os.getpid(), signal.SIGTERM)
 
+    def segfault(self):
+        ctypes.string_at(0) if sys.platform != "win32" else os.abort()
+
+    def full_disk(self):
+        raise OSError(errno.ENOSPC, "SECRET")
+
+    def spin(self):
+        end = time.process_time() + float(self.target or 3600)
+        while time.process_time() < end:
+            pass
+        return "finished"
+
+    def spin_in_children(self):
+        while os.fork():
+            os.wait()
+        self.spin()
+        os._exit(0)
+
+    def wait(self):
+        time.sleep(float(self.target))
+        return "finished"
+
     def hang(self):
         time.sleep(3600)
 
@@ -87,8 +111,7 @@ class Rogue:
 
     def slow_engine(self):
         self.assignment.announce("ocr")
-        time.sleep(float(self.target))
-        return "finished"
+        return self.spin()
 
     def hog_memory(self):
         self.assignment.announce("ocr")

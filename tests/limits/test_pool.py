@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from quire_limits.pool import Subject, WorkerPool
+from quire_limits.pool.failures import is_passing
 from quire_limits.pool.frames import BrokenWorker
 from quire_limits.pool.page_runner import PageFailure, PageRunner
 from quire_limits.pool.slots import RESERVE_SLOTS, Claim, may_run
@@ -31,7 +32,7 @@ class Harness:
             Settings(
                 workers=1,
                 worker_start=start,
-                page_timeout_ms=1500,
+                page_timeout_ms=500,
                 slow_page_timeout_ms=20_000,
                 subprocess_memory_bytes=128 * MIB,
             ),
@@ -64,7 +65,7 @@ class Harness:
         assert results == {n: PlainPage(number=n, text="fine") for n in (1, 3)}
         if isinstance(bad, PageFailure):
             assert "SECRET" not in bad.message
-            return bad.code
+            return f"passing {bad.code}" if is_passing(bad.error) else bad.code
         return bad.text
 
 
@@ -124,9 +125,14 @@ async def test_a_worker_serves_one_document(harness):
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("die", "PDF_PARSER_CRASH"),
-        ("hang", "PDF_PARSER_TIMEOUT"),
-        ("slow_engine 1.8", "finished"),
+        ("die", "passing PDF_PARSER_CRASH"),
+        ("segfault", "PDF_PARSER_CRASH"),
+        ("full_disk", "passing storage_failed"),
+        ("hang", "passing PDF_PARSER_TIMEOUT"),
+        ("wait 1", "finished"),
+        ("spin", "PDF_PARSER_TIMEOUT"),
+        pytest.param("spin_in_children 0.45", "PDF_PARSER_TIMEOUT", marks=posix_only),
+        ("slow_engine 1.1", "finished"),
         ("hog_memory", "subprocess_memory_limit"),
         ("crash_with_secret", "PDF_MALFORMED_UNKNOWN"),
         ("print_noise", "fine"),

@@ -5,16 +5,30 @@ from quire_model import jobs
 from quire_model.errors import PDF_MESSAGES, PdfFault, QuireError, pdf_error
 from quire_model.jobs import Job, RenderPage
 
-# What says more about the moment or the limits than about the document.
-TRANSIENT_CODES = frozenset(
+# Codes that tell of the machine or the moment, wherever they are raised.
+_PASSING_CODES = frozenset(
     (
-        PdfFault.PARSER_TIMEOUT,
-        PdfFault.PARSER_CRASH,
-        OUT_OF_MEMORY,
-        "subprocess_timeout",
-        "worker_crashed",
+        "cache_generation_missing",
+        "cache_locked",
+        "corrupt_generation",
+        "internal_error",
+        "ocr_unavailable",
+        "path_denied",
+        "source_changed",
+        "source_not_found",
+        "storage_failed",
+        "worker_unavailable",
     )
 )
+
+
+class Interruption(QuireError):
+    """A timeout or a crash that the document did not cause."""
+
+
+def is_passing(error: QuireError) -> bool:
+    """Tell whether a failure says nothing of the document, and so must never be remembered."""
+    return isinstance(error, Interruption) or error.code in _PASSING_CODES
 
 
 def timed_out(job: Job) -> QuireError:
@@ -33,6 +47,20 @@ def crashed(job: Job) -> QuireError:
     if isinstance(job, RenderPage):
         return _render_failed()
     return QuireError("worker_crashed", "The worker crashed. Try again, or save the file anew.")
+
+
+def stalled(job: Job) -> Interruption:
+    return Interruption(
+        timed_out(job).code,
+        "The worker got next to no processor time and was stopped. Try again when the machine "
+        "is less busy.",
+    )
+
+
+def killed(job: Job) -> Interruption:
+    return Interruption(
+        crashed(job).code, "The worker was ended from outside, as when memory is short. Try again."
+    )
 
 
 def out_of_memory() -> QuireError:

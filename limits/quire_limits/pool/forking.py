@@ -1,12 +1,14 @@
 """Linux: workers are forked, in milliseconds, from a parent that has never seen a document."""
 
 import asyncio
+import os
 import socket
 import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 from quire_limits.pool.frames import BrokenWorker, read_hello
 from quire_limits.worker_environment import worker_environment
@@ -71,7 +73,7 @@ class ForkLauncher:
         process = None
         try:
             process = ForkedProcess(self, token, *await asyncio.open_connection(sock=ours))
-            await read_hello(process.reader)
+            process.pid = await read_hello(process.reader)
         except BaseException:
             self.request(f"kill {token}")
             (process.writer if process else ours).close()
@@ -110,9 +112,15 @@ class ForkedProcess:
         self._token = token
         self.reader = reader
         self.writer = writer
+        self.pid = 0  # Until it says HELLO.
 
-    def memory_bytes(self) -> int:
-        return 0  # Never polled: the kernel enforces the limit.
+    async def exit_code(self) -> int:
+        # The parent reaps only when told to, so the status is still there, as the last field.
+        try:
+            status = await asyncio.to_thread(Path(f"/proc/{self.pid}/stat").read_bytes)
+            return os.waitstatus_to_exitcode(int(status.split()[-1]))
+        except (OSError, ValueError):
+            return 0
 
     def signal_kill(self) -> None:
         self._launcher.request(f"kill {self._token}")

@@ -16,6 +16,10 @@ class BrokenWorker(Exception):
     """The worker died, or said something that it may not say."""
 
 
+class WorkerGone(BrokenWorker):
+    """The worker's output ended."""
+
+
 async def read_frame(reader: asyncio.StreamReader, max_result_bytes: int) -> tuple[int, bytes]:
     try:
         kind, untrusted_length = HEADER.unpack(await reader.readexactly(HEADER.size))
@@ -23,7 +27,7 @@ async def read_frame(reader: asyncio.StreamReader, max_result_bytes: int) -> tup
             raise BrokenWorker
         return kind, await reader.readexactly(untrusted_length)
     except (asyncio.IncompleteReadError, ConnectionError):
-        raise BrokenWorker from None
+        raise WorkerGone from None
 
 
 async def read_hello(reader: asyncio.StreamReader) -> int:

@@ -1,11 +1,25 @@
 """What the pool needs from a way of starting workers."""
 
 import asyncio
+import signal
 import sys
 from typing import Protocol
 
 # -P keeps the working directory, which may hold anything, off the import path.
 WORKER_COMMAND = (sys.executable, "-P", "-m", "quire_worker")
+
+# How a process ends by its own fault. On Windows: abort(), and the range of exception codes.
+_FAULT_SIGNALS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGILL)
+_WINDOWS_ABORT = 3
+_WINDOWS_EXCEPTIONS = range(0xC0000000, 0xC0010000)
+_WINDOWS_CONTROL_C = 0xC000013A
+
+
+def is_own_fault(exit_code: int) -> bool:
+    """Tell a crash from a kill. A signal is given as its negative, as `subprocess` does."""
+    if exit_code in _WINDOWS_EXCEPTIONS:
+        return exit_code != _WINDOWS_CONTROL_C
+    return exit_code == _WINDOWS_ABORT or -exit_code in _FAULT_SIGNALS
 
 
 class Process(Protocol):
@@ -13,9 +27,10 @@ class Process(Protocol):
 
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
+    pid: int
 
-    def memory_bytes(self) -> int:
-        """Return the working set of the process and its children."""
+    async def exit_code(self) -> int:
+        """Return how a process whose output has ended came to end, or 0 if that is unknown."""
 
     def signal_kill(self) -> None:
         """Start to end the process and its children."""

@@ -25,6 +25,16 @@ class PageFailure(msgspec.Struct, frozen=True):
     number: int
     code: str
     message: str
+    is_interruption: bool = False
+
+    @classmethod
+    def of(cls, number: int, error: QuireError) -> "PageFailure":
+        return cls(number, error.code, error.message, isinstance(error, failures.Interruption))
+
+    @property
+    def error(self) -> QuireError:
+        kind = failures.Interruption if self.is_interruption else QuireError
+        return kind(self.code, self.message)
 
 
 class _ReceiverFailed(Exception):
@@ -118,6 +128,6 @@ class PageRunner(Generic[PageT]):
             if failed.code == failures.cannot_start().code:
                 raise
             if awaited:
-                await self._receive(PageFailure(awaited[0], failed.code, failed.message))
+                await self._receive(PageFailure.of(awaited[0], failed))
                 self.done.add(awaited.popleft())
         return awaited

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from quire_limits.pool import failures
+from quire_limits.pool.deadlines import awake_timeout
 from quire_limits.pool.frames import BrokenWorker
 from quire_limits.pool.launcher import WORKER_COMMAND, Launcher
 from quire_limits.pool.slots import Slots
@@ -85,8 +86,8 @@ class WorkerPool:
     ) -> None:
         """Pass each result to `receive`, which may raise `BrokenWorker` to reject it.
 
-        Each result has `step_seconds` to arrive, by default the slow page deadline. A job with no
-        subject carries its own input, and gets a worker to itself.
+        Each result may take `step_seconds` of processor time, by default the slow page deadline. A
+        job with no subject carries its own input, and gets a worker to itself.
         """
         seconds = step_seconds or self.settings.slow_page_timeout_ms / 1000
         async with self._slots.hold(subject or object(), background):
@@ -113,7 +114,7 @@ class WorkerPool:
 
     async def _start(self, subject: Subject | None) -> Worker:
         try:
-            async with asyncio.timeout(_START_SECONDS):
+            async with awake_timeout(_START_SECONDS):
                 staging = self._scratch.new_folder()
                 try:
                     process = await self._launcher.launch()

@@ -9,12 +9,11 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 
-import psutil
-
 from quire_limits.pool.frames import read_hello
 from quire_limits.worker_environment import worker_environment
 
 _SPARE_COUNT = 2  # One for each of the first two lanes of the next document.
+_EXIT_WAIT_SECONDS = 1
 
 
 class SpawnLauncher:
@@ -82,6 +81,7 @@ class SpawnedProcess:
         assert child.stdin and child.stdout
         self.reader, self.writer = child.stdout, child.stdin
         self._child = child
+        self.pid = child.pid
         self._job: int | None = None
 
     @property
@@ -94,12 +94,10 @@ class SpawnedProcess:
 
             self._job = put_in_job(python_pid, memory_bytes)
 
-    def memory_bytes(self) -> int:
-        total = 0
-        for member in self._family():
-            with suppress(psutil.Error):
-                total += member.memory_info().rss
-        return total
+    async def exit_code(self) -> int:
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(self._child.wait(), _EXIT_WAIT_SECONDS)
+        return 0
 
     def signal_kill(self) -> None:
         with suppress(OSError):
@@ -119,10 +117,3 @@ class SpawnedProcess:
         while await self.reader.read(2**16):  # The exit is not reported while output is unread.
             pass
         await self._child.wait()
-
-    def _family(self) -> list[psutil.Process]:
-        try:
-            process = psutil.Process(self._child.pid)
-            return [process, *process.children(recursive=True)]
-        except psutil.Error:
-            return []

@@ -10,8 +10,10 @@ from typing import Any
 import msgspec
 
 from quire_limits.pool import failures
-from quire_limits.pool.frames import BrokenWorker, accept, read_frame
-from quire_limits.pool.launcher import Launcher, Process
+from quire_limits.pool.deadlines import StepBudget
+from quire_limits.pool.frames import BrokenWorker, WorkerGone, accept, read_frame
+from quire_limits.pool.launcher import Launcher, Process, is_own_fault
+from quire_limits.pool.usage import UsageMeter
 from quire_limits.scratch import remove_tree
 from quire_limits.settings import Settings
 from quire_limits.wire import (
@@ -24,9 +26,11 @@ from quire_limits.wire import (
     Start,
     frame,
 )
+from quire_model.errors import QuireError
 from quire_model.jobs import Engine, Job
 
-_MEMORY_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.2
+_MEMORY_POLL_SECONDS = 0.05  # Where no kernel limit holds memory down between polls.
 _DECODE_INLINE_BYTES = 2**18  # A larger result is decoded off the event loop.
 _MAX_ENGINE_NOTICES = 64  # For one result: a worker that only talks is not working.
 
@@ -46,7 +50,8 @@ class Worker:
         self._staging = staging
         self._launcher = launcher
         self._settings = settings
-        self._killed_for_memory = False
+        self._meter = UsageMeter(process.pid)
+        self._budget: StepBudget | None = None  # While a result is awaited.
         self.is_reusable = False
 
     @property
@@ -76,7 +81,7 @@ class Worker:
         step_seconds: float,
         result_count: int | None,
     ) -> None:
-        """Run a job, allowing `step_seconds` for each result. Any failure is a `QuireError`."""
+        """Run a job, with `step_seconds` of processor time a result. It fails by `QuireError`."""
         self.is_reusable = False
         slow_seconds = max(step_seconds, self._settings.slow_page_timeout_ms / 1000)
         encoded = msgspec.Raw(msgspec.msgpack.encode(job))
@@ -84,26 +89,25 @@ class Worker:
             type(job).__module__, type(job).__name__, encoded, 2 * math.ceil(slow_seconds)
         )
         self._process.writer.write(frame(Kind.ORDER, order))
-        limited = self._launcher.kernel_limits_memory
-        monitor = None if limited else asyncio.create_task(self._monitor_memory())
+        watch = asyncio.create_task(self._watch(job))
         try:
             failure = await self._relay(
                 result_type, receive, result_count, step_seconds, slow_seconds
             )
-        except BrokenWorker:
-            killed = self._killed_for_memory
-            raise (failures.out_of_memory() if killed else failures.crashed(job)) from None
-        except TimeoutError:
-            raise failures.timed_out(job) from None
+        except BrokenWorker as broken:
+            if watch.done():
+                raise watch.result() from None
+            if isinstance(broken, WorkerGone) and not is_own_fault(await self._process.exit_code()):
+                raise failures.killed(job) from None
+            raise failures.crashed(job) from None
         finally:
-            if monitor:
-                monitor.cancel()
+            was_killed = not watch.cancel()
         if failure:
             error = failures.reported(job, failure)
             # One that failed in a way that it did not expect, or may not name, is not sound.
-            self.is_reusable = error.code == failure.code != OUT_OF_MEMORY
+            self.is_reusable = not was_killed and error.code == failure.code != OUT_OF_MEMORY
             raise error
-        self.is_reusable = True
+        self.is_reusable = not was_killed
 
     async def stop(self) -> None:
         await self._process.kill()
@@ -136,20 +140,35 @@ class Worker:
     async def _next_answer(
         self, allowance: int, step_seconds: float, slow_seconds: float
     ) -> tuple[int, bytes]:
-        began = asyncio.get_running_loop().time()
-        async with asyncio.timeout_at(began + step_seconds) as deadline:
+        budget = self._budget = StepBudget(step_seconds)
+        try:
             for _ in range(_MAX_ENGINE_NOTICES):
                 kind, payload = await read_frame(self._process.reader, allowance)
+                if budget.is_spent or budget.is_stalled:
+                    raise WorkerGone  # It is being killed, and the next page must not be blamed.
                 if kind != Kind.SLOW:
                     return kind, payload
                 self._launcher.preload(accept(payload, Engine))
-                if not deadline.expired():
-                    deadline.reschedule(began + slow_seconds)
+                budget.seconds = slow_seconds
+        finally:
+            self._budget = None
         raise BrokenWorker
 
-    async def _monitor_memory(self) -> None:
-        limit = self._settings.subprocess_memory_bytes
-        while await asyncio.to_thread(self._process.memory_bytes) <= limit:  # noqa: ASYNC110
-            await asyncio.sleep(_MEMORY_POLL_SECONDS)
-        self._killed_for_memory = True
+    async def _watch(self, job: Job) -> QuireError:
+        """Kill the worker once it passes a limit, and return the error to report."""
+        polls_memory = not self._launcher.kernel_limits_memory
+        tick_seconds = _MEMORY_POLL_SECONDS if polls_memory else _POLL_SECONDS
+        error = None
+        while error is None:
+            await asyncio.sleep(tick_seconds)
+            budget, usage = self._budget, await asyncio.to_thread(self._meter.read)
+            if polls_memory and usage.memory_bytes > self._settings.subprocess_memory_bytes:
+                error = failures.out_of_memory()
+            elif budget and budget is self._budget:
+                budget.tick(tick_seconds, usage.processor_seconds)
+                if budget.is_spent:
+                    error = failures.timed_out(job)
+                elif budget.is_stalled:
+                    error = failures.stalled(job)
         self._process.signal_kill()
+        return error

@@ -7,19 +7,13 @@ from copy import deepcopy
 from functools import partial
 from weakref import WeakValueDictionary
 
-from quire_model.errors import PdfFault
+from quire_limits.pool.failures import is_passing
 from quire_retrieval.folder.intake import Intake, Progress, Trouble
-from quire_retrieval.folder.reading import CHANGED, Reader, failure_of
+from quire_retrieval.folder.reading import Reader, failure_of
 from quire_retrieval.folder.survey import File
 from quire_retrieval.lanes import Lanes, Spawn
 from quire_retrieval.library.setbacks import FAILURE_MEMORY_SECONDS
 from quire_retrieval.shard import Collection
-
-_CRASH_CODES = (PdfFault.PARSER_CRASH, "worker_crashed")
-# These say nothing of the document, so the next search tries again.
-_PASSING_CODES = frozenset(
-    (CHANGED, "source_not_found", "path_denied", "storage_failed", "worker_unavailable")
-)
 
 
 class Indexer:
@@ -49,9 +43,8 @@ class Indexer:
         """Run the plain-text pass. It gives way to other work once nobody is waiting for it."""
 
         async def read(progress: Progress) -> None:
-            # A crash may have been a kill from outside, so it gets a second try.
-            for _ in range(2):
-                _forget_crashes(progress.trouble)
+            for _ in range(2):  # A worker that was killed from outside gets a second try.
+                _forget_passing(progress.trouble)
                 if progress.lacks_text:
                     background = time.monotonic() > awaited_until
                     with _noting_failure(progress):
@@ -73,10 +66,10 @@ class Indexer:
 
     def _forget_old_troubles(self) -> None:
         oldest = time.monotonic() - FAILURE_MEMORY_SECONDS
+        for trouble in self._troubles.values():
+            _forget_passing(trouble)
 
         def still_holds(trouble: Trouble) -> bool:
-            if trouble.error and trouble.error.code in _PASSING_CODES:
-                return False
             return trouble.since > oldest and bool(trouble.error or trouble.pages)
 
         self._troubles = {
@@ -95,7 +88,7 @@ def _noting_failure(progress: Progress) -> Iterator[None]:
         progress.trouble.since = time.monotonic()
 
 
-def _forget_crashes(trouble: Trouble) -> None:
-    if trouble.error and trouble.error.code in _CRASH_CODES:
+def _forget_passing(trouble: Trouble) -> None:
+    if trouble.error and is_passing(trouble.error):
         trouble.error = None
-    trouble.pages = {n: it for n, it in trouble.pages.items() if it.code not in _CRASH_CODES}
+    trouble.pages = {n: error for n, error in trouble.pages.items() if not is_passing(error)}

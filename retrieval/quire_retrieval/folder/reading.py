@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 import msgspec
 
 from quire_limits.files import storage_error
+from quire_limits.pool.failures import Interruption
 from quire_limits.pool.page_runner import PageFailure
 from quire_model.errors import PdfFault, QuireError
 from quire_model.formats import OfficeFormat
@@ -66,7 +67,7 @@ class Reader:
             async def receive(page: PlainPage | PageFailure) -> None:
                 number = page.number
                 if isinstance(page, PageFailure):
-                    progress.trouble.pages[number] = QuireError(page.code, page.message)
+                    progress.trouble.pages[number] = page.error
                 elif page.needs_ocr and self._has_ocr:
                     await put(progress, count, scans=[number])
                 else:
@@ -91,7 +92,8 @@ class Reader:
                 for page in await document.pages(waiting[start : start + step], background=True):
                     seen = await asyncio.to_thread(_lay_out, page, document.info)
                     if seen.failure:
-                        progress.trouble.pages[page.number] = seen.failure
+                        cause = document.failure_at(page.number)
+                        progress.trouble.pages[page.number] = cause or seen.failure
                         continue
                     await self._intake.put(
                         progress,
@@ -180,6 +182,8 @@ class Reader:
 
 def failure_of(error: BaseException) -> QuireError:
     """Word any failure with one document, without the frames that would keep it open."""
+    if isinstance(error, Interruption):
+        return Interruption(error.code, error.message)
     if isinstance(error, QuireError):
         if error.code == PdfFault.PASSWORD_REQUIRED:
             return QuireError(error.code, _NEEDS_PASSWORD)

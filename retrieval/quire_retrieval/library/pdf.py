@@ -1,7 +1,8 @@
 """A PDF's pages, extracted when first wanted and read from the cache after that.
 
 A failure is never stored as a page. It is a note that expires, so that a bad page is not paid for
-on every call, and is tried again later or under other limits.
+on every call, and is tried again later or under other limits. One that the file did not cause is
+not stored at all, and is tried again by the next call.
 """
 
 import asyncio
@@ -11,6 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
+from quire_limits.pool.failures import is_passing
 from quire_limits.pool.page_runner import PageFailure, PageRunner
 from quire_limits.settings import Settings
 from quire_model.errors import QuireError
@@ -18,14 +20,12 @@ from quire_model.jobs import ExtractPages, Picture, ReadPlainText, RenderPage
 from quire_model.pages import ExtractionOptions, Page, PdfInfo, PlainPage
 from quire_model.profile import Profile
 from quire_retrieval.library.pdf_jobs import error_page, sample_profile
-from quire_retrieval.library.setbacks import CRASH_CODES, FAILURE_MEMORY_SECONDS
+from quire_retrieval.library.setbacks import FAILURE_MEMORY_SECONDS
 from quire_retrieval.library.stored import StoredDocument
 
 T = TypeVar("T")
 
 _READ_ATTEMPTS = 3  # A record can be lost again between being made and being read.
-# Workers are often killed together, so a retry may land on one that is about to die too.
-_SAME_CRASH_SECONDS = 2
 _PAGE, _FAILURE = "page-", "failure-"
 
 
@@ -71,6 +71,11 @@ class PdfDocument:
     @property
     def is_complete(self) -> bool:
         return len(self.processed) == self.info.page_count
+
+    def failure_at(self, number: int) -> QuireError | None:
+        """Return why a page is served as an `error` page, if it is."""
+        note = self._failures.get(number)
+        return note.failure.error if note else None
 
     async def rescan(self) -> None:
         """Notice the pages that other processes have stored."""
@@ -131,13 +136,13 @@ class PdfDocument:
 
         async def note_and_receive(page: PlainPage | PageFailure) -> None:
             if isinstance(page, PageFailure):
-                setbacks.note(self.ref, ("text", page.number), page.code, page.message)
+                setbacks.note(self.ref, ("text", page.number), page.error)
             await receive(page)
 
         wanted = []
         for number in self._checked(numbers):
             if earlier := setbacks.recall(self.ref, ("text", number)):
-                await receive(PageFailure(number, earlier.code, earlier.message))
+                await receive(PageFailure.of(number, earlier))
             else:
                 wanted.append(number)
         subject = await self.stored.subject()
@@ -183,8 +188,11 @@ class PdfDocument:
             await stored.write(f"{_PAGE}{number}", result)
             self.extracted.add(number)
             self._failures.pop(number, None)
+        elif is_passing(result.error):
+            await asyncio.to_thread(stored.generation.discard, f"{_FAILURE}{number}")
+            self._failures[number] = _FailureNote(result, expires=0, limits=())
         else:
-            expires = _expiry_of(result, self._failures.get(number), time.time())
+            expires = time.time() + FAILURE_MEMORY_SECONDS
             note = _FailureNote(result, expires, _limits_of(stored.pool.settings))
             encoded = msgspec.msgpack.encode(note)
             await asyncio.to_thread(stored.generation.replace, f"{_FAILURE}{number}", encoded)
@@ -209,14 +217,6 @@ class PdfDocument:
     def _lost_among(self, numbers: Sequence[int]) -> set[int]:
         read = self.stored.generation.read
         return {n for n in numbers if n not in self._failures and read(f"{_PAGE}{n}") is None}
-
-
-def _expiry_of(failure: PageFailure, earlier: _FailureNote | None, now: float) -> float:
-    """A first crash expires as it happens: the worker may have been killed from outside."""
-    first = min(earlier.expires, now) if earlier else now
-    if failure.code in CRASH_CODES and now - first < _SAME_CRASH_SECONDS:
-        return first
-    return now + FAILURE_MEMORY_SECONDS
 
 
 def _limits_of(settings: Settings) -> tuple[int, ...]:

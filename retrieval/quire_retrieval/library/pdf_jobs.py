@@ -22,15 +22,19 @@ async def describe(pool: WorkerPool, subject: Subject, *, background: bool = Fal
 
 async def sample_profile(pool: WorkerPool, subject: Subject) -> Profile:
     """Return the document's profile, or the default, so that one bad page cannot block the rest."""
-    for _ in range(2):
+
+    async def sample() -> Profile:
         try:
             return await pool.run(ProfilePdf(), Profile, subject, step_seconds=_step_seconds(pool))
         except QuireError as error:
-            if error.code == failures.cannot_start().code:
+            if failures.is_passing(error):  # The default would shape every page for good.
                 raise
-            if error.code != PdfFault.PARSER_CRASH:  # A crash may have been a kill from outside.
-                break
-    return Profile()
+            return Profile()
+
+    try:
+        return await sample()
+    except failures.Interruption:
+        return await sample()
 
 
 def error_page(failure: PageFailure) -> Page:

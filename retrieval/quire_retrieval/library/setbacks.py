@@ -1,7 +1,4 @@
-"""Work that failed at a high price, remembered so that it is not paid for on every call.
-
-A first crash is forgiven, since the worker may have been killed from outside.
-"""
+"""Work that failed at a high price, remembered so that it is not paid for on every call."""
 
 import time
 from collections.abc import Hashable, Iterator
@@ -9,13 +6,23 @@ from contextlib import contextmanager
 
 import msgspec
 
-from quire_limits.pool.failures import TRANSIENT_CODES
+from quire_limits.pool.failures import is_passing
+from quire_limits.wire import OUT_OF_MEMORY
 from quire_model.errors import PdfFault, QuireError
 from quire_model.identity import Ref
 
 FAILURE_MEMORY_SECONDS = 15 * 60
-CRASH_CODES = frozenset((PdfFault.PARSER_CRASH, "worker_crashed"))
-_COSTLY_CODES = TRANSIENT_CODES | {PdfFault.DECOMPRESSION_LIMIT, "OFFICE_TOO_LARGE"}
+_COSTLY_CODES = frozenset(
+    (
+        PdfFault.PARSER_TIMEOUT,
+        PdfFault.PARSER_CRASH,
+        PdfFault.DECOMPRESSION_LIMIT,
+        OUT_OF_MEMORY,
+        "subprocess_timeout",
+        "worker_crashed",
+        "OFFICE_TOO_LARGE",
+    )
+)
 _MAX_REMEMBERED = 10_000
 
 
@@ -35,12 +42,12 @@ class Setbacks:
             return QuireError(setback.code, setback.message)
         return None
 
-    def note(self, ref: Ref, work: Hashable, code: str, message: str) -> None:
-        if code not in _COSTLY_CODES:
+    def note(self, ref: Ref, work: Hashable, error: QuireError) -> None:
+        if error.code not in _COSTLY_CODES or is_passing(error):
             return
-        is_first = self._remembered.pop((ref, work), None) is None
-        seconds = 0 if is_first and code in CRASH_CODES else FAILURE_MEMORY_SECONDS
-        self._remembered[ref, work] = _Setback(code, message, time.monotonic() + seconds)
+        self._remembered.pop((ref, work), None)
+        expires = time.monotonic() + FAILURE_MEMORY_SECONDS
+        self._remembered[ref, work] = _Setback(error.code, error.message, expires)
         if len(self._remembered) > _MAX_REMEMBERED:
             del self._remembered[next(iter(self._remembered))]
 
@@ -52,7 +59,7 @@ class Setbacks:
         try:
             yield
         except QuireError as error:
-            self.note(ref, work, error.code, error.message)
+            self.note(ref, work, error)
             raise
 
     def forget(self, ref: Ref) -> None:
