@@ -184,6 +184,13 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True):
         str | None,
         about("Turns on cloud OCR for `read-doc`.", unprefixed=("Z_AI_API_KEY", "ZAI_API_KEY")),
     ] = None
+    vision_provider: Annotated[
+        str,
+        about(
+            "Anything but `zai`, such as `lm-studio`, keeps scans local although a key is set.",
+            unprefixed=("VISION_PROVIDER",),
+        ),
+    ] = "zai"
     vision_base_url: Annotated[
         str | None, about("Cloud OCR: the service's address.", unprefixed=("Z_AI_BASE_URL",))
     ] = None
@@ -226,6 +233,11 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True):
         usable = getattr(os, "sched_getaffinity", None)
         cores = len(usable(0)) if usable else os.cpu_count() or 1
         return self.workers or min(cores, _MAX_DEFAULT_WORKERS)
+
+    @property
+    def uses_cloud_ocr(self) -> bool:
+        provider = "".join(filter(str.isalnum, self.vision_provider)).lower()  # Z.AI, z_ai
+        return bool(self.vision_api_key) and provider == "zai"
 
     @property
     def extraction_options(self) -> ExtractionOptions:

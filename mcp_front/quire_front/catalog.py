@@ -94,11 +94,13 @@ class Catalog:
 
     def _offered(self, names: Iterable[str]) -> list[Tool[Any]]:
         # pdf_close changes nothing but Quire's own cache.
-        return [
+        forms = (
             tool
-            for tool in map(load_tool, names)
             if tool.read_only or tool.name in GROUPS["pdf"] or not self._read_only
-        ]
+            else tool.read_only_form
+            for tool in map(load_tool, names)
+        )
+        return list(filter(None, forms))
 
 
 def load_tool(name: str) -> Tool[Any]:

@@ -25,6 +25,7 @@ Context = ServerRequestContext[Any]
 
 _RESOURCE_LINKS_SINCE = "2025-06-18"
 _RESOURCE_ERROR = -32002
+_RESOURCE_ERROR_RETIRED = "2026-07-28"
 # The SDK dies of a lone surrogate, which a file's name can hold.
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
@@ -125,14 +126,16 @@ class _Handlers:
     async def read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        from quire_front.pdf.resources import read_resource
+        from quire_front.pdf.resources import MISSING, read_resource
 
         try:
             mime_type, content = await self._cancellable(read_resource(self._services, params.uri))
         except Exception as caught:
             error = as_quire_error(caught)
-            code = str(error.code)
-            raise MCPError(_RESOURCE_ERROR, f"{code}: {error.message}", {"code": code}) from None
+            code, number = str(error.code), _RESOURCE_ERROR
+            if context.protocol_version >= _RESOURCE_ERROR_RETIRED:
+                number = types.INVALID_PARAMS if code in MISSING else types.INTERNAL_ERROR
+            raise MCPError(number, f"{code}: {error.message}", {"code": code}) from None
         part: types.TextResourceContents | types.BlobResourceContents
         if isinstance(content, str):
             part = types.TextResourceContents(uri=params.uri, mime_type=mime_type, text=content)

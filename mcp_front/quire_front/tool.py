@@ -76,6 +76,7 @@ class Tool(msgspec.Struct, Generic[ArgumentsT], kw_only=True, frozen=True):
     output_schema: Callable[[], dict[str, Any]] | None = None  # Of `Reply.structured`.
     aliases: tuple[Alias, ...] = ()
     read_only: bool = True
+    read_only_form: "Tool[Any] | None" = None  # What `--read-only` offers in its place.
     destructive: bool = False
     idempotent: bool = True
     open_world: bool = False

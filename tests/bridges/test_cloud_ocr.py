@@ -33,7 +33,7 @@ def scan():
 
 
 async def test_a_page_is_sent_once_and_the_notice_says_so(server, tmp_path, scan):
-    server.respond = saying("Invoice 17")
+    server.respond = saying("<|begin_of_box|>Invoice 17<|end_of_box|>", finish_reason="stop")
     async with mocked(server, tmp_path) as services:
         first = await services.shared(CloudOcr).read(scan, None, [1])
         again = await services.shared(CloudOcr).read(scan, None, [1])

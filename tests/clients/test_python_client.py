@@ -12,7 +12,7 @@ from tests.support.servers import connect, connect_stdio, environment_for, progr
 pytestmark = pytest.mark.anyio
 
 READING, PDF, AUTHORING = map(list, GROUPS.values())
-HARMLESS = ["detect-format", "list-documents", "list-templates", "get-lineage"]
+HARMLESS = ["detect-format", "list-documents", "list-templates", "drift-monitor", "get-lineage"]
 
 
 async def names_of(client):
@@ -35,9 +35,14 @@ async def test_every_tool_works(tmp_path, monkeypatch, version, mode, render_blo
         assert await names_of(client) == [stop.tool for stop in TOUR]
         render = (await take_tour(client))["pdf_render_page"]
         picture = await client.read_resource(render.structured_content["data"]["uri"])
+        with pytest.raises(mcp.MCPError) as missing:
+            await client.read_resource(
+                f"pdf-decompiler://document/doc_{'0' * 64}/{'0' * 64}/canonical/1"
+            )
 
     assert [block.type for block in render.content] == render_blocks
     assert picture.contents[0].mime_type == "image/png"
+    assert missing.value.error.code == (-32002 if mode == "legacy" else -32602)
 
 
 async def test_pdf_decompiler_keeps_its_name_tools_and_variables(tmp_path):

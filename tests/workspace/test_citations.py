@@ -6,6 +6,7 @@ import zipfile
 import pymupdf
 import pytest
 
+import fixtures
 from quire_workspace.source_titles import source_title
 from tests.support.servers import connect, connect_stdio, text_of
 from tests.workspace.support import call, refusal
@@ -140,3 +141,22 @@ async def test_claims_stay_stale_in_every_format_until_they_are_edited_out(root)
 )
 def test_a_title_that_a_program_made_up_is_not_cited(declared, expected):
     assert source_title(declared, "a.pdf") == expected
+
+
+async def test_an_unchanged_source_holds_however_it_is_read_now_and_checks_need_no_writing(root):
+    (root / "scan.pdf").write_bytes(fixtures.build("scan.pdf"))
+    async with connect(root) as client:
+        read = await client.call_tool("read-doc", {"filePath": "scan.pdf"})
+        quote = text_of(read).split("Content Preview:\n")[1].splitlines()[0]
+        await call(client, "create-markdown", title="Scan Memo", **citing("scan.pdf#p1", quote))
+        await call(client, "drift-monitor", action="watch", filePath="scan.pdf")
+    before = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+    async with connect(root, ocr_policy="off", read_only=True) as client:
+        (claim,) = (await check_citations(client))["claims"]
+        (report,) = (await call(client, "drift-monitor", action="check"))["reports"]
+        watch = await client.call_tool("drift-monitor", {"action": "watch", "filePath": "scan.pdf"})
+
+    assert (claim["verdict"], claim["sourceChanged"], report["hasDrift"]) == ("exact", False, False)
+    assert watch.is_error
+    assert {path: path.read_bytes() for path in root.rglob("*") if path.is_file()} == before

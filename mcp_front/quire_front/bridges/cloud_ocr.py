@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 from collections.abc import Sequence
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -28,6 +29,7 @@ _SYSTEM_PROMPT = (
 )
 _ASK_FOR_TEXT = "Transcribe this page. Answer with its text alone."
 _ASK_FOR_TABLES = "Give each table on this page as a Markdown table. If there is none, answer NONE."
+_BOX_MARKER = re.compile(r"<\|(?:begin|end)_of_box\|>")  # GLM models put these around an answer.
 
 
 class CloudPages(msgspec.Struct, frozen=True):
@@ -36,7 +38,7 @@ class CloudPages(msgspec.Struct, frozen=True):
 
 
 class _Message(msgspec.Struct):
-    content: str
+    content: str | None = None
 
 
 class _Choice(msgspec.Struct):
@@ -158,7 +160,13 @@ class CloudOcr:
             choice = msgspec.json.decode(response.body, type=_Completion).choices[0]
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             choice = _Choice(_Message(""))
-        if not (text := choice.message.content.strip()):
+        if choice.finish_reason not in (None, "", "stop", "length"):
+            reason = re.sub(r"\W+", " ", choice.finish_reason or "")[:40]
+            raise QuireError(
+                "cloud_ocr_failed",
+                f"The service stopped early ({reason}), so its text is not used.",
+            )
+        if not (text := _BOX_MARKER.sub("", choice.message.content or "").strip()):
             raise QuireError("cloud_ocr_failed", "The answer holds no text. Check Z_AI_BASE_URL.")
         if choice.finish_reason == "length":
             return f"{text}\n[Cut short here: raise Z_AI_VISION_MODEL_MAX_TOKENS.]"

@@ -20,6 +20,18 @@ from quire_model.pages import Page
 from quire_retrieval.library import PdfDocument
 
 MAX_CANONICAL_BYTES = 32 * 2**20  # It is one message, which the front holds several times over.
+# The failures which mean that a URI names nothing, and not that reading went wrong.
+MISSING = (
+    "invalid_resource_uri",
+    "missing_asset",
+    "deleted_generation",
+    "evicted_generation",
+    "closed_document",
+    "cache_generation_missing",
+    "process_local_resource_expired",
+    "stale_extraction_fingerprint",
+    "stale_markdown_resource",
+)
 _OPEN_AGAIN = "Call pdf_open, and use the URIs that follow from it."
 
 

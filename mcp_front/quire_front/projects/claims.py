@@ -134,12 +134,15 @@ async def _recheck(services: Services, entry: Entry, citation: Citation) -> Clai
 
 async def _in_source(services: Services, entry: Entry, citation: Citation) -> Claim:
     source = await services.library.locate(citation.file_path)
+    # The same bytes still say it, even if an upgrade or a setting now extracts them otherwise.
+    if source.sha256 == citation.source_hash:
+        return msgspec.structs.replace(_claim(entry, citation, "exact"), source_changed=False)
     async with open_document(services.library, source) as document:
         place = parse_place(citation.place, document.format) if citation.place else None
         found = await verify_quote(document, place, citation.quote)
     claim = msgspec.structs.replace(
         _claim(entry, citation, "missing" if found.verdict == "hidden" else found.verdict),
-        source_changed=source.sha256 != citation.source_hash,
+        source_changed=True,
     )
     if found.verdict in ("moved", "differs"):
         claim.current_anchor = str(Anchor(citation.file_path, found.place))

@@ -42,7 +42,8 @@ async def check_drift(call: Call, file_path: str | None) -> Reply:
         drift.failed(watch, outcome.message) if isinstance(outcome, QuireError) else outcome
         for watch, outcome in zip(watches, outcomes, strict=True)
     ]
-    await asyncio.to_thread(watchlist.note_checks, reports)
+    if not call.services.settings.read_only:
+        await asyncio.to_thread(watchlist.note_checks, reports)
     drifted = sum(bool(report.has_drift) for report in reports)
     message = f"{drifted} of {len(reports)} watched documents changed."
     if unchecked := sum(report.has_drift is None for report in reports):

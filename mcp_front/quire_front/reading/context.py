@@ -8,7 +8,7 @@ import msgspec
 
 from quire_front.reading.request import OpenReads, Position, Selectors
 from quire_front.tool import Call
-from quire_model.elements import Block
+from quire_model.elements import Annotation, Block, Link
 from quire_model.pages import Page
 from quire_retrieval.documents import Document
 from quire_retrieval.library import PdfDocument
@@ -56,7 +56,7 @@ class Reading(msgspec.Struct, kw_only=True):
         The scans among the next few of the `later` pages are sent along, to be read meanwhile.
         """
         services, source = self.call.services, self.document.source
-        if not (services.settings.vision_api_key and is_scanned(page)):
+        if not (services.settings.uses_cloud_ocr and is_scanned(page)):
             return page
         from quire_front.bridges.cloud_ocr import PAGES_AT_ONCE, CloudOcr
 
@@ -70,7 +70,12 @@ class Reading(msgspec.Struct, kw_only=True):
             self.cloud_troubles.append(answer.trouble)
             return page
         blocks = tuple(Block(text=part) for part in text.split("\n\n") if part.strip())
-        return msgspec.structs.replace(page, elements=blocks, warnings=())
+        unpictured = (
+            element
+            for element in page.elements
+            if isinstance(element, Annotation | Link) or element.layer == "hidden"
+        )
+        return msgspec.structs.replace(page, elements=(*blocks, *unpictured), warnings=())
 
     @property
     def cloud_notice(self) -> str:

@@ -36,7 +36,7 @@ async def read_in_depth(reading: Reading, selectors: Selectors, start: Position 
     has_appendix = is_first and reading.max_bytes >= MIN_BYTES_FOR_APPENDIX
     room = reading.max_bytes - size_of(*head, "", "=== Document Content ===") - CONTINUATION_BYTES
     notice_bytes = max(reading.max_bytes // 50, MIN_CLOUD_NOTICE_BYTES)
-    room -= notice_bytes if reading.call.services.settings.vision_api_key else 0
+    room -= notice_bytes if reading.call.services.settings.uses_cloud_ocr else 0
     filling = Filling(room - (_appendix_bytes(reading) if has_appendix else 0))
     view = View(
         only=selectors.only,

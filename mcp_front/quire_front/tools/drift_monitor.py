@@ -11,7 +11,12 @@ class DriftMonitor(Arguments, kw_only=True):
     name: str | None = None
 
 
-async def run(call: Call, arguments: DriftMonitor) -> Reply:
+class DriftCheck(Arguments, kw_only=True):
+    action: Literal["check", "check-citations"]
+    file_path: str | None = None
+
+
+async def run(call: Call, arguments: DriftMonitor | DriftCheck) -> Reply:
     from quire_front.projects.claims import check_citations
     from quire_front.projects.watching import check_drift, watch
 
@@ -22,21 +27,28 @@ async def run(call: Call, arguments: DriftMonitor) -> Reply:
     return await check(call, arguments.file_path)
 
 
-TOOL = Tool(
+_CHECKS = (
+    "check: report changes since the baseline. check-citations: verify a created document's "
+    "citations against their sources as they are now: exact, moved, differs (with the new wording) "
+    "or missing. Without `filePath`, checks cover all."
+)
+_READ_ONLY = Tool(
     name="drift-monitor",
     title="Notice changed documents and stale claims",
-    description=(
-        "Find out what has changed. watch: take a baseline of `filePath`. check: report changes "
-        "since. check-citations: verify a created document's citations against their sources as "
-        "they are now: exact, moved, differs (with the new wording) or missing. Without "
-        "`filePath`, checks cover all."
-    ),
+    description=f"Find out what has changed. {_CHECKS}",
+    arguments=DriftCheck,
+    run=run,
+    failure=json_failure,
+    aliases=(Alias("check-drift", {"action": "check"}),),
+)
+TOOL = Tool(
+    name=_READ_ONLY.name,
+    title=_READ_ONLY.title,
+    description=f"Find out what has changed. watch: take a baseline of `filePath`. {_CHECKS}",
     arguments=DriftMonitor,
     run=run,
     failure=json_failure,
-    aliases=(
-        Alias("watch-document", {"action": "watch"}),
-        Alias("check-drift", {"action": "check"}),
-    ),
+    aliases=(Alias("watch-document", {"action": "watch"}), *_READ_ONLY.aliases),
+    read_only_form=_READ_ONLY,
     read_only=False,
 )
