@@ -1,6 +1,7 @@
 """The environment of a worker: what its libraries need, and nothing of the user's secrets."""
 
 import os
+import shutil
 
 # Set before any import. onnxruntime reports telemetry unless told so here; one thread each keeps
 # the fork parent single-threaded and stops workers from fighting over the cores.
@@ -33,3 +34,9 @@ _INHERITED = (
 
 def worker_environment() -> dict[str, str]:
     return {name: os.environ[name] for name in _INHERITED if name in os.environ} | LIBRARY_SETTINGS
+
+
+def tesseract_program() -> str | None:
+    # Neither its Windows installer nor a desktop client's environment puts it on PATH.
+    usual = (f"{os.environ.get('PROGRAMFILES', '')}/Tesseract-OCR", "/opt/homebrew/bin")
+    return shutil.which("tesseract", path=os.pathsep.join((*os.get_exec_path(), *usual)))

@@ -19,6 +19,7 @@ from quire_front.services import Services, running_services
 from quire_front.tool import Call, Reply, ResourceLink, Tool
 from quire_limits.settings import Settings
 from quire_model.jobs import Picture
+from quire_retrieval.library.fingerprint import fingerprint
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any]
@@ -147,6 +148,8 @@ class _Handlers:
     def _prepare(self) -> None:
         """Start the workers' parent and the first eviction, once `initialize` is out of the way."""
         self._services.pool.warm_up()
+        # Now, while the files are the ones that were loaded: an upgrade may come before a call.
+        self._services.in_background(asyncio.to_thread(fingerprint))
         self._services.library.sweep_if_due(self._services.library.store)
 
     async def _cancellable(self, work: Coroutine[Any, Any, T]) -> T:

@@ -9,7 +9,6 @@ import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -21,8 +20,6 @@ from quire_model.identity import Ref
 from quire_retrieval.library.fingerprint import fingerprint
 from quire_retrieval.shard import Span
 
-# The modules that decide what an index holds.
-_INDEXING_MODULES = ("analysis", "outline", "pieces", "shard", "text_index")
 _CATALOGUE = hashlib.sha256(b"search catalogue").hexdigest()
 _FILES = "index"
 
@@ -92,7 +89,4 @@ class Archive:
 @cache
 def index_fingerprint(settings: Settings) -> str:
     """Hash all but the documents that decides what an index holds."""
-    package = Path(__file__).parent.parent
-    code = [(package / f"{module}.py").read_bytes() for module in _INDEXING_MODULES]
-    reading = (settings.ocr_policy == "off", settings.ocr_language, settings.parse_limits)
-    return fingerprint("search", version("tantivy"), code, reading)
+    return fingerprint("search", settings.extraction_options, settings.parse_limits)

@@ -1,22 +1,23 @@
 """Tesseract, when it is installed."""
 
 import io
-import os
 import re
-import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 
 from PIL import Image
 
+from quire_limits.worker_environment import tesseract_program
 from quire_model.errors import QuireError
 from quire_model.geometry import Box, enclose
 from quire_worker.pdf.ocr.results import Phrase, mean_confidence
 
 MAX_WORD_GAP = 1.3  # In heights of the line. A wider gap parts two cells or two columns.
 
+_KILLED = (-9, -15)  # By SIGKILL or SIGTERM, which come from outside.
 _WORD_LEVEL = "5"
 _BETWEEN_IDEOGRAPHS = re.compile(
     "(?<=[\u3000-\u9fff\uff00-\uffef]) (?=[\u3000-\u9fff\uff00-\uffef])"
@@ -77,17 +78,15 @@ def _joined(words: list[Phrase]) -> Phrase:
 def _run(*arguments: str, stdin: bytes = b"") -> str:
     try:
         done = subprocess.run(
-            [_program(), *arguments], input=stdin, capture_output=True, check=True
+            [tesseract_program() or "tesseract", *arguments],
+            input=stdin,
+            capture_output=True,
+            check=True,
         )
-    except (OSError, subprocess.CalledProcessError):
+    except (OSError, subprocess.CalledProcessError) as error:
+        if getattr(error, "returncode", 0) in _KILLED:
+            sys.exit(1)  # As if this worker had been killed, so that no lesser reading is kept.
         raise QuireError(
             "ocr_unavailable", "Tesseract failed to run. Check it with `quire doctor`."
         ) from None
     return done.stdout.decode("utf-8", errors="replace")
-
-
-def _program() -> str:
-    # Neither its Windows installer nor a desktop client's environment puts it on PATH.
-    usual = (f"{os.environ.get('PROGRAMFILES', '')}/Tesseract-OCR", "/opt/homebrew/bin")
-    path = os.pathsep.join((*os.get_exec_path(), *usual))
-    return shutil.which("tesseract", path=path) or "tesseract"
