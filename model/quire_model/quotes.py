@@ -14,4 +14,4 @@ class QuoteCheck(msgspec.Struct, frozen=True, kw_only=True):
     place: Place | None = None  # Where it, or the nearest passage, was found.
     page_label: str | None = None  # The printed number of that page.
     passage: str | None = None  # The source's wording, for `differs`.
-    differences: tuple[str, ...] = ()  # In words. For `missing`, what could not be searched.
+    differences: tuple[str, ...] = ()  # In words.

@@ -1,4 +1,7 @@
-"""Looks for a quote at its anchor first, and then in the whole document."""
+"""Looks for a quote at its anchor first, and then in the whole document.
+
+No verdict is given that a page which could not be read might overturn.
+"""
 
 import asyncio
 import re
@@ -15,6 +18,7 @@ from quire_model.office import Entry, Part, current_text, with_struck_text
 from quire_model.pages import PlainPage
 from quire_model.quotes import QuoteCheck
 from quire_retrieval.documents import Document, plain_pages
+from quire_retrieval.gaps import Gap, describe_gaps, gap_in
 from quire_retrieval.library import PdfDocument
 from quire_retrieval.wording import RAISED_DIGITS, Quote, differences, fold, key_of
 
@@ -50,7 +54,7 @@ async def verify_quote(document: Document, place: Place | None, quote: str) -> Q
             return found
         if hunt.moved and part.number >= max(near, default=0):
             break
-    return hunt.outcome()
+    return hunt.outcome(near)
 
 
 async def _worth_reading(document: Document, quotes: list[Quote], near: list[int]) -> Iterable[int]:
@@ -124,7 +128,7 @@ class _Hunt:
         self._hidden: QuoteCheck | None = None
         self._nearest: QuoteCheck | None = None
         self._similarity: float = MIN_SIMILARITY
-        self._gaps: dict[int, str] = {}
+        self._gaps: dict[int, Gap] = {}
 
     def examine(self, part: Part, following: Part | None) -> QuoteCheck | None:
         """Return the verdict if the quote is at its anchor. Otherwise note what this part has."""
@@ -149,13 +153,33 @@ class _Hunt:
             self._hidden = QuoteCheck(verdict="hidden", place=hit[0], page_label=part.label)
         if not self.moved:
             self._consider(printed, part.label)
-        if not part.body and part.warnings:
-            self._gaps[part.number] = f"p{part.number}: {part.warnings[0].message}"
+        if gap := gap_in(part):
+            self._gaps[part.number] = gap
         return None
 
-    def outcome(self) -> QuoteCheck:
-        missing = QuoteCheck(verdict="missing", differences=tuple(self._gaps.values())[:3])
-        return self.moved or self._hidden or self._nearest or missing
+    def outcome(self, near: Sequence[int]) -> QuoteCheck:
+        """Give the verdict on a quote that is not at its anchor, which is in the parts `near`."""
+        best = self.moved or self._hidden or self._nearest or QuoteCheck(verdict="missing")
+        gaps = sorted(self._gaps.values(), key=lambda gap: (gap.page not in near, gap.page))
+        if blocking := [gap for gap in gaps if self._could_overturn(gap, best, near)]:
+            message = f"The quote could not be checked. {describe_gaps(blocking)}"
+            if best.verdict == "moved":
+                message += f" The same words stand at {best.place}."
+            elif best.passage:
+                message += f' Nearest in what was read, at {best.place}: "{best.passage[:300]}"'
+            raise QuireError("page_unreadable", message)
+        if gaps and best.verdict == "differs":
+            unsearched = f"not searched: {describe_gaps(gaps)}"
+            return replace(best, differences=(*best.differences, unsearched))
+        return best
+
+    def _could_overturn(self, gap: Gap, best: QuoteCheck, near: Sequence[int]) -> bool:
+        if best.verdict == "moved":
+            return gap.page in near
+        # A likeness at the anchor stands, or one scan would bar every such verdict in its file.
+        is_settled = bool(near and best.place and self._is_at_anchor([best.place]))
+        could_run_on = any(abs(gap.page - number) <= 1 for number in near)
+        return not is_settled or could_run_on or gap.cause == "failed"
 
     def _is_at_anchor(self, places: Iterable[Place]) -> bool:
         return self._place is None or any(covers(self._place, place) for place in places)

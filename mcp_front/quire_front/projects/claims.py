@@ -89,8 +89,7 @@ def _why_not(found: QuoteCheck, path: str) -> str:
     if found.verdict == "hidden":
         return "The quote stands only in text that a reader of the source cannot see."
     if not found.passage:
-        remedy = " ".join(found.differences) or "Find the wording with search-docs."
-        return f"Nothing like the quote was found in the source. {remedy}"
+        return "Nothing like the quote was found in the source. Find the wording with search-docs."
     nearest = (
         f'The source does not say that. Nearest, at {Anchor(path, found.place)}: "{found.passage}"'
     )
@@ -140,6 +139,9 @@ async def _in_source(services: Services, entry: Entry, citation: Citation) -> Cl
     async with open_document(services.library, source) as document:
         place = parse_place(citation.place, document.format) if citation.place else None
         found = await verify_quote(document, place, citation.quote)
+    if source.sha256 == citation.source_hash and found.verdict not in _PRESENT:
+        # The same bytes say the same, even if an upgrade or a setting now reads them otherwise.
+        found = QuoteCheck(verdict="exact")
     claim = msgspec.structs.replace(
         _claim(entry, citation, "missing" if found.verdict == "hidden" else found.verdict),
         source_changed=True,
@@ -148,8 +150,6 @@ async def _in_source(services: Services, entry: Entry, citation: Citation) -> Cl
         claim.current_anchor = str(Anchor(citation.file_path, found.place))
     if found.verdict == "differs":
         claim.current_text, claim.differences = found.passage, found.differences
-    if found.verdict == "missing":
-        claim.detail = " ".join(found.differences) or None
     if found.verdict == "hidden":
         claim.detail = "The quote now stands only in hidden text."
     return claim

@@ -7,19 +7,25 @@ from quire_front.services import Services
 from quire_model.errors import QuireError
 from quire_model.office import Entry
 from quire_retrieval.documents import open_document
+from quire_retrieval.gaps import Gap, describe_gaps, gap_in
 from quire_retrieval.library.sources import Source
 
 
-async def entries_of(services: Services, source: Source) -> list[Entry]:
-    """Return all of a document. A lost page would pass for a deleted one, so it is an error."""
+async def entries_of(services: Services, source: Source) -> tuple[list[Entry], str | None]:
+    """Return all of a document, and word of any pages that are illegible in part.
+
+    A page that failed or was skipped would pass for a deleted one, so it is an error.
+    """
     entries: list[Entry] = []
+    illegible: list[Gap] = []
     async with open_document(services.library, source) as document:
         async for part in document.parts():
-            for warning in part.warnings:
-                if warning.code == "page_extraction_failed":
-                    raise QuireError("DOCUMENT_INCOMPLETE", warning.message)
+            if gap := gap_in(part):
+                if gap.cause != "illegible":
+                    raise QuireError("DOCUMENT_INCOMPLETE", str(gap))
+                illegible.append(gap)
             entries += part.entries
-    return entries
+    return entries, describe_gaps(illegible) or None
 
 
 async def named_path(services: Services, file_path: str | None) -> Path | None:

@@ -19,17 +19,18 @@ _FOR_COMPARISON_ONLY = ("paragraphChecksums", "wordSample")
 
 async def watch(call: Call, file_path: str, name: str | None) -> Reply:
     source = await call.services.library.locate(file_path)
-    entries = await entries_of(call.services, source)
+    entries, illegible = await entries_of(call.services, source)
     fingerprint = await asyncio.to_thread(fingerprint_of, entries, source.sha256)
     watchlist, path = project_of(call.services).watchlist, Path(str(source.path))
     name = await asyncio.to_thread(watchlist.watch, path, name, fingerprint)
     shown = {k: v for k, v in as_tree(fingerprint).items() if k not in _FOR_COMPARISON_ONLY}
+    extent = f"but for what is illegible. {illegible}" if illegible else "all of it."
     return reply(
         filePath=str(path),
         name=name,
         fingerprint=shown,
         truncated=is_truncated(fingerprint),
-        message=f'"{name}" is watched, all of it. Action "check" reports changes from now on.',
+        message=f'"{name}" is watched, {extent} Action "check" reports changes from now on.',
     )
 
 
@@ -58,4 +59,8 @@ async def _check(services: Services, watch: Watch) -> drift.Report:
     # The same bytes have not drifted, even if an upgrade or a setting now extracts them otherwise.
     if source.sha256 == watch.fingerprint.file_hash:
         return drift.unchanged(watch)
-    return await asyncio.to_thread(drift.check, watch, await entries_of(services, source))
+    entries, illegible = await entries_of(services, source)
+    report = await asyncio.to_thread(drift.check, watch, entries)
+    if illegible:
+        report.note = f"{report.note or ''} What is illegible counts as absent. {illegible}".strip()
+    return report

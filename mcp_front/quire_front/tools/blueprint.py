@@ -33,7 +33,8 @@ async def _learn(call: Call, file_path: str, name: str, description: str | None)
     from quire_workspace.blueprints import learn
 
     source = await call.services.library.locate(file_path)
-    structure = await asyncio.to_thread(learn, await entries_of(call.services, source))
+    entries, _ = await entries_of(call.services, source)
+    structure = await asyncio.to_thread(learn, entries)
     store = project_of(call.services).blueprints
     stored = await asyncio.to_thread(store.save, name, structure, str(source.path), description)
     message = f'Sections: {len(structure.sections)}. Pass blueprint "{name}" to create-doc.'

@@ -63,7 +63,7 @@ def _line(asked: Anchor, check: QuoteCheck) -> str:
             passage = passage[:MAX_PASSAGE_CHARS] + "…" * (len(passage) > MAX_PASSAGE_CHARS)
             return f'differs {found} "{passage}": {details}'
         case "missing":
-            return f"missing from {asked.path}" + (f". Not searched: {details}" if details else "")
+            return f"missing from {asked.path}"
 
 
 TOOL = Tool(
@@ -72,7 +72,7 @@ TOOL = Tool(
     description=(
         "Check quotes against their sources before citing them. anchor is path#place or a bare "
         "path. One line each: exact, moved (with the right anchor), differs (with the source's "
-        "wording), hidden (invisible text) or missing."
+        "wording), hidden (invisible text), missing or error (not checked)."
     ),
     arguments=VerifyArguments,
     run=run,
