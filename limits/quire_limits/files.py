@@ -1,8 +1,9 @@
 """Writing files so that a crash leaves the old content or the new, never a mixture."""
 
+import errno
 import os
 import secrets
-import shutil
+import stat
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+from quire_limits.file_attributes import copy_attributes
 from quire_model.errors import QuireError
 
 T = TypeVar("T")
@@ -26,15 +28,20 @@ def replacing(path: Path, *, durable: bool = True, private: bool = False) -> Ite
     """Yield a stream whose content takes the place of `path` if the block succeeds.
 
     `durable` waits for the disk, which checksummed cache files can do without. A `private` file is
-    its owner's alone; any other keeps the permissions of the file that it replaces.
+    its owner's alone; any other keeps the owner, permissions, ACL, extended attributes and hard
+    links of the file that it replaces.
     """
-    with _temporary_beside(path, private) as (temporary, stream):
+    # The old file may be closed to others, so the new one is until it has the same mode.
+    with _temporary_beside(path, private or path.exists()) as (temporary, stream):
         yield stream
-        _finish(stream, durable)
+        stream.flush()
+        rename_suffices = True
         if not private:
             with suppress(FileNotFoundError):
-                shutil.copymode(path, temporary)
-        when_free(lambda: temporary.replace(path))
+                rename_suffices = copy_attributes(path, stream) and path.stat().st_nlink <= 1
+        _finish(stream, durable or not rename_suffices)
+        if rename_suffices or not _rewrite_original(path, temporary):
+            when_free(lambda: temporary.replace(path))
 
 
 def write_atomically(
@@ -102,9 +109,77 @@ def storage_error(error: OSError) -> QuireError:
     )
 
 
+def _rewrite_original(path: Path, temporary: Path) -> bool:
+    """Put the new content into the old file itself, or return False if this user or disk cannot.
+
+    Meanwhile the old file has a temporary name and the finished new one stands at `path`, so that
+    `path` is whole at every moment.
+    """
+    if not _may_rewrite(path):
+        return False
+    original = _temporary_name(path)
+    try:
+        os.utime(path)  # Or its temporary name would look abandoned.
+        os.link(path, original)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT) or path.stat().st_nlink > 1:
+            raise
+        return False
+    try:
+        old, new = original.read_bytes(), temporary.read_bytes()
+        when_free(lambda: temporary.replace(path))
+        _sync_name(path)
+        try:
+            _overwrite(original, new)
+        except BaseException:
+            _overwrite(original, old)  # It fits in the space that it had.
+            when_free(lambda: original.replace(path))
+            raise
+        with suppress(PermissionError):  # A reader holds `path`, but every name has the content.
+            when_free(lambda: original.replace(path))
+    finally:
+        with suppress(OSError):
+            original.unlink()
+    return True
+
+
+def _may_rewrite(path: Path) -> bool:
+    status, folder = path.lstat(), path.parent.stat()
+    if sys.platform != "win32":
+        # In a folder such as /tmp, a link to another's file can be made but never removed.
+        owners = (0, status.st_uid, folder.st_uid)
+        if folder.st_mode & stat.S_ISVTX and os.geteuid() not in owners:
+            return False
+    return stat.S_ISREG(status.st_mode) and os.access(path, os.R_OK | os.W_OK)
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    with when_free(lambda: path.open("r+b")) as stream:
+        stream.write(data)
+        stream.truncate()
+        _finish(stream, durable=True)
+
+
+def _sync_name(path: Path) -> None:
+    """Wait until a rename is on the disk, where the file system offers that."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            descriptor = os.open(path, os.O_RDWR)
+        else:
+            descriptor = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _temporary_name(path: Path) -> Path:
+    return path.with_name(_TEMPORARY_PATTERN.format(secrets.token_hex(8)))
+
+
 @contextmanager
 def _temporary_beside(path: Path, private: bool) -> Iterator[tuple[Path, BinaryIO]]:
-    temporary = path.with_name(_TEMPORARY_PATTERN.format(secrets.token_hex(8)))
+    temporary = _temporary_name(path)
     mode = 0o600 if private else 0o666
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
