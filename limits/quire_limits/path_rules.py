@@ -4,6 +4,7 @@ These are pure functions of a `PurePath`, so the Windows rules are tested on eve
 """
 
 import re
+import unicodedata
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 
 _RESERVED_NAME = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\..*)?", re.I)
@@ -32,7 +33,7 @@ def forbidden_form(path: PurePath, *, allow_unc: bool) -> str | None:
 def _forbidden_on_windows(path: PureWindowsPath, allow_unc: bool) -> str | None:
     if str(path).startswith(_DEVICE_PREFIXES):
         return "it is a Windows device path"
-    if str(path).startswith("\\\\") and not allow_unc:
+    if is_unc(path) and not allow_unc:
         return "it is a network (UNC) path, which needs --allow-unc"
     for name in path.parts[1:] if path.anchor else path.parts:
         if ":" in name:
@@ -45,12 +46,26 @@ def _forbidden_on_windows(path: PureWindowsPath, allow_unc: bool) -> str | None:
     return None
 
 
-def lies_in(path: PurePath, root: PurePath, *, ignore_case: bool = False) -> bool:
-    """Tell whether resolved `path` is `root` or below it. Windows paths always ignore case."""
+def is_unc(path: PurePath) -> bool:
+    return isinstance(path, PureWindowsPath) and str(path).startswith("\\\\")
+
+
+def lies_in(path: PurePath, root: PurePath) -> bool:
+    """Tell whether resolved `path` is `root` or below it. Windows paths ignore case."""
     inner, outer = path.parts[: len(root.parts)], root.parts
-    if ignore_case or isinstance(path, PureWindowsPath):
+    if isinstance(path, PureWindowsPath):
         return [part.lower() for part in inner] == [part.lower() for part in outer]
     return inner == outer
+
+
+def composed(name: str | PurePath) -> str:
+    """Spell `ü` as one character, as keyboards do. macOS often stores it as two."""
+    return unicodedata.normalize("NFC", str(name))
+
+
+def folded(name: str | PurePath) -> str:
+    """Return what is equal for any two names that some file system takes for one."""
+    return composed(composed(name).casefold())
 
 
 def is_too_broad(folder: PurePath, home: PurePath) -> bool:

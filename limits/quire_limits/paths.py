@@ -4,18 +4,22 @@ A path is judged by where it really leads, and a refusal never tells whether a f
 """
 
 import os
+import re
 import stat
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
-from quire_limits.path_rules import forbidden_form, lies_in
+from quire_limits.path_rules import composed, folded, forbidden_form, is_unc, lies_in
+from quire_model.anchors import escaped_path, quotable_path
 from quire_model.errors import QuireError
 
-# macOS volumes usually ignore case, and resolving a path does not correct it.
-_DENY_IGNORES_CASE = sys.platform == "darwin"
+_MAX_RESOLUTIONS = 8
+_NON_ASCII_ESCAPES = re.compile("(?:%[89a-f][0-9a-f])+", re.IGNORECASE)
 
 
 class PathPolicy:
@@ -28,7 +32,10 @@ class PathPolicy:
         allow_unc: bool = False,
         project_root: str | Path | None = None,
     ) -> None:
-        self.roots = tuple(dict.fromkeys(map(real_path, allow_roots)))
+        reals = {Path(root): real_path(root) for root in allow_roots}
+        self.roots = tuple(dict.fromkeys(reals.values()))
+        # A mapped drive resolves to its share, which the operator allowed by naming the drive.
+        self._mapped_roots = [real for root, real in reals.items() if _is_mapped(root, real)]
         self._deny_roots = tuple(map(real_path, deny_roots))
         self.unrestricted = unrestricted
         self._allow_unc = allow_unc
@@ -36,22 +43,33 @@ class PathPolicy:
 
     def allows(self, real: Path) -> bool:
         """Tell whether an already resolved path is reachable."""
-        return self._objection(real) is None
+        return self.objection(real) is None
+
+    def excludes(self, real: Path) -> bool:
+        """Tell whether an already resolved path lies in a deny root."""
+        return any(_may_lie_in(real, root) for root in self._deny_roots)
+
+    def objection(self, real: Path) -> str | None:
+        """Return why an already resolved path is not reachable, or None."""
+        if reason := self._forbidden_form(real):
+            return reason
+        if self.excludes(real):
+            return "it lies in a folder that --deny-root excludes"
+        if self.unrestricted or any(surely_lies_in(real, root) for root in self.roots):
+            return None
+        return "it is outside the allowed folders. Start the server with --allow-root FOLDER"
 
     def resolve(self, spelled: str | Path) -> Path:
         """Return the real path of an existing file or folder, as a user may have typed it."""
-        path = self._parse(spelled)
-        bases = [self.project_root, *self.roots] if not path.is_absolute() else [path]
-        reals = [real_path(base / path) for base in bases]
-        allowed = [real for real in reals if self.allows(real)] or [self._checked(reals[0])]
-        for real in allowed:
-            if os.path.exists(real):  # noqa: PTH110 - Path.exists raises on an overlong name.
-                return real
-        raise _not_found()
+        text = str(spelled)
+        if text != text.lstrip():  # A slip, unless a name really starts with a space.
+            with suppress(QuireError):
+                return self._find(self._parse(text))
+        return self._find(self._parse(text.lstrip()))
 
     def resolve_for_writing(self, spelled: str | Path) -> Path:
         """Return the real path of a file that need not exist yet, relative to the project root."""
-        real = self._checked(real_path(self.project_root / self._parse(spelled)))
+        real = self._checked(_as_stored(real_path(self.project_root / self._parse(spelled))))
         if os.path.exists(real) and not real.is_file():  # noqa: PTH110
             raise _denied("it is a folder or a device, not a regular file")
         return real
@@ -89,37 +107,47 @@ class PathPolicy:
             raise too_large(max_bytes, limit_name)
         return data
 
-    def files_under(self, real_folder: Path) -> Iterator[Path]:
-        """Yield the reachable files below a folder, in name order.
+    def shortest_name(self, path: Path) -> str:
+        """Spell a path so that it leads back here, even once a client has normalised the text.
 
-        Hidden folders and links to folders are not entered. A link to a file is given as it is
-        named, if its target is reachable.
+        It is relative to its root where that will do, and escaped only where it must be.
         """
-        for parent, folders, names in os.walk(real_folder):
-            here = Path(parent)
-            folders[:] = sorted(
-                name
-                for name in folders
-                if not name.startswith(".")
-                and real_path(here / name) == here / name
-                and self.allows(here / name)
-            )
-            for name in sorted(names):
-                path = here / name
-                if self.allows(real_path(path) if path.is_symlink() else path):
-                    yield path
+        names = [
+            "/".join(path.parts[len(base.parts) :])
+            for base in dict.fromkeys((self.project_root, *self.roots))
+            if path != base and surely_lies_in(path, base)
+        ] + [str(path)]
+        real = self._found(path)
+        if real is None:  # The name can only be shown.
+            return quotable_path(names[0] if len(self.roots) == 1 else names[-1])
+        for name in (quotable_path(composed(name)) for name in names):
+            if all(self._found(it) == real for it in {name, unicodedata.normalize("NFD", name)}):
+                return name
+        escaped = [escaped_path(name) for name in names]
+        return next((name for name in escaped if self._found(name) == real), escaped[-1])
 
-    def shortest_name(self, real: Path) -> str:
-        """Spell a path relative to its root where that resolves back to it, else in full."""
-        for base in (self.project_root, *self.roots):
-            if real != base and lies_in(real, base):
-                relative = real.relative_to(base).as_posix()
-                try:
-                    if self.resolve(relative) == real:
-                        return relative
-                except QuireError:
-                    continue
-        return str(real)
+    def _find(self, path: Path) -> Path:
+        bases = [self.project_root, *self.roots] if not path.is_absolute() else [path]
+        reals = [real_path(base / path) for base in bases]
+
+        def candidates() -> Iterator[Path]:
+            yield from reals
+            yield from map(_as_stored, reals)
+
+        is_allowed = False
+        for real in filter(self.allows, candidates()):
+            is_allowed = True
+            if os.path.exists(real):  # noqa: PTH110 - Path.exists raises on an overlong name.
+                return real
+        if not is_allowed:
+            self._checked(reals[0])
+        raise _not_found()
+
+    def _found(self, spelled: str | Path) -> Path | None:
+        try:
+            return self.resolve(spelled)
+        except QuireError:
+            return None
 
     def _default_project(self) -> Path:
         here = real_path(".")
@@ -134,28 +162,43 @@ class PathPolicy:
         if not text.strip():
             raise QuireError("invalid_source", "The path is empty. Name a file or a folder.")
         # Before any look at the disk: merely resolving a UNC path sends the user's credentials.
-        if reason := forbidden_form(Path(text), allow_unc=self._allow_unc):
+        if reason := self._forbidden_form(Path(text)):
             raise _denied(reason)
         return Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises on "~draft".
 
-    def _objection(self, real: Path) -> str | None:
-        if reason := forbidden_form(real, allow_unc=self._allow_unc):
-            return reason
-        if any(lies_in(real, root, ignore_case=_DENY_IGNORES_CASE) for root in self._deny_roots):
-            return "it lies in a folder that --deny-root excludes"
-        if self.unrestricted or any(lies_in(real, root) for root in self.roots):
-            return None
-        return "it is outside the allowed folders. Start the server with --allow-root FOLDER"
+    def _forbidden_form(self, path: Path) -> str | None:
+        is_mapped = any(lies_in(path, root) for root in self._mapped_roots)
+        return forbidden_form(path, allow_unc=self._allow_unc or is_mapped)
 
     def _checked(self, real: Path) -> Path:
-        if reason := self._objection(real):
+        if reason := self.objection(real):
             raise _denied(reason)
         return real
 
 
 def real_path(path: str | Path) -> Path:
     """Resolve `~`, `..`, symbolic links and junctions."""
-    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+    text = os.path.expanduser(path)  # noqa: PTH111
+    # At a loop of links `realpath` gives up, and returns the rest with its links unresolved.
+    for _ in range(_MAX_RESOLUTIONS):
+        text, before = os.path.realpath(text), text
+        if text == before:
+            return Path(text)
+    raise _denied("its links go round in a loop")
+
+
+def root_setting(path: str | Path) -> str:
+    """Spell a path in full for a setting. A mapped drive keeps its letter, which allows it."""
+    real = real_path(path)
+    return str(Path(path).expanduser().absolute() if _is_mapped(Path(path), real) else real)
+
+
+def surely_lies_in(real: Path, root: Path) -> bool:
+    """Another case or composition of the root counts only if the disk says it is that folder."""
+    if real.parts[: len(root.parts)] == root.parts:
+        return True
+    top = Path(*real.parts[: len(root.parts)])
+    return folded(top) == folded(root) and _is_same_entry(top, root) is True
 
 
 def too_large(max_bytes: int, limit_name: str) -> QuireError:
@@ -165,13 +208,50 @@ def too_large(max_bytes: int, limit_name: str) -> QuireError:
     )
 
 
+def _may_lie_in(real: Path, root: Path) -> bool:
+    """Another composition of the root counts, and another case unless it is another folder."""
+    top = Path(*real.parts[: len(root.parts)])
+    if folded(top) != folded(root):
+        return False
+    return composed(top) == composed(root) or _is_same_entry(top, root) is not False
+
+
+def _is_same_entry(one: Path, other: Path) -> bool | None:
+    """Return None if one is missing, or the file system does not number its files."""
+    try:
+        first, second = one.lstat(), other.lstat()
+    except OSError:
+        return None
+    return os.path.samestat(first, second) if first.st_ino else None
+
+
+def _is_mapped(spelled: Path, real: Path) -> bool:
+    return is_unc(real) and not is_unc(spelled)
+
+
+def _as_stored(real: Path) -> Path:
+    """Respell each missing name as the one entry of its folder that differs only in composition."""
+    if str(real).isascii() or os.path.lexists(real):
+        return real
+    stored = Path(real.anchor)
+    for name in real.parts[1:]:
+        alike = []
+        if not name.isascii() and not os.path.lexists(stored / name):
+            with suppress(OSError):
+                alike = [it for it in stored.iterdir() if composed(it.name) == composed(name)]
+        stored = alike[0] if len(alike) == 1 else stored / name
+    return real_path(stored)
+
+
 def _path_of_uri(uri: str) -> str:
     from urllib.request import url2pathname
 
     try:
         parts = urlsplit(uri, allow_fragments=False)
         host = "" if parts.netloc in ("", "localhost") else f"//{parts.netloc}"
-        return url2pathname(host + parts.path)
+        # `url2pathname` alone would replace the bytes of a name that is not UTF-8.
+        path = _NON_ASCII_ESCAPES.sub(lambda it: os.fsdecode(unquote_to_bytes(it[0])), parts.path)
+        return url2pathname(host + path)
     except (ValueError, OSError):
         raise QuireError("invalid_source", "The file: URI is malformed. Pass a path.") from None
 

@@ -9,6 +9,7 @@ from quire_front.services import Services
 from quire_front.timing import Timing
 from quire_model.errors import QuireError
 from quire_model.jobs import Picture
+from quire_workspace.json_text import serialize
 
 
 class Arguments(msgspec.Struct, kw_only=True, rename="camel"):
@@ -46,7 +47,7 @@ class Reply(msgspec.Struct, frozen=True):
 
 
 def json_reply(value: object, *, is_error: bool = False) -> Reply:
-    return Reply(msgspec.json.format(msgspec.json.encode(value)).decode(), is_error=is_error)
+    return Reply(serialize(msgspec.to_builtins(value)).decode().rstrip(), is_error=is_error)
 
 
 def text_failure(call: Call, error: QuireError) -> Reply:

@@ -1,10 +1,14 @@
 """Citations short enough to retype: `10k.pdf#p39.4`, `offer.docx#b112`, `plan.xlsx#Q3!A1:F20`.
 
-`str()` formats an anchor or a place, and `parse_anchor` gives it back.
+`str()` formats an anchor or a place, and `parse_anchor` gives it back. A path that would not
+survive being quoted is written as a `file:` URI, which every tool takes for a path.
 """
 
+import os
 import re
+import unicodedata
 from typing import Annotated
+from urllib.parse import quote, unquote
 
 import msgspec
 from msgspec import Meta
@@ -24,6 +28,8 @@ _PAGE = re.compile(rf"(?:p|page=){_NUMBER}(?:\.{_NUMBER})?", re.IGNORECASE)
 _BLOCK = re.compile(rf"b{_NUMBER}", re.IGNORECASE)
 _CORNER = re.compile(r"\$?([A-Za-z]{1,3})?\$?([1-9][0-9]{0,6})?")
 _QUOTED_SHEET = re.compile(r"'((?:[^']|'')+)'(?:!(.*))?", re.DOTALL)
+# Brackets, spaces that get trimmed or merged, and a `#` that could be taken to start the place.
+_UNQUOTABLE = re.compile(r"[\[\]]|^[ #]| $|  |#\.|\.\w+/*#")
 _EXAMPLES: dict[Format | None, str] = {
     "pdf": "a page or an element of a page, such as #p39 or #p39.4",
     "xlsx": "a sheet and a range, such as #Q3!A1:F20",
@@ -95,7 +101,33 @@ class Anchor(msgspec.Struct, frozen=True):
     place: Place | None = None
 
     def __str__(self) -> str:
-        return f"{self.path}#{self.place}" if self.place else self.path
+        path = quotable_path(self.path)
+        return f"{path}#{self.place}" if self.place else path
+
+
+def quotable_path(path: str) -> str:
+    """Return a path as it is, or as a URI if it would not come back whole from a reply."""
+    if not unicodedata.is_normalized("NFC", path):
+        return escaped_path(path)
+    if path.isprintable() and not _UNQUOTABLE.search(path):
+        return path
+    return "file:" + "".join(sign if sign.isalnum() else _escaped(sign) for sign in path)
+
+
+def escaped_path(path: str) -> str:
+    """Return a path as a URI in ASCII, which no normalisation changes. It may be relative."""
+    return f"file:{_escaped(path)}"
+
+
+def names_file(path: str, file_name: str) -> bool:
+    """Tell whether an anchor's path ends in this name, whatever its case or composition."""
+    if path.startswith("file:"):
+        path = unquote(path.removeprefix("file:"), errors="surrogateescape")
+    given, name = (
+        unicodedata.normalize("NFC", it.replace("\\", "/").rpartition("/")[2].strip().lower())
+        for it in (path, file_name)
+    )
+    return given == name
 
 
 def covers(sought: Place, actual: Place) -> bool:
@@ -118,10 +150,10 @@ def parse_anchor(text: str) -> Anchor:
     """
     if len(text) > MAX_ANCHOR_CHARS:
         raise _invalid(f"The anchor is longer than {MAX_ANCHOR_CHARS} characters.")
-    text = text.strip()
-    if text.startswith("[") and text.endswith("]"):
-        text = text[1:-1].strip()
-    if not text or (text.startswith("#") and not format_of(text.partition("#")[2].split("#")[0])):
+    text = text.rstrip()  # A name may start with a space, and only the disk can tell.
+    if text.lstrip().startswith("[") and text.endswith("]"):
+        text = text.lstrip()[1:-1].rstrip()
+    if not text or (text.lstrip().startswith("#") and not any(map(format_of, text.split("#")))):
         raise _invalid("The anchor names no file. Write it as path#place, such as 10k.pdf#p39.")
     if format_of(text):
         return Anchor(text)
@@ -191,6 +223,10 @@ def _match_sheet(text: str) -> SheetPlace | None:
         sheet, cells = text, None
     area = parse_area(cells) if cells else None
     return SheetPlace(sheet, area) if sheet and (area or not cells) else None
+
+
+def _escaped(text: str) -> str:
+    return quote(os.fsencode(text), safe="/\\:")
 
 
 def _invalid(message: str) -> QuireError:

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from itertools import islice
 
+from quire_limits.path_rules import folded
 from quire_limits.pool.page_runner import PageFailure
 from quire_model.anchors import BlockPlace, PagePlace, Place, SheetPlace
 from quire_model.errors import QuireError
@@ -41,10 +42,10 @@ class Document:
                 yield part_of_page(page)
 
     def spelled_as_stored(self, place: Place) -> Place:
-        """Give a sheet's name the case that it has in the workbook."""
+        """Give a sheet's name the case, spacing and composition that it has in the workbook."""
         if isinstance(place, SheetPlace) and isinstance(self.info, OfficeInfo):
             names = [sheet.name for sheet in self.info.sheets]
-            similar = (n for n in names if n.strip().casefold() == place.sheet.strip().casefold())
+            similar = (n for n in names if folded(n).split() == folded(place.sheet).split())
             if place.sheet not in names:
                 return SheetPlace(next(similar, place.sheet), place.area)
         return place

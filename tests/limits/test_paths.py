@@ -4,6 +4,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
+from quire_limits import paths
 from quire_limits.path_rules import forbidden_form, is_too_broad, lies_in
 from quire_limits.paths import PathPolicy
 from quire_model.errors import QuireError
@@ -71,7 +72,72 @@ def test_links_cannot_lead_out(policy, tree):
 
     assert code_of(policy.resolve, tree / "root/link.pdf") == "path_denied"
     assert code_of(policy.resolve_for_writing, "folder/new.docx") == "path_denied"
-    assert list(policy.files_under(tree / "root")) == [tree / "root/a b.pdf"]
+
+
+@posix_only
+@pytest.mark.parametrize("way", ["loop/../link", "loop/x/../../link", "through", "ping"])
+@pytest.mark.parametrize("rest", ["", "/outside.pdf", "/absent.pdf"])
+def test_a_loop_of_links_is_no_way_out(policy, tree, way, rest):
+    links = {"loop": "loop", "link": "../root-2", "through": "loop/../link"}
+    for name, target in (links | {"ping": "loop/../pong", "pong": "loop/../ping"}).items():
+        (tree / "root" / name).symlink_to(target)
+
+    assert code_of(policy.resolve, tree / "root" / (way + rest)) == "path_denied"
+    assert code_of(policy.resolve_for_writing, way + rest) == "path_denied"
+
+
+@pytest.mark.parametrize("typed", ["Vertr\u00e4ge", "Vertra\u0308ge", "VERTR\u00c4GE"])
+@pytest.mark.parametrize("stored", ["Vertr\u00e4ge", "Vertra\u0308ge"])
+def test_a_deny_root_holds_however_it_was_typed(tree, typed, stored):
+    (tree / stored).mkdir()
+    (tree / stored / "a.pdf").touch()
+    policy = PathPolicy([tree], [tree / typed])
+
+    for name in (typed, stored):
+        assert code_of(policy.resolve, f"{name}/a.pdf") == "path_denied"
+        assert code_of(policy.resolve_for_writing, f"{name}/b.docx") == "path_denied"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs names that differ only in spelling")
+def test_a_folder_that_only_looks_like_a_root_is_another_folder(tree, monkeypatch):
+    root, *twins = (tree / name for name in ("B\u00fcro", "Bu\u0308ro", "b\u00fcro"))
+    for folder in (root, *twins):
+        folder.mkdir()
+        (folder / "a.pdf").touch()
+    policy = PathPolicy([root])
+
+    assert [code_of(policy.resolve, twin / "a.pdf") for twin in twins] == ["path_denied"] * 2
+    assert PathPolicy([tree], [root]).allows(twins[1])
+    monkeypatch.setattr(os.path, "samestat", lambda *_: True)  # As macOS would answer.
+    assert all(policy.allows(twin / "a.pdf") for twin in twins)
+    assert not PathPolicy([tree], [root]).allows(twins[1])
+
+
+def test_a_name_is_found_as_typed_and_written_into_the_folder_that_exists(policy, tree):
+    folder = tree / "root/Bu\u0308ro"
+    folder.mkdir()
+    for file in (folder / "u\u0308.pdf", tree / "root/ a b.pdf"):
+        file.touch()
+
+    assert policy.resolve("B\u00fcro/\u00fc.pdf").samefile(folder / "u\u0308.pdf")
+    assert policy.resolve_for_writing("B\u00fcro/new.docx").parent.samefile(folder)
+    assert policy.resolve(" a b.pdf").name == " a b.pdf"
+    assert policy.resolve(" s.pdf").name == "s.pdf"
+
+
+def test_a_mapped_drive_allows_its_own_folder_of_the_share_and_no_more(monkeypatch):
+    def on_share(path):
+        return PureWindowsPath(str(path).replace("M:", r"\\server\share"))
+
+    monkeypatch.setattr(paths, "Path", PureWindowsPath)
+    monkeypatch.setattr(paths, "real_path", on_share)
+    file = on_share(r"M:\docs\a.pdf")
+    mapped = PathPolicy([r"M:\docs"], unrestricted=True)
+
+    assert mapped.allows(file)
+    assert "--allow-unc" in mapped.objection(on_share(r"M:\other\a.pdf"))
+    assert "stream" in mapped.objection(on_share(r"M:\docs\a.pdf:x"))
+    assert "--allow-unc" in PathPolicy([file.parent]).objection(file)
 
 
 @posix_only

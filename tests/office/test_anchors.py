@@ -2,7 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quire_model.anchors import Anchor, Area, BlockPlace, PagePlace, SheetPlace, parse_anchor
+from quire_model.anchors import (
+    Anchor,
+    Area,
+    BlockPlace,
+    PagePlace,
+    SheetPlace,
+    parse_anchor,
+    quotable_path,
+)
 from quire_model.errors import QuireError
 
 
@@ -40,7 +48,7 @@ def test_any_string_gives_an_anchor_or_our_error(pieces):
 
 
 @given(
-    st.text("ab#! .", min_size=1),
+    st.text("ab#! .[]", min_size=1),
     st.text("ab#!' ", min_size=1),
     st.integers(1, 16384),
     st.booleans(),
@@ -54,4 +62,4 @@ def test_a_formatted_anchor_parses_to_itself(stem, sheet, number, has_area):
     }
     for extension, place in places.items():
         anchor = Anchor(f"x{stem}.{extension}", place)
-        assert parse_anchor(str(anchor)) == anchor
+        assert parse_anchor(str(anchor)) == Anchor(quotable_path(anchor.path), place)

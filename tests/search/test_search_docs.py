@@ -135,7 +135,12 @@ async def test_the_path_policy_holds(client, root, tmp_path):
         (root / "policy" / "in.txt").symlink_to(secret / "a.txt")
         (root / "policy" / "out.txt").symlink_to(tmp_path / "b.txt")
 
-    assert await search(client, "okapi", path="policy") == "No hits.\nSearched 0 files."
+    reply = await search(client, "okapi", path="policy")
+
+    assert reply.startswith("No hits.\nSearched 0 files.")
+    assert "Left out policy: Part of it is excluded by --deny-root." in reply
+    assert "secret" not in reply and "b.txt" not in reply
+    assert os.name != "posix" or "Skipped policy/in.txt, policy/out.txt: It is a link" in reply
     assert "path_denied" in await refusal(client, "okapi", path=str(secret))
     assert "--allow-root" in await refusal(client, "okapi", path=str(tmp_path))
 

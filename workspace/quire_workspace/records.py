@@ -4,6 +4,8 @@ from typing import Any
 
 import msgspec
 
+from quire_model.anchors import quotable_path
+
 
 class Shape(msgspec.Struct, kw_only=True, rename="camel", gc=False):
     """Base of the project's stored values and reports, none of which refers back to itself."""
@@ -42,7 +44,8 @@ class Citation(Sparse, kw_only=True):
 
     @property
     def anchor(self) -> str:
-        return f"{self.file_path}#{self.place}" if self.place else self.file_path
+        path = quotable_path(self.file_path)
+        return f"{path}#{self.place}" if self.place else path
 
     @property
     def footnote(self) -> str:

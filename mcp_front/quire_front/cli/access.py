@@ -4,13 +4,13 @@ from pathlib import Path
 
 from quire_front.catalog import DOC_PROCESSOR
 from quire_limits.path_rules import is_too_broad
-from quire_limits.paths import real_path
+from quire_limits.paths import real_path, root_setting
 from quire_limits.settings import Settings
 
 
 def allowing(settings: Settings, *paths: str | Path) -> Settings:
     """Return settings that reach these paths too. Deny roots still win."""
-    named = tuple(str(real_path(path)) for path in paths)
+    named = tuple(map(root_setting, paths))
     return settings.replace(allow_roots=(*settings.allow_roots, *named), project_root=None)
 
 
@@ -20,4 +20,4 @@ def for_edition(settings: Settings, edition: str | None) -> Settings:
         return settings
     here = real_path(Path.cwd())
     is_safe = not is_too_broad(here, real_path("~"))
-    return settings.replace(allow_roots=(str(here),)) if is_safe else settings
+    return settings.replace(allow_roots=(root_setting(Path.cwd()),)) if is_safe else settings

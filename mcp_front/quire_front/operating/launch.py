@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from quire_front import __version__
-from quire_limits.paths import real_path
+from quire_limits.paths import root_setting
 from quire_limits.settings import Settings
 from quire_limits.settings_input import PREFIXES, all_settings
 
@@ -49,7 +49,7 @@ def launch_with(settings: Settings) -> Launch:
             continue
         values = list(value) if setting.is_list else [value]
         if setting.name in _PATH_SETTINGS:
-            values = [real_path(path) for path in values]
+            values = [root_setting(path) for path in values]
         if setting.flag and value is True:
             words.append(setting.flag)
         elif setting.flag:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from quire_model.anchors import quotable_path
 from quire_retrieval.folder.coverage import Report, Skipped
 from quire_retrieval.folder.hits import MAX_MISSES, Gathered
 from quire_retrieval.folder.service import Answer
@@ -27,7 +28,7 @@ def footer(answer: Answer, name: Namer, max_bytes: int, *, ocr_is_off: bool) -> 
         )
     for named in (40, 10, 3, 1):
         lines = [*essential, *_remarks(answer, name, named, ocr_is_off)]
-        if len("\n".join(lines).encode()) <= max_bytes:
+        if len("\n".join(lines).encode(errors="replace")) <= max_bytes:
             return lines
     return [*essential, "Some content was left out: raise maxBytes to see what and why."][
         : len(lines)
@@ -76,11 +77,17 @@ def _remarks(answer: Answer, name: Namer, named: int, ocr_is_off: bool) -> Itera
         yield f"Skipped {listed(files)}: {reason}"
     if others := sum(map(len, list(reasons.values())[named:])):
         yield f"Skipped {_counted(others, 'more file')}: raise maxBytes to see which and why."
+    expected = defaultdict(list)
+    for left in report.left_out:
+        expected[left.reason].append((left.path, ()))
+    for reason, paths in expected.items():
+        yield f"Left out {listed(paths)}: {reason}"
     if report.illegible:
         why = "scanned, and OCR is off (--ocr-policy)" if ocr_is_off else "OCR found no text"
         yield f"Skipped {listed(list(report.illegible.items()))}: {why}."
     if report.other_types:
-        types = ", ".join(it or "no extension" for it, _ in report.other_types.most_common(named))
+        commonest = report.other_types.most_common(named)
+        types = ", ".join(quotable_path(it) or "no extension" for it, _ in commonest)
         count = _counted(report.other_types.total(), "file")
         yield f"Skipped {count} of a type that cannot be read: {types}."
 

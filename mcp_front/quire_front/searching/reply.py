@@ -3,10 +3,9 @@
 A document's own words are indented or follow an anchor, so they never pass for one of our lines.
 """
 
-import os
 import re
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from functools import cache
 
 from quire_front.searching.footer import Namer, footer
 from quire_limits.paths import PathPolicy, real_path
@@ -34,12 +33,7 @@ def search_text(
     more: Callable[[int], str],
 ) -> str:
     """Show the hits after the first `skip`. `more` says how to go on after so many in all."""
-
-    def name(path: Path) -> str:
-        real = real_path(path)
-        is_reachable = policy.allows(real) and os.path.exists(real)  # noqa: PTH110 - It never raises.
-        return _CONTROLS.sub("\ufffd", policy.shortest_name(real if is_reachable else path))
-
+    name = cache(policy.shortest_name)
     hits = answer.gathered.hits[skip:]
     footer_bytes = int(max_bytes * _FOOTER_SHARE) if hits else max_bytes - _size(_NO_HITS)
     closing = footer(answer, name, footer_bytes, ocr_is_off=settings.ocr_policy == "off")
@@ -65,7 +59,7 @@ def _hit_texts(hits: Sequence[Hit], name: Namer, room: int) -> list[str]:
 
 
 def _hit_text(hit: Hit, name: Namer, max_bytes: int) -> str:
-    path = name(hit.files[0].path)
+    path = name(real_path(hit.files[0].path))
     place, _ = hit.excerpt.passage(max_bytes)
     about = " > ".join(hit.excerpt.best.headings)
     if isinstance(place, PagePlace) and hit.label and hit.label != str(place.page):

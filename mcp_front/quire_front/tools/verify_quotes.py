@@ -3,9 +3,9 @@ from typing import Annotated
 from msgspec import Meta
 
 from quire_front.projects.patience import each_in_time
-from quire_front.reading.sources import locate
+from quire_front.reading.sources import locate, name_of
 from quire_front.tool import Arguments, Call, Reply, Tool
-from quire_model.anchors import Anchor, PagePlace, parse_anchor
+from quire_model.anchors import Anchor, PagePlace, parse_anchor, quotable_path
 from quire_model.errors import QuireError
 from quire_model.quotes import QuoteCheck
 from quire_retrieval.documents import open_document
@@ -42,6 +42,8 @@ async def _check(call: Call, request: QuoteRequest, password: str | None) -> str
 
     anchor = parse_anchor(request.anchor)
     source = await locate(call.services, anchor.path)
+    if quotable_path(anchor.path) != anchor.path:
+        anchor = Anchor(await name_of(call.services, source), anchor.place)
     async with open_document(call.services.library, source, password) as document:
         return _line(anchor, await verify_quote(document, anchor.place, request.quote))
 

@@ -1,11 +1,11 @@
 """edit-doc's arguments for one change, checked and made into an `Edit`."""
 
 import re
-from pathlib import PurePath
 from typing import Literal
 
 from quire_front.writing.documents import Paragraphs, Tables, body_of, invalid
 from quire_front.writing.editing import EditArguments
+from quire_model.anchors import names_file
 from quire_model.writing import Action, Body, Edit, Entry
 
 _BLOCKS = re.compile(r"(?:(.*)#)?b(\d{1,9})(?:-b?(\d{1,9}))?", re.IGNORECASE)
@@ -102,6 +102,6 @@ def _blocks(anchor: str, file_name: str) -> tuple[int, int]:
     found = _BLOCKS.fullmatch(anchor.strip().strip("[]"))
     if not found:
         raise invalid(f"{anchor[:80]!r} is no block. Give b12 or b12-b15, as read-doc shows them")
-    if found[1] and PurePath(found[1].replace("\\", "/")).name.lower() != file_name.lower():
+    if found[1] and not names_file(found[1], file_name):
         raise invalid(f"The anchor {anchor[:200]} is in another file than {file_name}")
     return int(found[2]), int(found[3] or found[2])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from quire_limits.walk import LeftOut
 from quire_model.errors import QuireError
 from quire_retrieval.folder.intake import Progress
 from quire_retrieval.folder.survey import Survey
@@ -22,6 +23,7 @@ class Report(msgspec.Struct, kw_only=True):
     files: int = 0
     pdf_pages: int = 0
     skipped: list[Skipped] = []
+    left_out: list[LeftOut] = []
     illegible: dict[Path, list[int]] = {}  # Scanned pages that gave no text.
     other_types: Counter[str] = msgspec.field(default_factory=Counter)
     still_listing: bool = False
@@ -39,6 +41,7 @@ def report_coverage(
 ) -> Report:
     report = Report(
         skipped=[Skipped(path, error) for path, error in survey.refused.items()],
+        left_out=survey.left_out,
         other_types=+survey.other_types,
         still_listing=not survey.finished,
         unembedded=unembedded,

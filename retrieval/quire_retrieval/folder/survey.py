@@ -8,12 +8,11 @@ from pathlib import Path
 import msgspec
 
 from quire_limits.paths import PathPolicy, real_path, too_large
+from quire_limits.walk import LeftOut, walk
 from quire_model.errors import QuireError
 from quire_model.formats import Format, format_of, require_format
 from quire_retrieval.library.sources import SIZE_SETTING, FileVersion, hash_stream, version_of
 
-# Office's lock files, and the metadata files that macOS leaves on other file systems.
-_NOT_DOCUMENTS = ("~$", "._", ".~lock.")
 _REMEMBERED_HASHES = 200_000
 
 
@@ -33,6 +32,7 @@ class Survey(msgspec.Struct):
     is_one_file: bool = False
     copies: dict[str, list[File]] = {}  # The files that hold each document, by its key.
     refused: dict[Path, QuireError] = {}
+    left_out: list[LeftOut] = []  # As expected: what is hidden or excluded.
     other_types: Counter[str] = msgspec.field(default_factory=Counter)
     names: dict[str, str] = {}  # Each document's first path below its root, by its key.
     finished: bool = False
@@ -76,10 +76,15 @@ class Surveyor:
             file = self.identify(roots[0], require_format(roots[0]))
             survey.add(file, "")
         else:
-            for root, path in self._paths(roots):
+            for root, found in self._walk(roots):
                 if must_stop():
                     return survey
-                self._visit(survey, root, path)
+                if isinstance(found, Path):
+                    self._visit(survey, root, found)
+                elif found.is_expected:
+                    survey.left_out.append(found)
+                else:
+                    survey.refused[found.path] = QuireError("path_denied", found.reason)
         survey.finished = True
         return survey
 
@@ -98,21 +103,22 @@ class Surveyor:
                 self.remember(version, sha256)
         return File(path, file_format, sha256, version, settled)
 
-    def _paths(self, roots: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
-        seen: set[Path] = set()  # One root may lie in another.
+    def _walk(self, roots: Sequence[Path]) -> Iterator[tuple[Path, Path | LeftOut]]:
+        seen: set[Path | LeftOut] = set()  # One root may lie in another.
         for root in roots:
-            for path in self._policy.files_under(root) if root.is_dir() else [root]:
-                if path not in seen and not path.name.startswith(_NOT_DOCUMENTS):
-                    seen.add(path)
-                    yield root, path
+            for found in walk(self._policy, root, roots) if root.is_dir() else [root]:
+                if found not in seen:
+                    seen.add(found)
+                    yield root, found
 
     def _visit(self, survey: Survey, root: Path, path: Path) -> None:
-        file_format = format_of(path)
-        if file_format is None and path != root:
+        if format_of(path) is None and path != root:
             survey.other_types[path.suffix.lower()] += not path.name.startswith(".")
             return
         try:
-            file = self.identify(path, file_format or require_format(self._policy.resolve(path)))
+            # Every tool takes a link for what its target is.
+            real = self._policy.resolve(path) if path == root or path.is_symlink() else path
+            file = self.identify(path, require_format(real))
         except QuireError as error:
             survey.refused[path] = error
         except OSError as error:

@@ -77,7 +77,8 @@ class LocalSources:
                     if len(self._hashes) >= _REMEMBERED_HASHES:
                         self._hashes.clear()
                     self._hashes[version] = sha256
-        return Source(real.name, sha256, version.size, lambda: self._policy.open(real), real)
+        name = real.name.encode(errors="replace").decode()  # It may not be UTF-8.
+        return Source(name, sha256, version.size, lambda: self._policy.open(real), real)
 
 
 def source_of_bytes(name: str, data: bytes) -> Source:
