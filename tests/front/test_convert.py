@@ -12,7 +12,9 @@ import pytest
 from PIL import Image
 
 import fixtures
-from quire_front.conversion.journal import JOURNAL_NAME
+from quire_front.conversion.journal import JOURNAL_NAME, sha256_of
+from quire_front.conversion.version_1 import recipe_of_version_1
+from quire_limits.settings import Settings
 from tests.support.servers import environment_for, program
 
 
@@ -85,6 +87,93 @@ def test_nobody_s_own_file_is_overwritten(work):
     ]
 
 
+def write_report(path, text):
+    path.parent.mkdir(exist_ok=True)
+    document = docx.Document()
+    document.add_paragraph(text)
+    document.save(path)
+
+
+def texts(folder):
+    return {path.name: path.read_text().strip() for path in folder.glob("*.md")}
+
+
+@pytest.fixture
+def years(tmp_path):
+    for year in ("2023", "2024"):
+        write_report(tmp_path / year / "report.docx", f"In {year}")
+    assert quire(tmp_path, "convert", "2023", "--out", "o").returncode == 0
+    return tmp_path
+
+
+def test_an_output_stays_with_its_source(years):
+    second = quire(years, "convert", "2024", "--out", "o")
+    write_report(years / "2024/report.docx", "Revised")
+    both = quire(years, "convert", "2024", "2023/report.docx", "--out", "o")
+
+    assert second.returncode == 0 and "Written as report.docx.md" in second.stderr
+    assert both.stderr == "1 converted, 1 up to date\n"
+    assert texts(years / "o") == {"report.md": "In 2023", "report.docx.md": "Revised"}
+
+
+def test_a_moved_source_keeps_its_output_and_no_other_inherits_it(years):
+    (years / "2023").rename(years / "old")
+    quire(years, "convert", "2024", "--out", "o")
+    assert quire(years, "convert", "old", "--out", "o").stderr == "1 up to date\n"
+    write_report(years / "old/report.docx", "Revised")
+    quire(years, "convert", "old", "--out", "o")
+
+    assert texts(years / "o") == {"report.md": "Revised", "report.docx.md": "In 2024"}
+
+
+def test_an_edited_output_outlives_a_change_of_its_source(years):
+    (years / "o/report.md").write_text("Mine")
+    write_report(years / "2023/report.docx", "Revised")
+
+    assert "was edited" in quire(years, "convert", "2023", "--out", "o").stderr
+    assert texts(years / "o") == {"report.md": "Mine"}
+
+
+@pytest.mark.parametrize("proof", ["the same output", "the same recipe"])
+def test_a_version_1_journal_resumes_for_its_own_source_only(years, proof):
+    output, recipe = years / "o/report.md", "0" * 64
+    if proof == "the same recipe":
+        output.write_text("As it was read then")
+        source = sha256_of(years / "2023/report.docx")
+        recipe = recipe_of_version_1(source, Settings(effort="fast"), "md")
+    entry = {"output": "report.md", "source": "report.docx", "recipe": recipe}
+    (years / "o" / JOURNAL_NAME).write_text(json.dumps(entry | {"outputSha256": sha256_of(output)}))
+    before = contents(years / "o")
+
+    assert "another report.docx" in quire(years, "convert", "2024", "--out", "o").stderr
+    assert contents(years / "o")["report.md"] == before["report.md"]
+    assert quire(years, "convert", "2023", "--out", "o").stderr == "1 converted\n"
+    assert texts(years / "o") == {"report.md": "In 2023"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a name that is not UTF-8")
+def test_a_name_that_is_not_utf_8_converts_and_resumes(tmp_path):
+    write_report(tmp_path / "in\udcff/caf\udce9.docx", "Clams")
+    runs = [quire(tmp_path, "convert", "in\udcff", "--out", "o").stderr for _ in range(2)]
+
+    assert runs == ["1 converted\n", "1 up to date\n"]
+    assert texts(tmp_path / "o") == {"caf\udce9.md": "Clams"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_both_commands_name_what_a_folder_s_walk_left_out(years):
+    write_report(years / "2023/.old/report.docx", "Hidden")
+    hidden = quire(years, "convert", "2023", "--out", "o")
+    (years / "2023/next").symlink_to("../2024")
+    converted = quire(years, "convert", "2023", "--out", "o")
+    searched = quire(years, "search", "2023", "report")
+
+    assert hidden.returncode == 0 and "left out: 2023/.old: It is hidden" in hidden.stderr
+    assert converted.returncode == 2 and "skipped: 2023/next: It is a link" in converted.stderr
+    assert searched.returncode == 2 and "Skipped 2023/next: It is a link" in searched.stdout
+    assert "Left out 2023/.old: It is hidden" in searched.stdout
+
+
 def test_a_cluster_that_loses_a_worker_writes_the_same_bytes(work):
     distributed = pytest.importorskip("distributed")
     for number in range(12):
@@ -144,6 +233,19 @@ def test_view_draws_the_page(work):
     )
     assert Image.open(work / "a-p2.png").height == 300
     assert "1 to 6" in quire(work, "view", "in/a.pdf", "--page", 7).stderr
+
+
+def test_view_replaces_only_its_own_picture_of_the_same_file(work):
+    def view(file, size, *flags):
+        return quire(work, "view", file, "--size", size, *flags).returncode
+
+    picture = work / "a-p1.png"
+
+    assert [view("in/a.pdf", 100), view("in/a.pdf", 200), view("in/sub/a.pdf", 300)] == [0, 0, 1]
+    picture.write_bytes(picture.read_bytes() + b"edited")
+    assert view("in/a.pdf", 100) == 1 and Image.open(picture).height == 200
+    assert view("in/a.pdf", 100, "--overwrite") == 0
+    Image.open(picture).verify()
 
 
 def test_ocr_makes_a_scan_searchable_and_keeps_what_is_there(work):

@@ -43,7 +43,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
     settings = allowing(settings, *arguments.paths).replace(cache_mode="none")
     report = run_until_stopped(_convert(arguments, settings))
     _print(report, with_totals=arguments.out is not None)
-    if not report.failures:
+    if not report.failures and not report.skipped:
         return 0
     return EXIT_PARTIAL if report.converted or report.up_to_date else EXIT_ERROR
 
@@ -55,16 +55,17 @@ async def _convert(arguments: Namespace, settings: Settings) -> Report:
             async with _converter(services, order, arguments.scheduler, bar) as (convert, width):
                 if arguments.out is None:
                     return await _to_stdout(services, arguments.paths[0], convert)
-                sources, passed_over = find_sources(services.policy, arguments.paths)
-                if not sources:
-                    raise QuireError("source_not_found", "No PDF, DOCX, XLSX or XLS file is there.")
+                listing = find_sources(services.policy, arguments.paths)
                 batch = Batch(services.library, convert, order, arguments.out, arguments.overwrite)
+                batch.report.record_listing(listing)
+                if not listing.sources:
+                    _print(batch.report, with_totals=False)
+                    raise QuireError("source_not_found", "Found no PDF, DOCX, XLSX or XLS file.")
                 tasks = assign_outputs(
-                    sources, arguments.out, f".{order.format}", batch.journal.sources
+                    listing.sources, arguments.out, f".{order.format}", batch.journal.latest
                 )
                 bar.count_files(len(tasks))
                 await batch.run(tasks, width, bar.finish_file)
-                batch.report.passed_over = passed_over
                 return batch.report
 
 
@@ -101,12 +102,15 @@ def _print(report: Report, *, with_totals: bool) -> None:
     lines = [f"note: {name}: {message}" for name, message in remarks[:_MAX_REMARKS]]
     if len(remarks) > _MAX_REMARKS:
         lines.append(f"{len(remarks) - _MAX_REMARKS} more notes; --format json holds them all.")
+    lines += [f"left out: {name}: {reason}" for name, reason in sorted(report.left_out)]
+    lines += [f"skipped: {name}: {reason}" for name, reason in sorted(report.skipped)]
     lines += [f"failed: {name}: {message}" for name, message in sorted(report.failures)]
     if with_totals:
         totals = {
             "converted": report.converted,
             "up to date": report.up_to_date,
             "with failures": len(report.failures),
+            "skipped": len(report.skipped),
             "of other types left alone": report.passed_over,
         }
         lines.append(", ".join(f"{count} {label}" for label, count in totals.items() if count))

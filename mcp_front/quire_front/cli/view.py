@@ -1,5 +1,8 @@
 """`quire view FILE --page N [--boxes]`."""
 
+import hashlib
+import os
+import zlib
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +10,7 @@ from pathlib import Path
 from quire_front.cli.access import allowing
 from quire_front.services import running_services
 from quire_front.stopping import run_until_stopped
-from quire_limits.files import write_atomically
+from quire_limits.files import create_atomically, write_atomically
 from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
@@ -17,6 +20,7 @@ from quire_model.jobs import Outline, Picture, RenderPage
 from quire_model.pages import Page
 
 _SIZES = range(64, 4097)
+_PNG_END_BYTES = 12
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="PNG", help="By default <stem>-p<N>.png, here.")
     parser.add_argument("--size", type=int, default=1400, help="Pixels on the longer side.")
     parser.add_argument("--password")
+    parser.add_argument("--overwrite", action="store_true", help="Replace any file of that name.")
     add_flags(parser, only=("effort", "ocr_policy", "ocr_language", "allow_unc", "debug"))
 
 
@@ -36,9 +41,32 @@ def run(arguments: Namespace, settings: Settings) -> int:
     if arguments.size not in _SIZES:
         raise QuireError("invalid_arguments", f"--size must be from {_SIZES[0]} to {_SIZES[-1]}.")
     settings = allowing(settings, arguments.file).replace(cache_mode="none")
-    write_atomically(out, run_until_stopped(_draw(arguments, settings)).data)
+    source = real_path(arguments.file)
+    picture = _stamped(run_until_stopped(_draw(arguments, settings)).data, source)
+    if arguments.overwrite or _was_drawn_from(source, out):
+        write_atomically(out, picture)
+    elif not create_atomically(out, picture):
+        raise QuireError(
+            "output_exists",
+            f"{out} was edited or not drawn from this file. Choose another --out, or pass "
+            "--overwrite.",
+        )
     print(out)
     return 0
+
+
+def _stamped(png: bytes, source: Path) -> bytes:
+    """Add a text chunk with a hash of the picture and its source's path, to know it again by."""
+    text = b"Quire\0" + hashlib.sha256(os.fsencode(source) + png).hexdigest().encode()
+    chunk = len(text).to_bytes(4) + b"tEXt" + text + zlib.crc32(b"tEXt" + text).to_bytes(4)
+    return png[:-_PNG_END_BYTES] + chunk + png[-_PNG_END_BYTES:]
+
+
+def _was_drawn_from(source: Path, out: Path) -> bool:
+    if not out.is_file():
+        return False
+    png, stamp_bytes = out.read_bytes(), len(_stamped(b"", source))
+    return png == _stamped(png[: -_PNG_END_BYTES - stamp_bytes] + png[-_PNG_END_BYTES:], source)
 
 
 async def _draw(arguments: Namespace, settings: Settings) -> Picture:

@@ -9,7 +9,8 @@ import msgspec
 
 from quire_front.conversion.document import Order, Outcome
 from quire_front.conversion.journal import Entry, Journal, sha256_of
-from quire_front.conversion.plan import Task
+from quire_front.conversion.plan import Listing, Task
+from quire_front.conversion.version_1 import recipe_of_version_1
 from quire_front.dispatch import as_quire_error
 from quire_limits.files import clear_abandoned, replacing
 from quire_limits.paths import real_path
@@ -26,6 +27,13 @@ class Report(msgspec.Struct):
     passed_over: int = 0
     failures: list[tuple[str, str]] = []  # File and message.
     remarks: list[tuple[str, str]] = []
+    skipped: list[tuple[str, str]] = []  # What a folder held that could not be looked at.
+    left_out: list[tuple[str, str]] = []  # What it held that is hidden or excluded.
+
+    def record_listing(self, listing: Listing) -> None:
+        self.passed_over = listing.other_types
+        for it in listing.left_out:
+            (self.left_out if it.is_expected else self.skipped).append((str(it.path), it.reason))
 
     def record(self, name: str, outcome: Outcome) -> None:
         self.converted += 1
@@ -69,27 +77,57 @@ class Batch:
         options = self._library.settings.extraction_options
         recipe = fingerprint(source.sha256, options, self._order.format)
         target = self._out / task.output
-        known = self.journal.entry_for(task.output)
+        before = sha256_of(target)
+        known = self.journal.entry_for(task.output, before)
+
+        def note(made: str | None, output: Path) -> None:
+            digest = sha256_of(output) or ""
+            self.journal.append(
+                Entry(task.output, task.found.name, made, digest, task.origin, source.sha256)
+            )
+
         if known and known.recipe == recipe and not self._overwrite:
+            if known.origin != task.origin:
+                note(recipe, target)
             self.report.up_to_date += 1
             return
-        if target.exists() and not known and not self._overwrite:
-            raise QuireError(
-                "output_exists",
-                f"{target} was edited or not written by Quire. Move it, or pass --overwrite.",
-            )
+        if (target.exists() or target.is_symlink()) and not known and not self._overwrite:
+            raise _not_ours(target)
         self._prepare(target.parent)
         with replacing(target, durable=False) as stream:
             outcome = await self._convert(source, stream)
             stream.flush()
-            made = None if outcome.failed_pages else recipe
-            self.journal.append(
-                Entry(task.output, task.found.name, made, sha256_of(Path(stream.name)))
-            )
+            written = Path(stream.name)
+            if not self._overwrite:
+                if sha256_of(target) != before:  # Somebody wrote it meanwhile.
+                    raise _not_ours(target)
+                if known and not self._is_from(known, source) and sha256_of(written) != before:
+                    raise QuireError(
+                        "output_exists",
+                        f"{target} may have been made from another {task.found.name}. If it is "
+                        "this file's, pass --overwrite; if not, choose another --out.",
+                    )
+            note(None if outcome.failed_pages else recipe, written)
         self.report.record(str(task.found.path), outcome)
+        if task.displaced_from:
+            remark = f"Written as {task.output}, since {task.displaced_from} is another file's."
+            self.report.remarks.append((str(task.found.path), remark))
+
+    def _is_from(self, entry: Entry, source: Source) -> bool:
+        if entry.origin is not None:  # Then the plan has matched it.
+            return True
+        settings = self._library.settings
+        return entry.recipe == recipe_of_version_1(source.sha256, settings, self._order.format)
 
     def _prepare(self, folder: Path) -> None:
         if folder not in self._prepared:
             self._prepared.add(folder)
             folder.mkdir(parents=True, exist_ok=True)
             clear_abandoned(folder)
+
+
+def _not_ours(target: Path) -> QuireError:
+    return QuireError(
+        "output_exists",
+        f"{target} was edited or not written by Quire. Move it, or pass --overwrite.",
+    )

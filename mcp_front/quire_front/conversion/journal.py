@@ -4,6 +4,7 @@ An entry is appended before its output appears, and counts only while the output
 """
 
 import hashlib
+import json
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +20,9 @@ class Entry(msgspec.Struct, frozen=True, rename="camel"):
     source: str
     recipe: str | None  # A hash of the source and the settings; None if a page failed.
     output_sha256: str
+    # Version 1 had neither of these.
+    origin: str | None = None  # The source's real path, from the output folder where it can be.
+    source_sha256: str | None = None
 
 
 class Journal:
@@ -28,40 +32,43 @@ class Journal:
         self._entries: dict[str, list[Entry]] = {}
         with suppress(FileNotFoundError), self._path.open("rb") as lines:
             for line in lines:
-                with suppress(
-                    msgspec.DecodeError, UnicodeDecodeError
-                ):  # A line that a kill cut short.
-                    self._remember(msgspec.json.decode(line, type=Entry))
+                with suppress(ValueError, msgspec.ValidationError):  # A kill cut the line short.
+                    self._remember(msgspec.convert(json.loads(line), Entry))
 
     @property
-    def sources(self) -> dict[str, str]:
-        return {output: entries[-1].source for output, entries in self._entries.items()}
+    def latest(self) -> list[Entry]:
+        """Each output's last entry, in an order that does not depend on timing."""
+        return [self._entries[output][-1] for output in sorted(self._entries)]
 
-    def entry_for(self, output: str) -> Entry | None:
-        """Return how the output was made, or None if it is absent, edited or not ours."""
-        if output not in self._entries or not (self._folder / output).is_file():
-            return None
-        digest = sha256_of(self._folder / output)
+    def entry_for(self, output: str, digest: str | None) -> Entry | None:
+        """Return how an output with this hash was made, or None if it is edited or not ours."""
         matching = (
-            entry for entry in reversed(self._entries[output]) if entry.output_sha256 == digest
+            it for it in reversed(self._entries.get(output, [])) if it.output_sha256 == digest
         )
         return next(matching, None)
 
     def append(self, entry: Entry) -> None:
         self._remember(entry)
         with self._path.open("ab") as lines:
-            lines.write(b"\n" + msgspec.json.encode(entry))
+            lines.write(b"\n" + _line(entry))
 
     def compact(self) -> None:
-        """Keep each output's last entry, in an order that does not depend on timing."""
         if self._entries:
-            latest = [self._entries[output][-1] for output in sorted(self._entries)]
-            write_atomically(self._path, msgspec.json.Encoder().encode_lines(latest), durable=False)
+            lines = b"".join(_line(entry) + b"\n" for entry in self.latest)
+            write_atomically(self._path, lines, durable=False)
 
     def _remember(self, entry: Entry) -> None:
         self._entries.setdefault(entry.output, []).append(entry)
 
 
-def sha256_of(path: Path) -> str:
+def sha256_of(path: Path) -> str | None:
+    """Return None where there is no regular file."""
+    if not path.is_file():
+        return None
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _line(entry: Entry) -> bytes:
+    # Unlike msgspec, json can write and read a name that is not UTF-8.
+    return json.dumps(msgspec.to_builtins(entry), separators=(",", ":")).encode()

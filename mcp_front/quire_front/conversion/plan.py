@@ -1,12 +1,17 @@
 """Which output each source gets. No two sources share a name, and no source is an output."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path, PurePosixPath
 
 import msgspec
 
+from quire_front.conversion.journal import Entry, sha256_of
+from quire_limits.path_rules import folded
 from quire_limits.paths import PathPolicy, real_path
+from quire_limits.walk import HIDDEN, LeftOut, walk
 from quire_model.formats import format_of
 
 # In a folder these are left alone: they need no conversion, and are often earlier output.
@@ -21,52 +26,89 @@ class Found(msgspec.Struct, frozen=True):
 class Task(msgspec.Struct, frozen=True):
     found: Found
     output: str  # Below the output folder.
+    origin: str  # As the journal has it.
+    displaced_from: str | None  # The output's usual name, if another source has that.
 
 
-def find_sources(policy: PathPolicy, paths: Iterable[str]) -> tuple[list[Found], int]:
-    """Return the documents, and how many other files the folders held."""
+class Listing(msgspec.Struct):
+    sources: list[Found]
+    left_out: list[LeftOut]
+    other_types: int
+
+
+def find_sources(policy: PathPolicy, paths: Iterable[str]) -> Listing:
+    named = {real_path(path): Path(path) for path in paths}
     found: dict[Path, Found] = {}
-    passed_over = 0
-    for path in map(Path, paths):
-        if not path.is_dir():
-            found.setdefault(real_path(path), Found(path, path.name))
+    left_out: dict[LeftOut, Path] = {}
+    other_types = 0
+    for real, path in named.items():
+        if not real.is_dir():
+            found.setdefault(real, Found(path, path.name))
             continue
-        folder = policy.resolve(real_path(path))
-        for file in policy.files_under(folder):
-            is_lock_or_hidden = file.name.startswith(("~$", "."))
-            if (
-                is_lock_or_hidden
-                or file.suffix.lower() in _ALREADY_TEXT
-                or not format_of(file.name)
-            ):
-                passed_over += 1
+        for item in walk(policy, policy.resolve(real), list(named)):
+            file = item if isinstance(item, Path) else item.path
+            below = file.relative_to(real)
+            if isinstance(item, LeftOut):
+                left_out[item] = path / below
+            elif file.suffix.lower() in _ALREADY_TEXT or not format_of(file.name):
+                other_types += 1
+            elif file.name.startswith("."):
+                left_out[LeftOut(file, HIDDEN, is_expected=True)] = path / below
             else:
-                below = file.relative_to(folder)
                 found.setdefault(file, Found(path / below, below.as_posix()))
-    return list(found.values()), passed_over
+    unnamed = [
+        LeftOut(shown, it.reason, it.is_expected or it.path.suffix.lower() in _ALREADY_TEXT)
+        for it, shown in left_out.items()
+        if it.path not in found and (shown not in named.values() or it.path in named)
+    ]
+    return Listing(list(found.values()), unnamed, other_types)
 
 
 def assign_outputs(
-    sources: list[Found], out: Path, suffix: str, earlier: Mapping[str, str]
+    sources: list[Found], out: Path, suffix: str, earlier: Iterable[Entry]
 ) -> list[Task]:
-    """`earlier` maps outputs to their sources' names, so that no output changes hands."""
+    """Give each source the first of its names that no other has, in this run or an earlier one."""
     real_out = real_path(out)
-    reals = (real_path(found.path) for found in sources)
-    # Without case, as on Windows and macOS.
+    reals = [real_path(found.path) for found in sources]
     taken = {
-        r.relative_to(real_out).as_posix().lower() for r in reals if r.is_relative_to(real_out)
+        folded(r.relative_to(real_out).as_posix()) for r in reals if r.is_relative_to(real_out)
     }
-    owners = {output.lower(): name for output, name in earlier.items()}
+    owners = {folded(entry.output): entry for entry in earlier}
     tasks = []
-    for found in sources:
-        output = next(
-            name
-            for name in _names_for(PurePosixPath(found.name), suffix)
-            if name.lower() not in taken and owners.get(name.lower(), found.name) == found.name
-        )
-        taken.add(output.lower())
-        tasks.append(Task(found, output))
+    for found, real in zip(sources, reals, strict=True):
+        refused = []
+        for output in _names_for(PurePosixPath(found.name), suffix):
+            owner = owners.get(folded(output))
+            if folded(output) not in taken and (
+                owner is None or _is_source_of(owner, found.name, real, real_out)
+            ):
+                break
+            refused.append(output)
+        taken.add(folded(output))
+        displaced_from = refused[0] if refused and owner is None else None
+        tasks.append(Task(found, output, _origin(real, real_out), displaced_from))
     return tasks
+
+
+def _is_source_of(entry: Entry, name: str, real: Path, real_out: Path) -> bool:
+    if entry.origin is None:  # All that version 1 tells. The batch asks for proof.
+        return entry.source == name
+    if entry.origin == _origin(real, real_out):
+        return True
+    with suppress(OSError):
+        earlier = real_path(real_out / entry.origin)
+        if earlier.exists():
+            return earlier.samefile(real)
+        return sha256_of(real) == entry.source_sha256  # It was moved.
+    return False
+
+
+def _origin(real: Path, real_out: Path) -> str:
+    """Relative, so that sources and outputs can move together."""
+    try:
+        return Path(os.path.relpath(real, real_out)).as_posix()
+    except ValueError:  # They are on two drives.
+        return real.as_posix()
 
 
 def _names_for(name: PurePosixPath, suffix: str) -> Iterator[str]:
