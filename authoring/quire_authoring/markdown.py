@@ -11,7 +11,7 @@ from quire_authoring.markup.body import (
     list_entries,
     text_of,
 )
-from quire_authoring.markup.dialect import dialect
+from quire_authoring.markup.dialect import as_commonmark, dialect
 from quire_model.writing import Body, CodeEntry, Entry, Rows
 
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|(?<= )#(?=#*$)")
@@ -42,13 +42,13 @@ def _closed(markdown: str) -> str:
 
 def _object(entry: Entry) -> Iterator[str]:
     if entry.text is not None:
-        text = _emphasised(text_of(entry.text).strip(), entry)
+        text = _emphasised(as_commonmark(text_of(entry.text).strip()), entry)
         if level := heading_level(entry):
             yield f"{'#' * level} {' '.join(text.splitlines())}"
         else:
             yield _quoted(text) if entry.quote is True else _no_blocks(text)
     if isinstance(entry.quote, str):
-        yield _quoted(entry.quote)
+        yield _quoted(as_commonmark(entry.quote))
     if entry.badge:
         yield f"**{_literal(entry.badge)}**"
     if entry.code_block:
@@ -94,12 +94,15 @@ def _list_lines(entry: Entry) -> Iterator[str]:
         number = number + 1 if is_numbered(item) else 0
         marker = f"{number}. " if number else "- "
         box = f"[{'x' if item.checked else ' '}] " if item.type == "task" else ""
-        yield marker + box + _no_blocks(item.text).replace("\n", "\n" + " " * len(marker))
+        text = _no_blocks(as_commonmark(item.text))
+        yield marker + box + text.replace("\n", "\n" + " " * len(marker))
 
 
 def _table(rows: Rows) -> str:
     width = max(map(len, rows))
-    texts = [[text_of(cell) for cell in row] + [""] * (width - len(row)) for row in rows]
+    texts = [
+        [as_commonmark(text_of(cell)) for cell in row] + [""] * (width - len(row)) for row in rows
+    ]
     cells = [[text.replace("|", "\\|").replace("\n", "<br>") for text in row] for row in texts]
     cells.insert(1, ["---"] * width)
     return "\n".join(f"| {' | '.join(row)} |" for row in cells)

@@ -242,8 +242,8 @@ class _ObjectReader:
     def _inlines(self, text: str, base: Run = Run()) -> list[Inline]:  # noqa: B008 (it is frozen)
         if _PLAIN.fullmatch(text):  # Most cells of a large table.
             return [replace(base, text=text)] if text else []
-        tokens = dialect().parseInline(text, self._references)[0].children or ()
-        return InlineReader(text, self._warn).read(tokens, base, keep_lines=True)
+        tokens = dialect(is_cell=True).parseInline(text, self._references)[0].children or ()
+        return InlineReader(text, self._warn, is_cell=True).read(tokens, base)
 
 
 def _alignment(entry: Entry) -> Alignment | None:

@@ -1,20 +1,18 @@
 """CommonMark with tables, strikethrough and footnotes, and a few inline rules of our own."""
 
 import re
-import unicodedata
-from functools import cache
+from functools import cache, partial
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline, emphasis
+from markdown_it.rules_inline import StateInline, emphasis, strikethrough
+from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
+
+from quire_authoring.markup.literal import literal_length, mark_roles
 
 MAX_NESTING = 40
 
-_STARS_BEFORE_DIGIT = re.compile(r"\*{1,2}(?=\d)")
-# `C:\dir` and `\\host\share`. One typed with doubled backslashes is Markdown already.
-_WINDOWS_PATH = re.compile(
-    r"(?:(?<=\b[A-Za-z]:)|(?<![\w\\])\\\\[\w.$-]+)(?:\\_?[^\W_][\w.$-]*|\\[.$][\w.$-]+)+"
-)
+_PUNCTUATION = re.compile(r"[\\`*_~\[&<]")
 _COLORED = re.compile(r"\[([^\[\]\n]{1,500})\]\{(color|badge)=([#\w-]{1,20})\}")
 _IMAGE_WIDTH = re.compile(r"\{width=(100|[1-9]\d?)%\}")
 
@@ -33,54 +31,64 @@ class _Dialect(MarkdownIt):
 
 
 @cache
-def dialect() -> MarkdownIt:
+def dialect(is_cell: bool = False) -> MarkdownIt:
+    """`is_cell` gives the parser for cells and object text."""
     parser = _Dialect("commonmark", {"maxNesting": MAX_NESTING})
     # Without HTML blocks, the text between tags is parsed like any other and cannot get lost.
     parser.enable(["table", "strikethrough"]).disable("html_block")
     parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
-    parser.inline.ruler.before("emphasis", "times", _times)
-    parser.inline.ruler.before("emphasis", "unspaced_emphasis", _unspaced_emphasis)
-    parser.inline.ruler.before("escape", "windows_path", _windows_path)
+    parser.inline.ruler.before("escape", "literal", partial(_literal, is_cell))
+    parser.inline.ruler.before("strikethrough", "marks", partial(_marks, is_cell))
     parser.inline.ruler.before("link", "colored", _colored)
     parser.inline.ruler.before("link", "image_width", _image_width)
     return parser
 
 
-def _times(state: StateInline, silent: bool) -> bool:
-    """Keep the stars of `2*3*4`."""
-    after_digit = state.pos > 0 and state.src[state.pos - 1].isdigit()
-    stars = after_digit and _STARS_BEFORE_DIGIT.match(state.src, state.pos, state.posMax)
-    if not stars:
-        return False
-    if not silent:
-        state.pending += stars[0]
-    state.pos = stars.end()
-    return True
+def as_commonmark(cell: str) -> str:
+    """Escape what we read as text in a cell, if other programs would read it as markup."""
+    if not _PUNCTUATION.search(cell):
+        return cell
+    stretches: list[tuple[range, list[Token]]] = []
+    ours = dialect(is_cell=True).renderInline(cell, {"cell": cell, "stretches": stretches})
+    if ours == _commonmark().renderInline(cell):
+        return cell
+    unpaired = (span for span, tokens in stretches if all(t.type == "text" for t in tokens))
+    literal = {position for span in unpaired for position in span}
+    return _PUNCTUATION.sub(lambda found: "\\" * (found.start() in literal) + found[0], cell)
 
 
-def _unspaced_emphasis(state: StateInline, silent: bool) -> bool:
-    """Read `**注意：**本文`. CommonMark wants a space there, which such scripts never have."""
+@cache
+def _commonmark() -> MarkdownIt:
+    return _Dialect("commonmark", {"maxNesting": MAX_NESTING}).enable("strikethrough")
+
+
+def _literal(is_cell: bool, state: StateInline, silent: bool) -> bool:
+    start = state.pos
+    state.pos = min(start + literal_length(state.src, start, is_cell), state.posMax)
+    if state.pos > start and not silent:
+        state.pending += state.src[start : state.pos]
+        _note_stretch(state, start, [])
+    return state.pos > start
+
+
+def _marks(is_cell: bool, state: StateInline, silent: bool) -> bool:
     start, known = state.pos, len(state.delimiters)
-    if state.src[start] != "*" or not emphasis.tokenize(state, silent):
+    if not (emphasis.tokenize(state, silent) or strikethrough.tokenize(state, silent)):
         return False
-    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
-    if any(unicodedata.east_asian_width(neighbour) in ("W", "F") for neighbour in before + after):
-        for delimiter in state.delimiters[known:]:
-            delimiter.open |= before.isalnum() and bool(after.strip())
-            delimiter.close |= after.isalnum() and bool(before.strip())
+    run = state.delimiters[known:]
+    usual = run[0].open, run[0].close
+    opens, closes = mark_roles(state.src, start, state.pos, usual, is_cell)
+    for delimiter in run:
+        delimiter.open, delimiter.close = opens, closes
+    if any(usual):
+        _note_stretch(state, start, [state.tokens[delimiter.token] for delimiter in run])
     return True
 
 
-def _windows_path(state: StateInline, silent: bool) -> bool:
-    """Keep the backslashes of a path, which Markdown drops before `.`, `_` and another one."""
-    found = _WINDOWS_PATH.match(state.src, state.pos, state.posMax)
-    if not found:
-        return False
-    path = found[0].rstrip("_")  # That may close an emphasis.
-    if not silent:
-        state.pending += path
-    state.pos += len(path)
-    return True
+def _note_stretch(state: StateInline, start: int, marks: list[Token]) -> None:
+    """Tell `as_commonmark` of characters that are text, unless their `marks` find a partner."""
+    if state.env.get("cell") == state.src:  # A picture's description is parsed on its own.
+        state.env["stretches"].append((range(start, state.pos), marks))
 
 
 def _colored(state: StateInline, silent: bool) -> bool:

@@ -40,18 +40,19 @@ def badge(color: str, base: Run) -> Run:
 
 
 class InlineReader:
-    def __init__(self, source: str, warn: Callable[[str], None]) -> None:
+    def __init__(self, source: str, warn: Callable[[str], None], is_cell: bool = False) -> None:
         """`source` is the whole text: a tag is HTML only if it closes, unlike `List<String>`."""
         self._closed = {name.lower() for slash, name in _TAG.findall(source) if slash}
         self._warn = warn
+        self._is_cell = is_cell
 
-    def read(self, tokens: Sequence[Token], base: Run, keep_lines: bool = False) -> list[Inline]:
+    def read(self, tokens: Sequence[Token], base: Run) -> list[Inline]:
         inlines: list[Inline] = []
         formats = [base]
         line_length = 0
         for index, token in enumerate(tokens):
             if token.type in ("softbreak", "hardbreak"):
-                deliberate = keep_lines or token.type == "hardbreak"
+                deliberate = self._is_cell or token.type == "hardbreak"
                 deliberate |= line_length < SHORTEST_WRAPPED_LINE or _opens_label(tokens, index)
                 inlines.append(replace(formats[-1], text="\n" if deliberate else " "))
                 line_length = 0
@@ -76,6 +77,8 @@ class InlineReader:
                 return [padding, *self.read(token.children or (), padding), padding]
             case "html_inline":
                 return self._html(token.content, formats)
+            case "link_open" | "link_close" if token.markup == "autolink":
+                return self._autolink(token, formats)
             case "link_open":
                 address = str(token.attrs["href"])
                 is_live = _LIVE_LINK.match(address)
@@ -89,6 +92,19 @@ class InlineReader:
             case _:
                 return [replace(current, text=token.content)]
         return []
+
+    def _autolink(self, token: Token, formats: list[Run]) -> list[Inline]:
+        """Only a web address in Markdown loses its brackets: not `Ann <a@b.org>` or `<xs:int>`."""
+        if token.nesting > 0:
+            address = str(token.attrs["href"])
+            formats.append(
+                replace(formats[-1], link=address if _LIVE_LINK.match(address) else None)
+            )
+            link, outside, bracket = formats[-1].link, formats[-2], "<"
+        else:
+            link, outside, bracket = formats.pop().link, formats[-1], ">"
+        is_markup = not self._is_cell and _URL.match(link or "")
+        return [] if is_markup else [replace(outside, text=bracket)]
 
     def _image(self, token: Token, current: Run) -> list[Inline]:
         path = str(token.attrs["src"])
