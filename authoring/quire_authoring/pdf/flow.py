@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pymupdf
 from pymupdf import mupdf
 
+from quire_authoring.pdf.shaped_words import WORD_SCHEME
 from quire_authoring.pdf.text import ENDLESS, NOTE_SCHEME, Text
 from quire_model.errors import QuireError
 from quire_model.geometry import Box
@@ -29,6 +30,7 @@ class Leaf:
         self.drawing = mupdf.fz_new_display_list(mupdf.FzRect(0, 0, width, height))
         self.device = pymupdf.DeviceWrapper(mupdf.fz_new_list_device(self.drawing))
         self.links: list[tuple[str, Any]] = []
+        self.shaped_words: list[tuple[str, Any]] = []
 
     def fill(self, box: Box, color: str) -> None:
         path = mupdf.fz_new_path()
@@ -48,7 +50,10 @@ class Leaf:
 
     def draw(self, text: Text) -> None:
         for address, box in text.links():
-            if address.startswith(NOTE_SCHEME):
+            if address.startswith(WORD_SCHEME):
+                word, _, address = address.removeprefix(WORD_SCHEME).partition("|")
+                self.shaped_words.append((word, pymupdf.Rect(box)))
+            if not address or address.startswith(NOTE_SCHEME):
                 continue
             if self.links and self.links[-1][0] == address and self.links[-1][1].y0 == box.y0:
                 self.links[-1][1].include_rect(box)  # One link for each line, not for each word.

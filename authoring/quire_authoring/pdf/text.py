@@ -9,6 +9,7 @@ import pymupdf
 from msgspec import Struct
 
 from quire_authoring.content import Image, Inline, NoteMark, Run, is_right_to_left, plain_text
+from quire_authoring.pdf.shaped_words import SHAPED_WORD, WORD_SCHEME
 from quire_authoring.pictures import Picture
 from quire_model.presets import LINK_COLOR, Alignment, Preset
 
@@ -18,6 +19,7 @@ ENDLESS = 1e6  # Points.
 
 _SERIF = re.compile(r"times|garamond|cambria|georgia|palatino|antiqua|baskerville|^serif", re.I)
 _MONO = re.compile(r"courier|consolas|mono|menlo", re.I)
+_ENTITY_START = re.compile(r"&amp;(?=[#\w])")
 _CSS = "body,p{margin:0} p{overflow-wrap:break-word}"
 
 
@@ -122,6 +124,16 @@ class Typesetter:
             f"background-color:#{fill}" if fill else "",
         ]
         html = escape(run.text.expandtabs(4)).replace("\n", "<br>")
+        html = _ENTITY_START.sub("<span>&amp;</span>", html)  # Or MuPDF decodes `&amp;lt;` twice.
+        if SHAPED_WORD.search(html):
+            look = "color:inherit;text-decoration:inherit"
+            link = escape(run.link or "")
+            html = SHAPED_WORD.sub(
+                lambda word: (
+                    f'<a href="{WORD_SCHEME}{word[0]}|{link}" style="{look}">{word[0]}</a>'
+                ),
+                html,
+            )
         if run.script:
             html = f"<{run.script[:3]}>{html}</{run.script[:3]}>"
         tag, address = ("a", f' href="{escape(run.link)}"') if run.link else ("span", "")

@@ -13,6 +13,7 @@ from quire_authoring.content import URL_PUNCTUATION, Content, Grid, Run, slug
 from quire_authoring.page import PAGE_FIELD, TWIPS_PER_POINT, Sheet
 from quire_authoring.pdf.blocks import BlockSetter, Spot
 from quire_authoring.pdf.flow import Leaf
+from quire_authoring.pdf.shaped_words import add_characters
 from quire_authoring.pdf.text import Type, Typesetter
 from quire_authoring.pictures import Picture
 from quire_model.errors import QuireError
@@ -22,8 +23,6 @@ from quire_model.writing import PageSetup, Properties, WriteDocument
 MAX_PIECES = 10_000  # Paragraphs and cells. Each takes about a millisecond to set.
 MAX_PIECES_TO_ESTIMATE = 2000
 RUNNING_SIZE_PT = 9
-# MuPDF draws these scripts correctly, but records no characters for their joined glyphs.
-_SHAPED = re.compile("[\u0600-\u0dff\u1000-\u109f\u1780-\u17ff]")
 
 
 def write_pdf(job: WriteDocument, content: Content, pictures: Mapping[str, Picture]) -> bytes:
@@ -36,6 +35,9 @@ def write_pdf(job: WriteDocument, content: Content, pictures: Mapping[str, Pictu
     document.set_toc(_bookmarks(content, setter.heading_spots))
     document.set_metadata(_metadata(job.properties))
     document.subset_fonts()
+    for sheet, leaf in zip(document, leaves, strict=True):
+        if leaf.shaped_words:
+            add_characters(sheet, leaf.shaped_words)
     return bytes(document.tobytes(garbage=2, deflate=True, use_objstms=True))
 
 
@@ -76,11 +78,6 @@ def _check(content: Content) -> None:
         raise QuireError(
             "invalid_arguments",
             f"A PDF takes {MAX_PIECES:,} paragraphs and table cells. Split it, or write a DOCX.",
-        )
-    if any(isinstance(run, Run) and _SHAPED.search(run.text) for run in content.inlines()):
-        content.warn(
-            "Arabic and Indic text shows correctly in the PDF, but may not copy or search "
-            "correctly. Write a DOCX where that matters."
         )
 
 
