@@ -8,7 +8,7 @@ import io
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import IO, NamedTuple
@@ -237,6 +237,26 @@ class Package:
     def unrelate(self, source: str, identifier: str) -> None:
         root = self.edit(_relationships_part(source))
         root[:] = [entry for entry in root if entry.get("Id") != identifier]
+
+    def release(self, source: str, identifiers: Collection[str]) -> None:
+        """Remove relationships, and with them the parts that nothing else points to."""
+        links = self.relationships(source)
+        gone = {i: links[i] for i in identifiers if i in links}
+        if gone:
+            root = self.edit(_relationships_part(source))
+            root[:] = [entry for entry in root if entry.get("Id") not in gone]
+        parts = {link.target for link in gone.values() if not link.external}
+        while parts:
+            used = {
+                _key(link.target)
+                for name in ("", *self.names)
+                for link in self.relationships(name).values()
+            }
+            unused = [part for part in parts if _key(part) not in used]
+            links_of = (link for part in unused for link in self.relationships(part).values())
+            parts = {link.target for link in links_of if not link.external}
+            for part in unused:
+                self.remove(part)
 
     @property
     def is_strict(self) -> bool:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from msgspec.structs import replace
-
 from quire_authoring.content import Content, Contents, Image, Paragraph, plain_text
 from quire_authoring.markdown import write_markdown
 from quire_authoring.markup.body import opens_with_title, parse_body, put_title, settle_notes
@@ -26,7 +24,6 @@ def write_document(job: WriteDocument, max_bytes: int) -> WrittenDocument:
     content = parse_body(job.body)
     settle_notes([content], citations)
     description = job.properties.description or _opening(content) or title
-    job = replace(job, properties=replace(job.properties, description=description))
     has_own_title = opens_with_title(content, title)
     put_title(content, title)
     if job.contents and not any(isinstance(block, Contents) for block in content.blocks):

@@ -107,7 +107,7 @@ class PageSetup(FrozenRecord, kw_only=True, frozen=True):
 
 class Properties(Record, kw_only=True):
     title: str
-    description: str | None = None  # None takes the opening of the first body paragraph.
+    description: str | None = None
     keywords: tuple[str, ...] = ()
     created_at: str  # ISO 8601, UTC, to the second.
 
@@ -142,7 +142,7 @@ class WrittenHeading(Record, kw_only=True):
 
 class WrittenDocument(Record, kw_only=True):
     data: bytes
-    description: Message
+    description: Message  # For the registry: the one given, or else how the body opens.
     headings: tuple[WrittenHeading, ...]
     paragraph_count: Count
     table_count: Count
@@ -199,6 +199,8 @@ class EditDocument(Job, kw_only=True):
     preset: Preset  # For `style`, and for the styles that the file lacks.
     impose_preset: bool = False  # New content takes the preset, not the file's own look.
     rebuild: bool = False  # Start from the file's plain text.
+    registered_title: str = ""
+    registered_description: str = ""
 
 
 class Structure(Record, kw_only=True, omit_defaults=False, rename="camel"):
@@ -221,6 +223,8 @@ class EditedDocument(Record, kw_only=True):
     data: bytes
     before: Structure
     outcomes: tuple[Outcome, ...]  # One for each edit.
+    title: Message | None = None  # In place of the registered one. Empty if that was deleted.
+    is_description_gone: bool = False  # The registered one repeated text that has changed.
     warnings: Warnings = ()
 
 

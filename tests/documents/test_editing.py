@@ -6,6 +6,7 @@ from docx.shared import Pt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from quire_authoring.word.xml import field_runs, text_element, w
 from quire_model.errors import QuireError
 from tests.documents.order import misplaced
 from tests.documents.samples import REPORT, edit, parts, select, texts, write
@@ -154,3 +155,98 @@ def test_a_comment_marks_its_words():
     assert [comment.text for comment in Document(io.BytesIO(data)).comments] == ["Sure?"]
     inside = "//w:r[preceding-sibling::w:commentRangeStart][following-sibling::w:commentRangeEnd]"
     assert select(data, f"{inside}/w:t/text()") == ["ahead of"]
+
+
+def holding(data, text):
+    return [name for name, part in parts(data).items() if text.encode() in part]
+
+
+def replacing(find, text):
+    return {"action": "replace-text", "find": find, "text": text}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"action": "delete", "anchor": "b2"}, replacing("Osprey", "Heron"), CHANGES[1]],
+    ids=lambda change: change["action"],
+)
+@pytest.mark.parametrize("opening", ["Buy Osprey.", "Buy Osprey. " * 30])
+def test_a_description_that_repeats_removed_text_goes_with_it(change, opening):
+    document = Document()
+    document.add_paragraph("Plan")
+    document.add_paragraph(opening)
+    document.core_properties.comments = opening[:200]
+
+    data = edit(saved(document), change | ({"all": True} if "find" in change else {})).data
+
+    assert holding(data, "Osprey") == []
+    assert "docProps/thumbnail.jpeg" in parts(saved(document)).keys() - parts(data).keys()
+
+
+def test_the_title_property_follows_the_title():
+    data = edit(SOURCE, replacing("Quarterly", "Yearly")).data
+
+    assert Document(io.BytesIO(data)).core_properties.title == "Yearly Review"
+    assert holding(edit(SOURCE, {"action": "delete", "anchor": "b1"}).data, "Quarterly") == []
+
+
+def test_a_copy_that_stays_is_named():
+    noted = edit(write("Buy Osprey").data, {"action": "comment", "anchor": "b1", "text": "Osprey?"})
+
+    assert edit(noted.data, replacing("Osprey", "Heron")).warnings == (
+        "The removed text 'Osprey' is still in a comment (word/comments.xml).",
+    )
+
+
+def test_the_links_of_removed_notes_and_cells_go_too():
+    link = "[site](https://osprey.example)"
+    source = write(f"A[^n]\n\n[^n]: {link}", tables=(((link,),),)).data
+    cell = {"action": "set-cell", "row": 1, "column": 1, "text": "**none**"}
+
+    assert holding(edit(source, {"action": "delete", "anchor": "b2"}, cell).data, "osprey") == []
+
+
+def linked(kind, text, target):
+    if kind == "hyperlink":
+        return write(f"See [{text}]({target}) now").data
+    document, code = Document(), f'HYPERLINK "{target}"'
+    if kind == "fldSimple":
+        link = [w(kind, w("r", text_element(text)), instr=code)]
+    else:
+        link = field_runs(code, text)
+    paragraph = document.add_paragraph("See ")
+    paragraph._p.extend(link)
+    paragraph.add_run(" now")
+    return saved(document)
+
+
+@pytest.mark.parametrize("kind", ["hyperlink", "fldSimple", "field"])
+@pytest.mark.parametrize(
+    ("old", "target", "new", "new_target"),
+    [
+        ("old@a.org", "mailto:old@a.org?subject=Hi", "new@a.org", "mailto:new@a.org?subject=Hi"),
+        ("www.old.org/x", "https://www.old.org/x/", "b.org/y", "https://b.org/y"),
+        ("old@a.org", "mailto:old@a.org", "withheld", None),
+        ("old@a.org", "mailto:old@a.org", "", None),
+    ],
+)
+def test_a_link_follows_the_address_that_it_shows(kind, old, target, new, new_target):
+    source = linked(kind, old, target)
+    plain, tracked = (edit(source, replacing(old, new), track=track) for track in (False, True))
+
+    assert holding(plain.data, old) == []
+    assert plain.warnings == tracked.warnings
+    assert (new_target or target) in plain.warnings[0]
+    assert not new_target or holding(plain.data, new_target)
+    codes = select(tracked.data, "//w:instrText/text()")
+    assert codes == select(tracked.data, "//w:ins//w:instrText/text()")
+    assert codes == ([f' HYPERLINK "{new_target}" '] if new_target else [])
+    assert select(tracked.data, "//w:delInstrText/text()") == [f' HYPERLINK "{target}" ']
+    assert texts(tracked.data) == texts(plain.data)
+    assert texts(tracked.data, BEFORE_TRACKING) == texts(source)
+
+
+def test_a_link_with_a_label_keeps_its_target_and_says_so():
+    edited = edit(linked("hyperlink", "our site", "https://a.org"), replacing("our", "the"))
+
+    assert edited.warnings == ("The link 'the site' still leads to https://a.org.",)

@@ -1,3 +1,4 @@
+import html
 import io
 
 import pymupdf
@@ -5,12 +6,14 @@ import pytest
 from docx import Document
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
+from quire_authoring.word.xml import w
 from quire_model.errors import QuireError
 from quire_model.presets import PRESETS
 from quire_model.writing import CodeEntry, Entry, Margins, PageSetup, RunningText
 from tests.documents.order import misplaced
-from tests.documents.samples import PROSE, REPORT, parts, select, texts, write
+from tests.documents.samples import PROSE, REPORT, chart, parts, select, texts, write
 
 FOOTER = RunningText(text="Page {current} of {total}", alignment="center")
 
@@ -37,6 +40,61 @@ def test_the_order_check_notices_a_swap():
 )
 def test_text_that_only_looks_like_markup_stays(text):
     assert texts(write(text).data)[1:] == [text]
+
+
+NO_MARKS = r"""qty*price*rate | __init__.py | __main__
+C:\*.* | *.* | (a+b)*(c+d)*(e) | a_b_c | ~5 to ~9
+$5 or $6 | COUNT(*), SUM(*) | '*' or '*' | src/**/*.js | **/build/** | ***-**-1234 | ****-****-12
+a**2 + b**2 | 长*宽*高 | ___/___/___ | _a_.txt | log-*old*.txt | it`s Ann`s | rows[i](x) | a~~b~~c
+C:\My Files\_old\*.txt | \\host\a$\.b | ..\..\x | %TEMP%\*.tmp | ^\d+\.\d*$ | D:\ | <xs:int>"""
+NO_MARKS_IN_CELLS = ["&amp; &#65;", "<div>a</div> <!-- b -->", "[a](b)", r"a\.b \\ c", "x**y**z"]
+
+
+@pytest.mark.parametrize("format", ["docx", "pdf"])
+def test_formulas_names_and_paths_lose_no_character(format):
+    anywhere = [*NO_MARKS.replace("\n", " | ").split(" | "), "Ann <ann@example.org>"]
+    cells = anywhere + NO_MARKS_IN_CELLS
+    objects, table = [Entry(text=text) for text in cells], tuple((text,) for text in cells)
+    page = PageSetup(size="A3")
+
+    data = write(
+        *anywhere, *objects, Entry(page_break=True), tables=(table,), format=format, page=page
+    ).data
+
+    if format == "pdf":
+        shown = "".join(page.get_text() for page in pymupdf.open("pdf", data)).splitlines()
+    else:
+        shown = texts(data)
+    assert shown[1:] == anywhere + cells + cells
+
+
+@pytest.mark.parametrize("text", NO_MARKS.replace("\n", " | ").split(" | ") + NO_MARKS_IN_CELLS)
+def test_other_programs_show_object_text_in_markdown_as_it_was_given(text):
+    written = write(Entry(text=text), format="markdown").data.decode().split("\n\n")[1]
+
+    shown = MarkdownIt().enable("strikethrough").render(written)
+
+    assert shown == f"<p>{html.escape(text, quote=False)}</p>\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"),
+    [
+        ("**Total**: (*net*), _a b_. ~~old~~", ["Total", "net", "a b", "old"]),
+        ("**yes**/**no**, **Acme**'s **-** ***all***", ["yes", "no", "Acme", "-", "all"]),
+        ("**qty*price** __two words__ *-3%* **_x_**", ["qty*price", "two words", "-3%", "x"]),
+        ("这是**重点**内容 **중요**합니다 ก**ข**ค", ["重点", "중요", "ข"]),
+    ],
+)
+def test_marks_around_whole_words_count(text, marked):
+    data = write(text, Entry(text=text)).data
+
+    assert select(data, "//w:r[w:rPr[w:b or w:i or w:strike]]/w:t/text()") == marked * 2
+
+
+def test_the_opening_words_are_not_copied_into_the_properties():
+    assert b"Secret" not in parts(write("Secret plan").data)["docProps/core.xml"]
+    assert not pymupdf.open("pdf", write("Secret plan", format="pdf").data).metadata["subject"]
 
 
 def test_a_comparison_is_no_tag_even_beside_real_ones():
@@ -162,6 +220,26 @@ def test_a_template_keeps_its_header_styles_and_cover():
         assert parts(data)[name] == parts(buffer.getvalue())[name]
 
 
+def test_a_template_keeps_what_is_fixed_to_its_page_and_nothing_of_its_sample():
+    company, buffer = Document(), io.BytesIO()
+    company.sections[0].header.paragraphs[0].text = "Sample header"
+    company.add_picture(io.BytesIO(chart()))
+    company.add_paragraph("Sample text")
+    address = company.add_table(1, 1)
+    address.cell(0, 0).text = "Acme, 1 High Street"
+    address._tbl.tblPr.insert(0, w("tblpPr", vertAnchor="page", tblpY=500))
+    company.add_table(1, 1).cell(0, 0).text = "Sample cell"
+    company.core_properties.subject = "Sample subject"
+    company.save(buffer)
+
+    written = write("Dear Ann", template=buffer.getvalue(), page=PageSetup(header=FOOTER))
+
+    assert texts(written.data) == ["Acme, 1 High Street", "Quarterly Review", "Dear Ann"]
+    assert len(select(written.data, "//w:drawing")) == 1
+    assert not any(b"Sample" in part or "thumb" in n for n, part in parts(written.data).items())
+    assert "'Sample text' on was left out" in written.warnings[0]
+
+
 def test_markdown_is_passed_on_and_objects_are_escaped():
     table = "| a | b |\n|---|---|\n| 1 | 2 |"
     code = Entry(code_block=CodeEntry(content="```", language="md"))
@@ -210,3 +288,12 @@ def test_a_long_pdf_table_repeats_its_header():
 
     assert len(pdf) > 1
     assert all(page.get_text().count("Heading") == 1 for page in pdf)
+
+
+@pytest.mark.parametrize("text", ["हिन्दी में किताब की क्षमता है।", "தமிழ் மொழி, বাংলা", "السلام"])
+def test_words_with_joined_glyphs_read_back_from_a_pdf(text):
+    data = write(f"{text}\n\n[{text}](https://a.org)", format="pdf").data
+    page = pymupdf.open("pdf", data)[0]
+
+    assert page.get_text().splitlines()[1:] == [text, text]
+    assert {link["uri"] for link in page.get_links()} == {"https://a.org"}

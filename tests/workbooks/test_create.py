@@ -52,6 +52,14 @@ def test_dates_are_real_dates():
     ]
 
 
+def test_times_of_two_zones_are_refused():
+    noon, later = {"date": "2026-03-31T12:00+02:00"}, {"date": "2026-03-31T11:00Z"}
+
+    assert "UTC+0200" in create([[noon]]).warnings[0]
+    with pytest.raises(QuireError, match=r"B1.*one zone"):
+        create([[noon, later]])
+
+
 def test_formulas_are_stored_with_their_results_across_sheets():
     summary = [[f("=SUM('Q3 Sales'!B2:B4)"), {"f": 'A1&" units"'}, f("A1>5"), f("1/0")]]
 

@@ -72,7 +72,9 @@ def furnished():
 def test_an_edit_leaves_alone_what_it_has_no_reason_to_touch(furnished, change):
     edited = edit(furnished, change)
 
-    allowed = {SHEET, "xl/styles.xml", "xl/workbook.xml"}
+    allowed = {SHEET, "xl/styles.xml", "xl/workbook.xml", "xl/charts/chart1.xml"}
+    if isinstance(change, ReplaceSheet):
+        allowed.add("xl/sharedStrings.xml")
     if isinstance(change, AppendSheet):
         allowed = allowed - {SHEET} | {"[Content_Types].xml", "xl/_rels/workbook.xml.rels"}
     assert changed_parts(furnished, edited) & parts(furnished).keys() <= allowed
@@ -80,10 +82,10 @@ def test_an_edit_leaves_alone_what_it_has_no_reason_to_touch(furnished, change):
     assert [child.tag for child in after] == [child.tag for child in before]
 
 
-def test_setting_a_cell_changes_that_cell_alone(furnished):
+def test_setting_a_cell_changes_that_cell_and_its_chart_alone(furnished):
     edited = set_cells(furnished, B2=9)
 
-    assert changed_parts(furnished, edited) == {SHEET}
+    assert changed_parts(furnished, edited) == {SHEET, "xl/charts/chart1.xml"}
     cell = load(edited)["Plan"]["B2"]
     assert (cell.value, cell.number_format, cell.font.name) == (9, "€0.00", "Georgia")
 
@@ -331,3 +333,70 @@ def test_a_damaged_workbook_is_refused(damage):
 
     with pytest.raises(QuireError, match="damaged"):
         set_cells(patched(book, {SHEET: damage(parts(book)[SHEET])}), A1=4)
+
+
+def holding(book, text):
+    return [name for name, part in parts(book).items() if text.encode() in part]
+
+
+def charted(book, sheet):
+    for row, values in enumerate([["Osprey", 412], ["Heron", 7], ["Heron", 8]]):
+        sheet.write_row(row, 0, values)
+    sheet.write_formula("B4", "=B1*2", None, 824)
+    chart = book.add_chart({"type": "line"})
+    chart.add_series({"categories": "=Plan!$A$1:$A$4", "values": "=Plan!$B$1:$B$4"})
+    sheet.insert_chart("E9", chart)
+
+
+def cached(book):
+    root = etree.fromstring(parts(book)["xl/charts/chart1.xml"])
+    return [point.findtext("{*}v") for point in root.iter("{*}pt") if point.findtext("{*}v")]
+
+
+@pytest.mark.parametrize("prefixed", [False, True])
+def test_removed_values_are_in_no_part_and_charts_follow_their_cells(prefixed):
+    source, name = foreign(charted), "xl/sharedStrings.xml"
+    if prefixed:
+        strings = re.sub(rb"<(/?)(?=\w)", rb"<\1x:", parts(source)[name])
+        source = patched(source, {name: strings.replace(b"xmlns=", b"xmlns:x=")})
+
+    book = set_cells(source, A1=None, A2="Wren", B1=900)
+
+    assert holding(book, "Osprey") == holding(book, ">412<") == holding(book, ">824<") == []
+    assert [row[0] for row in results(book)] == [None, "Wren", "Heron", None]
+    assert cached(book) == ["Wren", "Heron", "900", "7", "8", "1800"]
+    assert book.warnings == ()
+
+
+def test_a_replaced_sheet_leaves_no_text_or_link_behind():
+    def build(book, sheet):
+        charted(book, sheet)
+        sheet.write_url("C1", "https://a.org/Osprey")
+
+    book = edit(foreign(build), ReplaceSheet("Plan", spec([["Bird", 1]])))
+
+    assert holding(book, "Osprey") == holding(book, "Heron") == []
+
+
+def test_a_copy_of_a_cleared_cell_that_stays_is_named():
+    def build(book, sheet):
+        charted(book, sheet)
+        sheet.write_comment("D1", "Ask Osprey or Heron")
+
+    assert set_cells(foreign(build), A1_A2=None).warnings == (
+        "The removed text 'Osprey' is still in a comment (xl/comments1.xml).",
+    )
+
+
+@pytest.mark.parametrize(
+    ("value", "target"), [("new@a.org", "mailto:new@a.org"), ("withheld", None), (None, None)]
+)
+def test_a_link_follows_the_address_in_its_cell(value, target):
+    source = foreign(lambda book, sheet: sheet.write_url("A1", "mailto:old@a.org"))
+
+    book = set_cells(source, A1=value)
+
+    link = load(book)["Plan"]["A1"].hyperlink
+    assert (link and link.target) == target
+    assert holding(book, "old@") == []
+    assert book.warnings[0].startswith("Plan!A1: The link to mailto:old@a.org")

@@ -7,10 +7,12 @@ from lxml import etree
 from quire_authoring.content import Content, NoteMark
 from quire_authoring.package import RELATIONSHIPS_NAMESPACE, Package, Xml, serialize_xml
 from quire_authoring.pictures import Picture
+from quire_authoring.remains import drop_previews
 from quire_authoring.word.definitions import font, size
 from quire_authoring.word.file import CONTENT_TYPE, WordFile
+from quire_authoring.word.letterhead import clear_but_for_letterhead
 from quire_authoring.word.looks import Looks
-from quire_authoring.word.removal import Sweeper, clear_body, remove_blocks
+from quire_authoring.word.removal import Sweeper, remove_blocks
 from quire_authoring.word.render import Renderer
 from quire_authoring.word.sections import room_at, set_up_page
 from quire_authoring.word.styles import Styles
@@ -37,10 +39,11 @@ def write_docx(
     if job.template is None:
         has_notes = any(isinstance(inline, NoteMark) for inline in content.inlines())
         file, styles = blank_file(job.preset, has_notes)
-        slot = None
+        slot = sweeper = None
     else:
         file = _open_template(job.template, max_bytes)
         styles = Styles(file, job.preset, is_foreign=True)
+        sweeper = Sweeper(file)
         slot = _prepare_template(file, content, job.properties.title)
     set_up_page(file, styles, job.page)
     renderer = Renderer(file, styles, Looks(styles, (), None), job.preset, pictures)
@@ -48,6 +51,9 @@ def write_docx(
         (file.last_section if slot is None else slot).addprevious(block)
     if slot is not None:
         remove_blocks([slot])
+    if sweeper:
+        sweeper.sweep()
+        _drop_template_properties(file.package)
     _write_properties(file.package, job.properties)
     return file.to_bytes()
 
@@ -86,14 +92,23 @@ def _prepare_template(file: WordFile, content: Content, title: str) -> Xml | Non
     """Return the `{{content}}` paragraph. A template without one loses its sample text."""
     slots = (p for p in file.body.iter(W + "p") if text_of(p).strip() == "{{content}}")
     slot = next(slots, None)
-    if slot is None:
-        sweeper = Sweeper(file)
-        clear_body(file, None)
-        sweeper.sweep()
+    if slot is None and (dropped := clear_but_for_letterhead(file)):
+        content.warn(
+            f"The template's text from {dropped[:60]!r} on was left out. To keep it, give the "
+            "template a paragraph that reads {{content}}."
+        )
     if find_matches(paragraphs_in([file.body]), "{{title}}"):
         del content.blocks[0]  # The template shows the title in its own way.
     replace_matches(find_matches(paragraphs_in(file.stories()), "{{title}}"), title, None)
     return slot
+
+
+def _drop_template_properties(package: Package) -> None:
+    """Its title, headings, manager and statistics describe another document."""
+    drop_previews(package)
+    if part := package.related("", "extended-properties"):
+        root = package.edit(part)
+        root[:] = root.findall("{*}Company")
 
 
 def _write_properties(package: Package, properties: Properties) -> None:

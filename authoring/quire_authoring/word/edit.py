@@ -9,12 +9,15 @@ from quire_authoring.pictures import load_pictures
 from quire_authoring.word.create import blank_file
 from quire_authoring.word.editor import Editor
 from quire_authoring.word.file import WordFile
+from quire_authoring.word.links import follow_links, links_in
 from quire_authoring.word.looks import Looks
+from quire_authoring.word.properties import TextChanges
 from quire_authoring.word.removal import Sweeper, mend
 from quire_authoring.word.render import Renderer
 from quire_authoring.word.sections import room_at, set_up_page
 from quire_authoring.word.styles import Styles
 from quire_authoring.word.text import paragraphs_in, text_of
+from quire_authoring.word.tracking import Tracker
 from quire_authoring.word.xml import FALLBACK, W, is_inside
 from quire_model.errors import QuireError
 from quire_model.presets import Preset
@@ -38,6 +41,7 @@ def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) ->
     must_track = _check_protection(file, job, warnings)
     if must_track and not job.reviser.track:
         warnings.append("The document enforces tracked changes, so these edits were tracked.")
+    changes = TextChanges(file)
     if job.rebuild:
         file, styles = _from_plain_text(blocks, job.preset)
         blocks = number_blocks(file.package)
@@ -45,10 +49,18 @@ def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) ->
 
     sweeper, outline = Sweeper(file), _outline(file, styles)
     pictures = load_pictures(job.supplies.images)
-    editor = Editor(file, blocks, styles, job, pictures, job.reviser.track or must_track)
+    tracker = Tracker(file, job.reviser) if job.reviser.track or must_track else None
+    editor, links = Editor(file, blocks, styles, job, pictures, tracker), links_in(file)
     outcomes = tuple(_apply(editor, job, index, content) for index, content in enumerate(contents))
+    warnings += follow_links(file, links, tracker)
     mend(file)
     sweeper.sweep()
+    title = next((edit.title for edit in job.edits if edit.action == "replace"), None)
+    changes.settle(file, title, is_tracked=tracker is not None)
+    if tracker is None:  # Tracked deletions stay in the file by design.
+        replaced = [edit.find for edit in job.edits if edit.action == "replace-text" and edit.find]
+        warnings += changes.copies_left(file, replaced)
+        title = title or changes.title_after(job.registered_title, None)
 
     warnings += [warning for content in contents for warning in content.warnings]
     warnings += _aftermath(file, outline != _outline(file, styles))
@@ -56,6 +68,8 @@ def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) ->
         data=file.to_bytes(),
         before=before,
         outcomes=outcomes,
+        title=title and title[:2000],
+        is_description_gone=changes.is_gone(job.registered_description),
         warnings=tuple(warnings[:MAX_WARNINGS]),
     )
 

@@ -29,14 +29,14 @@ class Editor:
         styles: Styles,
         job: EditDocument,
         pictures: Mapping[str, Picture],
-        track: bool,
+        tracker: Tracker | None,
     ) -> None:
         self._file = file
         self._blocks = blocks
         self._styles = styles
         self._job = job
         self._targets = Targets(blocks, styles)
-        self._tracker = Tracker(file, job.reviser) if track else None
+        self._tracker = tracker
         looks = Looks(styles, blocks, job.preset if job.impose_preset else None)
         self._renderer = Renderer(file, styles, looks, job.preset, pictures)
         self._last_inserted: dict[Xml, Xml] = {}  # By the block that it was put after.

@@ -73,9 +73,12 @@ class WordFile:
 
     def stories(self) -> list[Xml]:
         """Return the body, then the headers, footers and notes."""
+        return [self.body, *map(self.tree, self.story_parts()[1:])]
+
+    def story_parts(self) -> list[str]:
         links = self.package.relationships(self.main).values()
         names = {link.target: None for link in links if link.kind in _OTHER_STORIES}
-        return [self.body, *(self.tree(name) for name in names if name in self.package)]
+        return [self.main, *(name for name in names if name in self.package)]
 
     @property
     def last_section(self) -> Xml:

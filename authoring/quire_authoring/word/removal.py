@@ -17,19 +17,6 @@ _NOTE_PARTS = {
     W + "endnoteReference": "endnotes",
     W + "commentReference": "comments",
 }
-_EMBEDDED = (
-    "image",
-    "hyperlink",
-    "chart",
-    "oleObject",
-    "package",
-    "aFChunk",
-    "hdphoto",
-    "diagramData",
-    "diagramLayout",
-    "diagramQuickStyle",
-    "diagramColors",
-)
 
 
 def clear_body(file: WordFile, tracker: Tracker | None) -> None:
@@ -78,6 +65,14 @@ def mend(file: WordFile) -> None:
             blocks[-1].addnext(w("p"))
 
 
+def drop_broken_ranges(body: Xml) -> None:
+    ends = list(body.iter(*_RANGE_ENDS))
+    pairs = Counter(map(_range, ends))
+    for end in ends:
+        if pairs[_range(end)] == 1:
+            detach(end)
+
+
 def _range(end: Xml) -> tuple[str, str | None]:
     return _RANGE_ENDS[str(end.tag)], end.get(W + "id")
 
@@ -96,51 +91,47 @@ def _remove_if_empty(content: Xml | None) -> None:
 
 
 class Sweeper:
-    """Removes the notes, comments and pictures that only deleted text referred to.
+    """Removes the notes, comments, pictures and links that only deleted text referred to.
 
     Left in the package, they would reach whoever receives the file.
     """
 
     def __init__(self, file: WordFile) -> None:
         self._file = file
-        self._notes, self._links = self._references()
+        self._notes, self._links = self._note_marks(), self._used_links()
 
     def sweep(self) -> None:
-        notes, links = self._references()
-        for kind in set(_NOTE_PARTS.values()):
-            gone = {identifier for part, identifier in self._notes - notes if part == kind}
+        for kind in _NOTE_PARTS.values():  # Comments come last: a footnote may have had one.
+            gone = {
+                identifier for part, identifier in self._notes - self._note_marks() if part == kind
+            }
             if gone and (root := self._file.existing(kind)) is not None:
                 root[:] = [note for note in root if note.get(W + "id") not in gone]
                 if kind == "comments":
                     self._remove_comment_ranges(gone)
-        self._remove_links(self._links - links)
+        package, used = self._file.package, self._used_links()
+        for part, identifiers in self._links.items():
+            if part in package:
+                package.release(part, identifiers - used.get(part, identifiers))
 
-    def _references(self) -> tuple[set[tuple[str, str | None]], set[str]]:
-        marks = self._file.body.iter(*_NOTE_PARTS)
-        notes = {(_NOTE_PARTS[str(mark.tag)], mark.get(W + "id")) for mark in marks}
-        links = self._file.root.xpath("//@r:*", namespaces={"r": R.strip("{}")})
-        return notes, set(map(str, links))
+    def _note_marks(self) -> set[tuple[str, str | None]]:
+        marks = (mark for story in self._file.stories() for mark in story.iter(*_NOTE_PARTS))
+        return {(_NOTE_PARTS[str(mark.tag)], mark.get(W + "id")) for mark in marks}
+
+    def _used_links(self) -> dict[str, set[str]]:
+        file, package = self._file, self._file.package
+        used = {}
+        for part in filter(None, (*file.story_parts(), package.related(file.main, "comments"))):
+            found = file.tree(part).xpath("//@r:*", namespaces={"r": R.strip("{}")})
+            used[part] = identifiers = set(map(str, found))
+            for link in package.relationships(part).values():
+                # SmartArt's drawing, which repeats its text, is named only in its data.
+                if link.kind == "diagramData" and link.id in identifiers and link.target in package:
+                    drawings = package.xml(link.target).iter("{*}dataModelExt")
+                    identifiers.update(drawing.get("relId", "") for drawing in drawings)
+        return used
 
     def _remove_comment_ranges(self, gone: set[str | None]) -> None:
         for end in list(self._file.body.iter(W + "commentRangeStart", W + "commentRangeEnd")):
             if end.get(W + "id") in gone:
                 detach(end)
-
-    def _remove_links(self, identifiers: set[str]) -> None:
-        package, main = self._file.package, self._file.main
-        links = package.relationships(main)
-        gone = [links[i] for i in identifiers if i in links and links[i].kind in _EMBEDDED]
-        for link in gone:
-            package.unrelate(main, link.id)
-        parts = {link.target for link in gone if not link.external}
-        while parts:
-            used = {
-                link.target.lower()
-                for source in ("", *package.names)
-                for link in package.relationships(source).values()
-            }
-            unused = [part for part in parts if part.lower() not in used]
-            links_of = (link for part in unused for link in package.relationships(part).values())
-            parts = {link.target for link in links_of if not link.external}
-            for part in unused:
-                package.remove(part)

@@ -52,7 +52,11 @@ def live_runs(container: Xml) -> Iterator[Xml]:
 
 
 def text_of(paragraph: Xml) -> str:
-    return "".join(_piece(child) for run in live_runs(paragraph) for child in run)
+    return text_of_runs(live_runs(paragraph))
+
+
+def text_of_runs(runs: Iterable[Xml]) -> str:
+    return "".join(_piece(child) for run in runs for child in run)
 
 
 def find_matches(paragraphs: Iterable[Xml], wanted: str) -> list[Match]:
@@ -165,7 +169,7 @@ def _replace_runs(runs: list[Xml], text: str, tracker: Tracker | None) -> None:
     for run in runs:
         parent = run.getparent()
         detach(run)
-        if parent is not None and len(parent) == 0 and parent.tag in (W + "ins", W + "hyperlink"):
+        if parent is not None and len(parent) == 0 and parent.tag == W + "ins":
             detach(parent)
 
 
@@ -179,11 +183,11 @@ def _insert(
     run = w("r", look, *text_children(text))
     (beside.addnext if after else beside.addprevious)(run)
     if tracker:
-        _leave_insertion(run, tracker)
+        leave_insertion(run, tracker)
         tracker.mark_runs([run], "ins")
 
 
-def _leave_insertion(run: Xml, tracker: Tracker) -> None:
+def leave_insertion(run: Xml, tracker: Tracker) -> None:
     """Take a run out of somebody else's tracked insertion, which is split around it."""
     wrapper = run.getparent()
     if wrapper is None or wrapper.tag not in (W + "ins", W + "moveTo"):

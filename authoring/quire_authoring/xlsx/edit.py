@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from quire_authoring.package import Package, is_true
 from quire_authoring.xlsx import markup, sizes
 from quire_authoring.xlsx.append_rows import append_rows
+from quire_authoring.xlsx.changes import follow_changes
 from quire_authoring.xlsx.dependencies import Cells
 from quire_authoring.xlsx.looks import Wish, house_bands
 from quire_authoring.xlsx.new_sheet import NewSheet
@@ -39,6 +40,7 @@ def edit_workbook(job: EditWorkbook, max_bytes: int) -> WrittenWorkbook:
     else:
         written, computed = _change_cells(book, job.edit, wish)
     _warn_of_side_effects(book, written)
+    follow_changes(book)
     changes = [
         Change(sheet=name, range=str(a), cells=(a.bottom - a.top + 1) * (a.right - a.left + 1))
         for name, a in written
@@ -106,7 +108,10 @@ def _warn_of_side_effects(book: Workbook, written: Sequence[Cells]) -> None:
             book.warn(f"Sheet {name!r} is protected in Excel. It was edited, and stays protected.")
         tables = [table.name for table in book.tables_on(sheet)]
         if any(source.get("sheet") == name or source.get("name") in tables for source in sources):
-            book.warn(f"Pivot tables read sheet {name!r}. They are stale until refreshed in Excel.")
+            book.warn(
+                f"Pivot tables read sheet {name!r}. They are stale, and their cache holds the old "
+                "values, until refreshed in Excel."
+            )
         for found in package.relationships(sheet.part).values():
             if found.kind == "pivotTable" and _pivot_area(book, found.target).overlaps(area):
                 book.warn(f"A pivot table on {name!r} will overwrite the new cells when refreshed.")

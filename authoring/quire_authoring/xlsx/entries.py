@@ -24,6 +24,7 @@ class Entry(msgspec.Struct, gc=False):
     value: str | float | bool | None = None
     formula: str | None = None  # Without its `=`.
     restyle: Restyle | None = None
+    utc_offset: str = ""  # Of a time that names its zone.
     date_format: str | None = None  # For a date, unless its cell already shows dates.
 
 
@@ -45,7 +46,9 @@ def read_entry(given: Any, counts_from_1904: bool) -> Entry:
     if formula is not None:
         entry.formula = formula.strip().removeprefix("=")
     if spec.date is not None:
-        entry.value, entry.date_format = _serial(spec.date.strip(), counts_from_1904)
+        entry.value, entry.date_format, entry.utc_offset = _serial(
+            spec.date.strip(), counts_from_1904
+        )
     if spec.format or spec.color or spec.fill or spec.bold is not None:
         entry.restyle = Restyle(
             number_format=spec.format and checked_format(spec.format),
@@ -95,8 +98,8 @@ def _checked(value: Any) -> str | float | bool | None:
 
 
 @lru_cache(maxsize=4096)
-def _serial(text: str, counts_from_1904: bool) -> tuple[float, str]:
-    """Return Excel's count of days for an ISO date or time, and a format that shows all of it."""
+def _serial(text: str, counts_from_1904: bool) -> tuple[float, str, str]:
+    """Return Excel's count of days for an ISO date or time, a format for it, and its UTC offset."""
     is_time = text[2:3] == ":"
     try:
         moment = (
@@ -108,12 +111,16 @@ def _serial(text: str, counts_from_1904: bool) -> tuple[float, str]:
         raise ValueError(
             f"{text[:40]!r} is not an ISO date. Write it as 2026-03-31, 2026-03-31T14:30 or 14:30"
         ) from None
-    # Excel has no time zones, so the time stays as it was written.
+    offset = moment.strftime("%z")
     moment, seconds = moment.replace(tzinfo=None), ":ss" if moment.second else ""
     if is_time:
-        return (moment - datetime.min) / timedelta(days=1), f"hh:mm{seconds}"
+        return (moment - datetime.min) / timedelta(days=1), f"hh:mm{seconds}", offset
     if moment.year < (1904 if counts_from_1904 else 1900):
         raise ValueError(f"{text} is earlier than this workbook's first date. Give it as text")
     days = (moment - (_ZERO_1904 if counts_from_1904 else _ZERO_1900)) / timedelta(days=1)
     days -= moment < _AFTER_FALSE_LEAP_DAY
-    return (days, MOMENT_FORMAT + seconds) if ":" in text else (int(days), DATE_FORMAT)
+    return (
+        (days, MOMENT_FORMAT + seconds, offset)
+        if ":" in text or days % 1
+        else (int(days), DATE_FORMAT, offset)
+    )

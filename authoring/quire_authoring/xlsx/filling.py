@@ -96,6 +96,8 @@ class Filler:
         ):
             own = markup.style_of(old)
             return markup.with_style(old, self._styles.derive(own, entry.restyle or Restyle()))
+        if entry.utc_offset:
+            self._keep_to_one_zone(entry.utc_offset)
         if entry.date_format:
             style = self._for_date(style, entry.date_format)
         if entry.restyle:
@@ -110,6 +112,18 @@ class Filler:
         elif isinstance(value, str) and value[0] in "=+-@'":
             style = self._styles.derive(style, _LITERAL)
         return markup.value_cell(address, style, value)
+
+    def _keep_to_one_zone(self, offset: str) -> None:
+        """Excel has no time zones, so it would sort and subtract times of two zones wrongly."""
+        book = self._book
+        if book.utc_offset is None:
+            book.utc_offset = offset
+            book.warn(f"Excel has no time zones: the times are stored as written, in UTC{offset}.")
+        elif offset != book.utc_offset:
+            raise ValueError(
+                f"this time is in UTC{offset} and an earlier one in UTC{book.utc_offset}, but "
+                "Excel has no time zones. Give all times in one zone, or without any"
+            )
 
     def _for_date(self, style: int, date_format: str) -> int:
         key = (style, date_format)

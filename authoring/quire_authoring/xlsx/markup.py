@@ -6,7 +6,7 @@ million elements takes ten times the time and memory.
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -129,10 +129,15 @@ def with_formula(cell: str, text: str | None, options: dict[str, str] | None = N
     return FORMULA.sub(lambda _: element, cell, count=1)
 
 
-def value_of(cell: str, shared_strings: "list[str]") -> Value:
+def text_in(item: str) -> str:
+    """Return the text of an inline or a shared string."""
+    return unspell(html.unescape("".join(_TEXT.findall(item)).replace("\r\n", "\n")))
+
+
+def value_of(cell: str, shared_string: Callable[[int], str]) -> Value:
     kind = attributes(cell).get("t", "n")
     if kind == "inlineStr":
-        return unspell(html.unescape("".join(_TEXT.findall(cell))))
+        return text_in(cell)
     stored = _VALUE.search(cell)
     if not stored or not stored[1]:
         return None
@@ -143,7 +148,7 @@ def value_of(cell: str, shared_strings: "list[str]") -> Value:
         return is_true(text)
     try:
         if kind in ("s", "n"):
-            return shared_strings[int(text)] if kind == "s" else float(text)
+            return shared_string(int(text)) if kind == "s" else float(text)
     except (ValueError, IndexError):
         return None
     return unspell(text)

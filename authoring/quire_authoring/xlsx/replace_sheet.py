@@ -107,12 +107,24 @@ def _remove_pivot_tables(book: Workbook, sheet: Sheet) -> None:
             f"Slicers or charts may rely on the pivot table on sheet {sheet.name!r}. Put the new "
             "data on another sheet with append-sheet.",
         )
-    for pivot in pivots:
-        package.unrelate(sheet.part, pivot.id)
-        package.remove(pivot.target)
+    caches = {package.related(pivot.target, "pivotCacheDefinition") for pivot in pivots}
+    package.release(sheet.part, [pivot.id for pivot in pivots])
+    others = book.parts_of_type("pivotTable+xml")
+    _remove_pivot_caches(
+        book, caches - {package.related(p, "pivotCacheDefinition") for p in others}
+    )
     for selection in sheet.root.findall(".//{*}pivotSelection"):
         markup.remove(selection)
     book.warn("The sheet's pivot tables went with its old cells.")
+
+
+def _remove_pivot_caches(book: Workbook, parts: set[str | None]) -> None:
+    links = book.package.relationships(book.part)
+    for entry in book.root.findall("{*}pivotCaches/*"):
+        if (link := links.get(entry.get(book.id_attribute, ""))) and link.target in parts:
+            holder = markup.ensure(book.package.edit(book.part), "pivotCaches")
+            markup.remove(entry if len(holder) > 1 else holder)
+            book.package.release(book.part, [link.id])
 
 
 def _refit(book: Workbook, table: Table, spec: SheetSpec, area: Area) -> list[Cells]:

@@ -31,6 +31,7 @@ class Sheet:
         self.part = part
         self.root, self.rows = _split(data, part) or _normalise(data, part)
         self.changed = False
+        self.as_read = self.with_rows(dict(self.rows))
 
     def cell(self, row: int, column: int) -> str | None:
         found = self._find(row, column)
@@ -192,7 +193,7 @@ def _normalise(data: bytes, part: str) -> tuple[Xml, dict[int, str]]:
             for cell in children(row, "c"):
                 place = parse_area(cell.get("r", ""))
                 column = place.left if place else column + 1
-                cells.append(_plain(cell, r=f"{letters(column)}{number}"))
+                cells.append(plain(cell, r=f"{letters(column)}{number}"))
             rows[number] = f"{_start_tag(row, r=str(number))}{''.join(cells)}</row>"
             row.clear()
     except (etree.XMLSyntaxError, ValueError):
@@ -219,7 +220,8 @@ def _start_tag(element: Xml, **first: str) -> str:
     return f"<{local_name(element)}{markup.spell_attributes(first | escaped)}>"
 
 
-def _plain(element: Xml, **first: str) -> str:
-    inner = "".join(_plain(child) for child in element.iterchildren("{*}*"))
+def plain(element: Xml, **first: str) -> str:
+    """Spell an element as Excel does."""
+    inner = "".join(plain(child) for child in element.iterchildren("{*}*"))
     content = inner or markup.escape(element.text or "").replace("\r", "&#13;")
     return f"{_start_tag(element, **first)}{content}</{local_name(element)}>"

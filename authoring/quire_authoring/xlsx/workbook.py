@@ -18,6 +18,7 @@ from quire_authoring.package import (
 from quire_authoring.xlsx import markup
 from quire_authoring.xlsx.markup import CONTENT_TYPE, Value, add, children, ensure
 from quire_authoring.xlsx.sheet import Sheet
+from quire_authoring.xlsx.strings import SharedStrings
 from quire_authoring.xlsx.styles import Styles
 from quire_authoring.xlsx.tables import Table
 from quire_model.anchors import Area
@@ -42,8 +43,11 @@ class Workbook:
             )
         self.root = package.xml(self.part)
         self.namespace = etree.QName(self.root).namespace
-        self._relations = STRICT_RELATIONSHIPS if package.is_strict else OFFICE_RELATIONSHIPS
+        relations = STRICT_RELATIONSHIPS if package.is_strict else OFFICE_RELATIONSHIPS
+        self.id_attribute = f"{{{relations}}}id"
+        self.strings = SharedStrings(package, self.part)
         self.warnings: list[str] = []
+        self.utc_offset: str | None = None  # Of the times that this job has written.
         self._sheets: dict[str, Sheet] = {}
         relationships = package.relationships(self.part)
         self.names: list[str] = []  # Of all tabs, in order. Chart sheets are tabs with no cells.
@@ -97,7 +101,7 @@ class Workbook:
     def link(self, element: Xml, source: str, kind: str, target: str) -> str:
         """Point an element of the part `source` at another part."""
         identifier = self.package.relate(source, kind, target)
-        element.set(f"{{{self._relations}}}id", identifier)
+        element.set(self.id_attribute, identifier)
         return identifier
 
     def new_part(self, pattern: str, data: bytes, content_type: str) -> str:
@@ -147,7 +151,7 @@ class Workbook:
         return self.value_in(sheet.cell(row, column) or "")
 
     def value_in(self, cell: str) -> Value:
-        return markup.value_of(cell, self._shared_strings if 't="s"' in cell else [])
+        return markup.value_of(cell, self.strings.__getitem__)
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings and len(self.warnings) < MAX_WARNINGS:
@@ -169,16 +173,6 @@ class Workbook:
             if sheet.changed:
                 self.package.write(sheet.part, sheet.to_bytes())
         return self.package.to_bytes()
-
-    @cached_property
-    def _shared_strings(self) -> list[str]:
-        part = self.package.related(self.part, "sharedStrings")
-        return [
-            markup.unspell(
-                "".join(t.text or "" for t in (*e.findall("{*}t"), *e.findall("{*}r/{*}t")))
-            )
-            for e in (children(self.package.xml(part), "si") if part else ())
-        ]
 
     def _beside(self, name: str) -> str:
         return self.part[: self.part.rfind("/") + 1] + name

@@ -1,0 +1,76 @@
+"""A title or description that repeats a paragraph does not outlive it."""
+
+from collections.abc import Iterator
+
+from quire_authoring.package import Xml
+from quire_authoring.remains import drop_previews, name_copies
+from quire_authoring.word.file import WordFile
+from quire_authoring.word.text import paragraphs_in, text_of
+
+SHORTEST_EXCERPT = 150  # Characters. A text this long may be a paragraph's opening, cut short.
+
+
+class TextChanges:
+    """Made before an edit, to tell afterwards which text went."""
+
+    def __init__(self, file: WordFile) -> None:
+        self._before = _texts(file)
+        self._after: dict[Xml, str] = {}
+
+    def settle(self, file: WordFile, new_title: str | None, is_tracked: bool) -> None:
+        """Bring the file's properties in line with its text."""
+        self._after = _texts(file)
+        if not self._removed():
+            return
+        drop_previews(file.package)
+        for part, element in _properties(file):
+            old = element.text or ""
+            if str(element.tag).endswith(("}title", "}lpstr")):
+                new = None if is_tracked else self.title_after(old, new_title)
+            else:
+                new = "" if self.is_gone(old) else None
+            if new is not None:
+                file.package.edit(part)
+                element.text = new
+
+    def is_gone(self, copy: str) -> bool:
+        return bool(_sources(copy, self._before)) and not _sources(copy, self._after)
+
+    def title_after(self, title: str, new_title: str | None) -> str | None:
+        """Return what takes a title's place, or None if it stays."""
+        if not self.is_gone(title):
+            return None
+        return new_title or self._after.get(_sources(title, self._before)[0], "")
+
+    def copies_left(self, file: WordFile, replaced: list[str]) -> list[str]:
+        shown = "\n".join(self._after.values())
+        gone = [phrase for phrase in replaced if phrase not in shown] + self._removed()
+        return name_copies(file.package, gone, shown.__contains__, {})
+
+    def _removed(self) -> list[str]:
+        kept = set(self._after.values())
+        return [text for text in dict.fromkeys(self._before.values()) if text and text not in kept]
+
+
+def _texts(file: WordFile) -> dict[Xml, str]:
+    return {p: " ".join(text_of(p).split()) for p in paragraphs_in(file.stories())}
+
+
+def _sources(copy: str, texts: dict[Xml, str]) -> list[Xml]:
+    copy = " ".join(copy.split())
+    is_excerpt = len(copy) >= SHORTEST_EXCERPT
+    return [
+        paragraph
+        for paragraph, text in texts.items()
+        if copy and (text.startswith(copy) if is_excerpt else text == copy)
+    ]
+
+
+def _properties(file: WordFile) -> Iterator[tuple[str, Xml]]:
+    for kind, paths in (
+        ("core-properties", ("{*}title", "{*}subject", "{*}description")),
+        ("extended-properties", ("{*}TitlesOfParts//{*}lpstr",)),
+    ):
+        if part := file.package.related("", kind):
+            root = file.package.xml(part)
+            yield from ((part, element) for path in paths for element in root.findall(path))
