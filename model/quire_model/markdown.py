@@ -131,7 +131,9 @@ def clean_element(element: Element) -> str:
         case Table():
             return table_markdown(element)
         case Figure():
-            return guard_line_start(escape(" ".join(element.labels)))
+            # Only on a PDF's page does the caption stand beside the figure as a block too.
+            words = " ".join(element.labels) if element.box else element.text
+            return guard_line_start(escape(words))
         case Annotation():
             return annotation_markdown(element) if element.text else ""
         case Link():

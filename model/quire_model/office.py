@@ -16,6 +16,8 @@ from quire_model.pages import Metadata, Notice, Page
 
 # Cells carry no marks, so a tracked change in a table is an annotation of one of these subtypes.
 CHANGE_SUBTYPES = ("Insertion", "Deletion")
+# Stands by a row that a filter hides. Such a row is content: only the view was narrowed.
+FILTERED_MARK = "(filtered out)"
 
 
 class ReadOffice(Job):
@@ -44,6 +46,7 @@ class Entry(Record, kw_only=True):
     # A sheet's table leaves out empty rows and columns: these are the numbers of those it has.
     rows: tuple[RowNumber, ...] = ()
     columns: tuple[ColumnNumber, ...] = ()
+    filtered_rows: frozenset[RowNumber] = frozenset()  # Those of `rows` that a filter hides.
     formulas: tuple[Formula, ...] = ()
     fields: tuple[FormField, ...] = ()  # A DOCX block's controls, whose values are in its text.
 
@@ -53,6 +56,10 @@ class Entry(Record, kw_only=True):
             isinstance(table, Table) and size == (table.row_count, table.column_count)
         ):
             raise ValueError("the row and column numbers do not fit the table")
+
+    def is_filtered(self, row: int) -> bool:
+        """Say whether a filter hides this row of a table, counted from 1."""
+        return bool(self.rows) and self.rows[row - 1] in self.filtered_rows
 
     def place_of_rows(self, first: int, last: int) -> Place:
         """Return the narrowest place that holds these rows of a table, counted from 1."""
@@ -102,7 +109,6 @@ class Tally(Record, kw_only=True):
     figures: Count = 0
     comments: Count = 0
     changes: Count = 0
-    hidden: Count = 0
 
 
 class Image(Record, kw_only=True):

@@ -106,6 +106,7 @@ class PlainPage(Record, kw_only=True):
     number: Ordinal
     text: str
     needs_ocr: bool = False
+    has_picture: bool = False  # One whose text, if it has any, is not in `text`.
 
 
 class Metadata(Record, kw_only=True, rename="camel"):

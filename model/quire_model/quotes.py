@@ -15,3 +15,4 @@ class QuoteCheck(msgspec.Struct, frozen=True, kw_only=True):
     page_label: str | None = None  # The printed number of that page.
     passage: str | None = None  # The source's wording, for `differs`.
     differences: tuple[str, ...] = ()  # In words.
+    is_filtered: bool = False  # It stands in a row that a filter hides.

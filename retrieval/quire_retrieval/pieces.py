@@ -9,7 +9,7 @@ import msgspec
 from quire_model.anchors import Place
 from quire_model.elements import Annotation, Block, Element, Link, Mark, Table
 from quire_model.markdown_text import inline_markdown
-from quire_model.office import Entry, current_text
+from quire_model.office import FILTERED_MARK, Entry, current_text
 
 MAX_PIECE_CHARS = 320
 # A file without pages is ranked in stretches about as long as a printed page.
@@ -78,7 +78,9 @@ class Cutter:
                 kind: Kind = "header" if number <= table.header_rows else "row"
                 texts = (" ".join(cell.split()).replace("|", "\\|") for cell in cells)
                 place = entry.place_of_rows(number, number)
-                yield Piece(kind, self._count, place, self._path.titles, f"| {' | '.join(texts)} |")
+                text = f"| {' | '.join(texts)} |"
+                markup = f"{text} {FILTERED_MARK}" if entry.is_filtered(number) else None
+                yield Piece(kind, self._count, place, self._path.titles, text, markup)
 
 
 def stretches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

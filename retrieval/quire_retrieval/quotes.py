@@ -14,7 +14,7 @@ from rapidfuzz import fuzz
 from quire_model.anchors import Area, PagePlace, Place, SheetPlace, covers
 from quire_model.elements import Block, Cell, Table
 from quire_model.errors import QuireError
-from quire_model.office import Entry, Part, current_text, with_struck_text
+from quire_model.office import FILTERED_MARK, Entry, Part, current_text, with_struck_text
 from quire_model.pages import PlainPage
 from quire_model.quotes import QuoteCheck
 from quire_retrieval.documents import Document, plain_pages
@@ -39,6 +39,7 @@ _BEFORE_NOTE_MARK = re.compile(r"(?:[^\W\d]{4}|[.,;:)”\"])$")  # Not the m of 
 
 
 async def verify_quote(document: Document, place: Place | None, quote: str) -> QuoteCheck:
+    quote = quote.replace(f" {FILTERED_MARK}", "")
     readings = Quote.readings(quote[:MAX_QUOTE_CHARS])
     if not readings or len(quote) > MAX_QUOTE_CHARS:
         raise QuireError("invalid_quote", f"A quote needs 1 to {MAX_QUOTE_CHARS:,} characters.")
@@ -145,6 +146,7 @@ class _Hunt:
             for places in text.find(quotes):
                 label = part.label if _page_of(places[0]) == part.number else None
                 found = QuoteCheck(verdict="exact", place=_spanning(places), page_label=label)
+                found = replace(found, is_filtered=_is_filtered(places, visible))
                 if self._is_at_anchor(places):
                     return found
                 self.moved = self.moved or replace(found, verdict="moved")
@@ -277,6 +279,11 @@ def _place_of(entry: Entry, cell: Cell | None) -> Place:
         return entry.place
     row, column = entry.rows[cell.row - 1], entry.columns[cell.column - 1]
     return SheetPlace(entry.place.sheet, Area(row, column, row, column))
+
+
+def _is_filtered(places: Iterable[Place], entries: Iterable[Entry]) -> bool:
+    rows = {place.area.top for place in places if isinstance(place, SheetPlace) and place.area}
+    return any(rows & entry.filtered_rows for entry in entries)
 
 
 def _page_of(place: Place) -> int | None:

@@ -9,6 +9,8 @@ from typing import Self
 
 import msgspec
 
+from quire_model.omissions import Omissions
+from quire_model.pages import Notice
 from quire_retrieval.library.sources import FileVersion
 from quire_retrieval.pieces import Piece, text_of
 from quire_retrieval.text_index import Row, TextIndex
@@ -43,6 +45,7 @@ class Span(msgspec.Struct, kw_only=True):
     chars: int = 0
     scans: list[int] = []  # Pages found to need OCR, which a later span holds.
     illegible: list[int] = []  # Scans in which OCR found no text.
+    omitted: list[Notice] = []
     version: FileVersion | None = None  # Saves hashing the unchanged file after a restart.
     wanted_at: float = 0.0
 
@@ -100,6 +103,7 @@ class Coverage:
         self.leaf_count: int | None = None
         self.indexed: set[int] = set()
         self.illegible: set[int] = set()
+        self.omissions = Omissions()
         self._scans: set[int] = set()
 
     def lacks(self, span: Span) -> bool:
@@ -113,6 +117,7 @@ class Coverage:
         self.leaf_count = span.leaf_count
         self.indexed.update(span.numbers)
         self.illegible.update(span.illegible)
+        self.omissions.add(span.omitted)
         self._scans.update(span.scans)
 
     @property

@@ -78,14 +78,17 @@ def test_a_workbook_reads_as_displayed(tmp_path, date_1904):
     assert [formula.text for formula in workbook.entries[2].formulas] == ["=B4/0"]
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
-def test_the_old_binary_format_reads_the_same(tmp_path):
-    (tmp_path / "a.xlsx").write_bytes(xlsx(report))
+def as_xls(tmp_path, data):
+    (tmp_path / "a.xlsx").write_bytes(data)
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", "xls", "a.xlsx"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    return Read(tmp_path, "a.xls", (tmp_path / "a.xls").read_bytes())
 
-    assert_is_the_report(Read(tmp_path, "a.xls", (tmp_path / "a.xls").read_bytes()))
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_the_old_binary_format_reads_the_same(tmp_path):
+    assert_is_the_report(as_xls(tmp_path, xlsx(report)))
 
 
 def test_shared_formulas_move_and_uncalculated_ones_are_announced(tmp_path):
@@ -139,3 +142,67 @@ def test_cells_that_cannot_be_seen_are_hidden_and_struck_ones_marked(tmp_path, h
 
     assert read.tables[0].text == "band\n~~old~~" + "\nwhite" * has_other_fills
     assert read.texts("hidden") == ["blank" + "\nwhite" * (not has_other_fills)]
+
+
+def orders(book, sheet, kind="sheet"):
+    rows = [["Town", "Sum"], ["Leeds", 1], ["Derby", 2], ["Ripon", 3]]
+    for index, row in enumerate(rows):
+        sheet.write_row(index, 0, row)
+    sheet.write("A7", "Margin")
+    for index in (2, 6):
+        sheet.set_row(index, None, None, {"hidden": True})
+    if kind == "table":
+        sheet.add_table("A1:B4", {"columns": [{"header": name} for name in rows[0]]})
+    else:
+        sheet.autofilter("A1:B4")
+    if kind == "sheet":
+        sheet.filter_column_list("A", ["Leeds", "Ripon"])
+    sheet.write("B2", 1, book.add_format({"font_color": "white"}))
+    sheet.set_header('&L&"Arial,Bold"&12R&&D &KFF0000draft&R&A')
+    sheet.set_footer("&CPage &P of &N")
+
+
+def assert_are_the_orders(read):
+    (entry,) = (entry for entry in read.entries if entry.element in read.tables)
+    assert entry.element.text == "Town | Sum\nLeeds | \nDerby | 2\nRipon | 3"
+    assert entry.filtered_rows == {3}
+    assert read.texts("hidden") == [" | 1\nMargin | "]
+    assert (read.texts("header"), read.texts("footer")) == (["R&D draft Q3"], [])
+
+
+@pytest.mark.parametrize("kind", ["sheet", "table", "advanced"])
+def test_filtered_rows_are_content_and_rows_hidden_by_hand_are_not(tmp_path, kind):
+    data = xlsx(lambda book, sheet: orders(book, sheet, kind))
+    if kind == "table":
+        criterion = (
+            '<filterColumn colId="0"><filters><filter val="Leeds"/></filters></filterColumn>'
+        )
+        data = patched(data, 'Filter ref="A1:B4"/>', f'Filter ref="A1:B4">{criterion}</autoFilter>')
+    if kind == "advanced":
+        data = patched(data, '<autoFilter ref="A1:B4"/>', "")
+        data = patched(data, "<dimension", '<sheetPr filterMode="1"/><dimension')
+
+    assert_are_the_orders(Read(tmp_path, "a.xlsx", data))
+
+
+def test_a_filter_with_no_criterion_hides_no_row(tmp_path):
+    read = Read(tmp_path, "a.xlsx", xlsx(lambda book, sheet: orders(book, sheet, "unused")))
+
+    assert "Derby" in read.texts("hidden")[0]
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_the_old_binary_format_filters_hides_and_prints_the_same(tmp_path):
+    assert_are_the_orders(as_xls(tmp_path, xlsx(orders)))
+
+
+def test_white_text_is_seen_only_where_a_table_or_a_condition_may_paint(tmp_path):
+    def fill(book, sheet):
+        white = book.add_format({"font_color": "white"})
+        sheet.add_table("A1:A2", {"columns": [{"header": "head", "header_format": white}]})
+        sheet.conditional_format("A3", {"type": "2_color_scale"})
+        sheet.write_column("A2", ["body", "scale", "outside"], white)
+
+    read = Read(tmp_path, "a.xlsx", xlsx(fill))
+
+    assert (read.tables[0].text, read.texts("hidden")) == ("head\nscale", ["body\noutside"])

@@ -222,3 +222,28 @@ ENTITY = '<!DOCTYPE d [<!ENTITY e "boom">]><w:document '
 def test_a_file_that_cannot_be_read_names_the_cause(tmp_path, name, data, cause):
     with pytest.raises(QuireError, match=cause):
         Read(tmp_path, name, data, max_decompressed_bytes=200_000)
+
+
+def floating(behind=1, wrap="None", height_pt=400):
+    return p(
+        f'<w:r><w:drawing><x:anchor xmlns:x="urn:x" behindDoc="{behind}"><x:wrap{wrap}/>'
+        f'<x:extent cy="{height_pt * 12700}"/></x:anchor></w:drawing></w:r>'
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "header", "is_hidden"),
+    [
+        (floating(), "", False),
+        (floating(behind=0), "", True),
+        (floating(wrap="Square"), "", True),
+        (floating() + p('<w:r><w:br w:type="page"/></w:r>'), "", True),
+        ("", floating(behind=0), False),
+        ("", floating(height_pt=40), True),
+    ],
+    ids=["behind", "in front", "beside", "a page before", "a header's backdrop", "a logo"],
+)
+def test_white_text_is_seen_only_where_a_shape_may_lie_behind(tmp_path, body, header, is_hidden):
+    data = docx(body + p(run("white", '<w:color w:val="FFFFFF"/>')), header=header)
+
+    assert Read(tmp_path, "a.docx", data).texts("hidden" if is_hidden else "body") == ["white"]

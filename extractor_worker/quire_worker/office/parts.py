@@ -19,6 +19,7 @@ from quire_model.office import (
     Tally,
     current_text,
 )
+from quire_model.omissions import Omissions
 from quire_worker.office.findings import Findings
 
 PART_CHARS = 24_000  # About one reply.
@@ -133,6 +134,7 @@ class _Summary:
         self._outline: list[Heading] = []
         self._images: dict[str, Image] = {}
         self._tally = Tally()
+        self._omissions = Omissions()
 
     def add(self, entries: Sequence[Entry]) -> Part:
         """Take note of the entries, and return them as the next part."""
@@ -141,7 +143,9 @@ class _Summary:
         self._extents.append(Extent(first, last, _sheet(entries[0])))
         for entry in entries:
             self._count(entry)
-        return Part(number=len(self._extents), entries=tuple(entries))
+        part = Part(number=len(self._extents), entries=tuple(entries))
+        self._omissions.add_part(part, shows_margins=True)
+        return part
 
     def info(self, findings: Findings) -> OfficeInfo:
         return OfficeInfo(
@@ -151,12 +155,11 @@ class _Summary:
             sheets=tuple(findings.sheets),
             images=tuple(self._images.values())[:MAX_LISTED],
             tally=self._tally,
-            warnings=tuple(findings.warnings),
+            warnings=(*findings.warnings, *self._omissions.notices),
         )
 
     def _count(self, entry: Entry) -> None:
         element, tally = entry.element, self._tally
-        tally.hidden += element.layer == "hidden"
         if element.layer != "body":
             return
         match element:

@@ -18,7 +18,7 @@ def read_content(page: pymupdf.Page) -> PageContent:
     flags = _TEXT_FLAGS | pymupdf.TEXT_PRESERVE_IMAGES | pymupdf.TEXT_COLLECT_VECTORS
     textpage = page.get_textpage(None if _may_shade(page) else _EVERYWHERE, flags)
     paint_order = textpage
-    images, has_drawings = _survey_graphics(textpage)
+    images, has_drawings = survey_graphics(textpage)
     if images or _is_tagged(page):
         # Listing a text page that holds images would decode and encode every one of them.
         textpage = page.get_textpage(_EVERYWHERE, _TEXT_FLAGS | pymupdf.TEXT_COLLECT_STRUCTURE)
@@ -50,7 +50,7 @@ def read_lines(page: pymupdf.Page) -> list[Line]:
     return [transform_line(line, matrix) for line in lines] if page.rotation else lines
 
 
-def _survey_graphics(textpage: pymupdf.TextPage) -> tuple[list[Box], bool]:
+def survey_graphics(textpage: pymupdf.TextPage) -> tuple[list[Box], bool]:
     """Return the boxes of the images, and whether any path is painted."""
     images, has_drawings = [], False
     block = textpage.this.m_internal.first_block

@@ -6,17 +6,21 @@ import pymupdf
 from pymupdf import mupdf
 
 from quire_model.geometry import Box
+from quire_model.omissions import could_hold_text
 from quire_model.pages import PlainPage
+from quire_worker.pdf.content_reader import survey_graphics
 from quire_worker.pdf.objects import as_name, as_text, get
 from quire_worker.pdf.ocr.need import MAX_STAMP_CHARACTERS, looks_outlined, looks_scanned
 from quire_worker.pdf.text import clean, is_meaningless, reads_as_words
 
+MIN_BACKDROP_SHARE = 0.9
 _WITH_CODES = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES
 _WITH_REPLACEMENTS = _WITH_CODES & ~pymupdf.TEXT_CID_FOR_UNKNOWN_UNICODE
 
 
 def read_plain_page(page: pymupdf.Page) -> PlainPage:
-    text = page.get_textpage(flags=_WITH_REPLACEMENTS).extractText()
+    textpage = page.get_textpage(flags=_WITH_REPLACEMENTS | pymupdf.TEXT_PRESERVE_IMAGES)
+    text = textpage.extractText()
     unusable = False
     if not text.isascii() and is_meaningless(text):
         codes = page.get_textpage(flags=_WITH_CODES).extractText()
@@ -26,7 +30,21 @@ def read_plain_page(page: pymupdf.Page) -> PlainPage:
             unusable = True
     needs_ocr = unusable or _is_scan(page, text)
     text = "\n".join([text, *_comments(page)])
-    return PlainPage(number=page.number + 1, text=clean(text), needs_ocr=needs_ocr)
+    return PlainPage(
+        number=page.number + 1,
+        text=clean(text),
+        needs_ocr=needs_ocr,
+        has_picture=not needs_ocr and _has_picture(page, textpage),
+    )
+
+
+def _has_picture(page: pymupdf.Page, textpage: pymupdf.TextPage) -> bool:
+    """An image behind the whole page is a scan under its own text, or a backdrop."""
+    frame = page.rect
+    return any(
+        could_hold_text(image) and image.area < MIN_BACKDROP_SHARE * frame.width * frame.height
+        for image in survey_graphics(textpage)[0]
+    )
 
 
 def _comments(page: pymupdf.Page) -> Iterator[str]:

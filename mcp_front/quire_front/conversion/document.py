@@ -16,8 +16,9 @@ from quire_model.flow_markdown import clean_flow_pieces
 from quire_model.formats import require_format
 from quire_model.jobs import ExtractPages
 from quire_model.markdown import clean_markdown_pieces
-from quire_model.office import OfficeInfo, OfficeResult, Part, ReadOffice
-from quire_model.pages import Notice, Page
+from quire_model.office import OfficeInfo, OfficeResult, Part, ReadOffice, part_of_page
+from quire_model.omissions import HIDDEN_CELLS, HIDDEN_TEXT, MARGINS, Omissions
+from quire_model.pages import Page
 from quire_retrieval.library import Library, Source
 from quire_retrieval.library.pdf_jobs import describe, error_page, sample_profile
 
@@ -27,8 +28,6 @@ OutputFormat = Literal["md", "json"]
 PageProgress = Callable[[int, int], None]  # Pages found, pages finished.
 
 JSON_FORMAT_VERSION = 1
-# These say nothing about the text that was written.
-_UNREPORTED = ("link_", "annotation_fields_", "invalid_geometry", "layout_ambiguous")
 
 
 class Order(msgspec.Struct, frozen=True):
@@ -40,10 +39,10 @@ class Outcome(msgspec.Struct):
     failed_pages: list[int] = []
     notices: dict[str, str] = {}  # The first message under each code.
 
-    def note(self, notices: Iterable[Notice]) -> None:
-        for notice in notices:
-            if not notice.code.startswith(_UNREPORTED):
-                self.notices.setdefault(notice.code, notice.message)
+    def note(self, omissions: Omissions, order: Order) -> None:
+        # JSON holds every layer.
+        kept = (HIDDEN_TEXT, HIDDEN_CELLS, MARGINS) if order.format == "json" else ()
+        self.notices = {it.code: it.message for it in omissions.notices if it not in kept}
 
 
 async def convert_document(
@@ -68,12 +67,12 @@ async def _convert_pdf(
         stored.password = order.password
         subject = await stored.subject()
         info = await describe(pool, subject)
-        outcome.note(info.warnings)
+        omissions = Omissions(info.warnings)
         progress(info.page_count, 0)
         profile = await sample_profile(pool, subject)
 
         def pieces(arriving: Iterator[Page]) -> Iterator[bytes]:
-            pages = _noted(_in_order(arriving), outcome)
+            pages = _noted(_in_order(arriving), outcome, omissions)
             if order.format == "json":
                 return _json_pieces(source, "pages", pages, lambda: info)
             return map(str.encode, clean_markdown_pieces(_with_tables_joined(pages)))
@@ -89,13 +88,14 @@ async def _convert_pdf(
 
             runner = PageRunner(pool, subject, make_job, Page, receive)
             await runner.run(range(1, info.page_count + 1))
+    outcome.note(omissions, order)
     return outcome
 
 
 async def _convert_office(
     library: Library, source: Source, job: ReadOffice, order: Order, target: BinaryIO
 ) -> Outcome:
-    outcome, info = Outcome(), OfficeInfo()
+    outcome, omissions, info = Outcome(), Omissions(), OfficeInfo()
 
     def pieces(parts: Iterator[Part]) -> Iterator[bytes]:
         if order.format == "json":
@@ -106,13 +106,15 @@ async def _convert_office(
 
         async def receive(result: OfficeResult) -> None:
             nonlocal info
-            outcome.note(result.warnings)
+            omissions.add(result.warnings)
             if isinstance(result, Part):
+                omissions.add_part(result)
                 write(result)
             else:
                 info = result
 
         await library.pool.stream(job, OfficeResult, receive, await stored.subject())
+    outcome.note(omissions, order)
     return outcome
 
 
@@ -143,9 +145,9 @@ def _in_order(pages: Iterable[Page]) -> Iterator[Page]:
             number += 1
 
 
-def _noted(pages: Iterable[Page], outcome: Outcome) -> Iterator[Page]:
+def _noted(pages: Iterable[Page], outcome: Outcome, omissions: Omissions) -> Iterator[Page]:
     for page in pages:
-        outcome.note(page.warnings)
+        omissions.add_part(part_of_page(page))
         if page.content_class == "error":
             outcome.failed_pages.append(page.number)
             # The gap must show to somebody who sees only the output.

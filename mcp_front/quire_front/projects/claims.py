@@ -139,9 +139,6 @@ async def _in_source(services: Services, entry: Entry, citation: Citation) -> Cl
     async with open_document(services.library, source) as document:
         place = parse_place(citation.place, document.format) if citation.place else None
         found = await verify_quote(document, place, citation.quote)
-    if source.sha256 == citation.source_hash and found.verdict not in _PRESENT:
-        # The same bytes say the same, even if an upgrade or a setting now reads them otherwise.
-        found = QuoteCheck(verdict="exact")
     claim = msgspec.structs.replace(
         _claim(entry, citation, "missing" if found.verdict == "hidden" else found.verdict),
         source_changed=True,

@@ -7,6 +7,7 @@ from quire_front.reading.context import Reading
 from quire_front.reading.filling import fitted, size_of
 from quire_front.reading.summary import read_on, survey_of
 from quire_model.office import Part, part_of_page
+from quire_model.omissions import Omissions
 from quire_retrieval.documents import plain_pages
 from quire_retrieval.library import PdfDocument
 from quire_retrieval.passages import PASSAGE_BYTES, Passage, rank_pages, rank_passages
@@ -18,8 +19,12 @@ MIN_PASSAGE_BYTES = 600
 
 async def focus(reading: Reading, query: str) -> str:
     parts, notes = await _candidates(reading, query)
+    omissions = Omissions()
+    for part in parts:
+        if part.body or not part.warnings:  # The notes name the pages that gave nothing.
+            omissions.add_part(part)
     head = [
-        *sections.title_lines("Focused Analysis", reading),
+        *sections.title_lines("Focused Analysis", reading, omissions.notices),
         f"Query: {sections.one_line(query, 80)}",
         *notes,
     ]
@@ -40,7 +45,7 @@ async def focus(reading: Reading, query: str) -> str:
 async def ask_for_focus(reading: Reading) -> str:
     survey = await survey_of(reading)
     lines = [
-        *sections.title_lines("Document Analysis", reading),
+        *sections.title_lines("Document Analysis", reading, survey.omissions.notices),
         *survey.notes,
         f"Length: {survey.tally.words} words",
         f"Images: {survey.tally.figures}",
@@ -69,8 +74,6 @@ async def _candidates(reading: Reading, query: str) -> tuple[list[Part], list[st
         notes = fitted(notes, reading.max_bytes // 10)
         if late := len(wanted) - len(ready):
             notes.append(f"Incomplete: {late} page(s) are still being read. Ask again shortly.")
-    if any(entry.element.layer == "hidden" for part in parts for entry in part.entries):
-        notes.append('Hidden content was not searched. only: "hidden" shows it.')
     return parts, notes
 
 

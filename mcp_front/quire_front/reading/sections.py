@@ -6,6 +6,7 @@ from quire_front.reading.context import Reading
 from quire_front.reading.filling import clipped, fitted
 from quire_model.elements import Figure
 from quire_model.office import Entry, Heading, Image, OfficeInfo
+from quire_model.pages import Notice
 
 MAX_VALUE_BYTES = 200
 
@@ -15,8 +16,9 @@ def one_line(text: str, max_bytes: int = MAX_VALUE_BYTES) -> str:
     return line if (short := clipped(line, max_bytes)) == line else short + "…"
 
 
-def title_lines(title: str, reading: Reading) -> list[str]:
-    warnings = [f"Note: {notice.message}" for notice in reading.document.info.warnings]
+def title_lines(title: str, reading: Reading, omitted: Iterable[Notice] = ()) -> list[str]:
+    notices = dict.fromkeys((*reading.document.info.warnings, *omitted))
+    warnings = [f"Note: {notice.message}" for notice in notices]
     name = f"File: {one_line(reading.name, reading.max_bytes // 6)}"
     return [title, "=" * len(title), name, *fitted(warnings, reading.max_bytes // 6)]
 

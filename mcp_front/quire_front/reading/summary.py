@@ -13,6 +13,7 @@ from quire_front.reading.selection import headings_in, outline_of
 from quire_model.anchors import SheetPlace
 from quire_model.elements import Annotation, Figure, Table
 from quire_model.office import Entry, Heading, OfficeInfo, Part, Tally, current_text, part_of_page
+from quire_model.omissions import Omissions
 from quire_model.pages import Page
 from quire_retrieval.library import PdfDocument
 
@@ -29,6 +30,7 @@ class Survey(msgspec.Struct):
     figures: list[Entry] = []
     scanned_pages: int = 0
     notes: list[str] = []
+    omissions: Omissions = msgspec.field(default_factory=Omissions)
 
     def add_text(self, part: Part) -> None:
         if len(self.text) < CLASSIFIED_CHARS:
@@ -74,10 +76,11 @@ def _count(pages: Iterable[Page]) -> Survey:
         survey.scanned_pages += is_scanned(page)
         survey.tally.tables += sum(isinstance(element, Table) for element in page.body)
         survey.tally.comments += sum(isinstance(element, Annotation) for element in page.body)
-        survey.tally.hidden += sum(element.layer == "hidden" for element in page.elements)
         survey.tally.words += sum(len(element.text.split()) for element in page.body)
         if page.warnings and not any(element.text for element in page.body):
             unread.append(page)
+        else:
+            survey.omissions.add_part(part)
     survey.tally.figures = len(survey.figures)
     if unread:
         first = unread[0]
@@ -103,7 +106,7 @@ async def summarize(reading: Reading) -> str:
     )
     more = "..." if len(preview) < len(survey.text.strip()) else ""
     opening = [
-        *sections.title_lines("Document Summary", reading),
+        *sections.title_lines("Document Summary", reading, survey.omissions.notices),
         *survey.notes,
         *_facts(reading, survey),
         *("", "Content Preview:", preview + more or "(There is no text.)"),
@@ -136,7 +139,6 @@ def _facts(reading: Reading, survey: Survey) -> list[str]:
     return [
         *(f"{name}: {sections.one_line(str(value))}" for name, value in facts.items() if value),
         counts,
-        *(['There is hidden content, which only: "hidden" shows.'] if tally.hidden else []),
     ]
 
 

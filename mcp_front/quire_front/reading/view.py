@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from quire_front.reading.request import Only
-from quire_model.anchors import BlockPlace, Place, SheetPlace, column_letters
+from quire_model.anchors import BlockPlace, PagePlace, Place, SheetPlace, column_letters
 from quire_model.elements import Annotation, Block, Figure, Link, Table
 from quire_model.markdown import annotation_markdown, block_markdown
 from quire_model.markdown_text import escape
-from quire_model.office import CHANGE_SUBTYPES, Entry, current_text
+from quire_model.office import CHANGE_SUBTYPES, FILTERED_MARK, Entry, current_text
 
 # A place costs 8 bytes, so a short paragraph gets one only when the last is some way back.
 LONG_PARAGRAPH_CHARS = 200
@@ -56,7 +56,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
             element = entry.element
             if element.layer != "body":
                 if (
-                    isinstance(entry.place, BlockPlace)
+                    not isinstance(entry.place, PagePlace)
                     and element.layer != "hidden"
                     and element.text
                 ):
@@ -188,7 +188,8 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
             wanted = not area or area.top <= number <= area.bottom
             cells = [_with_formula(texts[at], formulas.get((number, n))) for at, n in columns]
             if index < table.header_rows or (wanted and any(cells)):
-                rows.append([str(number), *cells])
+                mark = f" {FILTERED_MARK}" if number in entry.filtered_rows else ""
+                rows.append([f"{number}{mark}", *cells])
                 has_wanted_row |= wanted and any(cells)
         return (rows if has_wanted_row else []), 1 + table.header_rows
 

@@ -13,6 +13,7 @@ from quire_retrieval.folder.service import Answer
 Namer = Callable[[Path], str]
 
 _MAX_RANGES = 6
+_MAX_NOTED_FILES = 3
 
 
 def footer(answer: Answer, name: Namer, max_bytes: int, *, ocr_is_off: bool) -> list[str]:
@@ -51,7 +52,7 @@ def _still_to_do(report: Report, gathered: Gathered) -> Iterator[str]:
 def _remarks(answer: Answer, name: Namer, named: int, ocr_is_off: bool) -> Iterator[str]:
     report, gathered = answer.report, answer.gathered
 
-    def listed(files: Sequence[tuple[Path, Sequence[int]]]) -> str:
+    def listed(files: Sequence[tuple[Path, Sequence[int]]], named: int = named) -> str:
         shown = ", ".join(name(path) + _pages(numbers) for path, numbers in files[:named])
         return shown + (f" and {len(files) - named:,} more" if len(files) > named else "")
 
@@ -85,6 +86,10 @@ def _remarks(answer: Answer, name: Namer, named: int, ocr_is_off: bool) -> Itera
     if report.illegible:
         why = "scanned, and OCR is off (--ocr-policy)" if ocr_is_off else "OCR found no text"
         yield f"Skipped {listed(list(report.illegible.items()))}: {why}."
+    with_hits = {file.path for hit in gathered.hits for file in hit.files}
+    for message, paths in sorted(report.omitted.items()):
+        noted = [(path, ()) for path in sorted(paths, key=lambda it: (it not in with_hits, it))]
+        yield f"Note on {listed(noted, min(named, _MAX_NOTED_FILES))}: {' '.join(message.split())}"
     if report.other_types:
         commonest = report.other_types.most_common(named)
         types = ", ".join(quotable_path(it) or "no extension" for it, _ in commonest)

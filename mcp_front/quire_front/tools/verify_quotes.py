@@ -7,6 +7,7 @@ from quire_front.reading.sources import locate, name_of
 from quire_front.tool import Arguments, Call, Reply, Tool
 from quire_model.anchors import Anchor, PagePlace, parse_anchor, quotable_path
 from quire_model.errors import QuireError
+from quire_model.office import FILTERED_MARK
 from quire_model.quotes import QuoteCheck
 from quire_retrieval.documents import open_document
 
@@ -52,6 +53,7 @@ def _line(asked: Anchor, check: QuoteCheck) -> str:
     found = f"[{Anchor(asked.path, check.place or asked.place)}]"
     if isinstance(check.place, PagePlace) and check.page_label not in (None, str(check.place.page)):
         found += f" (printed {check.page_label})"
+    found += f" {FILTERED_MARK}" * check.is_filtered
     details = "; ".join(check.differences)
     match check.verdict:
         case "exact":

@@ -25,6 +25,7 @@ class Report(msgspec.Struct, kw_only=True):
     skipped: list[Skipped] = []
     left_out: list[LeftOut] = []
     illegible: dict[Path, list[int]] = {}  # Scanned pages that gave no text.
+    omitted: dict[str, list[Path]] = {}  # The files of which each notice holds.
     other_types: Counter[str] = msgspec.field(default_factory=Counter)
     still_listing: bool = False
     unread_files: int = 0
@@ -52,6 +53,8 @@ def report_coverage(
             report.files += len(files)
         if files[0].format == "pdf":
             report.pdf_pages += len(files) * len(coverage.indexed)
+        for notice in coverage.omissions.notices:
+            report.omitted.setdefault(notice.message, []).append(files[0].path)
         if coverage.illegible:
             report.illegible[files[0].path] = sorted(coverage.illegible)
     for progress in unfinished:

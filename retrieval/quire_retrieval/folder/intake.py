@@ -8,6 +8,7 @@ from collections.abc import Container, Iterable, Sequence
 import msgspec
 
 from quire_model.errors import QuireError
+from quire_model.pages import Notice
 from quire_retrieval.folder.shelf import FULL_SHARD_LEAVES, Shelf
 from quire_retrieval.folder.survey import File
 from quire_retrieval.shard import Coverage, Leaf, Span
@@ -63,6 +64,7 @@ class Intake:
         *,
         scans: Sequence[int] = (),
         illegible: Sequence[int] = (),
+        omitted: Sequence[Notice] = (),
     ) -> None:
         """Take some of a document's leaves. A reader waits here while indexing falls behind."""
         file, numbers = progress.file, [leaf.number for leaf in leaves]
@@ -82,6 +84,7 @@ class Intake:
         span, held = self._gathered[file.key]
         span.scans += scans
         span.illegible += illegible
+        span.omitted += [notice for notice in omitted if notice not in span.omitted]
         for leaf in leaves:
             held.append(leaf)
             self._leaf_count += 1

@@ -14,6 +14,7 @@ from quire_model.errors import PdfFault, QuireError
 from quire_model.formats import OfficeFormat
 from quire_model.identity import Ref
 from quire_model.office import OfficeResult, Part, ReadOffice
+from quire_model.omissions import UNREAD_PICTURES, Omissions
 from quire_model.pages import Page, PdfInfo, PlainPage
 from quire_retrieval.folder.intake import Intake, Progress
 from quire_retrieval.folder.survey import File
@@ -72,9 +73,13 @@ class Reader:
                     await put(progress, count, scans=[number])
                 else:
                     illegible = [number] if page.needs_ocr else []
-                    await put(progress, count, [Leaf(number, page.text)], illegible=illegible)
+                    leaves, omitted = (
+                        [Leaf(number, page.text)],
+                        [UNREAD_PICTURES] * page.has_picture,
+                    )
+                    await put(progress, count, leaves, illegible=illegible, omitted=omitted)
 
-            await put(progress, count)
+            await put(progress, count, omitted=document.info.warnings)
             unread = sorted(progress.coverage.unread - progress.trouble.pages.keys())
             await document.read_plain_text(unread, receive, background=background)
         if count >= MIN_PREPARED_PAGES and not progress.trouble.pages and progress.coverage.indexed:
@@ -100,6 +105,7 @@ class Reader:
                         document.info.page_count,
                         [Leaf.of_pieces(page.number, seen.pieces, seen.label)],
                         illegible=[] if seen.pieces else [page.number],
+                        omitted=page.warnings if seen.pieces else (),
                     )
 
     async def lay_out(self, file: File, leaves: Sequence[Leaf]) -> dict[int, LaidOut]:
@@ -123,14 +129,16 @@ class Reader:
     async def _read_office(
         self, progress: Progress, file_format: OfficeFormat, background: bool
     ) -> None:
-        cutter = Cutter()
+        cutter, omissions = Cutter(), Omissions()
         leaves: list[Leaf] = []
 
         def cut(part: Part) -> None:
+            omissions.add_part(part)
             for stretch in stretches(cutter.pieces(part.entries)):
                 leaves.append(Leaf.of_pieces(len(leaves) + 1, stretch))
 
         async def receive(result: OfficeResult) -> None:
+            omissions.add(result.warnings)
             if isinstance(result, Part):
                 await asyncio.to_thread(cut, result)
 
@@ -141,7 +149,7 @@ class Reader:
             await self._library.pool.stream(
                 job, OfficeResult, receive, subject, background=background
             )
-        await self._intake.put(progress, len(leaves))
+        await self._intake.put(progress, len(leaves), omitted=omissions.notices)
         for leaf in leaves:
             if leaf.number not in progress.coverage.indexed:
                 await self._intake.put(progress, len(leaves), [leaf])

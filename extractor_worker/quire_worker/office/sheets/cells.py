@@ -1,25 +1,23 @@
 """The rows of an XLSX sheet, streamed, with each value as it is displayed."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 
 from quire_authoring.package import Package, Xml, damaged, is_true
-from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, column_letters, column_number
+from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, column_letters, column_number
 from quire_model.office import struck
 from quire_worker.office.findings import Findings
-from quire_worker.office.sheets.grid import Row, Value
+from quire_worker.office.sheets.grid import Filters, Row, Value
 from quire_worker.office.sheets.looks import CellLook, is_struck, read_looks
 from quire_worker.office.sheets.number_formats import Display, compile_format, general
 from quire_worker.office.spans import printable, raised
-from quire_worker.office.xml import S, chunks, integer, load, release, stream
+from quire_worker.office.xml import S, integer, load, release, stream
 
 _ROW, _COLUMN, _VALUE, _FORMULA, _TEXT = (S + name for name in ("row", "col", "v", "f", "t"))
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _FUNCTION_PREFIX = re.compile(r"_xl(?:fn|ws|pm)\.")
 _PLAIN = CellLook()
-# Signs of a fill that a cell's own style does not name.
-_OTHER_FILLS = (b"conditionalFormatting", b"tablePart", b"picture ")
 
 
 def rich_text(node: Xml) -> str:
@@ -33,10 +31,10 @@ def rich_text(node: Xml) -> str:
             is_raised = child.find(f"{S}rPr/{S}vertAlign[@val='superscript']") is not None
             text = raised(text) if is_raised else text
             pieces.append(struck(text) if is_struck(child.find(S + "rPr")) else text)
-    return _unescaped("".join(pieces))
+    return unescaped("".join(pieces))
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
     if "_x" in text:
         text = _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
     return printable(text).strip()
@@ -51,17 +49,14 @@ class CellReader:
                 self._strings.append(rich_text(item))
                 release(item)
         self._looks = read_looks(load(package, package.related(package.main_part, "styles")))
-        self._fills_are_known = False
+        self._painted: Sequence[Area] = ()
         self._displays: dict[str, Display] = {}
         self._columns: dict[str, int] = {}
         self._shared: dict[str | None, Callable[[str], str]] = {}
 
-    def rows(self, part: str) -> Iterator[Row]:
-        self._shared = {}
-        self._fills_are_known = any(look.matches_fill for look in self._looks.values()) and not (
-            self._package.related(part, "pivotTable")
-            or any(sign in chunk for chunk in chunks(self._package, part) for sign in _OTHER_FILLS)
-        )
+    def rows(self, part: str, filters: Filters, painted: Sequence[Area]) -> Iterator[Row]:
+        """In the `painted` areas, text in the colour of its own fill may well be seen."""
+        self._shared, self._painted = {}, painted
         hidden_columns = bytearray(MAX_COLUMNS + 1)
         number = 0
         for node in stream(self._package, part, _ROW, _COLUMN):
@@ -70,8 +65,9 @@ class CellReader:
                 previous, number = number, integer(node.get("r"), number + 1)
                 if not previous < number <= MAX_ROWS:
                     raise damaged(f"{part} has rows out of order or beyond row {MAX_ROWS:,}")
-                if values := self._values(node, number, hidden, hidden_columns):
-                    yield Row(number, values)
+                filtered = hidden and filters.govern(number)
+                if values := self._values(node, number, hidden and not filtered, hidden_columns):
+                    yield Row(number, values, filtered)
                 release(node)
             elif hidden:
                 first, last = (min(abs(integer(node.get(k))), MAX_COLUMNS) for k in ("min", "max"))
@@ -110,7 +106,7 @@ class CellReader:
                 hidden
                 or bool(hidden_columns[column])
                 or (look.hides_words and is_words)
-                or (look.matches_fill and self._fills_are_known)
+                or (look.matches_fill and not self._is_painted(number, column))
             )
             if stored and not text and kind in (None, "n") and stored != "0":  # The format ";;;".
                 text, concealed = stored, True
@@ -119,6 +115,9 @@ class CellReader:
             if text or formula:
                 values[column] = Value(column, text, is_words, formula, concealed)
         return sorted(values.values())
+
+    def _is_painted(self, row: int, column: int) -> bool:
+        return any(a.top <= row <= a.bottom and a.left <= column <= a.right for a in self._painted)
 
     def _column(self, letters: str) -> int:
         if not re.fullmatch("[A-Za-z]{1,3}", letters):
@@ -136,7 +135,7 @@ class CellReader:
         if kind == "inline":
             return stored
         if kind in ("str", "e"):
-            return _unescaped(stored)
+            return unescaped(stored)
         if style not in self._displays:
             code = self._looks.get(style, _PLAIN).number_format
             self._displays[style] = compile_format(code, self._date1904)
@@ -146,7 +145,7 @@ class CellReader:
                 return stored if display is general else display(self._serial(stored))
             return display(float(stored))
         except ValueError:
-            return _unescaped(stored)
+            return unescaped(stored)
 
     def _serial(self, iso_date: str) -> float:
         epoch = datetime(1904, 1, 1) if self._date1904 else datetime(1899, 12, 30)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from quire_model.anchors import Area, SheetPlace
+from quire_model.anchors import MAX_ROWS, Area, SheetPlace
 from quire_model.elements import Block, Cell, Element, Table
 from quire_model.office import Entry, Formula, Sheet
 from quire_worker.office.parts import MAX_REPEATED_HEADER_CHARS, SLICE_CHARS, SLICE_POSITIONS
@@ -24,6 +24,22 @@ class Value(NamedTuple):
 class Row(NamedTuple):
     number: int
     values: list[Value]  # Left to right, none of them empty.
+    filtered: bool = False
+
+
+class Filters:
+    """The rows that a sheet's filters govern: those under each one's header."""
+
+    def __init__(self, areas: Iterable[Area]) -> None:
+        self._governed = bytearray()
+        for area in areas:
+            # A filter that names only its header takes all the rows below.
+            bottom = area.bottom if area.bottom > area.top else MAX_ROWS
+            self._governed = self._governed or bytearray(MAX_ROWS + 1)
+            self._governed[area.top + 1 : bottom + 1] = b"\1" * (bottom - area.top)
+
+    def govern(self, row: int) -> bool:
+        return row < len(self._governed) and bool(self._governed[row])
 
 
 class SheetSource(msgspec.Struct):
@@ -34,6 +50,7 @@ class SheetSource(msgspec.Struct):
     rows: Iterable[Row] = ()
     merges: dict[tuple[int, int], Area] = {}  # By top left cell.
     anchored: list[tuple[Area, Element]] = []  # Comments, pictures, charts, links.
+    margins: list[Block] = []  # Print headers and footers.
 
 
 def sheet_entries(source: SheetSource, sheets: list[Sheet]) -> Iterator[Entry]:
@@ -49,10 +66,12 @@ def sheet_entries(source: SheetSource, sheets: list[Sheet]) -> Iterator[Entry]:
             yield _anchored(source, *waiting.popleft())
         yield entry
     yield from (_anchored(source, *item) for item in waiting)
+    for block in {(block.layer, block.text): block for block in source.margins}.values():
+        yield _anchored(source, None, block)
     sheets.append(Sheet(name=name, hidden=source.hidden, area=used))
 
 
-def _anchored(source: SheetSource, area: Area, element: Element) -> Entry:
+def _anchored(source: SheetSource, area: Area | None, element: Element) -> Entry:
     if source.hidden:
         element = msgspec.structs.replace(element, layer="hidden", hidden_reason="marked_hidden")
     return Entry(place=SheetPlace(source.name, area), element=element)
@@ -69,8 +88,8 @@ def _tables(source: SheetSource) -> Iterator[tuple[Area, Entry]]:
     for row in source.rows:
         after_gap, previous = row.number > previous + 1, row.number
         if not source.hidden and (concealed := [value for value in row.values if value.hidden]):
-            yield from unseen.add(Row(row.number, concealed), after_gap=False)
-            row = Row(row.number, [value for value in row.values if not value.hidden])
+            yield from unseen.add(Row(row.number, concealed, row.filtered), after_gap=False)
+            row = row._replace(values=[value for value in row.values if not value.hidden])
         if row.values:
             yield from shown.add(row, after_gap)
     yield from shown.flush()
@@ -141,6 +160,7 @@ class _Window:
             continued=self._continued,
             rows=tuple(numbers),
             columns=tuple(columns),
+            filtered_rows=frozenset(row.number for row in rows if row.filtered),
             formulas=tuple(formulas),
         )
         yield area, entry

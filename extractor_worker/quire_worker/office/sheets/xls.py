@@ -3,6 +3,7 @@
 import io
 import struct
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import xlrd
@@ -12,9 +13,12 @@ from quire_model.anchors import Area
 from quire_model.elements import Annotation, Link
 from quire_model.errors import QuireError
 from quire_model.office import Entry
+from quire_worker.office.colors import WHITE, look_alike
 from quire_worker.office.findings import Findings
-from quire_worker.office.sheets.grid import Row, SheetSource, Value, sheet_entries
+from quire_worker.office.sheets.grid import Filters, Row, SheetSource, Value, sheet_entries
 from quire_worker.office.sheets.number_formats import BUILT_IN, compile_format
+from quire_worker.office.sheets.print_headers import print_header
+from quire_worker.office.sheets.setup import WHOLE_SHEET
 from quire_worker.office.spans import printable
 
 _FAULTS = (
@@ -25,6 +29,9 @@ _FAULTS = (
     LookupError,
     ValueError,
 )
+# Records that xlrd passes over.
+_END, _HEADER, _FOOTER, _FILTER_MODE = 0x0A, 0x14, 0x15, 0x9B
+_OTHER_FILLS = (0xB0, 0xE9, 0x1B0, 0x872, 0x878, 0x879)  # Pivots, pictures, conditions, tables.
 
 
 def read_xls(data: bytes, findings: Findings) -> Iterator[Entry]:
@@ -53,7 +60,12 @@ def read_xls(data: bytes, findings: Findings) -> Iterator[Entry]:
 
 
 def _source(sheet: Any) -> SheetSource:
-    source = SheetSource(printable(sheet.name) or "Sheet", bool(sheet.visibility), _rows(sheet))
+    records = _records(sheet)
+    filters = Filters(_filtered_areas(sheet) if _FILTER_MODE in records else ())
+    rows = _rows(sheet, filters, fills_are_known=records.keys().isdisjoint(_OTHER_FILLS))
+    source = SheetSource(printable(sheet.name) or "Sheet", bool(sheet.visibility), rows)
+    source.margins += print_header(_string(records.get(_HEADER), sheet), "header", source.name)
+    source.margins += print_header(_string(records.get(_FOOTER), sheet), "footer", source.name)
     for top, bottom, left, right in sheet.merged_cells:
         if top < bottom and left < right:
             source.merges[top + 1, left + 1] = Area(top + 1, left + 1, bottom, right)
@@ -69,22 +81,70 @@ def _source(sheet: Any) -> SheetSource:
     return source
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _records(sheet: Any) -> dict[int, bytes]:
+    """Return the first record of each type, up to the end of the sheet or of its first chart."""
+    data, position = sheet.book.mem, sheet.book._sh_abs_posn[sheet.number]
+    records: dict[int, bytes] = {}
+    while _END not in records and position + 4 <= len(data):
+        kind, size = struct.unpack_from("<HH", data, position)
+        position += 4 + size
+        records.setdefault(kind, data[position - size : position])
+    return records
+
+
+def _string(record: bytes | None, sheet: Any) -> str:
+    if not record:
+        return ""
+    if sheet.biff_version < 80:
+        return str(xlrd.biffh.unpack_string(record, 0, sheet.book.encoding))
+    return str(xlrd.biffh.unpack_unicode(record, 0))
+
+
+def _filtered_areas(sheet: Any) -> list[Area]:
+    name = sheet.book.name_and_scope_map.get(("_filterdatabase", sheet.number))
+    if not (name and name.result and name.result.kind == xlrd.oREF):
+        return [WHOLE_SHEET]
+    return [
+        Area(top + 1, left + 1, bottom, right)
+        for top, bottom, left, right in (reference.coords[2:] for reference in name.result.value)
+    ]
+
+
+def _matches_fill(style: Any, book: Any) -> bool:
+    def color(index: int) -> str:
+        return bytes(book.colour_map.get(index) or ()).hex()
+
+    fill = style.background
+    ground = {0: WHITE, 1: color(fill.pattern_colour_index)}.get(fill.fill_pattern, "")
+    code = (
+        book.format_map[style.format_key].format_str if style.format_key in book.format_map else ""
+    )
+    ink = color(book.font_list[style.font_index].colour_index)
+    # A colour in the format, such as [Red], overrules the font's.
+    return "[" not in (code or "") and look_alike(ink, ground)
+
+
+def _rows(sheet: Any, filters: Filters, fills_are_known: bool) -> Iterator[Row]:
+    book = sheet.book
+    is_unseen = cache(lambda style: fills_are_known and _matches_fill(book.xf_list[style], book))
     hidden_columns = {index for index, info in sheet.colinfo_map.items() if info.hidden}
     for index in range(sheet.nrows):
         hidden = index in sheet.rowinfo_map and bool(sheet.rowinfo_map[index].hidden)
+        filtered = hidden and filters.govern(index + 1)
         values = [
             Value(
                 column + 1,
                 text,
                 is_words=cell.ctype == xlrd.XL_CELL_TEXT,
-                hidden=hidden or column in hidden_columns,
+                hidden=(hidden and not filtered)
+                or column in hidden_columns
+                or is_unseen(cell.xf_index),
             )
             for column, cell in enumerate(sheet.row(index))
             if (text := _shown(cell, sheet.book))
         ]
         if values:
-            yield Row(index + 1, values)
+            yield Row(index + 1, values, filtered)
 
 
 def _shown(cell: Any, book: Any) -> str:

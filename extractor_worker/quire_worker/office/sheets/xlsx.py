@@ -1,24 +1,23 @@
 """An XLSX workbook: its sheets in order, each with what is anchored to its cells."""
 
-import re
 from collections.abc import Iterator
 
-from quire_authoring.package import Package, Xml, damaged, is_true, local_name, parse_xml
+from quire_authoring.package import Package, Relationship, Xml, damaged, is_true, local_name
 from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_model.elements import Annotation, Block, Element, Link
 from quire_model.office import Entry
 from quire_worker.office.drawings import Drawings, alt_text_of, paragraphs
 from quire_worker.office.findings import Findings
-from quire_worker.office.sheets.cells import CellReader, rich_text
-from quire_worker.office.sheets.grid import SheetSource, sheet_entries
-from quire_worker.office.xml import MC, R, S, chunks, integer, load
+from quire_worker.office.sheets.cells import CellReader, rich_text, unescaped
+from quire_worker.office.sheets.grid import Filters, SheetSource, sheet_entries
+from quire_worker.office.sheets.print_headers import print_header
+from quire_worker.office.sheets.setup import Setup
+from quire_worker.office.xml import MC, R, S, integer, load
 
 Anchored = Iterator[tuple[Area, Element]]
 
 MAX_NAME_CHARS = 255
 _FIRST_CELL = Area(1, 1, 1, 1)
-_LATE_TAG = re.compile(rb"<(?:\w+:)?(mergeCell|hyperlink)\s([^<>]*?)/?>")
-_PREFIX = re.compile(rb"(^|\s)\w+:(?=\w+=)")
 
 
 def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
@@ -28,6 +27,10 @@ def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
     links = package.relationships(package.main_part)
     people = load(package, package.related(package.main_part, "person"))
     names = {person.get("id"): person.get("displayName") for person in people}
+    filter_databases = {
+        integer(node.get("localSheetId")) + 1: parse_area((node.text or "").rpartition("!")[2])
+        for node in workbook.iterfind(f"*/{S}definedName[@name='_xlnm._FilterDatabase']")
+    }
     parts_read: set[str] = set()
     for number, node in enumerate(workbook.iterfind(f"{S}sheets/{S}sheet"), 1):
         name = (node.get("name") or f"Sheet{number}")[:MAX_NAME_CHARS]
@@ -39,27 +42,33 @@ def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
             raise damaged("two sheets share one part")
         else:
             parts_read.add(link.target)
-            source.rows = cells.rows(link.target)
-            _add_merges_and_links(source, package, link.target)
+            setup = Setup(package, link.target)
+            filters = Filters(setup.filtered_areas(filter_databases.get(number)))
+            source.rows = cells.rows(link.target, filters, setup.painted_areas())
+            _add_setup(source, setup.sheet, package.relationships(link.target))
             source.anchored += _comments(package, link.target, names)
             source.anchored += _drawings(package, link.target)
         yield from sheet_entries(source, findings.sheets)
 
 
-def _add_merges_and_links(source: SheetSource, package: Package, part: str) -> None:
-    """Both follow the rows in the file. Finding them in the bytes saves parsing the rows twice."""
-    links = package.relationships(part)
-    for chunk in chunks(package, part):
-        if b"mergeCell" not in chunk and b"hyperlink" not in chunk:
+def _add_setup(source: SheetSource, sheet: Xml, links: dict[str, Relationship]) -> None:
+    for node in sheet.iter(S + "mergeCell", S + "hyperlink"):
+        if (area := parse_area(node.get("ref", ""))) is None:
             continue
-        for tag, attributes in _LATE_TAG.findall(chunk):
-            node = parse_xml(b"<x " + _PREFIX.sub(rb"\1x_", attributes) + b"/>", part)
-            if (area := parse_area(node.get("ref", ""))) is None:
-                continue
-            if tag == b"mergeCell":
-                source.merges[area.top, area.left] = area
-            elif link := links.get(node.get("x_id", "")):
-                source.anchored.append((area, Link(text=node.get("display", ""), url=link.target)))
+        if node.tag == S + "mergeCell":
+            source.merges[area.top, area.left] = area
+        elif link := links.get(node.get(R + "id", "")):
+            source.anchored.append((area, Link(text=node.get("display", ""), url=link.target)))
+    for settings in sheet.iterfind(S + "headerFooter"):
+        printed = {
+            "odd": True,
+            "even": is_true(settings.get("differentOddEven")),
+            "first": is_true(settings.get("differentFirst")),
+        }
+        for pages in filter(printed.get, printed):
+            header, footer = (settings.findtext(S + pages + it) for it in ("Header", "Footer"))
+            source.margins += print_header(unescaped(header or ""), "header", source.name)
+            source.margins += print_header(unescaped(footer or ""), "footer", source.name)
 
 
 def _comments(package: Package, sheet: str, names: dict[str | None, str | None]) -> Anchored:

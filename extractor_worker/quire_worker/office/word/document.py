@@ -14,6 +14,7 @@ from quire_worker.office.drawings import Drawings
 from quire_worker.office.findings import Findings
 from quire_worker.office.flatten import flatten
 from quire_worker.office.parts import slice_table
+from quire_worker.office.word.backdrops import Backdrops
 from quire_worker.office.word.blocks import BLOCK_TAGS, children_among, is_outermost
 from quire_worker.office.word.notes import Comments, Notes
 from quire_worker.office.word.numbering import Numbering
@@ -28,10 +29,7 @@ from quire_worker.office.word.styles import (
     value_of,
 )
 from quire_worker.office.word.tables import GridCell, read_grid
-from quire_worker.office.xml import R, W, chunks, load, release, stream
-
-# Signs of a shape or page colour that could lie behind white text.
-_BACKDROPS = (b":anchor ", b":background ", b"position:absolute")
+from quire_worker.office.xml import R, W, load, release, stream
 
 
 def read_docx(package: Package, findings: Findings) -> Iterator[Entry]:
@@ -54,13 +52,8 @@ class _Document:
         self._further_slices: set[int] = set()  # By identity, within the current block.
         links = self._relationships.values()
         margins = [link.target for link in links if link.kind in ("header", "footer")]
-        has_backdrop = any(
-            sign in chunk
-            for part in (self._main, *filter(package.__contains__, margins))
-            for chunk in chunks(package, part)
-            for sign in _BACKDROPS
-        )
-        self._paper = UNKNOWN_COLOR if has_backdrop else WHITE
+        self._backdrops = Backdrops(package, margins)
+        self._paper = WHITE  # Under the current block.
 
     def entries(self) -> Iterator[Entry]:
         number = 0
@@ -81,6 +74,7 @@ class _Document:
                 yield from self._placed(self._margins(node), number)
             else:
                 number += 1
+                self._paper = UNKNOWN_COLOR if self._backdrops.behind_block(number) else WHITE
                 yield from self._placed(self._top_block(node), number)
                 release(node)
         yield from self._placed(self._comments_for(self._comments.unplaced_ids), number)
@@ -203,7 +197,8 @@ class _Document:
             layer: Literal["header", "footer"]
             layer = "header" if reference.tag == W + "headerReference" else "footer"
             margin = load(self._package, link.target)
-            text, aside = flatten(self._story(margin, link.target, self._paper))
+            ground = UNKNOWN_COLOR if self._backdrops.behind_margin(link.target) else WHITE
+            text, aside = flatten(self._story(margin, link.target, ground))
             if text and text not in self._shown_margins:
                 self._shown_margins.add(text)
                 yield Block(text=text, layer=layer)

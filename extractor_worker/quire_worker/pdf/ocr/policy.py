@@ -6,6 +6,7 @@ from quire_model.elements import Block, OcrOrigin
 from quire_model.errors import QuireError
 from quire_model.geometry import Box, enclose
 from quire_model.jobs import Announce
+from quire_model.omissions import could_hold_text
 from quire_model.pages import ExtractionOptions, Notice, OcrReport
 from quire_worker.pdf.content import Line, PageContent
 from quire_worker.pdf.ocr.need import looks_outlined, looks_scanned, unreadable_lines
@@ -13,7 +14,6 @@ from quire_worker.pdf.ocr.results import Recognition, Skew
 from quire_worker.pdf.spans import TextIndex
 from quire_worker.pdf.tables.cascade import is_pictured_table
 
-MIN_IMAGE_SIDES_PT = (24.0, 72.0)  # Shorter and longer. Anything smaller is an icon.
 MAX_IMAGES = 8  # The largest of a page, so that it ends within its deadline.
 MIN_SURE_CONFIDENCE = 0.85
 LINE_MARGIN_PT = 6.0
@@ -94,7 +94,7 @@ def _read_page(
 def _read_images(content: PageContent, language: str, announce: Announce) -> OcrOutcome:
     page = Box(0, 0, content.width, content.height)
     shown = {image.intersection(page): None for image in content.images}
-    images = sorted(filter(_could_hold_text, shown), key=lambda image: -image.area)
+    images = sorted(filter(could_hold_text, shown), key=lambda image: -image.area)
     if not images:
         return OcrOutcome()
     announce("ocr")
@@ -119,11 +119,6 @@ def _read_images(content: PageContent, language: str, announce: Announce) -> Ocr
         message = f"OCR read only the {MAX_IMAGES} largest of the page's {len(images)} images."
         outcome.warnings.append(Notice(code="page_warning", message=message))
     return outcome
-
-
-def _could_hold_text(image: Box) -> bool:
-    shorter, longer = sorted((image.width, image.height))
-    return shorter >= MIN_IMAGE_SIDES_PT[0] and longer >= MIN_IMAGE_SIDES_PT[1]
 
 
 def _not_yet_read(lines: list[Line], content: PageContent) -> list[Line]:
