@@ -12,10 +12,14 @@ import pytest
 from PIL import Image
 
 import fixtures
+from quire_front.conversion import version_1
+from quire_front.conversion.batch import Batch
+from quire_front.conversion.document import Order, Outcome
 from quire_front.conversion.journal import JOURNAL_NAME, sha256_of
+from quire_front.conversion.plan import Found, assign_outputs
 from quire_front.conversion.version_1 import recipe_of_version_1
 from quire_limits.settings import Settings
-from tests.support.servers import environment_for, program
+from tests.support.servers import connect, environment_for, program
 
 
 def quire(folder, *words):
@@ -149,6 +153,28 @@ def test_a_version_1_journal_resumes_for_its_own_source_only(years, proof):
     assert contents(years / "o")["report.md"] == before["report.md"]
     assert quire(years, "convert", "2023", "--out", "o").stderr == "1 converted\n"
     assert texts(years / "o") == {"report.md": "In 2023"}
+
+
+def test_the_recipe_of_version_1_is_the_one_that_was_released(monkeypatch):
+    monkeypatch.setattr(version_1, "_libraries", lambda: "libraries")
+
+    assert recipe_of_version_1("0" * 64, Settings(effort="fast"), "md").startswith("d6efe76f2709")
+
+
+@pytest.mark.anyio
+async def test_a_file_saved_during_the_conversion_is_kept(tmp_path):
+    async def convert(source, stream):
+        (tmp_path / "report.md").write_text("Mine")
+        return Outcome()
+
+    write_report(tmp_path / "report.docx", "Clams")
+    tasks = assign_outputs([Found(tmp_path / "report.docx", "report.docx")], tmp_path, ".md", [])
+    async with connect(tmp_path) as client:
+        batch = Batch(client.services.library, convert, Order(), tmp_path, overwrite=False)
+        await batch.run(tasks, 1, lambda: None)
+
+    assert "output_exists" in batch.report.failures[0][1]
+    assert texts(tmp_path) == {"report.md": "Mine"}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a name that is not UTF-8")

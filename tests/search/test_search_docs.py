@@ -145,6 +145,16 @@ async def test_the_path_policy_holds(client, root, tmp_path):
     assert "--allow-root" in await refusal(client, "okapi", path=str(tmp_path))
 
 
+async def test_an_online_only_file_is_read_only_when_named(client, folder, monkeypatch):
+    (folder / "a.txt").write_text("walrus")
+    monkeypatch.setattr("quire_limits.walk.is_placeholder", lambda status: True)
+
+    reply = await search(client, "walrus", path=str(folder))
+
+    assert not anchors(reply) and "a.txt: It is stored online only" in reply
+    assert await names_found(client, "walrus", folder / "a.txt") == ["a.txt#b1"]
+
+
 async def test_cursors_give_each_hit_once_within_any_size(client, folder):
     (folder / "a.pdf").write_bytes(pdf_of(*([f"walrus {n}. {FILLER}", FILLER] for n in range(9))))
     everything = await names_found(client, "walrus", folder, limit=20)
