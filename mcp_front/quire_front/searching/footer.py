@@ -52,9 +52,8 @@ def _still_to_do(report: Report, gathered: Gathered) -> Iterator[str]:
 def _remarks(answer: Answer, name: Namer, named: int, ocr_is_off: bool) -> Iterator[str]:
     report, gathered = answer.report, answer.gathered
 
-    def listed(files: Sequence[tuple[Path, Sequence[int]]], named: int = named) -> str:
-        shown = ", ".join(name(path) + _pages(numbers) for path, numbers in files[:named])
-        return shown + (f" and {len(files) - named:,} more" if len(files) > named else "")
+    def listed(files: Sequence[tuple[Path, Sequence[int]]]) -> str:
+        return _listed(files, name, named)
 
     if answer.phrases_dropped:
         yield "No page has the quoted words in a row, so they were matched singly."
@@ -86,15 +85,25 @@ def _remarks(answer: Answer, name: Namer, named: int, ocr_is_off: bool) -> Itera
     if report.illegible:
         why = "scanned, and OCR is off (--ocr-policy)" if ocr_is_off else "OCR found no text"
         yield f"Skipped {listed(list(report.illegible.items()))}: {why}."
-    with_hits = {file.path for hit in gathered.hits for file in hit.files}
-    for message, paths in sorted(report.omitted.items()):
-        noted = [(path, ()) for path in sorted(paths, key=lambda it: (it not in with_hits, it))]
-        yield f"Note on {listed(noted, min(named, _MAX_NOTED_FILES))}: {' '.join(message.split())}"
+    yield from _notes(answer, name, min(named, _MAX_NOTED_FILES))
     if report.other_types:
         commonest = report.other_types.most_common(named)
         types = ", ".join(quotable_path(it) or "no extension" for it, _ in commonest)
         count = _counted(report.other_types.total(), "file")
         yield f"Skipped {count} of a type that cannot be read: {types}."
+
+
+def _notes(answer: Answer, name: Namer, named: int) -> Iterator[str]:
+    """Say what the searched files hold that was not searched. Those with hits are named first."""
+    with_hits = {file.path for hit in answer.gathered.hits for file in hit.files}
+    for message, paths in sorted(answer.report.omitted.items()):
+        files = [(path, ()) for path in sorted(paths, key=lambda it: (it not in with_hits, it))]
+        yield f"Note on {_listed(files, name, named)}: {' '.join(message.split())}"
+
+
+def _listed(files: Sequence[tuple[Path, Sequence[int]]], name: Namer, named: int) -> str:
+    shown = ", ".join(name(path) + _pages(numbers) for path, numbers in files[:named])
+    return shown + (f" and {len(files) - named:,} more" if len(files) > named else "")
 
 
 def _pages(numbers: Sequence[int]) -> str:
