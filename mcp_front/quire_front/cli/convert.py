@@ -102,6 +102,7 @@ def _print(report: Report, *, with_totals: bool) -> None:
     lines = [f"note: {name}: {message}" for name, message in remarks[:_MAX_REMARKS]]
     if len(remarks) > _MAX_REMARKS:
         lines.append(f"{len(remarks) - _MAX_REMARKS} more notes; --format json holds them all.")
+    lines += [f"note: {name}: {message}" for name, message in sorted(report.displaced)]
     lines += [f"left out: {name}: {reason}" for name, reason in sorted(report.left_out)]
     lines += [f"skipped: {name}: {reason}" for name, reason in sorted(report.skipped)]
     lines += [f"failed: {name}: {message}" for name, message in sorted(report.failures)]

@@ -27,6 +27,7 @@ class Report(msgspec.Struct):
     passed_over: int = 0
     failures: list[tuple[str, str]] = []  # File and message.
     remarks: list[tuple[str, str]] = []
+    displaced: list[tuple[str, str]] = []  # Sources whose output has not its usual name.
     skipped: list[tuple[str, str]] = []  # What a folder held that could not be looked at.
     left_out: list[tuple[str, str]] = []  # What it held that is hidden or excluded.
 
@@ -111,7 +112,7 @@ class Batch:
         self.report.record(str(task.found.path), outcome)
         if task.displaced_from:
             remark = f"Written as {task.output}, since {task.displaced_from} is another file's."
-            self.report.remarks.append((str(task.found.path), remark))
+            self.report.displaced.append((str(task.found.path), remark))
 
     def _is_from(self, entry: Entry, source: Source) -> bool:
         if entry.origin is not None:  # Then the plan has matched it.

@@ -77,11 +77,9 @@ def _remarks(answer: Answer, name: Namer, named: int, ocr_is_off: bool) -> Itera
         yield f"Skipped {listed(files)}: {reason}"
     if others := sum(map(len, list(reasons.values())[named:])):
         yield f"Skipped {_counted(others, 'more file')}: raise maxBytes to see which and why."
-    expected = defaultdict(list)
-    for left in report.left_out:
-        expected[left.reason].append((left.path, ()))
-    for reason, paths in expected.items():
-        yield f"Left out {listed(paths)}: {reason}"
+    for reason in dict.fromkeys(it.reason for it in report.left_out):
+        left_out = [(it.path, ()) for it in report.left_out if it.reason == reason]
+        yield f"Left out {listed(left_out)}: {reason}"
     if report.illegible:
         why = "scanned, and OCR is off (--ocr-policy)" if ocr_is_off else "OCR found no text"
         yield f"Skipped {listed(list(report.illegible.items()))}: {why}."
