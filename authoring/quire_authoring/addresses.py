@@ -1,9 +1,12 @@
 """Where a link should lead after its text has changed."""
 
 import re
+from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
 from quire_authoring.content import URL_PUNCTUATION
+
+MAX_NOTES = 8
 
 _EMAIL = re.compile(r"[\w.+%'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _WEB = re.compile(r"[a-z]{3,5}://\S+|(?:[\w-]{1,63}\.){1,9}[^\W\d_]{2,}(?:[:/?#]\S*)?", re.I)
@@ -28,6 +31,13 @@ def followed(target: str, old_text: str, new_text: str) -> tuple[str | None, str
         return None, f"The link to {target[:200]} was removed: its text is no address now."
     changed = _target_for(new, target)
     return changed, f"The link to {target[:200]} now leads to {changed[:200]}."
+
+
+def summarised(notes: Iterable[str]) -> list[str]:
+    """Leave room in the reply for other warnings."""
+    distinct = list(dict.fromkeys(filter(None, notes)))
+    more = len(distinct) - MAX_NOTES
+    return distinct[:MAX_NOTES] + [f"The text of {more:,} more links changed too."] * (more > 0)
 
 
 def _addresses(text: str) -> list[str]:

@@ -22,6 +22,10 @@ _VALUE_ATTRIBUTES = {
     "s": "v",
     "inputCells": "val",
 }
+_UNSEEN_IN_BODY = (
+    *("del", "moveFrom", "instrText", "delInstrText", "fldSimple", "hyperlink", "default"),
+    *("docPr", "cNvPr", "shape", "textpath", "imagedata"),
+)
 _PLACES = {
     "omments": "a comment",
     "docProps/": "the file's properties",
@@ -80,9 +84,10 @@ def _has_words(text: str, phrase: str) -> bool:
 
 
 def _texts(root: Xml) -> Iterator[str]:
-    for element in root.iter("{*}*"):
+    tags = _UNSEEN_IN_BODY if local_name(root) == "document" else ["*"]
+    for element in root.iter(*(f"{{*}}{tag}" for tag in tags)):
         tag = local_name(element)
-        if tag in ("p", "text"):  # Their runs may divide a word.
+        if tag in ("p", "del", "moveFrom", "text"):  # Their runs may divide a word.
             yield "".join(t.text or "" for t in element.iter("{*}t", "{*}delText"))
         elif element.get("TargetMode") == "External":
             yield unquote(element.get("Target", ""))

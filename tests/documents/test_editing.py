@@ -193,7 +193,7 @@ def test_the_title_property_follows_the_title():
 def test_a_copy_that_stays_is_named():
     noted = edit(write("Buy Osprey").data, {"action": "comment", "anchor": "b1", "text": "Osprey?"})
 
-    assert edit(noted.data, replacing("Osprey", "Heron")).warnings == (
+    assert edit(noted.data, replacing("Buy Osprey", "Buy Heron")).warnings == (
         "The removed text 'Osprey' is still in a comment (word/comments.xml).",
     )
 

@@ -296,4 +296,5 @@ def test_words_with_joined_glyphs_read_back_from_a_pdf(text):
     page = pymupdf.open("pdf", data)[0]
 
     assert page.get_text().splitlines()[1:] == [text, text]
+    assert page.get_texttrace()[-1]["color"] == pytest.approx((0.145, 0.388, 0.922), abs=0.01)
     assert {link["uri"] for link in page.get_links()} == {"https://a.org"}

@@ -7,6 +7,7 @@ from typing import Any
 
 import pymupdf
 from msgspec import Struct
+from msgspec.structs import replace
 
 from quire_authoring.content import Image, Inline, NoteMark, Run, is_right_to_left, plain_text
 from quire_authoring.pdf.shaped_words import SHAPED_WORD, WORD_SCHEME
@@ -108,35 +109,32 @@ class Typesetter:
             width, height = self._pictures[inline.path].fitted(inline, room, self._tallest)
             size = f"width:{width:.2f}pt;height:{height:.2f}pt"
             return f'<img src="{self._names[inline.path]}" style="{size}">'
-        return self._run(inline)
+        pieces = enumerate(SHAPED_WORD.split(inline.text))
+        return "".join(self._run(replace(inline, text=t), n % 2 == 1) for n, t in pieces if t)
 
-    def _run(self, run: Run) -> str:
+    def _run(self, run: Run, is_shaped: bool) -> str:
         fill = run.fill or (self._preset.code.background_color if run.code else None)
+        link = f"{WORD_SCHEME}{run.text}|{run.link or ''}" if is_shaped else run.link
         is_web = bool(run.link and not run.link.startswith("#"))
         color = run.color or (LINK_COLOR if is_web else None)
         style = [
-            "text-decoration:none" if run.link and not is_web else "",
+            "text-decoration:inherit"
+            if is_shaped
+            else "text-decoration:none"
+            if link and not is_web
+            else "",
             *_emphasis(run.bold, run.italic, run.underline or is_web),
             "text-decoration:line-through" if run.strike else "",
             "font-family:monospace" if run.code else "",
             f"font-size:{run.size}pt" if run.size else "",
-            f"color:#{color}" if color else "color:inherit" if run.link else "",
+            f"color:#{color}" if color else "color:inherit" if link else "",
             f"background-color:#{fill}" if fill else "",
         ]
         html = escape(run.text.expandtabs(4)).replace("\n", "<br>")
         html = _ENTITY_START.sub("<span>&amp;</span>", html)  # Or MuPDF decodes `&amp;lt;` twice.
-        if SHAPED_WORD.search(html):
-            look = "color:inherit;text-decoration:inherit"
-            link = escape(run.link or "")
-            html = SHAPED_WORD.sub(
-                lambda word: (
-                    f'<a href="{WORD_SCHEME}{word[0]}|{link}" style="{look}">{word[0]}</a>'
-                ),
-                html,
-            )
         if run.script:
             html = f"<{run.script[:3]}>{html}</{run.script[:3]}>"
-        tag, address = ("a", f' href="{escape(run.link)}"') if run.link else ("span", "")
+        tag, address = ("a", f' href="{escape(link)}"') if link else ("span", "")
         rules = ";".join(filter(None, style))
         return f'<{tag}{address} style="{rules}">{html}</{tag}>' if rules else html
 

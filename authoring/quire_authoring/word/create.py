@@ -1,5 +1,6 @@
 """A new DOCX file, from a preset or from a company's template."""
 
+import re
 from collections.abc import Mapping
 
 from lxml import etree
@@ -51,10 +52,10 @@ def write_docx(
         (file.last_section if slot is None else slot).addprevious(block)
     if slot is not None:
         remove_blocks([slot])
+    _write_properties(file.package, job.properties)
     if sweeper:
         sweeper.sweep()
-        _drop_template_properties(file.package)
-    _write_properties(file.package, job.properties)
+        _drop_template_properties(file.package, content)
     return file.to_bytes()
 
 
@@ -103,12 +104,22 @@ def _prepare_template(file: WordFile, content: Content, title: str) -> Xml | Non
     return slot
 
 
-def _drop_template_properties(package: Package) -> None:
+def _drop_template_properties(package: Package, content: Content) -> None:
     """Its title, headings, manager and statistics describe another document."""
     drop_previews(package)
     if part := package.related("", "extended-properties"):
         root = package.edit(part)
         root[:] = root.findall("{*}Company")
+    # Fields, content controls and sensitivity labels rely on these, so they stay.
+    custom = package.related("", "custom-properties")
+    kept = [entry.get("name", "")[:40] for entry in package.xml(custom)][:10] if custom else []
+    links = package.relationships(package.main_part).values()
+    data = (link.target for link in links if link.kind == "customXml" and link.target in package)
+    kept += [part for part in data if re.search(rb">\s*[^<\s]", package.read(part))][:10]
+    if kept:
+        content.warn(
+            f"The new file carries these properties and data of the template: {', '.join(kept)}."
+        )
 
 
 def _write_properties(package: Package, properties: Properties) -> None:

@@ -149,7 +149,9 @@ def _aftermath(file: WordFile, has_new_outline: bool) -> list[str]:
     warnings = []
     fields = file.body.iter(W + "instrText")
     if has_new_outline and any((field.text or "").split()[:1] == ["TOC"] for field in fields):
-        warnings.append("Headings changed. In Word, update the table of contents with F9.")
+        warnings.append(
+            "The table of contents still shows the old headings. Update it in Word with F9."
+        )
     if file.package.related("", "origin"):
         warnings.append("The document was digitally signed. The signature no longer holds.")
     return warnings

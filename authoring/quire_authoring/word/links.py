@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import NamedTuple
 
-from quire_authoring.addresses import followed
+from quire_authoring.addresses import followed, summarised
 from quire_authoring.package import Xml
 from quire_authoring.word.file import WordFile
 from quire_authoring.word.text import leave_insertion, live_runs, text_of_runs
@@ -44,7 +44,7 @@ def follow_links(file: WordFile, before: dict[Xml, Link], tracker: Tracker | Non
             _retarget(file, link, target)
         else:
             _unlink(link)
-    return list(dict.fromkeys(filter(None, notes)))
+    return summarised(notes)
 
 
 def _links(file: WordFile, part: str) -> Iterator[Link]:

@@ -43,8 +43,11 @@ class TextChanges:
         return new_title or self._after.get(_sources(title, self._before)[0], "")
 
     def copies_left(self, file: WordFile, replaced: list[str]) -> list[str]:
+        """Return warnings of the parts that still hold a removed paragraph or replaced phrase."""
         shown = "\n".join(self._after.values())
-        gone = [phrase for phrase in replaced if phrase not in shown] + self._removed()
+        words = (word.strip(".,;:()") for phrase in replaced for word in phrase.split())
+        asked = dict.fromkeys((*replaced, *words))
+        gone = [phrase for phrase in asked if phrase not in shown] + self._removed()
         return name_copies(file.package, gone, shown.__contains__, {})
 
     def _removed(self) -> list[str]:

@@ -17,7 +17,7 @@ from rapidfuzz.distance import Prefix
 from quire_authoring.package import Xml
 from quire_authoring.word.runs import text_children
 from quire_authoring.word.tracking import REMOVED, Tracker
-from quire_authoring.word.xml import FALLBACK, XML_SPACE, W, detach, drop, is_inside, w
+from quire_authoring.word.xml import FALLBACK, XML_SPACE, R, W, detach, drop, is_inside, w
 
 MAX_COMPARED_WORDS = 2000  # Comparing word by word is quadratic.
 
@@ -169,8 +169,9 @@ def _replace_runs(runs: list[Xml], text: str, tracker: Tracker | None) -> None:
     for run in runs:
         parent = run.getparent()
         detach(run)
-        if parent is not None and len(parent) == 0 and parent.tag == W + "ins":
-            detach(parent)
+        is_emptied = parent is not None and len(parent) == 0 and R + "id" not in parent.attrib
+        if parent is not None and is_emptied and parent.tag in (W + "ins", W + "hyperlink"):
+            detach(parent)  # An emptied link to the web is left for `follow_links` to report.
 
 
 def _insert(

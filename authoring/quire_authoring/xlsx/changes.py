@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from quire_authoring.addresses import followed
+from quire_authoring.addresses import followed, summarised
 from quire_authoring.package import Xml
 from quire_authoring.remains import drop_previews, name_copies
 from quire_authoring.xlsx import markup
@@ -21,8 +21,8 @@ _TEXT_CELL = re.compile(r' t="(?:s|str|inlineStr)"')
 def follow_changes(book: Workbook) -> None:
     sheets = [sheet for sheet in book.sheets() if sheet.changed]
     refresh_charts(book)
-    for sheet in sheets:
-        _follow_links(book, sheet)
+    for note in summarised(note for sheet in sheets for note in _follow_links(book, sheet)):
+        book.warn(note)
     replaced = (cell for sheet in sheets for cell in _replaced_cells(sheet))
     if (first := next(replaced, None)) is None:
         return
@@ -49,7 +49,9 @@ def _replaced_cells(sheet: Sheet) -> Iterator[str]:
                     yield cell
 
 
-def _follow_links(book: Workbook, sheet: Sheet) -> None:
+def _follow_links(book: Workbook, sheet: Sheet) -> list[str]:
+    """Return what the reply should say of them."""
+    notes = []
     package, holder = book.package, sheet.root.find("{*}hyperlinks")
     relationships = package.relationships(sheet.part)
     for link in list(markup.children(holder, "hyperlink")):
@@ -71,12 +73,13 @@ def _follow_links(book: Workbook, sheet: Sheet) -> None:
                 book.id_attribute, package.relate(sheet.part, "hyperlink", changed, external=True)
             )
         if note:
-            book.warn(f"{SheetPlace(sheet.name, area)}: {note}")
+            notes.append(f"{SheetPlace(sheet.name, area)}: {note}")
     if holder is not None and not len(holder):
         markup.remove(holder)
     used = {link.get(book.id_attribute) for link in markup.children(holder, "hyperlink")}
     unused = [r.id for r in relationships.values() if r.kind == "hyperlink" and r.id not in used]
     package.release(sheet.part, unused)
+    return notes
 
 
 def _text(book: Workbook, sheet: Sheet, area: Area) -> str:
