@@ -12,7 +12,7 @@ from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_model.errors import QuireError
 
-# A later layout gets another folder. Everything here can be made again from the documents.
+# A later layout gets another folder. All but `versions/` can be made again from the documents.
 _LAYOUT = "quire-1"
 _DEFAULT_NAME = "pdf-decompiler-mcp"
 

@@ -4,6 +4,7 @@ generations/KEY/   records, and the original where it is kept
 leases/KEY         locked shared by readers, exclusively to remove; never unlinked
 tombstones/KEY     why a generation is gone
 trash/             generations on their way out, so that none is ever seen half deleted
+versions/          what files held before Quire changed them
 """
 
 import hashlib
@@ -16,6 +17,7 @@ from typing import Literal, get_args
 
 from quire_cache.eviction import Entry, evict
 from quire_cache.generation import Generation, make_private_folders, within_folder
+from quire_cache.versions import Versions
 from quire_limits.files import clear_abandoned
 from quire_limits.locks import lock, try_lock
 from quire_limits.scratch import remove_tree
@@ -28,6 +30,9 @@ _TOMBSTONE_SECONDS = 90 * _DAY_SECONDS
 _SWEEP_SECONDS = 3600
 # Other processes' writes are unseen between sweeps, so each may add only this share of the limit.
 _UNSWEPT_SHARE = 1 / 16
+# Versions have room of their own, so that no amount of reading can push one out.
+_VERSIONS_SHARE = 1 / 4
+_MIN_VERSION_SECONDS = 3600
 
 
 class Store:
@@ -37,6 +42,11 @@ class Store:
         self.root = root
         self.max_bytes = max_bytes
         self.retention_days = retention_days
+        self.versions = Versions(
+            root / "versions",
+            int(max_bytes * _VERSIONS_SHARE),
+            max(retention_days * _DAY_SECONDS, _MIN_VERSION_SECONDS),
+        )
         self._size_at_sweep = 0
         self._written_since_sweep = 0
         self._next_sweep = 0.0
@@ -90,6 +100,7 @@ class Store:
         self._size_at_sweep = sum(entry.size for entry in kept)
         with suppress(OSError):
             self._clear_leftovers(now)
+        self.versions.sweep()
         return kept
 
     def clear(self) -> list[Entry]:

@@ -1,6 +1,6 @@
 """Arguments as clients really send them: lists as JSON strings, numbers as strings, and so on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -9,26 +9,56 @@ import msgspec
 from msgspec import inspect
 
 from quire_model.errors import QuireError
+from quire_model.names import unknown_name
 
 T = TypeVar("T")
 
 INVALID_ARGUMENTS = "invalid_arguments"
+_UNDONE = "Nothing was changed."
 _LISTS = (inspect.ListType, inspect.VarTupleType, inspect.TupleType, inspect.SetType)
 _OBJECTS = (inspect.StructType, inspect.DictType)
 _type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)
 
 
-def parse_arguments(given: Mapping[str, Any], expected: type[T]) -> T:
+def parse_arguments(given: Mapping[str, Any], expected: type[T], within: str | None = "") -> T:
+    """Refuse unknown keys at any depth, or with `within=None` pass over them.
+
+    `within` is the way to `given` in the call, such as `edits[2].`.
+    """
     try:
-        return msgspec.convert(_loosened(dict(given), _type_info(expected)), expected, strict=False)
+        loosened = _loosened(dict(given), _type_info(expected), within)
+        return msgspec.convert(loosened, expected, strict=False)
     except (msgspec.ValidationError, OverflowError) as error:
-        cause = str(error).replace("`$.", "`")
+        cause = str(error).replace("`$.", f"`{within or ''}")
     except RecursionError:
         cause = "A value is nested too deeply"
     raise QuireError(INVALID_ARGUMENTS, f"{cause}. Correct the argument and call again.")
 
 
-def _loosened(value: Any, expected: inspect.Type) -> Any:
+def unknown_argument(name: str, known: Collection[str], within: str = "") -> QuireError:
+    return QuireError(INVALID_ARGUMENTS, f"{unknown_name(name, known, within)}. {_UNDONE}")
+
+
+def given_names(arguments: msgspec.Struct) -> set[str]:
+    """Name the arguments that ask for something: those neither empty nor at their default."""
+    return {
+        field.encode_name
+        for field in msgspec.structs.fields(arguments)
+        if getattr(arguments, field.name) not in (field.default, "", [], {})
+    }
+
+
+def refuse_unused(given: Collection[str], used: Collection[str], action: str) -> None:
+    """Whoever passes an argument that the action does not use expects it to do something else."""
+    if unused := sorted(set(given) - set(used)):
+        raise QuireError(
+            INVALID_ARGUMENTS,
+            f"{action} does not use {', '.join(f'`{name}`' for name in unused)}. "
+            f"It takes {', '.join(used) or 'no text and no target'}. {_UNDONE}",
+        )
+
+
+def _loosened(value: Any, expected: inspect.Type, within: str | None) -> Any:
     """Bring `value` to the shape that `expected` has, where there is only one way to read it."""
     options = _options(expected)
     if any(isinstance(option, inspect.AnyType) for option in options):
@@ -42,20 +72,30 @@ def _loosened(value: Any, expected: inspect.Type) -> Any:
                 value = decoded
     if isinstance(as_object, inspect.StructType):
         if isinstance(value, dict):
-            return _loosened_fields(value, as_object)
+            return _loosened_fields(value, as_object, within)
         if len(options) == 1 and type(value) in (int, str) and str(value).isdecimal():
             return dict.fromkeys(getattr(as_object.cls, "SET_BY_A_NUMBER", ()), value) or value
     if isinstance(as_list, inspect.CollectionType):
         if len(options) == 1 and not isinstance(value, list | None):
             value = [value]
         if isinstance(value, list) and not _is_plain(as_list.item_type):
-            return [_loosened(item, as_list.item_type) for item in value]
+            return [
+                _loosened(item, as_list.item_type, within and f"{within[:-1]}[{index}].")
+                for index, item in enumerate(value)
+            ]
     if takes_text and len(options) == 1 and type(value) in (int, float):
         return str(value)
     return value
 
 
-def _loosened_fields(value: dict[str, Any], expected: inspect.StructType) -> dict[str, Any]:
+def _loosened_fields(
+    value: dict[str, Any], expected: inspect.StructType, within: str | None
+) -> dict[str, Any]:
+    if within is not None:
+        known = [field.encode_name for field in expected.fields]
+        for name, given in value.items():
+            if name not in known and given is not None:
+                raise unknown_argument(name, known, within)
     loosened = dict(value)
     for field in expected.fields:
         if field.encode_name not in value:
@@ -63,7 +103,8 @@ def _loosened_fields(value: dict[str, Any], expected: inspect.StructType) -> dic
         if _is_blank(value[field.encode_name], field.type) and _has_default(field):
             del loosened[field.encode_name]
         else:
-            loosened[field.encode_name] = _loosened(value[field.encode_name], field.type)
+            inner = None if within is None else f"{within}{field.encode_name}."
+            loosened[field.encode_name] = _loosened(value[field.encode_name], field.type, inner)
     return loosened
 
 

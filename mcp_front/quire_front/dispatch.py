@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 
 from quire_front.arguments import parse_arguments
-from quire_front.catalog import Catalog
+from quire_front.catalog import Catalog, writes
 from quire_front.services import log
 from quire_front.tool import Call, Reply, Tool
 from quire_limits.files import storage_error
@@ -16,7 +16,9 @@ async def call_tool(catalog: Catalog, call: Call) -> Reply:
     if found is None:
         return Reply(f"Unknown tool: {call.name}", is_error=True)
     tool, alias = found
-    call.raw_arguments = {**alias.defaults, **call.raw_arguments, **alias.forced}
+    given = call.raw_arguments
+    defaults = {key: value for key, value in alias.defaults.items() if given.get(key) in (None, "")}
+    call.raw_arguments = {**given, **defaults, **alias.forced}
     try:
         return await _run(tool, call)
     except Exception as error:
@@ -24,7 +26,8 @@ async def call_tool(catalog: Catalog, call: Call) -> Reply:
 
 
 async def _run(tool: Tool[Any], call: Call) -> Reply:
-    arguments = await asyncio.to_thread(parse_arguments, call.raw_arguments, tool.arguments)
+    within = "" if writes(tool) else None  # A misspelled argument could change what is written.
+    arguments = await asyncio.to_thread(parse_arguments, call.raw_arguments, tool.arguments, within)
     call.timing.end_phase("request_receipt")
     return await tool.run(call, arguments)
 

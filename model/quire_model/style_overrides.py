@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from quire_model.errors import QuireError
+from quire_model.names import unknown_name
 from quire_model.presets import Border, Preset, color_of
 
 _FIXED = ("name", "description", "excel")
@@ -17,36 +18,31 @@ def alignment_of(spelled: str) -> str:
     return _ALIGNMENTS.get(spelled.lower(), spelled.lower())
 
 
-def restyled(preset: Preset, overrides: Mapping[str, Any]) -> tuple[Preset, list[str]]:
-    """Return the changed preset, and the keys that mean nothing, such as `font.weight`."""
-    values = msgspec.to_builtins(preset)
-    unknown = [key for key in overrides if key in _FIXED]
-    wanted = {key: value for key, value in overrides.items() if key not in _FIXED}
+def restyled(preset: Preset, overrides: Mapping[str, Any]) -> Preset:
+    values, wanted = msgspec.to_builtins(preset), dict(overrides)
+    fixed = {key: values.pop(key) for key in _FIXED}
     if isinstance(wanted.get("font"), str):
         wanted["font"] = {"family": wanted["font"]}
-    _merge(values, wanted, "", unknown)
+    _merge(values, wanted, "style.")
     if preset.heading_font == preset.font.family and "headingFont" not in wanted:
         values["headingFont"] = (
             values["font"].get("family") if isinstance(values["font"], dict) else None
         )
     try:
-        return msgspec.convert(values, Preset, strict=False), unknown
+        return msgspec.convert(values | fixed, Preset, strict=False)
     except msgspec.ValidationError as error:
         raise QuireError("invalid_arguments", f"`style` is not valid: {error}.") from None
 
 
-def _merge(
-    values: dict[str, Any], overrides: Mapping[str, Any], path: str, unknown: list[str]
-) -> None:
+def _merge(values: dict[str, Any], overrides: Mapping[str, Any], path: str) -> None:
     for spelled, value in overrides.items():
         key = _OTHER_SPELLINGS.get(spelled, spelled)
         if key not in values:
-            unknown.append(path + spelled)
-            continue
+            raise QuireError("invalid_arguments", f"{unknown_name(spelled, values, path)}.")
         if key == "borderBottom" and value and values[key] is None:
             values[key] = msgspec.to_builtins(Border())
         if isinstance(values[key], dict) and isinstance(value, dict):
-            _merge(values[key], value, f"{path}{key}.", unknown)
+            _merge(values[key], value, f"{path}{key}.")
         else:
             values[key] = _normalised(key, value)
 

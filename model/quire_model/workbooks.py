@@ -17,6 +17,8 @@ ChartKind = Literal["column", "bar", "line", "area", "pie", "doughnut", "scatter
 Note = Annotated[str, Meta(max_length=2000)]
 SheetName = Annotated[str, Meta(max_length=255)]
 
+MAX_LISTED_CELLS = 20
+
 
 class Spec(msgspec.Struct, kw_only=True, rename="camel"):
     """Base of what a tool's arguments hold."""
@@ -180,12 +182,27 @@ class Change(Record, kw_only=True):
     cells: Count
 
 
+class CellDifference(Record, kw_only=True, omit_defaults=False):
+    """A formula shows with its result, as `=A1*2 → 8`, and a date in ISO form. None is empty."""
+
+    cell: Note
+    before: Note | int | float | bool | None
+    after: Note | int | float | bool | None
+
+
+class Differences(Record, kw_only=True):
+    cells: Annotated[list[CellDifference], Meta(max_length=MAX_LISTED_CELLS)] = []  # noqa: RUF012
+    unlisted: Count = 0
+
+
 class WrittenWorkbook(Record, kw_only=True):
     """`sheets` is the state before an edit, and what was written by a create."""
 
     data: bytes
     sheets: Annotated[list[SheetSize], Meta(max_length=50_000)]
     changes: Annotated[tuple[Change, ...], Meta(max_length=10_000)] = ()
+    replaced: Differences = msgspec.field(default_factory=Differences)
+    followed: Differences = msgspec.field(default_factory=Differences)  # Outside `changes`.
     formulas_computed: Count = 0
     warnings: Annotated[tuple[Note, ...], Meta(max_length=100)] = ()
 

@@ -29,6 +29,11 @@ PAGE_TWIPS: dict[PageSize, tuple[int, int]] = {
 }
 
 
+def shortened(text: str, room: int) -> str:
+    """Keep both ends of a long text, which show how far a change reached."""
+    return text if len(text) <= room else f"{text[: room * 2 // 3]} […] {text[-(room // 3) :]}"
+
+
 class CodeEntry(Record, kw_only=True):
     content: str
     language: str = ""
@@ -214,6 +219,7 @@ class Structure(Record, kw_only=True, omit_defaults=False, rename="camel"):
 
 class Outcome(Record, kw_only=True):
     description: Message
+    replaced: Message = ""  # The text that the edit took out, shortened.
     paragraphs: Count = 0
     tables: Count = 0
     matches: Count = 0

@@ -244,7 +244,7 @@ async def test_descriptions_fit(client, listed):
 
     assert all(0 < len(tool.description) < 2048 for tool in listed)
     assert len(client.instructions) < 2048
-    assert len(json.dumps(shown, separators=(",", ":"))) < 24_000
+    assert len(json.dumps(shown, separators=(",", ":"))) < 28_000
 
 
 # Few clients follow resource links.

@@ -74,3 +74,13 @@ def test_rotation_keeps_or_retires_the_last_key(store, flags, still_signs):
 def test_retire_with_another_action_does_nothing(store):
     assert quire("cache", "clear", "--retire").status == 1
     assert len(store.entries()) == 2
+
+
+def test_versions_for_undo_are_shown_and_only_clear_removes_fresh_ones(store, tmp_path):
+    with store.versions.history(tmp_path) as history, history.keeping(bytes(2**20), b"", b""):
+        pass
+
+    quire("cache", "prune")
+    assert "Undo    1 entry, 1.0 MiB" in quire("cache").out
+    assert "undo: removed 1 entry, 1.0 MiB. Left 0" in quire("cache", "clear").out
+    assert store.versions.entries() == []

@@ -173,7 +173,7 @@ async def test_a_workbook_open_in_excel_is_neither_edited_nor_overwritten(client
 
     edited = await set_units(client, path, 1)
     overwritten = await call(
-        client, "create-excel", sheets=SHEETS, title="Opened", preventDuplicates=False
+        client, "create-excel", sheets=SHEETS, outputPath=str(path), preventDuplicates=False
     )
 
     assert edited["error"] == overwritten["error"] == "FILE_LOCKED"
@@ -249,21 +249,14 @@ async def test_a_dry_run_of_an_edit_leaves_the_workbook_as_it_was(client):
     assert files(client) == before
 
 
-async def test_arguments_that_have_no_effect_are_named(client):
-    sheets = json.dumps([{"name": "Stock", "headers": ["Item"], "data": [["Bolts"]]}])
-    made = await call(
-        client, "create-excel", sheets=sheets, stylePreset="nope", style={"wrap": True}, unset=None
-    )
-    edit = {"filePath": made["filePath"], "sheetName": "Stock"}
-    cells = [{"range": "A2", "value": 0.5, "format": "0%"}]
-    set_cell = await call(client, "edit-excel", action="set-cells", cells=cells, **edit)
-    renamed = {"name": "Parts", "data": DATA, "frozen": True}
+async def test_older_arguments_that_have_no_effect_are_named(client):
+    made = await call(client, "create-excel", sheets=SHEETS, stylePreset="nope", unset=None)
+    edit = {"filePath": made["filePath"], "sheetName": "Stock", "rows": [["Lost"]]}
+    renamed = {"name": "Parts", "data": DATA}
     replaced = await call(client, "edit-excel", action="replace-sheet", sheetData=renamed, **edit)
 
-    assert made["warnings"][0].endswith("no effect: sheets.headers, style.wrap.")
-    assert "no preset 'nope'" in made["warnings"][1]
-    assert set_cell["warnings"][0].endswith("no effect: cells.format.")
-    assert replaced["warnings"][0].endswith("no effect: sheetData.frozen.")
+    assert "no preset 'nope'" in made["warnings"][0]
+    assert "the other had no effect" in replaced["warnings"][0]
     assert "keeps the sheet's name" in replaced["warnings"][1]
 
 

@@ -1,5 +1,6 @@
 import json
 
+from quire_limits.files import write_atomically
 from quire_limits.paths import PathPolicy
 from quire_model.anchors import BlockPlace, PagePlace
 from quire_model.elements import Block, Cell, Table
@@ -20,7 +21,9 @@ def open_project(root):
 def create(project, title, content=b"text", citations=(), extension=".docx", **options):
     is_doc = extension in (".docx", ".pdf")
     new = NewDocument(title=title, extension=extension, unique_title=is_doc, **options)
-    return project.create(project.place(new), content, citations, take_reads=is_doc)
+    return project.create(
+        project.place(new), content, write_atomically, citations, take_reads=is_doc
+    )
 
 
 async def call(client, tool, **arguments):

@@ -36,8 +36,14 @@ def test_classification_counts_whole_words_and_ties_go_to_the_first(text, catego
         ("Garden", {"category": "../../x"}, "docs/documents/garden.docx"),
         ("Budget", {"category": "misc"}, "docs/budget.docx"),
         ("Budget", {"output_path": "docs/business/q3/b.txt"}, "docs/business/q3/b.docx"),
-        ("Budget", {"output_path": "docs/business-old/b"}, "docs/business/b.docx"),
-        ("Garden", {"output_path": "notes/plan.v2"}, "docs/plan.v2.docx"),
+        ("Budget", {"output_path": "docs/business-old/b"}, "docs/business-old/b.docx"),
+        ("Budget", {"output_path": "a/b", "enforce_docs_folder": False}, "a/b.docx"),
+        ("Budget", {"output_path": "a/b", "enforce_docs_folder": True}, "docs/business/b.docx"),
+        ("Garden", {"output_path": "a/b", "enforce_docs_folder": True}, "docs/b.docx"),
+        ("Garden", {"output_path": "a/b", "category": "legal"}, "docs/legal/b.docx"),
+        ("Garden", {"output_path": "notes/plan.v2"}, "notes/plan.v2.docx"),
+        ("Garden", {"output_path": "./plan"}, "plan.docx"),
+        ("Garden", {"output_path": "plan"}, "docs/plan.docx"),
         ("Garden", {"output_path": "docs/deep/plan.DOCX"}, "docs/deep/plan.DOCX"),
         ("Garden", {"output_path": "docs/deep/"}, "docs/deep/garden.docx"),
         ("Garden", {"output_path": ".", "enforce_docs_folder": False}, "garden.docx"),
@@ -86,12 +92,40 @@ def test_a_docs_folder_that_leads_out_of_the_roots_is_not_followed(project, root
 
 def test_a_taken_name_gets_a_number_unless_overwriting_is_asked_for(project):
     first, second, third = (create(project, "Notes", bytes([n]), extension=".md") for n in range(3))
-    again = create(project, "Notes", b"new", extension=".md", prevent_duplicates=False)
+    again = create(
+        project,
+        "Notes",
+        b"new",
+        extension=".md",
+        prevent_duplicates=False,
+        output_path="docs/notes.md",
+    )
 
     assert [s.path.name for s in (first, second, third)] == ["notes.md", "notes_1.md", "notes_2.md"]
     assert [saved.duplicate_prevented for saved in (first, second, again)] == [False, True, False]
     assert (first.path.read_bytes(), second.path.read_bytes()) == (b"new", b"\1")
     assert again.entry.id == first.entry.id
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"output_path": "notes.md"},
+        {"output_path": "docs/"},
+        {"output_path": "docs/notes"},
+        {"output_path": "docs/notes.txt"},
+        {"output_path": "B/notes.md", "enforce_docs_folder": True},
+    ],
+)
+def test_a_file_that_was_not_named_exactly_is_never_overwritten(project, root, options):
+    first = create(project, "Notes", b"first", extension=".md")
+
+    second = create(
+        project, "Notes", b"second", extension=".md", prevent_duplicates=False, **options
+    )
+
+    assert (first.path.read_bytes(), second.path) == (b"first", root / "docs/notes_1.md")
 
 
 @pytest.mark.parametrize(

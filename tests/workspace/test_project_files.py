@@ -9,6 +9,7 @@ from quire_workspace import json_text
 from quire_workspace.blueprints import learn
 from quire_workspace.fingerprint import fingerprint_of
 from quire_workspace.outline import Heading
+from quire_workspace.project import EditRecord
 from tests.workspace.support import BLUEPRINTS, DNA, REGISTRY, USER, create, entries, read, write
 
 WRITERS = {
@@ -107,7 +108,7 @@ def test_unknown_keys_survive_at_every_depth(project, root):
         project.reads.remember(source, "summary")
         create(project, title, prevent_duplicates=False)
         project.reads.remember(source, "summary")
-        project.record_edit(memo, tags=["x"], take_reads=True)
+        project.record_edit(memo, EditRecord(tags=["x"], take_reads=True))
         project.watchlist.watch(memo, None, fingerprint_of(entries("text")))
         project.dna.initialize(company_name=title)
         project.dna.save_memory(title, key="note")

@@ -4,6 +4,7 @@ import pytest
 
 from quire_model.errors import QuireError
 from quire_workspace.lineage import trace
+from quire_workspace.project import EditRecord
 from quire_workspace.records import Citation
 from quire_workspace.registry import DuplicateTitle
 from tests.workspace.support import REGISTRY, create, read, write
@@ -95,8 +96,8 @@ def test_a_workbook_does_not_take_the_entry_of_a_memo_of_the_same_title(project)
 def test_an_edit_keeps_title_category_and_tags_unless_they_are_given(project):
     saved = create(project, "Budget", tags=("q3",))
 
-    kept = project.record_edit(saved.path).entry
-    changed = project.record_edit(saved.path, category="Legal", tags=["q4"]).entry
+    kept = project.record_edit(saved.path, EditRecord()).entry
+    changed = project.record_edit(saved.path, EditRecord(category="Legal", tags=["q4"])).entry
 
     assert (kept.title, kept.category, kept.tags) == ("Budget", "business", ("q3",))
     assert (changed.title, changed.category, changed.tags) == ("Budget", "legal", ("q4",))
@@ -142,7 +143,7 @@ def test_lineage_stops_at_its_depth_and_cuts_cycles(project):
         paths.append(create(project, title).path)
         project.reads.remember(paths[-1], "summary")
     project.reads.remember(paths[0], "summary")
-    assert project.record_edit(paths[0], take_reads=True).sources == (str(paths[2]),)
+    assert project.record_edit(paths[0], EditRecord(take_reads=True)).sources == (str(paths[2]),)
 
     def chain(depth):
         nodes, found = trace(project.registry(), paths[2], depth).upstream, ""
@@ -163,8 +164,10 @@ def test_citations_accumulate_until_the_body_is_replaced(project, root):
         return [Citation(key="a", quote=quote, file_path=str(root / "source.pdf"))]
 
     path = create(project, "Memo", citations=cite("one")).path
-    appended = project.record_edit(path, citations=cite("two")).entry
-    replaced = project.record_edit(path, citations=cite("three"), replaces_body=True).entry
+    appended = project.record_edit(path, EditRecord(citations=cite("two"))).entry
+    replaced = project.record_edit(
+        path, EditRecord(citations=cite("three"), replaces_body=True)
+    ).entry
 
     assert [citation.quote for citation in appended.lineage.citations] == ["one", "two"]
     assert [citation.quote for citation in replaced.lineage.citations] == ["three"]

@@ -1,8 +1,11 @@
 """Which documents were read to write which."""
 
+import copy
 import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+import msgspec
 
 from quire_model.errors import QuireError
 from quire_workspace.folder import now
@@ -41,6 +44,22 @@ def forget_origins(entry: Tree, *kinds: str) -> None:
     """Empty the `sources` or `citations` of a document whose text is replaced."""
     lineage = entry.get("lineage") or {}
     lineage |= {kind: [] for kind in kinds if kind in lineage}
+
+
+def adopt_origins(registry: Registry, entry: Tree, other: Tree) -> None:
+    """Give `entry` the sources and citations of `other`, whose text its document now has."""
+    held, wanted = entry.get("lineage") or {}, other.get("lineage") or {}
+    sources = msgspec.convert(wanted.get("sources", ()), list[Source])
+    had = {source["filePath"] for source in held.get("sources", ())}
+    for path in had - {source.file_path for source in sources}:
+        if (index := registry.index_of(Path(path))) is not None:
+            lineage = registry.edit_document(index).get("lineage") or {}
+            links = lineage.get("derivatives", [])
+            links[:] = [link for link in links if link["filePath"] != entry["filePath"]]
+    forget_origins(entry, "sources", "citations")
+    record_origins(registry, entry, sources, ())
+    if citations := wanted.get("citations"):
+        entry["lineage"] = (entry.get("lineage") or {}) | {"citations": copy.deepcopy(citations)}
 
 
 def record_origins(

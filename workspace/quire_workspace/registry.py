@@ -25,7 +25,8 @@ class DuplicateTitle(QuireError):
         self.existing_title = existing[-1].title
         self.too_many_versions = len(existing) >= MANY_VERSIONS
         is_word = self.existing_path.lower().endswith(".docx")
-        remedy = "Change it with edit-doc" if is_word else "Pass preventDuplicates: false"
+        overwrite = "Pass preventDuplicates: false with that outputPath"
+        remedy = "Change it with edit-doc" if is_word else overwrite
         super().__init__(
             "DUPLICATE_TITLE",
             f'A document titled "{self.existing_title}" already exists at {self.existing_path}. '
@@ -91,6 +92,11 @@ class Registry:
     def entry_for(self, path: Path) -> Entry | None:
         index = self.index_of(path)
         return None if index is None else self.documents[index]
+
+    def tree_for(self, path: Path) -> Tree:
+        """Return the entry of `path` as stored, or as it would start. Do not change it."""
+        index = self.index_of(path)
+        return _new_entry(path) if index is None else self._document_trees[index]
 
     def refuse_duplicate(self, title: str, extension: str) -> None:
         """A PDF beside the document of the same title is its fixed copy, and no duplicate."""

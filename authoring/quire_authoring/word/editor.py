@@ -10,6 +10,7 @@ from quire_authoring.word.file import WordFile
 from quire_authoring.word.looks import Looks, look_of
 from quire_authoring.word.removal import clear_body, refuse_cut_fields, remove_blocks
 from quire_authoring.word.render import Renderer
+from quire_authoring.word.replaced import Replaced
 from quire_authoring.word.restyle import restyle
 from quire_authoring.word.sections import room_at
 from quire_authoring.word.styles import Styles
@@ -40,8 +41,13 @@ class Editor:
         looks = Looks(styles, blocks, job.preset if job.impose_preset else None)
         self._renderer = Renderer(file, styles, looks, job.preset, pictures)
         self._last_inserted: dict[Xml, Xml] = {}  # By the block that it was put after.
+        self._replaced = Replaced()
 
     def apply(self, edit: Edit, content: Content) -> Outcome:
+        self._replaced = Replaced()
+        return self._replaced.added_to(self._apply(edit, content))
+
+    def _apply(self, edit: Edit, content: Content) -> Outcome:
         blocks = self._targets.blocks(edit)
         if not all(self._file.body in block.iterancestors() for block in blocks):
             raise QuireError("EDIT_NO_MATCH", "An earlier edit of this call removed the target.")
@@ -81,6 +87,7 @@ class Editor:
             content.warn("The old body had several sections. The new one has the last one's setup.")
         # Rendered first, while the old text still shows how the file looks.
         new = self._renderer.render(content, room_at(self._file, None))
+        self._replaced.note_blocks(list(self._file.body))
         clear_body(self._file, self._tracker)
         for block in new:
             self._file.last_section.addprevious(block)
@@ -90,6 +97,7 @@ class Editor:
     def _replace_text(self, edit: Edit, blocks: list[Xml]) -> Outcome:
         matches = self._targets.matches(blocks or self._file.stories(), edit.find or "", edit.count)
         outcome = self._matched("Replaced the text", matches)
+        self._replaced.note_matches(matches)
         replace_matches(matches, edit.text or "", self._tracker, edit.find)
         return outcome
 
@@ -137,11 +145,13 @@ class Editor:
         kept, before = old[-1], text_of(old[-1])
         is_plain = all(isinstance(run, Run) and run == Run(run.text) for run in block.inlines)
         if len(old) == 1 and before and is_plain:
+            self._replaced.note_matches([Match(kept, 0, len(before))])
             replace_matches([Match(kept, 0, len(before))], block.text, self._tracker)
             return
         new = self._renderer.paragraph_like(block, look_of(old[0]), content)
         drop(new, "pPr")
         self._remove(old[:-1])
+        self._replaced.note_blocks([kept])
         runs, added = list(live_runs(kept)), list(new.iter(W + "r"))
         kept.extend(list(new))
         if self._tracker:
@@ -204,6 +214,7 @@ class Editor:
 
     def _remove(self, blocks: Sequence[Xml]) -> None:
         refuse_cut_fields(blocks)
+        self._replaced.note_blocks(blocks)
         if self._tracker:
             self._tracker.mark_blocks(blocks, "del")
         elif blocks:

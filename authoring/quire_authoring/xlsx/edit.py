@@ -9,8 +9,10 @@ from quire_authoring.xlsx import markup, sizes
 from quire_authoring.xlsx.append_rows import append_rows
 from quire_authoring.xlsx.changes import follow_changes
 from quire_authoring.xlsx.dependencies import Cells
+from quire_authoring.xlsx.differences import compare_cells
 from quire_authoring.xlsx.looks import Wish, house_bands
 from quire_authoring.xlsx.new_sheet import NewSheet
+from quire_authoring.xlsx.reads import EVERYWHERE
 from quire_authoring.xlsx.recalculation import recalculate
 from quire_authoring.xlsx.replace_sheet import replace_sheet
 from quire_authoring.xlsx.set_cells import plan_writes, set_cells
@@ -40,6 +42,9 @@ def edit_workbook(job: EditWorkbook, max_bytes: int) -> WrittenWorkbook:
     else:
         written, computed = _change_cells(book, job.edit, wish)
     _warn_of_side_effects(book, written)
+    is_whole = isinstance(job.edit, ReplaceSheet)
+    # Before the old texts are taken out of the shared strings.
+    replaced, followed = compare_cells(book, [(written[0][0], EVERYWHERE)] if is_whole else written)
     follow_changes(book)
     changes = [
         Change(sheet=name, range=str(a), cells=(a.bottom - a.top + 1) * (a.right - a.left + 1))
@@ -49,6 +54,8 @@ def edit_workbook(job: EditWorkbook, max_bytes: int) -> WrittenWorkbook:
         data=book.to_bytes(),
         sheets=before,
         changes=tuple(changes),
+        replaced=replaced,
+        followed=followed,
         formulas_computed=computed,
         warnings=tuple(book.warnings),
     )

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from quire_authoring.xlsx.styles import Restyle
+from quire_model.names import unknown_name
 from quire_model.presets import color_of
 from quire_model.workbooks import CellSpec
 
@@ -32,6 +33,8 @@ def read_entry(given: Any, counts_from_1904: bool) -> Entry:
     """Raise ValueError, with the cause and the remedy, for what no cell can hold."""
     if not isinstance(given, dict):
         return Entry(_checked(given))
+    if unknown := given.keys() - CellSpec.__struct_fields__:
+        raise ValueError(unknown_name(min(unknown), CellSpec.__struct_fields__))
     try:
         spec = msgspec.convert(given, CellSpec)
     except msgspec.ValidationError as error:
@@ -83,6 +86,16 @@ def checked_format(code: str) -> str:
 
 def shows_dates(code: str) -> bool:
     return bool(re.search("[ymdhs]", _FORMAT_LITERALS.sub("", code), re.IGNORECASE))
+
+
+def iso_date(days: float, counts_from_1904: bool) -> str:
+    """Spell Excel's count of days as `_serial` reads it. Raises OverflowError if it is no date."""
+    zero = _ZERO_1904 if counts_from_1904 else _ZERO_1900
+    moment = zero + timedelta(seconds=round(days * 86_400))
+    if days < 1:
+        return moment.time().isoformat()
+    moment += timedelta(days=moment < _AFTER_FALSE_LEAP_DAY)
+    return moment.isoformat().removesuffix("T00:00:00")
 
 
 def _checked(value: Any) -> str | float | bool | None:

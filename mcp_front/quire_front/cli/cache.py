@@ -20,7 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="?",
         choices=("status", "prune", "clear", "rotate-key"),
         default="status",
-        help="prune evicts what is expired or over the size limit; clear deletes all not in use.",
+        help="prune evicts what is expired or over the size limit; clear deletes all not in use, "
+        "the versions kept for undo too.",
     )
     parser.add_argument(
         "--retire", action="store_true", help="With rotate-key: refuse cursors already given out."
@@ -36,7 +37,9 @@ def run(arguments: Namespace, settings: Settings) -> int:
         case "status":
             _show_status(store, settings)
         case "prune":
+            versions = store.versions.entries()
             _show_removal(store.entries(), store.sweep())
+            _show_lost_versions(versions, store)
         case "clear":
             return _clear(store)
         case "rotate-key":
@@ -55,20 +58,33 @@ def _show_status(store: Store, settings: Settings) -> None:
     print(f"Folder  {cache_folder(settings)}")
     print(f"Holds   {_amount(store.entries())}")
     print(f"Limits  {store.max_bytes / MIB:,.1f} MiB, {store.retention_days:g} days since last use")
+    versions = store.versions
+    print(
+        f"Undo    {_amount(versions.entries())} of earlier versions; up to "
+        f"{versions.max_bytes / MIB:,.1f} MiB, each for {versions.max_seconds / 86_400:.3g} days"
+    )
     if settings.cache_mode != "persistent":
         print(f"The cache mode is {settings.cache_mode}, so servers add nothing to this folder.")
 
 
 def _clear(store: Store) -> int:
-    before, kept = store.entries(), store.clear()
+    before, kept, versions = store.entries(), store.clear(), store.versions.entries()
+    store.versions.sweep(everything=True)
     store.sweep()  # A process that was killed while deleting leaves text in the trash.
     _show_removal(before, kept)
+    _show_lost_versions(versions, store)
+    kept += store.versions.entries()
     if kept:
         print("What is left is in use or cannot be deleted. Close Quire's clients and clear again.")
     return EXIT_PARTIAL if kept else 0
 
 
-def _show_removal(before: Sequence[Entry], kept: Sequence[Entry]) -> None:
+def _show_lost_versions(before: Sequence[Entry], store: Store) -> None:
+    if before:
+        _show_removal(before, store.versions.entries(), "Earlier versions for undo: removed")
+
+
+def _show_removal(before: Sequence[Entry], kept: Sequence[Entry], lead: str = "Removed") -> None:
     kept_keys = {entry.key for entry in kept}
     removed = [entry for entry in before if entry.key not in kept_keys]
-    print(f"Removed {_amount(removed)}. Left {_amount(kept)}.")
+    print(f"{lead} {_amount(removed)}. Left {_amount(kept)}.")

@@ -23,7 +23,7 @@ from quire_front.writing.documents import (
     run_job,
     supplies_for,
 )
-from quire_front.writing.misread import check_parsed
+from quire_front.writing.misread import refuse_flat_rows
 from quire_model.errors import QuireError
 from quire_model.presets import PRESETS, Preset, color_of
 from quire_model.writing import (
@@ -92,11 +92,12 @@ async def run(call: Call, arguments: CreateDocArguments) -> Reply:
     )
     dna = await asyncio.to_thread(project.dna.load)
     category = creation.placement.category
-    warnings = [*check_parsed(call.raw_arguments, arguments), *dna.warnings]
+    refuse_flat_rows(call.raw_arguments, arguments)
+    warnings = list(dna.warnings)
     choice = choose_style(arguments.style_preset, arguments.tags or (), category, dna)
     preset = _preset(arguments, choice, warnings)
     cited = await verify_citations(call.services, arguments.citations)
-    job = await _job(call, arguments, title, preset, dna, cited, warnings)
+    job = await _job(call, arguments, title, preset, dna, cited)
     written = await run_job(call.services, job, WrittenDocument)
     warnings += written.warnings
 
@@ -157,10 +158,9 @@ async def _job(
     preset: Preset,
     dna: Dna,
     cited: list[Citation],
-    warnings: list[str],
 ) -> WriteDocument:
     services, template = call.services, None
-    body = body_of(arguments.content, arguments.paragraphs, arguments.tables, warnings)
+    body = body_of(arguments.content, arguments.paragraphs, arguments.tables)
     if arguments.template:
         limit = services.settings.max_document_bytes
         template = await read_input(services, arguments.template, "template", limit)
@@ -193,26 +193,29 @@ def _page(call: Call, arguments: CreateDocArguments, dna: Dna) -> PageSetup:
     return PageSetup(
         size=size,
         orientation=arguments.orientation,
-        margins=parse_arguments(arguments.margins or {}, Margins),
-        header=_running(header, "left"),
-        footer=_running(footer, "center"),
+        margins=parse_arguments(arguments.margins or {}, Margins, "margins."),
+        header=_running(header, "header", "left"),
+        footer=_running(footer, "footer", "center"),
         background=color_of(arguments.background_color) if arguments.background_color else None,
     )
 
 
-def _running(given: dict[str, Any] | str | Banner | None, alignment: str) -> RunningText | None:
+def _running(
+    given: dict[str, Any] | str | Banner | None, name: str, alignment: str
+) -> RunningText | None:
     values = msgspec.to_builtins(given) or {}
     if isinstance(values, str):
         decoded = json_in(values)
         values = decoded if isinstance(decoded, dict) else {"text": values}
-    if not values.get("text"):
-        other_keys = values.keys() - {"text", "alignment", "color"}
-        if any(isinstance(values[key], str) for key in other_keys):
-            raise invalid("A header or footer is {text, alignment, color}. Give `text`")
-        return None
     values = {key: value for key, value in values.items() if value}
+    if not values.get("text") and not any(
+        isinstance(values[key], str) for key in values.keys() - {"alignment", "color"}
+    ):
+        return None
     color = color_of(str(values.get("color", "666666")))
-    return parse_arguments({"alignment": alignment, **values, "color": color}, RunningText)
+    return parse_arguments(
+        {"alignment": alignment, **values, "color": color}, RunningText, f"{name}."
+    )
 
 
 def _preview(
@@ -263,6 +266,7 @@ TOOL = Tool(
     run=run,
     failure=create_failure,
     read_only=False,
+    destructive=True,
     idempotent=False,
     open_world=True,
 )

@@ -10,7 +10,7 @@ from quire_front.projects import project_of
 from quire_front.tool import Call, Reply, Tool
 from quire_front.writing.creating import CreateArguments, begin_creation, create_failure
 from quire_front.writing.documents import warn_of_preset
-from quire_front.writing.misread import check_parsed
+from quire_front.writing.misread import refuse_flat_rows
 from quire_front.writing.workbooks import refuse_generic_sheet_name, run_workbook_job
 from quire_model.workbooks import SheetSpec, SheetStyle, Theme, WriteWorkbook, theme_of
 
@@ -33,6 +33,7 @@ class CreateExcelArguments(CreateArguments, kw_only=True):
 
 
 async def run(call: Call, arguments: CreateExcelArguments) -> Reply:
+    refuse_flat_rows(call.raw_arguments, arguments)
     for sheet in arguments.sheets:
         refuse_generic_sheet_name(sheet.name)
     title = (arguments.title or "").strip() or " + ".join(s.name for s in arguments.sheets)
@@ -51,8 +52,7 @@ async def run(call: Call, arguments: CreateExcelArguments) -> Reply:
         description=arguments.description or "",
     )
     written = await run_workbook_job(call.services, job)  # A dry run meets the same errors.
-    warnings = check_parsed(call.raw_arguments, arguments)
-    warnings += [*warn_of_preset(arguments.style_preset), *written.warnings, *dna.warnings]
+    warnings = [*warn_of_preset(arguments.style_preset), *written.warnings, *dna.warnings]
     sheets = msgspec.to_builtins(written.sheets)
     if arguments.dry_run:
         details = {"sheets": sheets, "totalSheets": len(sheets), "stylePreset": preset}
@@ -90,6 +90,7 @@ TOOL = Tool(
     run=run,
     failure=create_failure,
     read_only=False,
+    destructive=True,
     idempotent=False,
     open_world=True,
 )

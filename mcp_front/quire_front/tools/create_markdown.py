@@ -3,8 +3,8 @@
 from quire_front.projects.citations import CitationRequest, verify_citations
 from quire_front.tool import Call, Reply, Tool
 from quire_front.writing.creating import CreateArguments, begin_creation, create_failure
-from quire_front.writing.documents import Paragraphs, body_of, footnotes_of, now, run_job
-from quire_front.writing.misread import check_parsed
+from quire_front.writing.documents import Paragraphs, Tables, body_of, footnotes_of, now, run_job
+from quire_front.writing.misread import refuse_flat_rows
 from quire_model.presets import preset_named
 from quire_model.writing import Properties, Supplies, WriteDocument, WrittenDocument
 from quire_workspace.placement import refuse_generic_title
@@ -18,15 +18,16 @@ class CreateMarkdownArguments(CreateArguments, kw_only=True):
     title: str
     content: str | None = None
     paragraphs: Paragraphs = None
+    tables: Tables = []  # noqa: RUF012 (msgspec copies the default)
     citations: tuple[CitationRequest, ...] = ()
+    style_preset: str | None = None  # Clients pass it to every create tool.
 
 
 async def run(call: Call, arguments: CreateMarkdownArguments) -> Reply:
-    title, given = " ".join(arguments.title.split()), dict(call.raw_arguments)
+    title = " ".join(arguments.title.split())
     refuse_generic_title(title)
-    tables = given.pop("tables", None) or ()  # Not declared, but never dropped.
-    warnings = check_parsed(given, arguments)
-    body = body_of(arguments.content, arguments.paragraphs, tables, warnings)
+    refuse_flat_rows(call.raw_arguments, arguments)
+    body = body_of(arguments.content, arguments.paragraphs, arguments.tables)
     creation = await begin_creation(call, arguments, title=title, extension=".md")
     cited = await verify_citations(call.services, arguments.citations)
     job = WriteDocument(
@@ -37,7 +38,9 @@ async def run(call: Call, arguments: CreateMarkdownArguments) -> Reply:
         preset=preset_named(None),
     )
     written = await run_job(call.services, job, WrittenDocument)
-    warnings += written.warnings
+    warnings = list(written.warnings)
+    if arguments.style_preset:
+        warnings.append("Markdown has no styles, so stylePreset had no effect.")
     if arguments.dry_run:
         details = {
             "title": title,
@@ -58,6 +61,7 @@ TOOL = Tool(
     run=run,
     failure=create_failure,
     read_only=False,
+    destructive=True,
     idempotent=False,
     open_world=True,
 )

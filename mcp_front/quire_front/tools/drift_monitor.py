@@ -51,4 +51,5 @@ TOOL = Tool(
     aliases=(Alias("watch-document", {"action": "watch"}), *_READ_ONLY.aliases),
     read_only_form=_READ_ONLY,
     read_only=False,
+    destructive=True,  # `watch` replaces a baseline.
 )

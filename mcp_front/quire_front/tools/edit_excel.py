@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta
 
-from quire_front.arguments import parse_arguments
+from quire_front.arguments import given_names, parse_arguments, refuse_unused
 from quire_front.tool import Call, Reply, Tool, json_failure
+from quire_front.writing.creating import edit_service
 from quire_front.writing.documents import invalid, warn_of_preset
-from quire_front.writing.editing import EditArguments, editing
-from quire_front.writing.misread import check_parsed
+from quire_front.writing.editing import EditArguments, edit_reply, locate, preview_reply, undo
+from quire_front.writing.misread import refuse_flat_rows
 from quire_front.writing.workbooks import run_workbook_job
 from quire_model.anchors import SheetPlace, parse_area
 from quire_model.workbooks import (
@@ -25,15 +26,16 @@ from quire_model.workbooks import (
     WorkbookEdit,
     WrittenWorkbook,
 )
+from quire_workspace.project import EditRecord
 
 T = TypeVar("T")
 
 DESCRIPTION = """\
-Edit an .xlsx in place, keeping its charts, styles and all else; dependent formulas are \
+Edit an .xlsx in place or as a copy (outputPath), keeping all else; dependent formulas are \
 recomputed. set-cells takes `cells`: each a range ("B2", "Plan!A1:C2") with one `value` (null \
 empties; a formula is copied as in Excel) or `values` rows. append-rows takes sheetName and rows; \
-append-sheet sheetData; replace-sheet sheetName and sheetData. preview lists the sheets, and tries \
-any of these without saving. Cells, sheetData ({name,data,...}) and style are as in create-excel. \
+append-sheet sheetData; replace-sheet sheetName and sheetData. preview lists the sheets. undo \
+takes back the last change. Cells, sheetData ({name,data,...}) and style are as in create-excel. \
 New cells take the file's look unless stylePreset is given."""
 
 MAX_LISTED_CHANGES = 20
@@ -42,41 +44,53 @@ Undeclared = dict[str, Any]
 
 
 class EditExcelArguments(EditArguments, kw_only=True):
-    action: Literal["set-cells", "append-rows", "append-sheet", "replace-sheet", "preview"]
+    action: Literal["set-cells", "append-rows", "append-sheet", "replace-sheet", "preview", "undo"]
     sheet_name: str | None = None
     cells: Annotated[list[CellEdit], Meta(max_length=10_000)] | None = None
     rows: Rows | None = None
     sheet_data: Undeclared | None = None
     style_preset: str | None = None
     style: Undeclared | None = None
-    dry_run: bool = False
 
 
 async def run(call: Call, arguments: EditExcelArguments) -> Reply:
+    services = call.services
+    if arguments.action == "undo":
+        return await undo(services, arguments)
     change = _requested_edit(arguments)
-    style = parse_arguments(arguments.style or {}, SheetStyle)
+    style = parse_arguments(arguments.style or {}, SheetStyle, "style.")
     warnings = _unheeded(call, arguments, change, style)
-    async with editing(call, arguments) as edit:
-        job = EditWorkbook(
-            source=edit.source, edit=change, preset=arguments.style_preset, style=style
-        )
-        written = await run_workbook_job(call.services, job)
-        warnings += written.warnings
-        if arguments.dry_run or arguments.action == "preview" or change is None:
-            return edit.preview(_preview(change, written) | {"warnings": warnings})
-        saved = await edit.save(written.data)
+    target = await locate(services, arguments)
+
+    async def run_on(source: bytes) -> WrittenWorkbook:
+        job = EditWorkbook(source=source, edit=change, preset=arguments.style_preset, style=style)
+        return await run_workbook_job(services, job)
+
+    record = EditRecord(category=arguments.category, tags=arguments.tags)
+    dry_run = arguments.dry_run or arguments.action == "preview"
+    written, saved = await services.shared(edit_service).edit(
+        target, run_on, record, dry_run=dry_run
+    )
+    warnings += written.warnings
+    if saved is None or change is None:
+        details = _preview(change, written) | _differences(written)
+        return preview_reply(target.path, details | {"warnings": warnings})
     details = _details(change, written) | {"formulasComputed": written.formulas_computed}
-    return edit.reply(saved, arguments.action, details, f"Wrote {_summary(written)}", warnings)
+    details |= _differences(written)
+    message = f"Wrote {_summary(written)}"
+    return edit_reply(target.path, saved, arguments.action, details, message, warnings)
 
 
 def _unheeded(
     call: Call, arguments: EditExcelArguments, change: WorkbookEdit | None, style: SheetStyle
 ) -> list[str]:
+    """Warn of what MCP Document Processor's actions accept and do not use."""
     spec = change.spec if isinstance(change, AppendSheet | ReplaceSheet) else None
     parsed = msgspec.structs.replace(arguments, sheet_data=spec, style=style)
-    warnings = check_parsed(call.raw_arguments, parsed) + warn_of_preset(arguments.style_preset)
-    if sum(map(bool, (arguments.cells, arguments.rows, arguments.sheet_data))) > 1:
-        warnings.append("An action takes one of cells, rows and sheetData: the rest had no effect.")
+    refuse_flat_rows(call.raw_arguments, parsed)
+    warnings = warn_of_preset(arguments.style_preset)
+    if arguments.rows and arguments.sheet_data:
+        warnings.append("An action takes `rows` or `sheetData`: the other had no effect.")
     if isinstance(change, ReplaceSheet) and change.spec.name not in ("", change.sheet):
         warnings.append("replace-sheet keeps the sheet's name, so sheetData.name had no effect.")
     return warnings
@@ -85,7 +99,7 @@ def _unheeded(
 def _requested_edit(arguments: EditExcelArguments) -> WorkbookEdit | None:
     action, sheet = arguments.action, arguments.sheet_name
     if action == "preview":
-        if arguments.sheet_data is not None:
+        if arguments.sheet_data:
             action = "replace-sheet" if sheet else "append-sheet"
         elif arguments.cells or arguments.rows:
             action = "set-cells" if arguments.cells else "append-rows"
@@ -97,11 +111,15 @@ def _requested_edit(arguments: EditExcelArguments) -> WorkbookEdit | None:
             raise invalid(f"{action} needs `{name}`, and not an empty one")
         return value
 
+    given = given_names(arguments)
     if action == "set-cells":
+        refuse_unused(given & {"rows", "sheetData"}, ("cells", "sheetName"), action)
         return SetCells(sheet, needed("cells", arguments.cells))
+    used = ("sheetName", "rows" if action == "append-rows" else "sheetData")
+    refuse_unused(given & {"cells"}, used, action)
     if action == "append-rows":
         return AppendRows(needed("sheetName", sheet), needed("rows", arguments.rows))
-    spec = parse_arguments(needed("sheetData", arguments.sheet_data), SheetSpec)
+    spec = parse_arguments(needed("sheetData", arguments.sheet_data), SheetSpec, "sheetData.")
     if action == "append-sheet":
         spec.name = needed("sheetData.name", spec.name or sheet)
         return AppendSheet(spec)
@@ -119,6 +137,17 @@ def _details(change: WorkbookEdit, written: WrittenWorkbook) -> dict[str, Any]:
     details["rows"] = len(change.spec.data)
     if isinstance(change, AppendSheet):
         details["totalSheets"] = len(written.sheets) + 1
+    return details
+
+
+def _differences(written: WrittenWorkbook) -> dict[str, Any]:
+    """Show the cells that were overwritten, and those that changed because of it."""
+    details: dict[str, Any] = {}
+    for name, found in (("replaced", written.replaced), ("followed", written.followed)):
+        if found.cells:
+            details[name] = found.cells
+        if found.unlisted:
+            details[f"{name}NotListed"] = found.unlisted
     return details
 
 

@@ -167,4 +167,5 @@ TOOL = Tool(
     run=run,
     failure=envelope_failure,
     output_schema=envelope_schema(OpenData),
+    open_world=True,
 )

@@ -3,16 +3,36 @@
 import re
 from typing import Literal
 
+from quire_front.arguments import given_names, refuse_unused
 from quire_front.writing.documents import Paragraphs, Tables, body_of, invalid
 from quire_front.writing.editing import EditArguments
 from quire_model.anchors import names_file
 from quire_model.writing import Action, Body, Edit, Entry
 
 _BLOCKS = re.compile(r"(?:(.*)#)?b(\d{1,9})(?:-b?(\d{1,9}))?", re.IGNORECASE)
+_BODY = ("content", "text", "paragraphs", "tables")
+_TARGET = ("anchor", "section")
+_USED: dict[Action, tuple[str, ...]] = {
+    "append": _BODY,
+    "replace": ("title", *_BODY),
+    "style": (),
+    "preview": _BODY,
+    "replace-text": ("find", "text", "content", "count", "all", *_TARGET),
+    "insert": (*_BODY, *_TARGET, "find", "position"),
+    "replace-section": (*_BODY, *_TARGET),
+    "delete": _TARGET,
+    "set-cell": (*_TARGET, "row", "column", "text", "content"),
+    "comment": ("text", "content", *_TARGET, "find", "count", "all"),
+}
+# MCP Document Processor's four actions each accept all of its arguments.
+_OLDER_ACTIONS = ("append", "replace", "style", "preview")
+_OLDER_ARGUMENTS = {"title", "content", "paragraphs", "tables"}
+
+OF_ONE_CHANGE = frozenset(name for used in _USED.values() for name in used)
 
 
 class Change(EditArguments, kw_only=True):
-    action: Action | None = None
+    action: Action | Literal["undo"] | None = None
     title: str | None = None
     content: str | None = None
     paragraphs: Paragraphs = None
@@ -35,12 +55,13 @@ def edit_of(change: Change, file_name: str, warnings: list[str]) -> Edit:
     action = _action(change, is_aimed=bool(blocks or section))
     text = change.content if change.text is None else change.text
     _check(change, action, text, is_aimed=bool(blocks or section or find))
+    _refuse_unused(change, action)
     if change.title and action not in ("replace", "preview"):
         warnings.append("`title` had no effect: only a replace of the whole body writes one.")
     body = Body(entries=(Entry(text=text),)) if action == "set-cell" else Body()
     if action in ("append", "replace", "insert", "replace-section", "preview"):
-        body = body_of(change.content or change.text, change.paragraphs, change.tables, warnings)
-    elif change.paragraphs or change.tables or (text and action in ("style", "delete")):
+        body = body_of(change.content or change.text, change.paragraphs, change.tables)
+    elif action == "style" and (text or change.paragraphs or change.tables):
         warnings.append(f"{action} writes no paragraphs or tables, so those given had no effect.")
     return Edit(
         action=action,
@@ -62,6 +83,8 @@ def _action(change: Change, is_aimed: bool) -> Action:
     """A `replace` or `append` that names a target never means the whole body."""
     if change.action is None:
         raise invalid("Give an `action`, or a list of `edits` that each have one")
+    if change.action == "undo":
+        raise invalid("undo is a call of its own, not one of `edits`")
     if change.action == "replace" and change.find:
         return "replace-text"
     if change.action == "replace" and (change.row or change.column):
@@ -96,6 +119,15 @@ def _check(change: Change, action: Action, text: str | None, is_aimed: bool) -> 
         raise invalid("set-cell needs `row` and `column`, from 1, and `text`")
     if action == "style" and is_aimed:
         raise invalid("style applies to the whole document: give it no target")
+
+
+def _refuse_unused(change: Change, action: Action) -> None:
+    given = given_names(change) & OF_ONE_CHANGE
+    if action in _OLDER_ACTIONS:
+        given -= _OLDER_ARGUMENTS
+    refuse_unused(given, _USED[action], action)
+    if not change.find and given & {"count", "all"}:
+        raise invalid("`count` and `all` count the matches of `find`. Give `find`, or drop them")
 
 
 def _blocks(anchor: str, file_name: str) -> tuple[int, int]:

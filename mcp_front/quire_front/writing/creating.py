@@ -11,8 +11,9 @@ import msgspec
 from msgspec import Meta
 
 from quire_front.projects import project_of
+from quire_front.services import Services
 from quire_front.tool import Arguments, Call, Reply, json_failure, json_reply
-from quire_front.writing.in_use import refuse_if_in_use
+from quire_front.writing.edit_service import EditService
 from quire_model.errors import QuireError
 from quire_workspace.placement import NewDocument, Placement
 from quire_workspace.project import Saved
@@ -22,13 +23,14 @@ from quire_workspace.registry import DuplicateTitle
 ClientMode = Literal["agent", "interactive"]
 
 PASTED_TEXT_CHARS = 1024  # A body this long in one string was pasted by a person.
+OVERWROTE = 'It replaced the file of that name, which edit-doc with action "undo" brings back.'
 _KINDS = {".docx": "DOCX", ".xlsx": "XLSX", ".md": "MARKDOWN", ".pdf": "PDF"}
 _FOR_AGENTS_ONLY = ("enforcement", "styleConfig", "lineage", "memoriesApplied")
 _HALF_AN_UPLOAD = "uploadUrl and uploadAuthHeader must be provided together"
 
 
 class CreateArguments(Arguments, kw_only=True):
-    output_path: Annotated[str | None, Meta(description="May be moved into docs/")] = None
+    output_path: Annotated[str | None, Meta(description="A bare name goes into docs/")] = None
     category: Annotated[
         str | None, Meta(description="contracts, technical, business, legal, meeting or research")
     ] = None
@@ -36,8 +38,8 @@ class CreateArguments(Arguments, kw_only=True):
     description: str | None = None
     doc_type: str | None = None
     dry_run: bool = False
-    enforce_docs_folder: bool = True
-    prevent_duplicates: Annotated[bool, Meta(description="false overwrites")] = True
+    enforce_docs_folder: bool | None = None
+    prevent_duplicates: Annotated[bool, Meta(description="false overwrites outputPath")] = True
     client_hint: Literal["auto", "agent", "interactive"] | None = None
     upload_url: str | None = None
     upload_auth_header: str | None = None
@@ -81,10 +83,8 @@ class Creation:
         self, content: bytes, *, citations: Sequence[Citation] = (), take_reads: bool = False
     ) -> Saved:
         self._content = content
-        if not self._arguments.prevent_duplicates:
-            await asyncio.to_thread(refuse_if_in_use, self.placement.path)
-        create = project_of(self._call.services).create
-        return await asyncio.to_thread(create, self.placement, content, citations, take_reads)
+        service = self._call.services.shared(edit_service)
+        return await service.create(self.placement, content, citations, take_reads)
 
     async def reply(
         self,
@@ -96,6 +96,9 @@ class Creation:
     ) -> Reply:
         """Upload if asked to, and answer. `notes` are further lines of an agent's message."""
         mode = client_mode(self._call, self._arguments.client_hint)
+        if saved.duplicate_prevented and not self._arguments.prevent_duplicates:
+            kept = f"{self.placement.path} was kept. To overwrite it, give it as outputPath."
+            warnings = [*warnings, kept]
         result: dict[str, Any] = {
             "success": True,
             "filePath": str(saved.path),
@@ -105,6 +108,7 @@ class Creation:
             "wasCategorized": self.placement.was_categorized,
             "registryEntry": registry_entry(saved),
             "enforcement": self._enforcement() | {"duplicatePrevented": saved.duplicate_prevented},
+            **({"overwrote": True} if saved.overwrote else {}),
             **details,
             **({"warnings": list(warnings)} if warnings else {}),
         }
@@ -116,7 +120,12 @@ class Creation:
         else:
             kind = _KINDS[self.placement.document.extension]
             outcome = f"Uploaded to {destination}" if destination else upload.get("uploadError")
-            lines = [f"{kind} FILE WRITTEN TO DISK at: {saved.path}", outcome, *notes]
+            lines = [
+                f"{kind} FILE WRITTEN TO DISK at: {saved.path}",
+                OVERWROTE if saved.overwrote else None,
+                outcome,
+                *notes,
+            ]
             result["message"] = "\n".join(filter(None, lines))
         return json_reply(result)
 
@@ -170,6 +179,12 @@ async def begin_creation(
     if not arguments.dry_run:
         await asyncio.to_thread(project.refuse_duplicate, placement)
     return Creation(call, arguments, placement)
+
+
+def edit_service(services: Services) -> EditService:
+    """For `Services.shared`."""
+    versions, limit = services.library.store.versions, services.settings.max_document_bytes
+    return EditService(services.policy, project_of(services), versions, limit)
 
 
 def client_mode(call: Call, hint: ClientMode | Literal["auto"] | None) -> ClientMode:

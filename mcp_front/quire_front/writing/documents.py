@@ -39,9 +39,7 @@ _ENTRY_KEYS = {field.encode_name for field in msgspec.structs.fields(Entry)}
 _STYLING_KEYS = {"headingLevel", "bold", "italics", "underline", "alignment", "size", "color"}
 
 
-def body_of(
-    content: str | None, paragraphs: Paragraphs, tables: Sequence[Any], warnings: list[str]
-) -> Body:
+def body_of(content: str | None, paragraphs: Paragraphs, tables: Sequence[Any]) -> Body:
     if isinstance(paragraphs, str):
         decoded = json_in(paragraphs)
         is_list = isinstance(decoded, list) and all(isinstance(e, str | dict) for e in decoded)
@@ -51,7 +49,7 @@ def body_of(
         rows = msgspec.convert(tables, tuple[Rows, ...])
     except msgspec.ValidationError as error:
         raise invalid(f"Cells of `tables` are text or numbers: {error}") from None
-    body = Body(entries=tuple(_entry(entry, warnings) for entry in given), tables=rows)
+    body = Body(entries=tuple(_entry(entry) for entry in given), tables=rows)
     if _size(body) > MAX_BODY_CHARACTERS:
         raise invalid(
             f"The text is over {MAX_BODY_CHARACTERS:,} characters. Write it in parts, with "
@@ -68,12 +66,7 @@ def warn_of_preset(name: str | None) -> list[str]:
 
 def preset_of(name: str | None, style: Mapping[str, Any] | None, warnings: list[str]) -> Preset:
     warnings += warn_of_preset(name)
-    if not style:
-        return preset_named(name)
-    preset, unknown = restyled(preset_named(name), style)
-    if unknown:
-        warnings.append(f"These keys of `style` have no effect: {', '.join(unknown[:20])}.")
-    return preset
+    return restyled(preset_named(name), style) if style else preset_named(name)
 
 
 async def supplies_for(
@@ -122,20 +115,17 @@ def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _entry(given: str | dict[str, Any], warnings: list[str]) -> str | Entry:
+def _entry(given: str | dict[str, Any]) -> str | Entry:
     if isinstance(given, str):
         decoded = json_in(given)
         # Other JSON is text that the writer wants shown.
         if not isinstance(decoded, dict) or not decoded or decoded.keys() - _ENTRY_KEYS:
             return given
         given = decoded
+    entry = parse_arguments(given, Entry, "paragraphs[].")
     if not given.keys() & (_ENTRY_KEYS - _STYLING_KEYS):
         raise invalid(f"An object in `paragraphs` has no `text`, only {sorted(given)[:10]}")
-    if unknown := sorted(given.keys() - _ENTRY_KEYS):
-        message = f"These keys in `paragraphs` have no effect: {', '.join(unknown[:10])}."
-        if message not in warnings:
-            warnings.append(message)
-    return parse_arguments(given, Entry)
+    return entry
 
 
 def json_in(text: str) -> Any:
