@@ -117,6 +117,19 @@ async def test_the_registry_follows_an_undo_and_a_copy(client):
     assert [link["filePath"] for link in derived] == [str(client.root / "copy.docx")]
 
 
+async def test_removed_text_leaves_the_registry_until_it_is_restored(client):
+    secret = "The offer is 4.2 million at the most."
+    path = await created(client, "create-doc", "Bid for Acme", content=f"{secret}\n\nRest")
+
+    await edit(client, path, "delete", anchor="b2")
+    await edit(client, path, "replace-text", find="Acme", text="Initech")
+    assert "description" not in entry_of(client, path)
+    assert entry_of(client, path)["title"] == "Bid for Initech"
+    await edit(client, path, "undo")
+    await edit(client, path, "undo")
+    assert entry_of(client, path)["description"] == secret
+
+
 async def test_an_output_path_leaves_the_original_and_any_other_file_alone(client):
     path = await created(client, "create-doc", "Offer", content="One")
     book = await created(client, "create-excel", "Counts", sheets=SHEETS)

@@ -46,6 +46,7 @@ class EditRecord(msgspec.Struct, frozen=True, kw_only=True):
     tags: Sequence[str] | None = None
     citations: Sequence[Citation] = ()
     replaces_body: bool = False
+    drops_description: bool = False
     take_reads: bool = False
 
 
@@ -112,6 +113,8 @@ class Project:
                 _take_over(registry, entry, registry.tree_for(copy_of) | changed)
                 original = Source(file_path=str(copy_of), read_at=now(), tool="edit")
                 record_origins(registry, entry, [original], ())
+            if record.drops_description:
+                entry.pop("description", None)
             if record.replaces_body:
                 forget_origins(entry, "citations")
             return self._record(registry, entry, record.citations, record.take_reads)

@@ -79,15 +79,20 @@ async def run(call: Call, arguments: EditDocArguments) -> Reply:
         preset=preset_of(name, arguments.style, warnings),
         impose_preset=restyles and "style" not in actions,
         rebuild=arguments.use_legacy,
+        registered_title=target.entry.title if target.entry else "",
+        registered_description=(target.entry and target.entry.description) or "",
     )
-    record = EditRecord(
-        title=next((edit.title for edit in edits if edit.action == "replace"), None),
-        category=arguments.category,
-        tags=arguments.tags,
-        citations=cited,
-        replaces_body="replace" in actions and not arguments.track_changes,
-        take_reads=True,
-    )
+
+    def record(edited: EditedDocument) -> EditRecord:
+        return EditRecord(
+            title=edited.title,
+            category=arguments.category,
+            tags=arguments.tags,
+            citations=cited,
+            replaces_body="replace" in actions and not arguments.track_changes,
+            drops_description=edited.is_description_gone,
+            take_reads=True,
+        )
 
     async def run_on(source: bytes) -> EditedDocument:
         return await run_job(services, msgspec.structs.replace(job, source=source), EditedDocument)

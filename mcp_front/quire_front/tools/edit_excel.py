@@ -69,7 +69,7 @@ async def run(call: Call, arguments: EditExcelArguments) -> Reply:
     record = EditRecord(category=arguments.category, tags=arguments.tags)
     dry_run = arguments.dry_run or arguments.action == "preview"
     written, saved = await services.shared(edit_service).edit(
-        target, run_on, record, dry_run=dry_run
+        target, run_on, lambda _: record, dry_run=dry_run
     )
     warnings += written.warnings
     if saved is None or change is None:

@@ -55,7 +55,7 @@ class EditService:
         self,
         target: EditTarget,
         job: Callable[[bytes], Awaitable[ResultT]],
-        record: EditRecord,
+        record: Callable[[ResultT], EditRecord],
         *,
         dry_run: bool = False,
     ) -> tuple[ResultT, Saved | None]:
@@ -65,7 +65,8 @@ class EditService:
             result = await job(source)
             if dry_run:
                 return result, None
-            return result, await asyncio.to_thread(self._save, target, source, result.data, record)
+            saved = await asyncio.to_thread(self._save, target, source, result.data, record(result))
+            return result, saved
 
     async def create(
         self, placement: Placement, content: bytes, citations: Sequence[Citation], take_reads: bool
