@@ -3,19 +3,37 @@ PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 RUN := $(UV) run --frozen --all-extras
 MINUTES ?= 30
+QUESTION := search out/demo/sample-report.pdf "How many sailings did storms cancel?" --limit 1
+LOWEST := out/lowest
+WINE := UV=$(UV) scripts/wine.sh
+WINE_TESTS := tests/limits/test_windows.py tests/limits/test_files.py \
+	tests/clients/test_python_client.py::test_every_tool_works
 
-.PHONY: demo setup test lint generate fuzz bench package
+.PHONY: demo setup test test-lowest test-wine lint generate fuzz bench package
 
 demo: setup ## Generate a sample report, convert it and ask it a question
 	$(RUN) python -m fixtures generate out/demo sample-report.pdf
 	$(RUN) quire convert out/demo/sample-report.pdf --out out/demo
-	$(RUN) quire search out/demo/sample-report.pdf "How many sailings did storms cancel?" --limit 1
+	$(RUN) quire $(QUESTION)
 
 setup: | $(UV)
 	$(UV) sync --frozen --all-extras
 
 test: setup
 	$(RUN) pytest -q -n 2 --dist loadfile
+
+test-lowest: | $(UV) ## Test on the oldest Python and dependencies that pyproject.toml admits
+	$(UV) venv --quiet --clear --python 3.11 $(LOWEST)
+	$(UV) pip compile --quiet --python $(LOWEST) --resolution lowest-direct --all-extras \
+		pyproject.toml --output-file $(LOWEST)/pins.txt
+	$(UV) pip install --quiet --python $(LOWEST) -r $(LOWEST)/pins.txt --group dev --editable .
+	$(LOWEST)/bin/pytest -q $(or $(TESTS),-n 2 --dist loadfile)
+
+test-wine: | $(UV) ## Install for Windows as a user does, call every tool, and ask a question
+	$(WINE) install
+	$(WINE) pytest -q $(or $(TESTS),$(WINE_TESTS))
+	$(WINE) python -m fixtures generate out/demo sample-report.pdf
+	$(WINE) quire $(QUESTION)
 
 lint: setup
 	$(UV) lock --check --offline

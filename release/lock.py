@@ -16,7 +16,7 @@ _PLATFORMS = (
     "x86_64-manylinux_2_28",
     "aarch64-manylinux_2_28",
 )
-_PYTHONS = ("3.11", "3.14")
+PYTHONS = ("3.11", "3.12", "3.13", "3.14")  # All that `requires-python` admits.
 _OLDEST_MACOS = "15.0"  # The locked OpenCV and pikepdf have no wheels for 14.
 
 
@@ -72,7 +72,7 @@ def check_lock(lock: list[Package], requirements: str) -> None:
         raise ReleaseError(f"uv.lock does not take these from PyPI: {private}. Lock them again.")
     with tempfile.TemporaryDirectory() as empty:
         for platform in _PLATFORMS:
-            for python in _PYTHONS:
+            for python in PYTHONS:
                 run(
                     *("uv", "pip", "install", "--dry-run", "--only-binary", ":all:", "-r", "-"),
                     *("--python", sys.executable, "--target", empty),

@@ -29,6 +29,9 @@ jobs:
       - name: Lint and test
         if: runner.os == 'Linux'
         run: bash .ci/run
+      - name: Test the oldest dependencies allowed
+        if: runner.os == 'Linux'
+        run: make test-lowest
       - name: Build and inspect the packages
         if: runner.os == 'Linux'
         run: make package

@@ -5,12 +5,21 @@ from email import message_from_string
 
 import msgspec
 import pytest
+from packaging.specifiers import SpecifierSet
 
 from quire_front.catalog import GROUPS
 from release.archives import checksums, faults
 from release.bundle import manifest
 from release.components import Component, component_of, stated_licence
-from release.lock import Download, Package, Reference, private_sources, read_lock, shipped_packages
+from release.lock import (
+    PYTHONS,
+    Download,
+    Package,
+    Reference,
+    private_sources,
+    read_lock,
+    shipped_packages,
+)
 from release.notices import notices
 from release.project import read_project
 from release.sbom import sbom
@@ -33,6 +42,13 @@ def test_the_lock_names_only_public_sources():
 )
 def test_a_private_source_is_found(package):
     assert list(private_sources([package])) == ["a"]
+
+
+def test_only_pythons_that_are_checked_for_wheels_are_admitted():
+    project = read_project()
+    in_bundle = manifest(project)["compatibility"]["runtimes"]["python"]
+    for bounds in (project.requires_python, in_bundle):
+        assert tuple(SpecifierSet(bounds).filter(f"3.{minor}" for minor in range(99))) == PYTHONS
 
 
 def test_only_exported_pins_ship():
