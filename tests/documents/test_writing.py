@@ -83,6 +83,7 @@ def test_other_programs_show_object_text_in_markdown_as_it_was_given(text):
         ("**Total**: (*net*), _a b_. ~~old~~", ["Total", "net", "a b", "old"]),
         ("**yes**/**no**, **Acme**'s **-** ***all***", ["yes", "no", "Acme", "-", "all"]),
         ("**qty*price** __two words__ *-3%* **_x_**", ["qty*price", "two words", "-3%", "x"]),
+        ("*yes*/*no*, **+3**/**-2** Note:*a*", ["yes", "no", "+3", "-2", "a"]),
         ("这是**重点**内容 **중요**합니다 ก**ข**ค", ["重点", "중요", "ข"]),
     ],
 )

@@ -8,7 +8,9 @@ import pytest
 from lxml import etree
 from PIL import Image
 
-from quire_authoring.package import RELATIONSHIPS_NAMESPACE
+from quire_authoring.package import RELATIONSHIPS_NAMESPACE, Package
+from quire_authoring.xlsx import markup
+from quire_authoring.xlsx.workbook import Workbook
 from quire_model.errors import QuireError
 from quire_model.workbooks import AppendRows, AppendSheet, CellEdit, ReplaceSheet, SetCells
 from tests.workbooks.books import (
@@ -400,3 +402,18 @@ def test_a_link_follows_the_address_in_its_cell(value, target):
     assert (link and link.target) == target
     assert holding(book, "old@") == []
     assert book.warnings[0].startswith("Plan!A1: The link to mailto:old@a.org")
+
+
+def test_a_pivot_table_takes_its_cache_with_it():
+    package = Package(foreign(lambda book, sheet: sheet.write("A1", "Sum")))
+    book, kind = Workbook(package), "pivotCacheDefinition"
+    cache = book.new_part("cache{}.xml", b'<a><s v="Osprey"/></a>', f"application/{kind}+xml")
+    pivot = book.new_part("pivot{}.xml", b"<a/>", "application/pivotTable+xml")
+    package.relate(SHEET, "pivotTable", pivot)
+    package.relate(pivot, kind, cache)
+    entry = markup.add(markup.add(package.edit(book.part), "pivotCaches"), "pivotCache")
+    book.link(entry, book.part, kind, cache)
+
+    edited = edit(package.to_bytes(), ReplaceSheet("Plan", spec(SALES)))
+
+    assert holding(edited, "Osprey") == holding(edited, "pivot") == []

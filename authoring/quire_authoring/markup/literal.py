@@ -22,8 +22,9 @@ _PATH_OR_PATTERN = re.compile(
     r"\\[^\W_]|\b[A-Za-z]:\\(?!_\\|_$)|(?<!\w)\.\.?\\[.\w]|\w\\\*\.[\w*]|%\\"
 )
 _PATH_WITH_SPACES = re.compile(r"(?:\b[A-Za-z]:|\\)(?:\\_?[^\W_][\w.$()-]*(?: [\w.$()-]+){0,2})+$")
-_BEFORE_WORD = re.compile(r"""[\s(\[{"'“‘„«‹¿¡*_~>–—-]?""")
+_BEFORE_WORD = re.compile(r"""[\s(\[{"'“‘„«‹¿¡*_~>:–—-]?""")
 _WORD_GOES_ON = re.compile(r"[./\\@][\w*]|[(\\]")
+_WORD_END = re.compile(r"(?<=[^\W_])")
 _INSIDE_WORD = re.compile(r"\*\*[^\W\d_]+\*\*")
 _UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 
@@ -55,6 +56,11 @@ def mark_roles(
     (opens, closes), before, after = usual, text[start - 1 : start], text[end : end + 1]
     if end - start > 3 or (before.isdigit() and after.isdigit()):  # `****1234`, `2**8`
         return False, False
+    mark = text[start:end]
+    if text.startswith(f"/{mark}", end) and before.isalnum():  # `*yes*/*no*`
+        return False, closes
+    if text.endswith(f"{mark}/", 0, start) and _WORD_END.match(text, start - len(mark) - 1):
+        return opens, False
     if text[start] == "_" or end - start == 1:
         starts_word = _BEFORE_WORD.fullmatch(before) or (
             _is_unspaced(before) and not before.isalnum() and before not in "）】"

@@ -25,7 +25,7 @@ class SharedStrings:
 
     def blank_unused(self, used: set[int]) -> None:
         """Each string keeps its place, so that no cell needs a new number."""
-        pieces = self._pieces
+        pieces = list(self._pieces)  # The reply may still ask what a cell held.
         unused = [n for n in range(len(pieces) // 2) if n not in used and self[n]]
         for index in unused:
             pieces[2 * index + 1] = _BLANK
