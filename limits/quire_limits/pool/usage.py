@@ -21,7 +21,7 @@ class UsageMeter:
         """Return the processor time so far and the working set now. This blocks."""
         memory_bytes = 0
         for member in _family(self._pid):
-            with suppress(psutil.Error), member.oneshot():
+            with suppress(psutil.Error, OSError), member.oneshot():
                 times = member.cpu_times()
                 self._seconds[member] = max(times.user + times.system, self._seconds.get(member, 0))
                 memory_bytes += member.memory_info().rss
@@ -33,5 +33,5 @@ def _family(pid: int) -> list[psutil.Process]:
     try:
         process = psutil.Process(pid)
         return [process, *process.children(recursive=True)]
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return []
