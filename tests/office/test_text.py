@@ -12,7 +12,15 @@ RUSSIAN = "Выручка выросла на пять процентов.\nЭт
     [
         *((FRENCH, e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")),
         (RUSSIAN, "utf-8"),
+        *((RUSSIAN, e) for e in ("cp1251", "cp866", "koi8-r")),
+        ("公司今年的收入增长了百分之五。", "gbk"),
+        ("今年の売上は五パーセント増えました。", "cp932"),
+        ("Księgarnia Żółw: należność za książki", "cp1250"),
         ("Price: £5", "cp1252"),
+        ("Date,Amount" + "\n2024-01-02,£1200.50" * 30, "cp1252"),
+        ("Müller;12,50 €", "cp1252"),
+        ("plain", "utf-8"),
+        ("é \ufffd", "utf-8"),
         ("£5", "utf-8"),
         ("a\n├── b\n│   └── c\n└── d", "utf-8"),
     ],
@@ -22,13 +30,11 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, text, encoding, line
     read = Read(tmp_path, "a.txt", text.replace("\n", line_end).encode(encoding))
 
     assert read.texts() == text.split("\n\n")
-    assert bool(read.info.warnings) == encoding.startswith("cp")
+    assert bool(read.info.warnings) != encoding.startswith("utf")
 
 
-def test_another_code_page_is_warned_of(tmp_path):
-    (warning,) = Read(tmp_path, "a.txt", RUSSIAN.encode("cp1251")).info.warnings
-
-    assert "save it as UTF-8" in warning.message
+def test_a_first_accent_far_into_the_file_is_read(tmp_path):
+    assert Read(tmp_path, "a.txt", b"word " * 50_000 + "Zoë".encode()).texts()[-1].endswith("Zoë")
 
 
 def test_terminal_colors_are_dropped(tmp_path):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import chardet
+
 from quire_model.anchors import BlockPlace
 from quire_model.elements import Block
 from quire_model.errors import QuireError
@@ -15,6 +17,14 @@ MAX_MARKDOWN_CHARS = 4_000_000
 MAX_PARAGRAPH_LINES = 40  # A log or a list of records has no blank lines to cut it at.
 _PARAGRAPH = re.compile(rf"(?:^[^\S\n]*\S.*\n?){{1,{MAX_PARAGRAPH_LINES}}}", re.MULTILINE)
 _TERMINAL_COLOR = re.compile(r"\x1b\[[0-9;]{0,40}m")  # In the saved output of a program.
+# What editors and spreadsheets save. Among all code pages, a short text fits too many.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{number}" for number in (866, 874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5hkscs", "euc_jis_2004", "koi8-r"),
+)
+# Below this the guess rests on a sign or two, and takes the £ of English text for a Polish Ł.
+MIN_ENCODING_CONFIDENCE = 0.05
 
 
 def read_text(data: bytes, findings: Findings, markdown: bool) -> Iterator[Entry]:
@@ -36,14 +46,15 @@ def read_text(data: bytes, findings: Findings, markdown: bool) -> Iterator[Entry
 
 
 def _decode(data: bytes, findings: Findings) -> str:
-    from bs4.dammit import UnicodeDammit
-
-    # Detectors that weigh letter frequencies take some valid UTF-8 for a code page.
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    guess = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+    is_sure = guess["confidence"] >= MIN_ENCODING_CONFIDENCE
+    encoding = ((guess["encoding"] or "utf-8") if is_sure else "windows-1252").lower()
+    text = data.decode(encoding, errors="replace")
     if "\0" in text.rstrip("\0"):
         raise QuireError("NOT_TEXT", "The file is not text: it has NUL bytes. Save it as UTF-8.")
-    if decoded.contains_replacement_characters or not encoding.startswith("utf"):
+    if not encoding.startswith(("utf", "ascii")) or text.count("\ufffd") > data.count(
+        "\ufffd".encode()
+    ):
         findings.warn(
             "guessed_encoding",
             f"The file is not valid Unicode and was read as {encoding}. If letters look wrong, "
