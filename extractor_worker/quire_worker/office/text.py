@@ -23,8 +23,9 @@ _ENCODINGS = (
     *(f"cp{number}" for number in (866, 874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5hkscs", "euc_jis_2004", "koi8-r"),
 )
-# Below this the guess rests on a sign or two, and takes the £ of English text for a Polish Ł.
+# A weaker guess from lone signs takes the £ of English text for a Polish Ł.
 MIN_ENCODING_CONFIDENCE = 0.05
+_NON_LATIN_WORD = re.compile(rb"[\x80-\xff]{4}")
 
 
 def read_text(data: bytes, findings: Findings, markdown: bool) -> Iterator[Entry]:
@@ -47,7 +48,7 @@ def read_text(data: bytes, findings: Findings, markdown: bool) -> Iterator[Entry
 
 def _decode(data: bytes, findings: Findings) -> str:
     guess = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
-    is_sure = guess["confidence"] >= MIN_ENCODING_CONFIDENCE
+    is_sure = guess["confidence"] >= MIN_ENCODING_CONFIDENCE or _NON_LATIN_WORD.search(data)
     encoding = ((guess["encoding"] or "utf-8") if is_sure else "windows-1252").lower()
     text = data.decode(encoding, errors="replace")
     if "\0" in text.rstrip("\0"):
