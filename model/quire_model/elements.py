@@ -17,7 +17,14 @@ Ordinal = Annotated[int, Meta(ge=1, le=2**31)]
 
 Layer = Literal["body", "header", "footer", "hidden"]
 HiddenReason = Literal[
-    "same_color", "transparent", "covered", "tiny", "off_page", "layer_off", "marked_hidden"
+    "same_color",
+    "transparent",
+    "covered",
+    "tiny",
+    "off_page",
+    "clipped",
+    "layer_off",
+    "marked_hidden",
 ]
 Role = Literal["heading", "text", "list", "code", "caption", "footnote", "formula", "field"]
 MarkKind = Literal[

@@ -89,3 +89,16 @@ def test_a_rule_through_clear_text_does_not_make_it_visible(opened):
     sheet.text(72, 300, SECRET, state="3 Tr")
 
     assert hidden_in(opened(sheet.pdf).page(effort="fast")) == [("transparent", SECRET)]
+
+
+def test_text_that_a_clipping_path_cuts_off_is_hidden(opened):
+    sheet = prose(TIDES)
+    sheet.raw(f"q {sheet.point((60, 320))} 300 40 re W n")
+    sheet.text(72, 300, "In the frame")
+    sheet.text(72, 400, SECRET)
+    sheet.raw("Q")
+
+    page = opened(sheet.pdf).page(effort="fast")
+
+    assert hidden_in(page) == [("clipped", SECRET)]
+    assert "In the frame" in text_of(page)

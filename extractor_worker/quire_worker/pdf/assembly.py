@@ -24,6 +24,7 @@ _HOW_HIDDEN: dict[HiddenReason, str] = {
     "covered": "covered",
     "tiny": "too small to read",
     "off_page": "off the page",
+    "clipped": "cut off by a frame",
     "layer_off": "in a layer that is off",
     "marked_hidden": "in a hidden field or note",
 }

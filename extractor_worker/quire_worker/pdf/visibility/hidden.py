@@ -23,7 +23,11 @@ from quire_worker.pdf.visibility.paint import (
     letters_painted_on,
     opaque_patches,
 )
-from quire_worker.pdf.visibility.unpainted import spans_in_off_layers, take_off_page_spans
+from quire_worker.pdf.visibility.unpainted import (
+    clipped_words,
+    spans_in_off_layers,
+    take_off_page_spans,
+)
 
 if TYPE_CHECKING:
     from quire_worker.pdf.visibility.pixels import Pixels
@@ -52,6 +56,7 @@ class Sight(msgspec.Struct):
 
 def take_hidden_text(content: PageContent) -> Sight:
     """Remove hidden text from the page's lines, and return it as blocks."""
+    clipped = clipped_words(content)
     off_page = take_off_page_spans(content)
     inspection = _Inspection(content)
     has_ocr_layer = inspection.is_ocr_layer()
@@ -60,6 +65,7 @@ def take_hidden_text(content: PageContent) -> Sight:
     remove_spans(content, [span for span, _ in findings])
     findings += [(span, "layer_off") for span in spans_in_off_layers(content.page)]
     findings += [(span, "off_page") for span in off_page]
+    findings += [(span, "clipped") for span in clipped]
     return Sight(_blocks(findings, content), has_ocr_layer)
 
 
