@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-import chardet
-
 from quire_model.anchors import BlockPlace
 from quire_model.elements import Block
 from quire_model.errors import QuireError
@@ -47,6 +45,8 @@ def read_text(data: bytes, findings: Findings, markdown: bool) -> Iterator[Entry
 
 
 def _decode(data: bytes, findings: Findings) -> str:
+    import chardet  # Not preloaded: most workers never read a text file.
+
     guess = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
     is_sure = guess["confidence"] >= MIN_ENCODING_CONFIDENCE or _NON_LATIN_WORD.search(data)
     encoding = ((guess["encoding"] or "utf-8") if is_sure else "windows-1252").lower()
