@@ -184,9 +184,10 @@ def test_a_description_that_repeats_removed_text_goes_with_it(change, opening):
 
 
 def test_the_title_property_follows_the_title():
-    data = edit(SOURCE, replacing("Quarterly", "Yearly")).data
+    edited = edit(SOURCE, replacing("Quarterly", "Yearly"))
 
-    assert Document(io.BytesIO(data)).core_properties.title == "Yearly Review"
+    assert "now reads 'Yearly Review'" in edited.warnings[0]
+    assert Document(io.BytesIO(edited.data)).core_properties.title == "Yearly Review"
     assert holding(edit(SOURCE, {"action": "delete", "anchor": "b1"}).data, "Quarterly") == []
 
 

@@ -129,3 +129,12 @@ async def test_a_replace_that_was_meant_for_a_part_never_takes_the_whole_body(tm
 
     assert texts(bytes_of(made["filePath"])) == ["Rates", "Old", "b"]
     assert {words["error"], both["error"], header["error"]} == {"invalid_arguments"}
+
+
+async def test_a_deleted_title_leaves_the_registry(tmp_path):
+    async with connect(tmp_path) as client:
+        made = await call(client, "create-doc", title="Osprey", content="Text", outputPath="a.docx")
+        await call(client, "edit-doc", filePath=made["filePath"], action="delete", anchor="b1")
+        listed = await call(client, "list-documents")
+
+    assert listed[0]["title"] == "a"

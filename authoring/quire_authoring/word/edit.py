@@ -55,8 +55,10 @@ def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) ->
     warnings += follow_links(file, links, tracker)
     mend(file)
     sweeper.sweep()
-    title = next((edit.title for edit in job.edits if edit.action == "replace"), None)
-    changes.settle(file, title, is_tracked=tracker is not None)
+    title = next(
+        (edit.title for edit in job.edits if edit.action == "replace" and edit.title), None
+    )
+    warnings += changes.settle(file, title, is_tracked=tracker is not None)
     if tracker is None:  # Tracked deletions stay in the file by design.
         replaced = [edit.find for edit in job.edits if edit.action == "replace-text" and edit.find]
         warnings += changes.copies_left(file, replaced)

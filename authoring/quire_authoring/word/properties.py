@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from quire_authoring.package import Xml
+from quire_authoring.package import Xml, local_name
 from quire_authoring.remains import drop_previews, name_copies
 from quire_authoring.word.file import WordFile
 from quire_authoring.word.text import paragraphs_in, text_of
@@ -17,21 +17,28 @@ class TextChanges:
         self._before = _texts(file)
         self._after: dict[Xml, str] = {}
 
-    def settle(self, file: WordFile, new_title: str | None, is_tracked: bool) -> None:
-        """Bring the file's properties in line with its text."""
+    def settle(self, file: WordFile, new_title: str | None, is_tracked: bool) -> list[str]:
+        """Bring the file's properties in line with its text. Return what the reply should say."""
         self._after = _texts(file)
         if not self._removed():
-            return
+            return []
         drop_previews(file.package)
+        notes = []
         for part, element in _properties(file):
             old = element.text or ""
-            if str(element.tag).endswith(("}title", "}lpstr")):
+            if local_name(element) in ("title", "lpstr"):
                 new = None if is_tracked else self.title_after(old, new_title)
             else:
                 new = "" if self.is_gone(old) else None
             if new is not None:
                 file.package.edit(part)
                 element.text = new
+                if (name := local_name(element)) != "lpstr":
+                    outcome = f"now reads {new[:80]!r}" if new else "was cleared"
+                    notes.append(
+                        f"The file's {name} property repeated the old text, and {outcome}."
+                    )
+        return notes
 
     def is_gone(self, copy: str) -> bool:
         return bool(_sources(copy, self._before)) and not _sources(copy, self._after)

@@ -85,7 +85,7 @@ async def run(call: Call, arguments: EditDocArguments) -> Reply:
 
     def record(edited: EditedDocument) -> EditRecord:
         return EditRecord(
-            title=edited.title,
+            title=target.output.stem if edited.title == "" else edited.title,
             category=arguments.category,
             tags=arguments.tags,
             citations=cited,
