@@ -141,7 +141,9 @@ async def test_an_output_path_leaves_the_original_and_any_other_file_alone(clien
     assert (await save_as("out/v2"))["filePath"] == str(copy)
     rows = await edit(client, book, "append-rows", sheetName="Stock", rows=[[1]], outputPath="out/")
     assert rows["filePath"] == str(client.root / "out" / book.name)
+    os.link(path, client.root / "linked.docx")
     before = files(client.root)
+    assert "drop outputPath" in (await save_as("linked.docx"))["message"]
     assert (await save_as("out/v2.docx"))["error"] == "FILE_EXISTS"
     assert (await save_as("out/v2", preventDuplicates=False))["error"] == "FILE_EXISTS"
     assert "drop outputPath" in (await save_as(str(path)))["message"]

@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from quire_authoring.xlsx import markup
@@ -25,34 +25,33 @@ def compare_cells(book: Workbook, written: Sequence[Cells]) -> tuple[Differences
     replaced, followed = Differences(), Differences()
     for sheet in book.sheets():
         areas = [area for name, area in written if name == sheet.name]
-        for row, cells in _changed_rows(book, sheet):
-            spans = [(a.left, a.right) for a in areas if a.top <= row <= a.bottom]
-            for column, old, new in cells:
-                is_written = any(left <= column <= right for left, right in spans)
+        for row in _changed_rows(sheet):
+            spans = [range(a.left, a.right + 1) for a in areas if a.top <= row <= a.bottom]
+            old_cells, new_cells = sheet.as_read.cells(row), sheet.cells(row)
+            for column in sorted(old_cells | new_cells):
+                old, new = old_cells.get(column, ""), new_cells.get(column, "")
+                if old == new:
+                    continue
+                is_written = any(column in span for span in spans)
                 if is_written and not markup.CONTENT.search(old):
                     continue
                 found = replaced if is_written else followed
                 if len(found.cells) == MAX_LISTED_CELLS:
-                    found.unlisted += 1
-                    continue
-                place = str(SheetPlace(sheet.name[:255], Area(row, column, row, column)))
-                before, after = _shown(book, old), _shown(book, new)
-                found.cells.append(CellDifference(cell=place, before=before, after=after))
+                    # Comparing the values of a whole sheet would take longer than writing it.
+                    found.unlisted += is_written or _differ(book, old, new)
+                elif _differ(book, old, new):
+                    place = str(SheetPlace(sheet.name[:255], Area(row, column, row, column)))
+                    before, after = _shown(book, old), _shown(book, new)
+                    found.cells.append(CellDifference(cell=place, before=before, after=after))
     return replaced, followed
 
 
-def _changed_rows(book: Workbook, sheet: Sheet) -> Iterator[tuple[int, list[tuple[int, str, str]]]]:
-    before = sheet.as_read
-    for row in sorted(before.rows) if sheet.changed else ():
-        if before.rows[row] != sheet.rows.get(row):
-            old, new = before.cells(row), sheet.cells(row)
-            pairs = ((n, old.get(n, ""), new.get(n, "")) for n in sorted(old | new))
-            yield row, [pair for pair in pairs if _differ(book, pair[1], pair[2])]
+def _changed_rows(sheet: Sheet) -> list[int]:
+    before = sheet.as_read.rows if sheet.changed else {}
+    return sorted(row for row, text in before.items() if text != sheet.rows.get(row))
 
 
 def _differ(book: Workbook, old: str, new: str) -> bool:
-    if old == new:
-        return False
     formulas = _formula(old), _formula(new)
     # A copy of a shared formula has no text of its own until an edit spells it out.
     is_rewritten = formulas[0] != formulas[1] and ("" not in formulas or None in formulas)

@@ -95,6 +95,8 @@ class EditService:
         if output_path and output_path.strip():
             output, is_exact = self._project.place_copy(path, output_path)
             may_overwrite = may_overwrite and is_exact
+            if output.exists() and output.samefile(path):  # By a hard link, or in another case.
+                output = path
             if output.exists() and not may_overwrite:
                 raise _taken(output, is_original=output == path)
         return EditTarget(path=path, entry=entry, output=output, may_overwrite=may_overwrite)
