@@ -3,7 +3,8 @@ PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 RUN := $(UV) run --frozen --all-extras
 MINUTES ?= 30
-QUESTION := search out/demo/sample-report.pdf "How many sailings did storms cancel?" --limit 1
+DOCUMENT := out/demo/sample-report.pdf
+QUESTION := How many sailings did storms cancel?
 LOWEST := out/lowest
 WINE := UV=$(UV) scripts/wine.sh
 WINE_TESTS := tests/limits/test_windows.py tests/limits/test_files.py \
@@ -14,7 +15,7 @@ WINE_TESTS := tests/limits/test_windows.py tests/limits/test_files.py \
 demo: setup ## Generate a sample report, convert it and ask it a question
 	$(RUN) python -m fixtures generate out/demo sample-report.pdf
 	$(RUN) quire convert out/demo/sample-report.pdf --out out/demo
-	$(RUN) quire $(QUESTION)
+	$(RUN) quire search "$(DOCUMENT)" "$(QUESTION)" --limit 1
 
 setup: | $(UV)
 	$(UV) sync --frozen --all-extras
@@ -33,7 +34,7 @@ test-wine: | $(UV) ## Install for Windows as a user does, call every tool, and a
 	$(WINE) install
 	$(WINE) pytest -q $(or $(TESTS),$(WINE_TESTS))
 	$(WINE) python -m fixtures generate out/demo sample-report.pdf
-	$(WINE) quire $(QUESTION)
+	$(WINE) quire search "$(DOCUMENT)" "$(QUESTION)" --limit 1
 
 lint: setup
 	$(UV) lock --check --offline

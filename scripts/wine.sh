@@ -24,13 +24,17 @@ prepare() {
     printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$home/random.def"
     ld -m i386pep --shared --entry 0 -o "$library" "$home/random.def"
   fi
+  # OCR needs functions that Wine's C runtime lacks. Microsoft's came with Python.
+  cp "$home/python/ucrtbase.dll" "$WINEPREFIX/drive_c/windows/system32"
+  wine reg add 'HKCU\Software\Wine\DllOverrides' /v ucrtbase /d native,builtin /f
   touch "$home/prepared"
 }
 
 if [ "$1" = install ]; then
   [ -e "$home/prepared" ] || prepare
-  run "$home/uv/bin/uv.exe" tool install --quiet --compile-bytecode --python "Z:$home/python/python.exe" \
-    --reinstall-package quire-mcp --with pytest,hypothesis,jsonschema,trustme .
+  run "$home/uv/bin/uv.exe" tool install --quiet --compile-bytecode \
+    --python "Z:$home/python/python.exe" --reinstall-package quire-mcp \
+    --with pytest,hypothesis,jsonschema,trustme .
 else
   run "$WINEPREFIX/drive_c/tools/quire-mcp/Scripts/$1.exe" "${@:2}"
 fi
