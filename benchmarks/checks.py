@@ -12,7 +12,7 @@ import pymupdf
 from rapidfuzz import fuzz
 
 from benchmarks.score import Grid, Scores, grid_of_table, read_blocks
-from quire_worker.pdf.content_reader import read_content
+from quire_worker.formats.pdf.content_reader import read_content
 
 MIN_TITLE_SIMILARITY = 90
 

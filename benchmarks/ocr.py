@@ -36,7 +36,7 @@ def read_scan(image: Path) -> str:
     from quire_model.pages import ExtractionOptions, Page
     from quire_model.profile import Profile
     from quire_worker.assignment import Assignment
-    from quire_worker.pdf.reader import PdfReader
+    from quire_worker.formats.pdf.reader import PdfReader
 
     size = pymupdf.Pixmap(str(image))
     document = pymupdf.open()

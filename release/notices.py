@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-from quire_retrieval.semantic.model import REPOSITORY, REVISION
+from quire_services.search.semantic.model import REPOSITORY, REVISION
 from release.components import Component
 from release.project import Project
 

@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterable
 import msgspec
 
 
-class Entry(msgspec.Struct, frozen=True):
+class GenerationUsage(msgspec.Struct, frozen=True):
     key: str
     size: int
     last_used: float
 
 
 def evict(
-    entries: Iterable[Entry], max_bytes: int, expired_before: float, remove: Callable[[str], bool]
-) -> list[Entry]:
+    entries: Iterable[GenerationUsage],
+    max_bytes: int,
+    expired_before: float,
+    remove: Callable[[str], bool],
+) -> list[GenerationUsage]:
     """Return what is left. `remove` answers False for a generation that somebody has leased."""
     oldest_first = sorted(entries, key=lambda entry: entry.last_used)
     size = sum(entry.size for entry in oldest_first)

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
 
-from quire_cache.eviction import Entry, evict
+from quire_cache.eviction import GenerationUsage, evict
 from quire_cache.generation import Generation, make_private_folders, within_folder
 from quire_cache.versions import Versions
 from quire_limits.files import clear_abandoned
@@ -74,11 +74,13 @@ class Store:
             return next((word for word in get_args(Reason) if word.encode() == written), None)
         return None
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[GenerationUsage]:
         entries = []
         for folder in (self.root / "generations").glob("*"):
             with suppress(OSError):
-                entries.append(Entry(folder.name, _size_of(folder), folder.stat().st_mtime))
+                entries.append(
+                    GenerationUsage(folder.name, _size_of(folder), folder.stat().st_mtime)
+                )
         return entries
 
     def sweep_is_due(self, *, lease_ended: bool) -> bool:
@@ -89,7 +91,7 @@ class Store:
             or (lease_ended and (size > self.max_bytes or self.retention_days == 0))
         )
 
-    def sweep(self) -> list[Entry]:
+    def sweep(self) -> list[GenerationUsage]:
         """Evict, clear what killed processes left, and return the generations that remain."""
         now = time.time()
         self._written_since_sweep, self._next_sweep = 0, now + _SWEEP_SECONDS
@@ -103,7 +105,7 @@ class Store:
         self.versions.sweep()
         return kept
 
-    def clear(self) -> list[Entry]:
+    def clear(self) -> list[GenerationUsage]:
         """Delete every generation, and return those that stay because they are leased."""
         return [entry for entry in self.entries() if not self._remove(entry.key, "deleted")]
 

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import msgspec
 
-from quire_cache.eviction import Entry, evict
+from quire_cache.eviction import GenerationUsage, evict
 from quire_cache.generation import within_folder
 from quire_limits.files import clear_abandoned, when_free, write_atomically
 from quire_limits.locks import lock, try_lock
@@ -54,12 +54,12 @@ class Versions:
             yield History(self.folder, path)
             self._evict()
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[GenerationUsage]:
         entries = []
         for file in sorted(self.folder.glob("[!.]*-*")):
             with suppress(OSError):
                 status = file.stat()
-                entries.append(Entry(file.name, status.st_size, status.st_mtime))
+                entries.append(GenerationUsage(file.name, status.st_size, status.st_mtime))
         return entries
 
     def sweep(self, *, everything: bool = False) -> None:

@@ -9,15 +9,15 @@ from quire_worker.assignment import Assignment
 
 # By the module that defines the job.
 HANDLERS = {
-    "quire_model.jobs": "quire_worker.pdf.reader:PdfReader",
-    "quire_model.office": "quire_worker.office.reader:OfficeReader",
+    "quire_model.jobs": "quire_worker.formats.pdf.reader:PdfReader",
+    "quire_model.office": "quire_worker.flow.reader:OfficeReader",
     "quire_model.writing": "quire_worker.writing:DocumentWriter",
-    "quire_model.workbooks": "quire_worker.workbooks:WorkbookWriter",
+    "quire_model.workbooks": "quire_worker.formats.xlsx.writer:WorkbookWriter",
 }
 ENGINE_LOADERS = {
-    "layout": "quire_worker.pdf.layout_model:preload",
-    "camelot": "quire_worker.pdf.tables.camelot:preload",
-    "ocr": "quire_worker.pdf.ocr.recognition:preload",
+    "layout": "quire_worker.formats.pdf.layout_model:preload",
+    "camelot": "quire_worker.formats.pdf.tables.camelot:preload",
+    "ocr": "quire_worker.formats.pdf.ocr.recognition:preload",
 }
 
 

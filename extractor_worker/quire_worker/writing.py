@@ -4,10 +4,6 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from quire_authoring.markup.body import without_controls
-from quire_authoring.markup.dialect import dialect
-from quire_authoring.word.edit import edit_docx
-from quire_authoring.write import image_paths, write_document
 from quire_model.writing import (
     EditedDocument,
     ImageList,
@@ -17,7 +13,11 @@ from quire_model.writing import (
     WrittenDocument,
 )
 from quire_worker.assignment import Assignment
-from quire_worker.office.word.blocks import block_sources
+from quire_worker.compose.markup.body import without_controls
+from quire_worker.compose.markup.dialect import dialect
+from quire_worker.compose.write import image_paths, write_document
+from quire_worker.formats.docx.read.blocks import block_sources
+from quire_worker.formats.docx.write.edit import edit_docx
 
 
 class DocumentWriter:
@@ -26,7 +26,7 @@ class DocumentWriter:
 
     @staticmethod
     def preload() -> None:
-        import quire_authoring.pdf.writer  # noqa: F401
+        import quire_worker.formats.pdf.write.writer  # noqa: F401
 
         dialect().parse("The first text compiles the parser's rules.")
 

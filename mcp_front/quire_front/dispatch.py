@@ -5,10 +5,8 @@ from typing import Any
 
 from quire_front.arguments import parse_arguments
 from quire_front.catalog import Catalog, writes
-from quire_front.services import log
 from quire_front.tool import Call, Reply, Tool
-from quire_limits.files import storage_error
-from quire_model.errors import QuireError
+from quire_services.failures import as_quire_error
 
 
 async def call_tool(catalog: Catalog, call: Call) -> Reply:
@@ -30,17 +28,3 @@ async def _run(tool: Tool[Any], call: Call) -> Reply:
     arguments = await asyncio.to_thread(parse_arguments, call.raw_arguments, tool.arguments, within)
     call.timing.end_phase("request_receipt")
     return await tool.run(call, arguments)
-
-
-def as_quire_error(error: BaseException) -> QuireError:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    if isinstance(error, QuireError):
-        return error
-    log.debug("Unexpected failure", exc_info=error)
-    if isinstance(error, OSError) and error.strerror:
-        return storage_error(error)
-    return QuireError(
-        "internal_error",
-        f"Quire failed unexpectedly ({type(error).__name__}). Use --debug to log the cause.",
-    )

@@ -13,13 +13,14 @@ from mcp.server.stdio import stdio_server
 
 from quire_front import __version__
 from quire_front.catalog import Catalog, Edition
-from quire_front.dispatch import as_quire_error, call_tool
+from quire_front.dispatch import call_tool
 from quire_front.schemas import input_schema
-from quire_front.services import Services, running_services
 from quire_front.tool import Call, Reply, ResourceLink, Tool
 from quire_limits.settings import Settings
 from quire_model.jobs import Picture
-from quire_retrieval.library.fingerprint import fingerprint
+from quire_services.documents.fingerprint import fingerprint
+from quire_services.failures import as_quire_error
+from quire_services.runtime import Services, running_services
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any]

@@ -5,11 +5,11 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from quire_front.services import Services
 from quire_front.timing import Timing
 from quire_model.errors import QuireError
 from quire_model.jobs import Picture
-from quire_workspace.json_text import serialize
+from quire_services.projects.json_text import serialize
+from quire_services.runtime import Services
 
 
 class Arguments(msgspec.Struct, kw_only=True, rename="camel"):

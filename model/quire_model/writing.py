@@ -45,7 +45,7 @@ class ListEntry(Record, kw_only=True):
     checked: bool = False
 
 
-class Entry(Record, kw_only=True, rename="camel"):
+class BodyItem(Record, kw_only=True, rename="camel"):
     """An object among `paragraphs`. Its text takes inline marks only."""
 
     text: Scalar = None
@@ -73,7 +73,7 @@ class Entry(Record, kw_only=True, rename="camel"):
 class Body(Record, kw_only=True):
     """What the caller wrote. Each string among the entries is a Markdown text."""
 
-    entries: tuple[str | Entry, ...] = ()
+    entries: tuple[str | BodyItem, ...] = ()
     tables: tuple[Rows, ...] = ()
 
 

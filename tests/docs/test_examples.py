@@ -16,8 +16,8 @@ import fixtures
 from quire_front.catalog import load_tool
 from quire_front.schemas import input_schema
 from tests.docs.pages import PAGES, blocks_of, name_of
-from tests.office.files import docx, p
-from tests.operating.commands import quire
+from tests.front.cli.commands import quire
+from tests.support.office import docx, p
 from tests.support.servers import connect, text_of
 
 REPORT = "sample-report.pdf"

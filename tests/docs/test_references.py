@@ -10,7 +10,7 @@ import pytest
 
 from quire_front.catalog import GROUPS, load_tool
 from quire_front.cli.main import COMMANDS
-from quire_front.operating.entries import CLIENTS
+from quire_front.cli.operating.entries import CLIENTS
 from quire_front.pdf.budget import CEILINGS, Budget
 from quire_limits.settings_input import all_settings
 from tests.docs.pages import PAGES, ROOT, blocks_of, name_of, tokens_of

@@ -4,7 +4,7 @@ import re
 
 from fixtures.parts import TIDES, write_prose
 from fixtures.sheet import Pdf
-from tests.office.files import docx, p, xlsx
+from tests.support.office import docx, p, xlsx
 
 
 def entry(ship, day):

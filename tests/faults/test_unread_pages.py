@@ -9,8 +9,8 @@ import pytest
 from fixtures.scans import scan
 from quire_limits.pool import failures
 from quire_model.jobs import ExtractPages, ReadPlainText
-from quire_retrieval import quotes
-from quire_retrieval.quotes import FEW_PARTS
+from quire_services.citations import quotes
+from quire_services.citations.quotes import FEW_PARTS
 from tests.faults.logbook import entry, logbook
 from tests.support.driver import code_of, driving
 from tests.support.servers import text_of

@@ -6,7 +6,7 @@ import zipfile
 
 from hypothesis import strategies as st
 
-from tests.office.files import zipped
+from tests.support.office import zipped
 
 _NUMBERS = b"0 -1 1 2 9 90 255 65536 2147483648 -2147483649 0.00001 99999999999999999999".split()
 _PDF_VALUES = [

@@ -4,7 +4,7 @@ import datetime
 from functools import cache
 
 import fixtures
-from tests.office.files import docx, heading, p, run, tbl, tc, xlsx
+from tests.support.office import docx, heading, p, run, tbl, tc, xlsx
 
 _SLOW = ("scan", "too-many", "decompression", "huge", "dense", "unmapped")
 

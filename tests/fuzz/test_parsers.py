@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quire_cache.keys import Key
-from quire_front.bridges.remote_read import open_envelope
 from quire_front.pdf.cursors import Cursors
 from quire_front.pdf.uris import Address, parse_uri
 from quire_front.reading.request import Cursor, Position
@@ -26,7 +25,8 @@ from quire_model.jobs import Engine, Picture
 from quire_model.office import OfficeResult
 from quire_model.pages import Page, PdfInfo, PlainPage
 from quire_model.profile import Profile
-from quire_retrieval.library.pdf_jobs import PageFailure, error_page
+from quire_services.bridges.remote_read import open_envelope
+from quire_services.documents.pdf_jobs import PageFailure, error_page
 from tests.fuzz.arguments import anything, text
 from tests.fuzz.mutations import damaged_bytes
 from tests.fuzz.runs import examples

@@ -7,7 +7,7 @@ import zlib
 
 from fixtures.parts import BIRDS, TIDES, prose, write_prose
 from fixtures.sheet import LETTER, Pdf
-from tests.office.files import docx, p, patched, xlsx
+from tests.support.office import docx, p, patched, xlsx
 
 INNERMOST = "Innermost"
 GARBAGE = random.Random(0).randbytes(4096)

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.hostile import files
-from tests.office.files import docx, p, patched, tbl
 from tests.support.driver import code_of
+from tests.support.office import docx, p, patched, tbl
 from tests.support.servers import text_of
 
 # The sound file, its main part, and an element of it that holds a known word.

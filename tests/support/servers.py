@@ -10,8 +10,8 @@ import mcp
 
 from quire_front.catalog import QUIRE
 from quire_front.server import build_server
-from quire_front.services import running_services
 from quire_limits.settings import Settings
+from quire_services.runtime import running_services
 
 # A busy CI machine must not turn an ordinary page into a timeout.
 PATIENT_MS = 60_000

@@ -4,7 +4,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from quire_cache.eviction import Entry
+from quire_cache.eviction import GenerationUsage
 from quire_cache.keys import rotate_keys
 from quire_cache.location import cache_folder, persistent_store
 from quire_cache.store import Store
@@ -49,7 +49,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
     return 0
 
 
-def _amount(entries: Sequence[Entry]) -> str:
+def _amount(entries: Sequence[GenerationUsage]) -> str:
     noun = "entry" if len(entries) == 1 else "entries"
     return f"{len(entries):,} {noun}, {sum(entry.size for entry in entries) / MIB:,.1f} MiB"
 
@@ -79,12 +79,14 @@ def _clear(store: Store) -> int:
     return EXIT_PARTIAL if kept else 0
 
 
-def _show_lost_versions(before: Sequence[Entry], store: Store) -> None:
+def _show_lost_versions(before: Sequence[GenerationUsage], store: Store) -> None:
     if before:
         _show_removal(before, store.versions.entries(), "Earlier versions for undo: removed")
 
 
-def _show_removal(before: Sequence[Entry], kept: Sequence[Entry], lead: str = "Removed") -> None:
+def _show_removal(
+    before: Sequence[GenerationUsage], kept: Sequence[GenerationUsage], lead: str = "Removed"
+) -> None:
     kept_keys = {entry.key for entry in kept}
     removed = [entry for entry in before if entry.key not in kept_keys]
     print(f"{lead} {_amount(removed)}. Left {_amount(kept)}.")

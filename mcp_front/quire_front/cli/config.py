@@ -3,8 +3,8 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from quire_front.operating.entries import CLIENTS, directions_for, entry_for
-from quire_front.operating.launch import launch_with
+from quire_front.cli.operating.entries import CLIENTS, directions_for, entry_for
+from quire_front.cli.operating.launch import launch_with
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags, path_policy
 from quire_model.errors import QuireError

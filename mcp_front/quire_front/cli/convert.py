@@ -10,16 +10,16 @@ from typing import BinaryIO
 from quire_front.cli.access import allowing
 from quire_front.cli.main import EXIT_ERROR, EXIT_PARTIAL
 from quire_front.cli.progress import ProgressBar
-from quire_front.conversion.batch import Batch, Converter, Report
-from quire_front.conversion.document import Order, Outcome, convert_document
-from quire_front.conversion.plan import assign_outputs, find_sources
-from quire_front.services import Services, running_services
 from quire_front.stopping import run_until_stopped
 from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.errors import QuireError
-from quire_retrieval.library import Source
+from quire_services.conversion.batch import Batch, Converter, Report
+from quire_services.conversion.document import Order, Outcome, convert_document
+from quire_services.conversion.plan import assign_outputs, find_sources
+from quire_services.documents import Source
+from quire_services.runtime import Services, running_services
 
 _FLAGS = ("effort", "ocr_policy", "ocr_language", "workers", "deny_roots", "allow_unc", "debug")
 _MAX_REMARKS = 20
@@ -74,7 +74,7 @@ async def _converter(
     services: Services, order: Order, scheduler: str | None, bar: ProgressBar
 ) -> AsyncIterator[tuple[Converter, int]]:
     if scheduler:
-        from quire_front.conversion.cluster import cluster_converter
+        from quire_services.conversion.cluster import cluster_converter
 
         async with cluster_converter(scheduler, services.settings, order) as remote:
             yield remote

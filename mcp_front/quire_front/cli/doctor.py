@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from quire_front.cli.access import for_edition
 from quire_front.cli.main import EXIT_ERROR
-from quire_front.operating.checks import examine
+from quire_front.cli.operating.checks import examine
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 

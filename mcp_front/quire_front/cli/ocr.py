@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from quire_front.cli.access import allowing
-from quire_front.services import running_services
 from quire_front.stopping import run_until_stopped
 from quire_limits.files import create_atomically, write_atomically
 from quire_limits.paths import real_path
@@ -12,6 +11,7 @@ from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.errors import QuireError
 from quire_model.jobs import MakeSearchable, SearchablePdf
+from quire_services.runtime import running_services
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,14 +8,14 @@ from quire_front.cli.access import allowing
 from quire_front.cli.main import EXIT_PARTIAL
 from quire_front.searching import search_service
 from quire_front.searching.reply import search_text
-from quire_front.services import running_services
 from quire_front.stopping import run_until_stopped
 from quire_limits.paths import PathPolicy, real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.errors import QuireError
-from quire_retrieval.folder.request import Request
-from quire_retrieval.semantic.model import Strategy
+from quire_services.runtime import running_services
+from quire_services.search.folder.request import Request
+from quire_services.search.semantic.model import Strategy
 
 BYTES_PER_HIT = 1200
 _PATIENCE_SECONDS = 365 * 86_400

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from quire_front.cli.access import allowing
-from quire_front.services import running_services
 from quire_front.stopping import run_until_stopped
 from quire_limits.files import create_atomically, write_atomically
 from quire_limits.paths import real_path
@@ -18,6 +17,7 @@ from quire_model.elements import Block, Element, Link, type_of
 from quire_model.errors import QuireError
 from quire_model.jobs import Outline, Picture, RenderPage
 from quire_model.pages import Page
+from quire_services.runtime import running_services
 
 _SIZES = range(64, 4097)
 _PNG_END_BYTES = 12

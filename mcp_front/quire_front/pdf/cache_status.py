@@ -4,9 +4,9 @@ from msgspec import UNSET, UnsetType
 
 from quire_cache.location import PERMISSION_STATUS, cache_folder
 from quire_front.pdf.base import Wire
-from quire_front.services import Services
 from quire_limits.settings import CacheMode
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
+from quire_services.runtime import Services
 
 RESOURCE_LIFETIMES = {
     "persistent": "until_generation_deleted_or_evicted",

@@ -19,7 +19,7 @@ from quire_model.errors import QuireError
 from quire_model.identity import Ref
 from quire_model.markdown_text import escape
 from quire_model.pages import Page
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 
 class ExportStatus(Wire):

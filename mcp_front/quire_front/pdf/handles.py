@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from quire_cache.store import Store
 from quire_front.pdf.base import Wire
-from quire_front.services import Services
 from quire_model.errors import QuireError
 from quire_model.identity import Ref
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
+from quire_services.runtime import Services
 
 # Assistants seldom close. Past this many, the idlest cached document keeps its handles and gives
 # up its lease, its descriptor and its temporary copy.

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from quire_front.services import Services
 from quire_model.identity import Ref
 from quire_model.pages import Page, PdfInfo
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
+from quire_services.runtime import Services
 
 if TYPE_CHECKING:
-    from quire_retrieval.element_search import ElementIndex
+    from quire_services.search.element_search import ElementIndex
 
 MAX_INDEXED_PAGES = 6000  # In all. The newest index stays whatever its size.
 MAX_INDEXES = 16
@@ -45,6 +45,6 @@ class Indexes:
 
 
 def _build(info: PdfInfo, pages: Iterable[Page]) -> "ElementIndex":
-    from quire_retrieval.element_search import ElementIndex  # Slow, so not on the event loop.
+    from quire_services.search.element_search import ElementIndex  # Slow, so not on the event loop.
 
     return ElementIndex(info, pages)

@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from pathlib import PurePosixPath
 
-from quire_front.services import Services
 from quire_front.tool import Call
 from quire_limits.scratch import remove_tree
 from quire_model.errors import QuireError
 from quire_model.identity import Ref
-from quire_retrieval.library import PdfDocument, Source
-from quire_retrieval.library.sources import SIZE_SETTING, hash_stream
+from quire_services.documents import PdfDocument, Source
+from quire_services.documents.sources import SIZE_SETTING, hash_stream
+from quire_services.runtime import Services
 
 _MAX_REDIRECTS = 5
 _PROGRESS_SECONDS = 0.25

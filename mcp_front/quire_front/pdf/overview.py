@@ -13,8 +13,8 @@ from quire_model import pages as model
 from quire_model.elements import Table, type_of
 from quire_model.identity import identified
 from quire_model.pages import Notice, OutlineEntry, Page
-from quire_retrieval.library import PdfDocument
-from quire_retrieval.library.fingerprint import dependency_fingerprint
+from quire_services.documents import PdfDocument
+from quire_services.documents.fingerprint import dependency_fingerprint
 
 
 class PageDiagnostics(Wire):

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import msgspec
 
 from quire_front.pdf.cursors import stale_cursor
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 _EVERY_PAGE = "all"
 

@@ -9,7 +9,7 @@ from quire_front.pdf.element_views import figure_region
 from quire_model.elements import Figure
 from quire_model.errors import QuireError
 from quire_model.jobs import Picture, RenderPage
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 _RENDER_ID = re.compile(r"render:[0-9]{1,9}:([a-f0-9]{24})")
 _ASSET_ID = re.compile(r"asset:([1-9][0-9]{0,8}):figure:([1-9][0-9]{0,8})")

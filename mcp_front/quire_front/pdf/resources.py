@@ -13,11 +13,11 @@ from quire_front.pdf.handles import Handles
 from quire_front.pdf.overview import Census, Overview, document_warnings, overview_fields
 from quire_front.pdf.renders import asset_picture
 from quire_front.pdf.uris import parse_uri
-from quire_front.services import Services
 from quire_model.errors import QuireError
 from quire_model.identity import Ref
 from quire_model.pages import Page
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
+from quire_services.runtime import Services
 
 MAX_CANONICAL_BYTES = 32 * 2**20  # It is one message, which the front holds several times over.
 # The failures which mean that a URI names nothing, and not that reading went wrong.

@@ -12,7 +12,7 @@ from quire_front.pdf.envelope import Envelope, Omission, Result, Summary, json_s
 from quire_model.identity import Ref
 
 if TYPE_CHECKING:
-    from quire_retrieval.element_search import ElementHit
+    from quire_services.search.element_search import ElementHit
 
 Strategy = Literal["full_text", "semantic", "hybrid"]
 

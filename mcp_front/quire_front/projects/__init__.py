@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from quire_front.services import Services
+from quire_services.runtime import Services
 
 if TYPE_CHECKING:
-    from quire_workspace.project import Project
+    from quire_services.projects.project import Project
 
 
 def project_of(services: Services) -> "Project":
@@ -14,6 +14,6 @@ def project_of(services: Services) -> "Project":
 
 
 def _open_project(services: Services) -> "Project":
-    from quire_workspace.project import Project
+    from quire_services.projects.project import Project
 
     return Project(services.policy.project_root, services.policy)

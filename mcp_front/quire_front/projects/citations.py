@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from quire_front.arguments import INVALID_ARGUMENTS
 from quire_front.projects.patience import each_in_time
-from quire_front.services import Services
 from quire_front.tool import Arguments
 from quire_model.errors import QuireError
+from quire_services.runtime import Services
 
 if TYPE_CHECKING:
-    from quire_workspace.records import Citation
+    from quire_services.projects.records import Citation
 
 MAX_CITATIONS = 500
 

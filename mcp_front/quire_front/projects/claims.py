@@ -10,19 +10,19 @@ from quire_front.projects import project_of
 from quire_front.projects.contents import named_path
 from quire_front.projects.patience import each_in_time
 from quire_front.projects.replies import reply
-from quire_front.services import Services
 from quire_front.tool import Call, Reply
 from quire_model.anchors import Anchor, PagePlace, parse_anchor, parse_place
 from quire_model.elements import Block
 from quire_model.errors import QuireError
 from quire_model.office import current_text
 from quire_model.quotes import QuoteCheck
-from quire_retrieval.documents import Document, open_document
-from quire_retrieval.quotes import verify_quote
-from quire_workspace.folder import now
-from quire_workspace.lineage import lineage_of, registered
-from quire_workspace.records import Citation, Entry, Sparse
-from quire_workspace.source_titles import source_title
+from quire_services.citations.quotes import verify_quote
+from quire_services.citations.source_titles import source_title
+from quire_services.documents.document import Document, open_document
+from quire_services.projects.folder import now
+from quire_services.projects.lineage import lineage_of, registered
+from quire_services.projects.records import Citation, RegistryEntry, Sparse
+from quire_services.runtime import Services
 
 Verdict = Literal["exact", "moved", "differs", "missing", "unchecked"]
 
@@ -121,7 +121,7 @@ async def check_citations(call: Call, file_path: str | None) -> Reply:
     )
 
 
-async def _recheck(services: Services, entry: Entry, citation: Citation) -> Claim:
+async def _recheck(services: Services, entry: RegistryEntry, citation: Citation) -> Claim:
     try:
         claim = await _in_source(services, entry, citation)
     except QuireError as error:
@@ -131,7 +131,7 @@ async def _recheck(services: Services, entry: Entry, citation: Citation) -> Clai
     return claim
 
 
-async def _in_source(services: Services, entry: Entry, citation: Citation) -> Claim:
+async def _in_source(services: Services, entry: RegistryEntry, citation: Citation) -> Claim:
     source = await services.library.locate(citation.file_path)
     # The same bytes still say it, even if an upgrade or a setting now extracts them otherwise.
     if source.sha256 == citation.source_hash:
@@ -152,7 +152,7 @@ async def _in_source(services: Services, entry: Entry, citation: Citation) -> Cl
     return claim
 
 
-async def _is_withdrawn(services: Services, entry: Entry, citation: Citation) -> bool:
+async def _is_withdrawn(services: Services, entry: RegistryEntry, citation: Citation) -> bool:
     """Tell whether the footnote, which holds the quote, has been edited out of the document."""
     try:
         source = await services.library.locate(entry.file_path)
@@ -163,13 +163,15 @@ async def _is_withdrawn(services: Services, entry: Entry, citation: Citation) ->
     return found.verdict not in _PRESENT
 
 
-def _unverified(entry: Entry, citation: Citation, error: QuireError) -> Claim:
+def _unverified(entry: RegistryEntry, citation: Citation, error: QuireError) -> Claim:
     if error.code == "source_not_found":
         return _claim(entry, citation, "missing", "The source file is gone.")
     return _claim(entry, citation, "unchecked", error.message)
 
 
-def _claim(entry: Entry, citation: Citation, verdict: Verdict, detail: str | None = None) -> Claim:
+def _claim(
+    entry: RegistryEntry, citation: Citation, verdict: Verdict, detail: str | None = None
+) -> Claim:
     return Claim(
         document=entry.file_path,
         key=citation.key,

@@ -3,12 +3,12 @@
 import asyncio
 from pathlib import Path
 
-from quire_front.services import Services
 from quire_model.errors import QuireError
 from quire_model.office import Entry
-from quire_retrieval.documents import open_document
-from quire_retrieval.gaps import Gap, describe_gaps, gap_in
-from quire_retrieval.library.sources import Source
+from quire_services.documents.document import open_document
+from quire_services.documents.gaps import Gap, describe_gaps, gap_in
+from quire_services.documents.sources import Source
+from quire_services.runtime import Services
 
 
 async def entries_of(services: Services, source: Source) -> tuple[list[Entry], str | None]:

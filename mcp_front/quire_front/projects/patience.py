@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Coroutine, Sequence
 from typing import Any, TypeVar
 
-from quire_front.services import Services
 from quire_front.tool import Call, Progress, no_progress
 from quire_model.errors import QuireError
+from quire_services.runtime import Services
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ import msgspec
 from quire_front.arguments import INVALID_ARGUMENTS
 from quire_front.tool import Reply
 from quire_model.errors import QuireError
-from quire_workspace.json_text import serialize
+from quire_services.projects.json_text import serialize
 
 
 def reply(*shapes: object, **fields: object) -> Reply:

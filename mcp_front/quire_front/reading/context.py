@@ -10,8 +10,8 @@ from quire_front.reading.request import OpenReads, Position, Selectors
 from quire_front.tool import Call
 from quire_model.elements import Annotation, Block, Link
 from quire_model.pages import Page
-from quire_retrieval.documents import Document
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
+from quire_services.documents.document import Document
 
 
 def is_scanned(page: Page) -> bool:
@@ -58,7 +58,7 @@ class Reading(msgspec.Struct, kw_only=True):
         services, source = self.call.services, self.document.source
         if not (services.settings.uses_cloud_ocr and is_scanned(page)):
             return page
-        from quire_front.bridges.cloud_ocr import PAGES_AT_ONCE, CloudOcr
+        from quire_services.bridges.cloud_ocr import PAGES_AT_ONCE, CloudOcr
 
         ahead = await pdf.load([n for n in later[: PAGES_AT_ONCE - 1] if n in pdf.extracted])
         numbers = [each.number for each in (page, *ahead) if is_scanned(each)]
@@ -82,7 +82,7 @@ class Reading(msgspec.Struct, kw_only=True):
         """Say which pages this call sent away, and what came of those that it has no text of."""
         if not self.sent_pages:
             return ""
-        from quire_front.bridges.cloud_ocr import CloudOcr
+        from quire_services.bridges.cloud_ocr import CloudOcr
 
         sent = self.call.services.shared(CloudOcr).notice(sorted(self.sent_pages))
         return " ".join([sent, *self.cloud_troubles])

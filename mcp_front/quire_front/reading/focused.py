@@ -8,9 +8,9 @@ from quire_front.reading.filling import fitted, size_of
 from quire_front.reading.summary import read_on, survey_of
 from quire_model.office import Part, part_of_page
 from quire_model.omissions import Omissions
-from quire_retrieval.documents import plain_pages
-from quire_retrieval.library import PdfDocument
-from quire_retrieval.passages import PASSAGE_BYTES, Passage, rank_pages, rank_passages
+from quire_services.documents import PdfDocument
+from quire_services.documents.document import plain_pages
+from quire_services.search.passages import PASSAGE_BYTES, Passage, rank_pages, rank_passages
 
 MAX_PASSAGES = 8
 CANDIDATE_PAGES = 12

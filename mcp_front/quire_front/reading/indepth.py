@@ -16,7 +16,7 @@ from quire_model.continuation import continued_table, repeated_header_rows
 from quire_model.elements import Table
 from quire_model.office import Part, part_of_page
 from quire_model.pages import Page
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 PAGES_AHEAD = 4  # Extracted together. A reply holds about eight.
 MAX_PAGES_BACK = 12  # To the header of a table that runs on without repeating it.

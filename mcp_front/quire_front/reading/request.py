@@ -7,11 +7,11 @@ from typing import Literal
 
 import msgspec
 
-from quire_front.services import Services
 from quire_model.anchors import Place
 from quire_model.errors import QuireError
 from quire_model.pages import Page
-from quire_retrieval.library import Source
+from quire_services.documents import Source
+from quire_services.runtime import Services
 
 Only = Literal["tables", "figures", "comments", "changes", "fields", "links", "hidden"]
 

@@ -70,7 +70,7 @@ def _image_line(image: Image) -> str:
 
 
 def classification_lines(reading: Reading, text: str) -> list[str]:
-    from quire_workspace.categories import classify
+    from quire_services.projects.categories import classify
 
     found = classify(text, title=reading.document.title or "")
     scores = ", ".join(f"{name}: {hits}" for name, hits in found.scores.items() if hits)

@@ -10,8 +10,8 @@ from quire_model.anchors import PagePlace, Place, SheetPlace, covers
 from quire_model.elements import Block
 from quire_model.errors import QuireError
 from quire_model.office import Entry, Heading, OfficeInfo, Part, current_text
-from quire_retrieval.documents import Document, plain_pages
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
+from quire_services.documents.document import Document, plain_pages
 
 MAX_SUGGESTIONS = 8
 MAX_CANDIDATE_PAGES = 40

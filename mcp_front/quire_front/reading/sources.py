@@ -2,11 +2,11 @@
 
 import asyncio
 
-from quire_front.services import Services
 from quire_model.anchors import Anchor, Place, parse_anchor, parse_place
 from quire_model.errors import QuireError
 from quire_model.formats import format_of, require_format
-from quire_retrieval.library import Source
+from quire_services.documents import Source
+from quire_services.runtime import Services
 
 
 def anchor_of(file_path: str | None, anchor: str | None) -> Anchor | None:

@@ -15,7 +15,7 @@ from quire_model.elements import Annotation, Figure, Table
 from quire_model.office import Entry, Heading, OfficeInfo, Part, Tally, current_text, part_of_page
 from quire_model.omissions import Omissions
 from quire_model.pages import Page
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 PREVIEW_CHARS = 500
 CLASSIFIED_CHARS = 24_000

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from quire_front.services import Services
-from quire_retrieval.semantic.model import SemanticModel
+from quire_services.runtime import Services
+from quire_services.search.semantic.model import SemanticModel
 
 if TYPE_CHECKING:
-    from quire_retrieval.folder.service import SearchService
+    from quire_services.search.folder.service import SearchService
 
 
 def semantic_model(services: Services) -> SemanticModel:
@@ -16,6 +16,6 @@ def semantic_model(services: Services) -> SemanticModel:
 
 def search_service(services: Services) -> "SearchService":
     """For `services.shared`."""
-    from quire_retrieval.folder.service import SearchService
+    from quire_services.search.folder.service import SearchService
 
     return SearchService(services.library, services.shared(semantic_model), services.in_background)

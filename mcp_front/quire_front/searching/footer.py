@@ -6,9 +6,9 @@ from itertools import groupby
 from pathlib import Path
 
 from quire_model.anchors import quotable_path
-from quire_retrieval.folder.coverage import Report, Skipped
-from quire_retrieval.folder.hits import MAX_MISSES, Gathered
-from quire_retrieval.folder.service import Answer
+from quire_services.search.folder.coverage import Report, Skipped
+from quire_services.search.folder.hits import MAX_MISSES, Gathered
+from quire_services.search.folder.service import Answer
 
 Namer = Callable[[Path], str]
 

@@ -11,8 +11,8 @@ from quire_front.searching.footer import Namer, footer
 from quire_limits.paths import PathPolicy, real_path
 from quire_limits.settings import Settings
 from quire_model.anchors import Anchor, PagePlace
-from quire_retrieval.folder.hits import Hit
-from quire_retrieval.folder.service import Answer
+from quire_services.search.folder.hits import Hit
+from quire_services.search.folder.service import Answer
 
 MIN_HIT_BYTES = 300  # Fewer hits are better than hits too short to judge.
 MAX_HIT_BYTES = 4000

@@ -30,7 +30,7 @@ async def run(call: Call, arguments: BlueprintArguments) -> Reply:
 
 async def _learn(call: Call, file_path: str, name: str, description: str | None) -> Reply:
     from quire_front.projects.contents import entries_of
-    from quire_workspace.blueprints import learn
+    from quire_services.projects.blueprints import learn
 
     source = await call.services.library.locate(file_path)
     entries, _ = await entries_of(call.services, source)

@@ -36,10 +36,10 @@ from quire_model.writing import (
     WriteDocument,
     WrittenDocument,
 )
-from quire_workspace.outline import Heading
-from quire_workspace.placement import refuse_generic_title
-from quire_workspace.records import Citation
-from quire_workspace.styling import Banner, Dna, StyleChoice, choose_style
+from quire_services.projects.outline import Heading
+from quire_services.projects.placement import refuse_generic_title
+from quire_services.projects.records import Citation
+from quire_services.projects.styling import Banner, Dna, StyleChoice, choose_style
 
 DESCRIPTION = (
     "Write a styled Word document, or a PDF with `format`, under a specific `title`. Give the "

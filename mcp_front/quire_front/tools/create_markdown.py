@@ -7,7 +7,7 @@ from quire_front.writing.documents import Paragraphs, Tables, body_of, footnotes
 from quire_front.writing.misread import refuse_flat_rows
 from quire_model.presets import preset_named
 from quire_model.writing import Properties, Supplies, WriteDocument, WrittenDocument
-from quire_workspace.placement import refuse_generic_title
+from quire_services.projects.placement import refuse_generic_title
 
 DESCRIPTION = """\
 Write a Markdown (.md) file: the title, then `content` as given. `paragraphs` and `citations` \

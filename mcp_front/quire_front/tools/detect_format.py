@@ -10,7 +10,7 @@ class DetectFormat(Arguments, kw_only=True):
 
 
 async def run(call: Call, arguments: DetectFormat) -> Reply:
-    from quire_workspace.format_advice import advise
+    from quire_services.projects.format_advice import advise
 
     return json_reply(
         await asyncio.to_thread(advise, arguments.user_query, arguments.title, arguments.content)

@@ -7,7 +7,7 @@ from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_failure
 from quire_model.presets import preset_named
 
 if TYPE_CHECKING:
-    from quire_workspace.dna import DnaStore
+    from quire_services.projects.dna import DnaStore
 
 Alignment = Literal["left", "center", "right"]
 

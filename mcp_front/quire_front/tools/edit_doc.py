@@ -16,8 +16,8 @@ from quire_front.writing.editing import edit_reply, locate, preview_reply, undo
 from quire_front.writing.misread import refuse_flat_rows
 from quire_model.errors import QuireError
 from quire_model.writing import Action, EditDocument, EditedDocument, Reviser, shortened
-from quire_workspace.categories import preset_for
-from quire_workspace.project import EditRecord
+from quire_services.projects.categories import preset_for
+from quire_services.projects.project import EditRecord
 
 DESCRIPTION = (
     "Edit a .docx in place, or as a copy at `outputPath`, keeping all else; set trackChanges for "

@@ -26,7 +26,7 @@ from quire_model.workbooks import (
     WorkbookEdit,
     WrittenWorkbook,
 )
-from quire_workspace.project import EditRecord
+from quire_services.projects.project import EditRecord
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ class GetLineage(Arguments, kw_only=True):
 
 
 async def run(call: Call, arguments: GetLineage) -> Reply:
-    from quire_workspace.lineage import trace
+    from quire_services.projects.lineage import trace
 
     project = project_of(call.services)
 

@@ -13,10 +13,10 @@ from quire_front.pdf.envelope import (
 )
 from quire_front.pdf.handles import Handles, OpenDocument
 from quire_front.pdf.indexes import Indexes
-from quire_front.services import Services
 from quire_front.tool import Call, Reply, Tool
 from quire_model.errors import QuireError
 from quire_model.identity import Ref
+from quire_services.runtime import Services
 
 
 class CloseArguments(RefArguments, kw_only=True):

@@ -30,7 +30,7 @@ from quire_front.pdf.overview import (
 )
 from quire_front.pdf.pins import pin_pages, pinned_pages
 from quire_front.tool import Call, Reply, Tool
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 _MAX_OUTLINE_BYTES = UNBUDGETED_MAX_BYTES // 2
 

@@ -22,7 +22,7 @@ from quire_front.pdf.handles import Handles
 from quire_front.pdf.table_reply import ElementData, TableReply, TableSelection
 from quire_front.tool import Call, Reply, Tool
 from quire_model.errors import QuireError
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 _ELEMENT_ID = re.compile(r"[a-z]+:([0-9]{1,9}):[0-9]+")
 

@@ -32,7 +32,7 @@ from quire_front.tool import Call, Reply, Tool
 from quire_model.elements import ElementType
 from quire_model.errors import QuireError
 from quire_model.pages import Notice
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 _NOT_READY = -1  # The position of a page that was not extracted when the chain began.
 _UNEXTRACTED = Notice(code="page_warning", message="Not extracted yet: continue pdf_open.")

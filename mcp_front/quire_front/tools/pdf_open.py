@@ -31,7 +31,7 @@ from quire_front.pdf.overview import document_warnings
 from quire_front.tool import Arguments, Call, Reply, Tool
 from quire_model.errors import QuireError
 from quire_model.pages import OcrPolicy
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 _REPLY_MARGIN_MS = 2000
 

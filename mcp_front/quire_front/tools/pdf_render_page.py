@@ -32,7 +32,7 @@ from quire_front.tool import Call, Reply, ResourceLink, Tool
 from quire_model.errors import QuireError
 from quire_model.geometry import MAX_COORDINATE_PT, Box
 from quire_model.jobs import ImageFormat, Picture, RenderPage
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 _MIN_DIMENSION = 64
 _PIXELS_PER_TOKEN = 750

@@ -21,10 +21,10 @@ from quire_front.searching import semantic_model
 from quire_front.tool import Call, Reply, Tool
 from quire_model.elements import ElementType
 from quire_model.errors import QuireError
-from quire_retrieval.library import PdfDocument
+from quire_services.documents import PdfDocument
 
 if TYPE_CHECKING:
-    from quire_retrieval.element_search import ElementIndex
+    from quire_services.search.element_search import ElementIndex
 
 _SEMANTIC_SECONDS = 40  # Clients give up on a call at 60.
 _FELL_BACK = "BM25 answered instead."
@@ -91,7 +91,7 @@ async def _cosines(
 ) -> tuple[list[float], ToolWarning | None]:
     if strategy == "full_text":
         return [], None
-    from quire_retrieval.semantic.elements import element_cosines
+    from quire_services.search.semantic.elements import element_cosines
 
     model = call.services.shared(semantic_model)
     try:

@@ -10,8 +10,8 @@ from quire_front.reading.request import Cursor, Only, OpenReads, Position, Selec
 from quire_front.reading.sources import anchor_of, locate, name_of
 from quire_front.tool import Alias, Arguments, Call, Reply, Tool
 from quire_model.errors import QuireError
-from quire_retrieval.documents import open_document
-from quire_retrieval.library import Source
+from quire_services.documents import Source
+from quire_services.documents.document import open_document
 
 Mode = Literal["summary", "indepth", "focused"]
 
@@ -96,7 +96,7 @@ async def _fetch(call: Call, arguments: ReadArguments) -> Source:
         raise QuireError(
             "missing_source", "Give `filePath` or `anchor`, or both `url` and `authHeader`."
         )
-    from quire_front.bridges.remote_read import fetch_document
+    from quire_services.bridges.remote_read import fetch_document
 
     return await fetch_document(
         call.services, arguments.url, arguments.auth_header, arguments.filename

@@ -9,7 +9,7 @@ from msgspec import Meta
 from quire_front.searching import search_service
 from quire_front.tool import Arguments, Call, Reply, Tool
 from quire_model.errors import QuireError
-from quire_retrieval.semantic.model import Strategy
+from quire_services.search.semantic.model import Strategy
 
 MAX_LIMIT = 100
 MIN_REPLY_BYTES = 500
@@ -31,7 +31,7 @@ async def run(call: Call, arguments: SearchArguments) -> Reply:
     services.pool.warm_up()
     await asyncio.to_thread(import_module, "quire_front.searching.reply")
     from quire_front.searching.reply import search_text
-    from quire_retrieval.folder.request import Request
+    from quire_services.search.folder.request import Request
 
     asked = (arguments.query, arguments.path or None)
     skip, earlier_documents = _read_cursor(arguments.cursor, asked)

@@ -9,7 +9,7 @@ from quire_model.anchors import Anchor, PagePlace, parse_anchor, quotable_path
 from quire_model.errors import QuireError
 from quire_model.office import FILTERED_MARK
 from quire_model.quotes import QuoteCheck
-from quire_retrieval.documents import open_document
+from quire_services.documents.document import open_document
 
 MAX_QUOTES = 100
 MAX_PASSAGE_CHARS = 600
@@ -39,7 +39,7 @@ async def run(call: Call, arguments: VerifyArguments) -> Reply:
 
 
 async def _check(call: Call, request: QuoteRequest, password: str | None) -> str:
-    from quire_retrieval.quotes import verify_quote
+    from quire_services.citations.quotes import verify_quote
 
     anchor = parse_anchor(request.anchor)
     source = await locate(call.services, anchor.path)

@@ -10,7 +10,7 @@ from quire_model.errors import QuireError
 from quire_model.formats import format_of
 from quire_model.geometry import Box
 from quire_model.jobs import RenderPage
-from quire_retrieval.library import PdfDocument, Source
+from quire_services.documents import PdfDocument, Source
 
 PAGE_PIXELS = 1568  # Models scale a longer side down to this. Letter paper gets 142 dpi.
 CROP_PIXELS_PER_POINT = 3

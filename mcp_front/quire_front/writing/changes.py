@@ -7,7 +7,7 @@ from quire_front.arguments import given_names, refuse_unused
 from quire_front.writing.documents import Paragraphs, Tables, body_of, invalid
 from quire_front.writing.editing import EditArguments
 from quire_model.anchors import names_file
-from quire_model.writing import Action, Body, Edit, Entry
+from quire_model.writing import Action, Body, BodyItem, Edit
 
 _BLOCKS = re.compile(r"(?:(.*)#)?b(\d{1,9})(?:-b?(\d{1,9}))?", re.IGNORECASE)
 _BODY = ("content", "text", "paragraphs", "tables")
@@ -58,7 +58,7 @@ def edit_of(change: Change, file_name: str, warnings: list[str]) -> Edit:
     _refuse_unused(change, action)
     if change.title and action not in ("replace", "preview"):
         warnings.append("`title` had no effect: only a replace of the whole body writes one.")
-    body = Body(entries=(Entry(text=text),)) if action == "set-cell" else Body()
+    body = Body(entries=(BodyItem(text=text),)) if action == "set-cell" else Body()
     if action in ("append", "replace", "insert", "replace-section", "preview"):
         body = body_of(change.content or change.text, change.paragraphs, change.tables)
     elif action == "style" and (text or change.paragraphs or change.tables):

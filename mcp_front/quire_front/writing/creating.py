@@ -11,14 +11,14 @@ import msgspec
 from msgspec import Meta
 
 from quire_front.projects import project_of
-from quire_front.services import Services
 from quire_front.tool import Arguments, Call, Reply, json_failure, json_reply
-from quire_front.writing.edit_service import EditService
 from quire_model.errors import QuireError
-from quire_workspace.placement import NewDocument, Placement
-from quire_workspace.project import Saved
-from quire_workspace.records import Citation
-from quire_workspace.registry import DuplicateTitle
+from quire_services.editing.service import EditService
+from quire_services.projects.placement import NewDocument, Placement
+from quire_services.projects.project import Saved
+from quire_services.projects.records import Citation
+from quire_services.projects.registry import DuplicateTitle
+from quire_services.runtime import Services
 
 ClientMode = Literal["agent", "interactive"]
 
@@ -135,7 +135,7 @@ class Creation:
         url, auth_header = arguments.upload_url, arguments.upload_auth_header
         if not url and not auth_header:
             return {}, None
-        from quire_front.bridges.upload import Upload, upload
+        from quire_services.bridges.upload import Upload, upload
 
         outcome = Upload(False, upload_error=_HALF_AN_UPLOAD)
         if url and auth_header:

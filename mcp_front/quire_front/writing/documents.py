@@ -11,7 +11,6 @@ import msgspec
 from msgspec import Meta
 
 from quire_front.arguments import INVALID_ARGUMENTS, parse_arguments
-from quire_front.services import Services
 from quire_model.errors import QuireError
 from quire_model.presets import PRESETS, Preset, preset_named
 from quire_model.style_overrides import restyled
@@ -19,15 +18,16 @@ from quire_model.writing import (
     MAX_BODY_CHARACTERS,
     MAX_IMAGES,
     Body,
-    Entry,
+    BodyItem,
     ImageList,
     ListImages,
     Rows,
     Supplies,
     WritingJob,
 )
-from quire_retrieval.library.sources import SIZE_SETTING
-from quire_workspace.records import Citation
+from quire_services.documents.sources import SIZE_SETTING
+from quire_services.projects.records import Citation
+from quire_services.runtime import Services
 
 Result = TypeVar("Result")
 
@@ -35,7 +35,7 @@ Result = TypeVar("Result")
 Paragraphs = list[str | dict[str, Any]] | str | None
 Tables = Annotated[list[list[list[Any]]], Meta(description="Each is rows of cells, header first")]
 
-_ENTRY_KEYS = {field.encode_name for field in msgspec.structs.fields(Entry)}
+_ENTRY_KEYS = {field.encode_name for field in msgspec.structs.fields(BodyItem)}
 _STYLING_KEYS = {"headingLevel", "bold", "italics", "underline", "alignment", "size", "color"}
 
 
@@ -115,14 +115,14 @@ def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _entry(given: str | dict[str, Any]) -> str | Entry:
+def _entry(given: str | dict[str, Any]) -> str | BodyItem:
     if isinstance(given, str):
         decoded = json_in(given)
         # Other JSON is text that the writer wants shown.
         if not isinstance(decoded, dict) or not decoded or decoded.keys() - _ENTRY_KEYS:
             return given
         given = decoded
-    entry = parse_arguments(given, Entry, "paragraphs[].")
+    entry = parse_arguments(given, BodyItem, "paragraphs[].")
     if not given.keys() & (_ENTRY_KEYS - _STYLING_KEYS):
         raise invalid(f"An object in `paragraphs` has no `text`, only {sorted(given)[:10]}")
     return entry

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from quire_front.arguments import given_names, refuse_unused
-from quire_front.services import Services
 from quire_front.tool import Arguments, Reply, json_reply
 from quire_front.writing.creating import OVERWROTE, edit_service, registry_entry
-from quire_front.writing.edit_service import EditTarget
-from quire_workspace.project import Saved
+from quire_services.editing.service import EditTarget
+from quire_services.projects.project import Saved
+from quire_services.runtime import Services
 
 
 class EditArguments(Arguments, kw_only=True):

@@ -3,9 +3,9 @@
 import asyncio
 import sys
 
-from quire_front.services import Services
 from quire_model.errors import QuireError
 from quire_model.workbooks import WorkbookJob, WrittenWorkbook
+from quire_services.runtime import Services
 
 _GENERIC_NAMES = ("sheet", "sheet1", "sheet2", "sheet3", "data", "new sheet", "untitled")
 

@@ -1,0 +1,1 @@
+"""One folder for each row of the format table, with its `reader` and any `writer`."""

@@ -1,0 +1,239 @@
+"""A Word document in reading order. What a paragraph anchors follows that paragraph."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from msgspec.structs import replace
+
+from quire_model.anchors import BlockPlace
+from quire_model.elements import Block, Cell, Element, FormField, ListItem, Table
+from quire_model.office import Entry
+from quire_worker.flow.colors import WHITE
+from quire_worker.flow.findings import Findings
+from quire_worker.flow.flatten import flatten
+from quire_worker.flow.parts import slice_table
+from quire_worker.formats.docx.read.backdrops import Backdrops
+from quire_worker.formats.docx.read.blocks import BLOCK_TAGS, children_among, is_outermost
+from quire_worker.formats.docx.read.notes import Comments, Notes
+from quire_worker.formats.docx.read.numbering import Numbering
+from quire_worker.formats.docx.read.paragraphs import Content, ParagraphReader, control_field
+from quire_worker.formats.docx.read.styles import (
+    BODY_OUTLINE_LEVEL,
+    UNKNOWN_COLOR,
+    ParagraphLook,
+    Styles,
+    is_on,
+    shade_of,
+    value_of,
+)
+from quire_worker.formats.docx.read.tables import GridCell, read_grid
+from quire_worker.ooxml.drawings import Drawings
+from quire_worker.ooxml.package import Package, Xml, local_name
+from quire_worker.ooxml.xml import R, W, load, release, stream
+
+
+def read_docx(package: Package, findings: Findings) -> Iterator[Entry]:
+    return _Document(package, findings).entries()
+
+
+class _Document:
+    def __init__(self, package: Package, findings: Findings) -> None:
+        self._package, self._findings = package, findings
+        self._main = package.main_part
+        self._settings = self._load("settings")
+        self._styles = Styles(self._load("styles"))
+        self._numbering = Numbering(self._load("numbering"), self._styles)
+        self._notes = Notes(package, self._settings)
+        self._comments = Comments(package)
+        self._relationships = package.relationships(self._main)
+        self._readers: dict[str, ParagraphReader] = {}
+        self._shown_margins: set[str] = set()
+        self._fields: list[FormField] = []  # Read, and not yet handed to an entry.
+        self._further_slices: set[int] = set()  # By identity, within the current block.
+        links = self._relationships.values()
+        margins = [link.target for link in links if link.kind in ("header", "footer")]
+        self._backdrops = Backdrops(package, margins)
+        self._paper = WHITE  # Under the current block.
+
+    def entries(self) -> Iterator[Entry]:
+        number = 0
+        tags = (*BLOCK_TAGS, W + "sectPr", W + "altChunk", W + "commentRangeStart")
+        for node in stream(self._package, self._main, *tags):
+            name = local_name(node)
+            if name == "altChunk":
+                self._findings.warn(
+                    "embedded_document",
+                    "The file embeds HTML, RTF or another document, which is not read. Open and "
+                    "save it in Word, which merges that content.",
+                )
+            elif not is_outermost(node):
+                continue
+            elif name == "commentRangeStart":
+                self._comments.mark(node)
+            elif name == "sectPr":
+                yield from self._placed(self._margins(node), number)
+            else:
+                number += 1
+                self._paper = UNKNOWN_COLOR if self._backdrops.behind_block(number) else WHITE
+                yield from self._placed(self._top_block(node), number)
+                release(node)
+        yield from self._placed(self._comments_for(self._comments.unplaced_ids), number)
+
+    def _placed(self, elements: Iterable[Element], number: int) -> Iterator[Entry]:
+        for element in elements:
+            fields, self._fields = tuple(self._fields), []
+            continued = isinstance(element, Table) and id(element) in self._further_slices
+            self._further_slices.discard(id(element))
+            place = BlockPlace(max(number, 1))
+            yield Entry(place=place, element=element, fields=fields, continued=continued)
+
+    def _top_block(self, node: Xml) -> Iterator[Element]:
+        yield from self._block(node, self._main, self._paper)
+        if (section := node.find(f"{W}pPr/{W}sectPr")) is not None:
+            yield from self._margins(section)
+
+    def _story(self, container: Xml, part: str, ground: str) -> Iterator[Element]:
+        for node in children_among(container, *BLOCK_TAGS):
+            yield from self._block(node, part, ground)
+
+    def _block(self, node: Xml, part: str, ground: str) -> Iterator[Element]:
+        self._note_enclosing_control(node)
+        return (
+            self._paragraph(node, part, ground)
+            if node.tag == W + "p"
+            else self._table(node, part, ground)
+        )
+
+    def _note_enclosing_control(self, node: Xml) -> None:
+        wrapper = node.getparent()
+        if wrapper is not None and wrapper.tag == W + "sdtContent" and node.getprevious() is None:
+            self._fields += control_field(next(wrapper.iterancestors()))
+
+    def _paragraph(self, node: Xml, part: str, ground: str) -> Iterator[Element]:
+        properties = node.find(W + "pPr")
+        look = self._styles.paragraph(properties)
+        content = self._reader(part).read(node, look.run, look.shade or ground)
+        self._fields += content.fields
+        # A paragraph that is deleted or hidden as a whole takes no number.
+        gone = look.list_id is not None and any(
+            is_on(node.find(f"{W}pPr/{W}rPr/{W}{sign}")) for sign in ("del", "moveFrom", "vanish")
+        )
+        if block := _text_block(content, look, None if gone else self._numbering.next_item(look)):
+            yield block
+        for reason, pieces in content.hidden.items():
+            if text := "".join(pieces).strip():
+                yield Block(text=text, layer="hidden", hidden_reason=reason)
+        yield from self._anchored(content, part)
+        for element in self._anchored(content.concealed, part) if content.concealed else ():
+            yield replace(element, layer="hidden", hidden_reason="marked_hidden")
+        yield from self._comments_for(content.comment_ids)
+
+    def _anchored(self, content: Content, part: str) -> Iterator[Element]:
+        yield from content.figures
+        for box in content.text_boxes:
+            yield from self._story(box, part, UNKNOWN_COLOR)
+        for label, note in content.notes:
+            text, aside = flatten(
+                self._story(note, self._part(local_name(note) + "s"), self._paper)
+            )
+            yield Block(text=f"[^{label}] {text}", role="footnote")
+            yield from aside
+
+    def _comments_for(self, keys: Iterable[str]) -> Iterator[Element]:
+        for annotation, node in filter(None, map(self._comments.take, keys)):
+            text, aside = flatten(self._story(node, self._part("comments"), UNKNOWN_COLOR))
+            yield replace(annotation, text=text)
+            yield from aside
+
+    def _table(self, node: Xml, part: str, ground: str) -> Iterator[Element]:
+        grid, header_rows = read_grid(node)
+        if self._styles.shades_cells(value_of(node, "tblPr/tblStyle")) or (
+            node.find(f"{W}tr/{W}tblPrEx/{W}shd") is not None
+        ):
+            ground = UNKNOWN_COLOR
+        ground = shade_of(node.find(f"{W}tblPr/{W}shd")) or ground
+        if len(grid) == 1 and len(grid[0]) == 1:  # A frame around ordinary text.
+            yield from self._cell(grid[0][0], part, ground)
+            return
+        rows: list[list[Cell]] = [[] for _ in grid]
+        asides: list[list[Element]] = [[] for _ in grid]
+        for index, row in enumerate(grid):
+            for cell in row:
+                self._note_enclosing_control(cell.nodes[0])
+                text, aside = flatten(self._cell(cell, part, ground))
+                rows[index].append(
+                    Cell(index + 1, cell.column, text, cell.row_span, cell.column_span)
+                )
+                asides[index] += aside
+        has_text = any(cell.text for row in rows for cell in row)
+        for table, indexes in slice_table(rows, header_rows):
+            if indexes.start:
+                self._further_slices.add(id(table))
+            if has_text:
+                yield table
+            for index in indexes:
+                yield from asides[index]
+
+    def _cell(self, cell: GridCell, part: str, ground: str) -> Iterator[Element]:
+        ground = shade_of(cell.nodes[0].find(f"{W}tcPr/{W}shd")) or ground
+        for node in cell.nodes:
+            yield from self._story(node, part, ground)
+
+    def _margins(self, section: Xml) -> Iterator[Element]:
+        """Yield the headers and footers that a section shows, each wording once."""
+        shown = {
+            "first": is_on(section.find(W + "titlePg")),
+            "even": is_on(self._settings.find(W + "evenAndOddHeaders")),
+        }
+        parent = section.getparent()
+        if parent is not None and parent.tag == W + "sectPrChange":
+            return
+        for reference in section.iterchildren(W + "headerReference", W + "footerReference"):
+            link = self._relationships.get(reference.get(R + "id", ""))
+            if not link or not shown.get(reference.get(W + "type", ""), True):
+                continue
+            if link.target in self._readers:
+                continue
+            layer: Literal["header", "footer"]
+            layer = "header" if reference.tag == W + "headerReference" else "footer"
+            margin = load(self._package, link.target)
+            ground = UNKNOWN_COLOR if self._backdrops.behind_margin(link.target) else WHITE
+            text, aside = flatten(self._story(margin, link.target, ground))
+            if text and text not in self._shown_margins:
+                self._shown_margins.add(text)
+                yield Block(text=text, layer=layer)
+            for element in aside:
+                yield element if element.layer == "hidden" else replace(element, layer=layer)
+
+    def _reader(self, part: str) -> ParagraphReader:
+        if part not in self._readers:
+            drawings = Drawings(self._package, part)
+            self._readers[part] = ParagraphReader(
+                self._styles, drawings, self._notes, self._comments
+            )
+        return self._readers[part]
+
+    def _part(self, kind: str) -> str:
+        return next(
+            (link.target for link in self._relationships.values() if link.kind == kind), self._main
+        )
+
+    def _load(self, kind: str) -> Xml:
+        return load(self._package, self._package.related(self._main, kind))
+
+
+def _text_block(content: Content, look: ParagraphLook, item: ListItem | None) -> Block | None:
+    text, marks = content.spans.finish(keep_indent=look.role == "code")
+    if not text:
+        return None
+    if look.outline_level < BODY_OUTLINE_LEVEL:
+        text, marks = content.spans.finish(f"{item.marker} " if item and item.ordered else "")
+        level = min(look.outline_level + 1, 6)
+        return Block(
+            text=text, marks=marks, role="heading", heading_level=level, is_title=look.is_title
+        )
+    if item:
+        return Block(text=text, marks=marks, role="list", list_item=item)
+    if content.displayed_equation and text.startswith("$") and text.endswith("$"):
+        return Block(text=text, marks=marks, role="formula")
+    return Block(text=text, marks=marks, role=look.role)

@@ -1,0 +1,154 @@
+"""The numbers that Word shows before list items and headings. The file stores only the rules."""
+
+import re
+
+import msgspec
+
+from quire_model.elements import ListItem
+from quire_worker.formats.docx.read.styles import ParagraphLook, Styles, is_on, value_of
+from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import W, integer
+
+LEVELS = 9
+MAX_NUMBER = 1_000_000
+MAX_SPELLED_NUMBER = 4000  # Roman numerals and repeated letters grow with the number.
+MAX_PATTERN_CHARS = 100
+_ROMAN = (
+    (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"),
+    (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"),
+)  # fmt: skip
+_ALPHABETS = {
+    "lowerLetter": "abcdefghijklmnopqrstuvwxyz",
+    "upperLetter": "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+    "russianLower": "абвгдежзиклмнопрстуфхцчшщыэюя",
+    "russianUpper": "АБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЫЭЮЯ",
+    "ideographTraditional": "甲乙丙丁戊己庚辛壬癸",
+    "decimalEnclosedCircle": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳",
+    "ganada": "가나다라마바사아자차카타파하",
+    "chicago": "*†‡§",
+}
+_HAN_COUNTING = (
+    "chineseCounting",
+    "chineseCountingThousand",
+    "japaneseCounting",
+    "taiwaneseCountingThousand",
+)
+
+
+class _Level(msgspec.Struct, frozen=True):
+    start: int = 1
+    style: str = "bullet"
+    pattern: str = ""
+    legal: bool = False
+    restart_after: int = LEVELS  # Only levels above this one, counted from 1, restart it.
+
+
+class _List(msgspec.Struct):
+    levels: dict[int, _Level]
+    counters: dict[int, int]  # Shared by the lists of one definition, which count on together.
+    restarts: set[int]  # Levels that start afresh when this list first uses them.
+
+
+class Numbering:
+    def __init__(self, root: Xml, styles: Styles) -> None:
+        self._styles = styles
+        self._definitions = {
+            n.get(W + "abstractNumId"): n for n in root.iterfind(W + "abstractNum")
+        }
+        self._instances = {n.get(W + "numId"): n for n in root.iterfind(W + "num")}
+        self._counters: dict[str | None, dict[int, int]] = {}
+        self._lists: dict[str, _List] = {}
+
+    def next_item(self, look: ParagraphLook) -> ListItem | None:
+        """Count a paragraph. Return None if it shows no number or bullet."""
+        if look.list_id is None or look.list_id not in self._instances:
+            return None
+        if look.list_id not in self._lists:
+            self._lists[look.list_id] = self._read_list(look.list_id)
+        rules = self._lists[look.list_id]
+        depth = min(max(look.list_level or 0, 0), LEVELS - 1)
+        level = rules.levels.get(depth, _Level())
+        number = _advance(rules, depth)
+        if level.style == "bullet":
+            return ListItem(ordered=False, level=depth, marker="•")
+
+        def spelled(placeholder: re.Match[str]) -> str:
+            index = int(placeholder[1]) - 1
+            style = "decimal" if level.legal else rules.levels.get(index, _Level()).style
+            return spell_number(rules.counters.get(index, 1), style)
+
+        marker = re.sub(r"%([1-9])", spelled, level.pattern).strip()
+        return ListItem(ordered=True, level=depth, number=number, marker=marker) if marker else None
+
+    def _read_list(self, list_id: str) -> _List:
+        instance = self._instances[list_id]
+        key = value_of(instance, "abstractNumId")
+        if link := value_of(self._definitions.get(key), "numStyleLink"):
+            linked = self._instances.get(self._styles.paragraph_style(link).list_id)
+            key = value_of(linked, "abstractNumId")
+        definition = self._definitions.get(key)
+        nodes = [] if definition is None else definition.findall(W + "lvl")
+        nodes += instance.findall(f"{W}lvlOverride/{W}lvl")
+        levels = {integer(node.get(W + "ilvl")): _read_level(node) for node in nodes}
+        restarts = set()
+        for override in instance.iterfind(W + "lvlOverride"):
+            depth, start = integer(override.get(W + "ilvl")), value_of(override, "startOverride")
+            if start is not None and depth in levels:
+                levels[depth] = msgspec.structs.replace(levels[depth], start=integer(start))
+                restarts.add(depth)
+        return _List(levels, self._counters.setdefault(key, {}), restarts)
+
+
+def _read_level(node: Xml) -> _Level:
+    style = next(node.iter(W + "numFmt"), None)  # Newer formats sit inside mc:AlternateContent.
+    return _Level(
+        start=integer(value_of(node, "start")),
+        style="decimal" if style is None else style.get(W + "val", "decimal"),
+        pattern=(value_of(node, "lvlText") or "")[:MAX_PATTERN_CHARS],
+        legal=is_on(node.find(W + "isLgl")),
+        restart_after=integer(value_of(node, "lvlRestart"), LEVELS),
+    )
+
+
+def _advance(rules: _List, depth: int) -> int:
+    counters = rules.counters
+    if depth in rules.restarts:
+        rules.restarts.discard(depth)
+        counters.pop(depth, None)
+    for index in range(LEVELS):
+        level = rules.levels.get(index, _Level())
+        if index < depth:
+            counters.setdefault(index, level.start)
+        elif index == depth:
+            number = counters[index] + 1 if index in counters else level.start
+            counters[index] = min(max(number, 0), MAX_NUMBER)
+        elif depth < level.restart_after:
+            counters.pop(index, None)
+    return counters[depth]
+
+
+def spell_number(number: int, style: str) -> str:
+    """Write a number in one of Word's styles, and in digits where the style is a rare one."""
+    if style == "none":
+        return ""
+    if style == "decimalZero":
+        return f"{number:02}"
+    if not 0 < number < MAX_SPELLED_NUMBER:
+        return str(number)
+    if alphabet := _ALPHABETS.get(style):
+        rounds, index = divmod(number - 1, len(alphabet))
+        return alphabet[index] * (rounds + 1)
+    if style in ("lowerRoman", "upperRoman"):
+        numeral = ""
+        for value, letters in _ROMAN:
+            count, number = divmod(number, value)
+            numeral += letters * count
+        return numeral.upper() if style == "upperRoman" else numeral
+    if style in _HAN_COUNTING and number < 100:
+        digits = ("", *"一二三四五六七八九")
+        tens, ones = divmod(number, 10)
+        return (digits[tens] if tens > 1 else "") + ("十" if tens else "") + digits[ones]
+    if style == "ordinal":
+        last = 0 if 11 <= number % 100 <= 13 else number % 10
+        return f"{number}{({1: 'st', 2: 'nd', 3: 'rd'}).get(last, 'th')}"
+    return str(number)

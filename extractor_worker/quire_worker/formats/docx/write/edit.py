@@ -1,0 +1,159 @@
+"""An editing job from start to end: every edit is made, or none."""
+
+from collections.abc import Callable, Sequence
+
+from quire_model.errors import QuireError
+from quire_model.presets import Preset
+from quire_model.writing import Edit, EditDocument, EditedDocument, Outcome, PageSetup, Structure
+from quire_worker.compose.content import MAX_WARNINGS, Content, Paragraph, Run
+from quire_worker.compose.markup.body import parse_body, put_title, settle_notes
+from quire_worker.compose.pictures import load_pictures
+from quire_worker.formats.docx.write.create import blank_file
+from quire_worker.formats.docx.write.editor import Editor
+from quire_worker.formats.docx.write.file import WordFile
+from quire_worker.formats.docx.write.links import follow_links, links_in
+from quire_worker.formats.docx.write.looks import Looks
+from quire_worker.formats.docx.write.properties import TextChanges
+from quire_worker.formats.docx.write.removal import Sweeper, mend
+from quire_worker.formats.docx.write.render import Renderer
+from quire_worker.formats.docx.write.sections import room_at, set_up_page
+from quire_worker.formats.docx.write.styles import Styles
+from quire_worker.formats.docx.write.text import paragraphs_in, text_of
+from quire_worker.formats.docx.write.tracking import Tracker
+from quire_worker.formats.docx.write.xml import FALLBACK, W, is_inside
+from quire_worker.ooxml.package import Package, Xml, is_true
+
+# Gives the blocks in the order that anchors count them. The reader owns that order.
+NumberBlocks = Callable[[Package], Sequence[Xml]]
+
+_WRITING_ACTIONS = ("append", "replace", "insert", "replace-section")
+
+
+def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) -> EditedDocument:
+    contents = [_content_of(edit) for edit in job.edits]
+    settle_notes(contents, job.supplies.footnotes)
+    file = WordFile(Package(job.source, max_bytes))
+    styles, blocks = Styles(file, job.preset, is_foreign=True), number_blocks(file.package)
+    before, warnings = _structure(file, styles), list[str]()
+    if all(edit.action == "preview" for edit in job.edits):
+        outcomes = tuple(Outcome(description="Nothing is changed") for _ in job.edits)
+        return EditedDocument(data=b"", before=before, outcomes=outcomes)
+    must_track = _check_protection(file, job, warnings)
+    if must_track and not job.reviser.track:
+        warnings.append("The document enforces tracked changes, so these edits were tracked.")
+    changes = TextChanges(file)
+    if job.rebuild:
+        file, styles = _from_plain_text(blocks, job.preset)
+        blocks = number_blocks(file.package)
+        warnings.append("useLegacy kept only the plain text: formatting and pictures are gone.")
+
+    sweeper, outline = Sweeper(file), _outline(file, styles)
+    pictures = load_pictures(job.supplies.images)
+    tracker = Tracker(file, job.reviser) if job.reviser.track or must_track else None
+    editor, links = Editor(file, blocks, styles, job, pictures, tracker), links_in(file)
+    outcomes = tuple(_apply(editor, job, index, content) for index, content in enumerate(contents))
+    warnings += follow_links(file, links, tracker)
+    mend(file)
+    sweeper.sweep()
+    title = next(
+        (edit.title for edit in job.edits if edit.action == "replace" and edit.title), None
+    )
+    warnings += changes.settle(file, title, is_tracked=tracker is not None)
+    if tracker is None:  # Tracked deletions stay in the file by design.
+        replaced = [edit.find for edit in job.edits if edit.action == "replace-text" and edit.find]
+        warnings += changes.copies_left(file, replaced)
+        title = title or changes.title_after(job.registered_title, None)
+
+    warnings += [warning for content in contents for warning in content.warnings]
+    warnings += _aftermath(file, outline != _outline(file, styles))
+    return EditedDocument(
+        data=file.to_bytes(),
+        before=before,
+        outcomes=outcomes,
+        title=title and title[:2000],
+        is_description_gone=changes.is_gone(job.registered_description),
+        warnings=tuple(warnings[:MAX_WARNINGS]),
+    )
+
+
+def _content_of(edit: Edit) -> Content:
+    content = parse_body(edit.body)
+    if edit.action == "replace" and edit.title:
+        put_title(content, edit.title)
+    if edit.action in _WRITING_ACTIONS and not content.blocks:
+        raise QuireError(
+            "invalid_arguments",
+            f"{edit.action} has nothing to write. Give `content`, `paragraphs` or `tables`.",
+        )
+    return content
+
+
+def _apply(editor: Editor, job: EditDocument, index: int, content: Content) -> Outcome:
+    try:
+        return editor.apply(job.edits[index], content)
+    except QuireError as error:
+        which = f"Edit {index + 1} of {len(job.edits)}: " if len(job.edits) > 1 else ""
+        raise QuireError(error.code, f"{which}{error.message} Nothing was changed.") from None
+
+
+def _check_protection(file: WordFile, job: EditDocument, warnings: list[str]) -> bool:
+    """Honour Word's Restrict Editing. Return whether it demands tracked changes."""
+    settings = file.existing("settings")
+    rule = None if settings is None else settings.find(W + "documentProtection")
+    if rule is None or not is_true(rule.get(W + "enforcement")):
+        return False
+    allowed = rule.get(W + "edit", "none")
+    actions = {edit.action for edit in job.edits}
+    if allowed == "none" or (allowed == "comments" and actions == {"comment"}):
+        return False
+    if allowed == "trackedChanges" and "style" not in actions and not job.rebuild:
+        return True
+    if rule.get(W + "hash") is None and rule.get(W + "hashValue") is None:
+        warnings.append("The document restricts editing, with no password. The restriction stays.")
+        return False
+    raise QuireError(
+        "DOCUMENT_PROTECTED",
+        "The document's editing is restricted by a password. Stop the protection in Word, "
+        "under Review > Restrict Editing.",
+    )
+
+
+def _from_plain_text(blocks: Sequence[Xml], preset: Preset) -> tuple[WordFile, Styles]:
+    texts = (text_of(p) for p in paragraphs_in(blocks) if not is_inside(p, FALLBACK))
+    content = Content([Paragraph([Run(text)]) for text in texts if text.strip()])
+    file, styles = blank_file(preset, has_notes=False)
+    set_up_page(file, styles, PageSetup())
+    renderer = Renderer(file, styles, Looks(styles, (), None), preset, {})
+    file.body[:0] = renderer.render(content, room_at(file, None))
+    return file, styles
+
+
+def _structure(file: WordFile, styles: Styles) -> Structure:
+    def has(*tags: str) -> bool:
+        return next(file.body.iter(*tags), None) is not None
+
+    return Structure(
+        has_headers=has(W + "headerReference"),
+        has_footers=has(W + "footerReference"),
+        has_images=has("{*}blip", "{*}imagedata"),
+        has_tables=has(W + "tbl"),
+        paragraph_count=sum(1 for _ in file.body.iter(W + "p")),
+        custom_styles=tuple(name[:100] for name in styles.custom_names[:50]),
+    )
+
+
+def _outline(file: WordFile, styles: Styles) -> list[str]:
+    return [text_of(p) for p in file.body.iter(W + "p") if styles.heading_level(p)]
+
+
+def _aftermath(file: WordFile, has_new_outline: bool) -> list[str]:
+    """Say what the edit has left out of date."""
+    warnings = []
+    fields = file.body.iter(W + "instrText")
+    if has_new_outline and any((field.text or "").split()[:1] == ["TOC"] for field in fields):
+        warnings.append(
+            "The table of contents still shows the old headings. Update it in Word with F9."
+        )
+    if file.package.related("", "origin"):
+        warnings.append("The document was digitally signed. The signature no longer holds.")
+    return warnings

@@ -1,0 +1,266 @@
+"""The edits that can be made to an open DOCX file."""
+
+from collections.abc import Mapping, Sequence
+
+from quire_model.errors import QuireError
+from quire_model.writing import Edit, EditDocument, Outcome
+from quire_worker.compose.content import Content, Paragraph, Run
+from quire_worker.compose.pictures import Picture
+from quire_worker.formats.docx.write.comments import Commenter
+from quire_worker.formats.docx.write.file import WordFile
+from quire_worker.formats.docx.write.looks import Looks, look_of
+from quire_worker.formats.docx.write.removal import clear_body, refuse_cut_fields, remove_blocks
+from quire_worker.formats.docx.write.render import Renderer
+from quire_worker.formats.docx.write.replaced import Replaced
+from quire_worker.formats.docx.write.restyle import restyle
+from quire_worker.formats.docx.write.sections import room_at
+from quire_worker.formats.docx.write.styles import Styles
+from quire_worker.formats.docx.write.targets import Targets, cell_at
+from quire_worker.formats.docx.write.text import (
+    Match,
+    live_runs,
+    paragraphs_in,
+    replace_matches,
+    text_of,
+)
+from quire_worker.formats.docx.write.tracking import Tracker
+from quire_worker.formats.docx.write.xml import W, drop, is_inside, w
+from quire_worker.ooxml.package import Xml
+
+
+class Editor:
+    def __init__(
+        self,
+        file: WordFile,
+        blocks: Sequence[Xml],
+        styles: Styles,
+        job: EditDocument,
+        pictures: Mapping[str, Picture],
+        tracker: Tracker | None,
+    ) -> None:
+        self._file = file
+        self._blocks = blocks
+        self._styles = styles
+        self._job = job
+        self._targets = Targets(blocks, styles)
+        self._tracker = tracker
+        looks = Looks(styles, blocks, job.preset if job.impose_preset else None)
+        self._renderer = Renderer(file, styles, looks, job.preset, pictures)
+        self._last_inserted: dict[Xml, Xml] = {}  # By the block that it was put after.
+        self._replaced = Replaced()
+
+    def apply(self, edit: Edit, content: Content) -> Outcome:
+        self._replaced = Replaced()
+        return self._replaced.added_to(self._apply(edit, content))
+
+    def _apply(self, edit: Edit, content: Content) -> Outcome:
+        blocks = self._targets.blocks(edit)
+        if not all(self._file.body in block.iterancestors() for block in blocks):
+            raise QuireError("EDIT_NO_MATCH", "An earlier edit of this call removed the target.")
+        match edit.action:
+            case "append":
+                self._append(content, edit.add_separator)
+                return _written("Appended", content)
+            case "replace":
+                return self._replace_body(content)
+            case "style":
+                count = restyle(self._file, self._styles, self._job.preset, self._blocks)
+                description = f"Gave {count} paragraph(s) the {self._job.preset.name} preset"
+                return Outcome(description=description, paragraphs=count)
+            case "preview":
+                return Outcome(description="Nothing is changed")
+            case "replace-text":
+                return self._replace_text(edit, blocks)
+            case "comment":
+                return self._comment(edit, blocks)
+            case "set-cell":
+                return self._set_cell(edit, blocks, content)
+            case _:
+                return self._edit_blocks(edit, blocks, content)
+
+    def _append(self, content: Content, add_separator: bool) -> None:
+        last = self._blocks[-1] if self._blocks else None
+        neighbour = None if last is None or add_separator else look_of(last)
+        new = self._renderer.render(content, room_at(self._file, None), neighbour)
+        if add_separator or (last is not None and last.tag == new[0].tag == W + "tbl"):
+            new.insert(0, w("p"))
+        for block in new:
+            self._file.last_section.addprevious(block)
+        self._track_insertion(new)
+
+    def _replace_body(self, content: Content) -> Outcome:
+        if not self._tracker and self._file.body.find(f".//{W}pPr/{W}sectPr") is not None:
+            content.warn("The old body had several sections. The new one has the last one's setup.")
+        # Rendered first, while the old text still shows how the file looks.
+        new = self._renderer.render(content, room_at(self._file, None))
+        self._replaced.note_blocks(list(self._file.body))
+        clear_body(self._file, self._tracker)
+        for block in new:
+            self._file.last_section.addprevious(block)
+        self._track_insertion(new)
+        return _written("Replaced the body with", content)
+
+    def _replace_text(self, edit: Edit, blocks: list[Xml]) -> Outcome:
+        matches = self._targets.matches(blocks or self._file.stories(), edit.find or "", edit.count)
+        outcome = self._matched("Replaced the text", matches)
+        self._replaced.note_matches(matches)
+        replace_matches(matches, edit.text or "", self._tracker, edit.find)
+        return outcome
+
+    def _comment(self, edit: Edit, blocks: list[Xml]) -> Outcome:
+        commenter = Commenter(self._file, self._styles, self._job.reviser)
+        if edit.find is None:
+            marked = blocks[:1] if edit.section else blocks
+            own = [p for p in paragraphs_in(marked) if not is_inside(p, W + "txbxContent")]
+            commenter.on_paragraphs(own[0], own[-1], edit.text or "")
+            return Outcome(description=f"Commented on {self._span(marked)}", matches=1)
+        matches = self._targets.matches(blocks or [self._file.body], edit.find, edit.count)
+        for match in matches:
+            if box := list(match.paragraph.iterancestors(W + "p")):  # Word allows none in a box.
+                if not match.is_copy:
+                    commenter.on_paragraphs(box[-1], box[-1], edit.text or "")
+            else:
+                commenter.on_text(match, edit.text or "")
+        return self._matched("Commented", matches)
+
+    def _set_cell(self, edit: Edit, blocks: list[Xml], content: Content) -> Outcome:
+        scope = blocks or self._blocks
+        tables = [block for block in scope if block.tag == W + "tbl"]
+        if len(tables) != 1:
+            places = ", ".join(map(self._targets.place, tables[:20]))
+            raise QuireError(
+                "EDIT_AMBIGUOUS" if tables else "EDIT_NO_MATCH",
+                f"There are {len(tables)} tables there{f': {places}' if tables else ''}. Give "
+                "the `anchor` of one table.",
+            )
+        cell = cell_at(tables[0], edit.row or 0, edit.column or 0)
+        old = [p for p in cell.iter(W + "p") if not is_inside(p, W + "txbxContent")]
+        if cell.find(f".//{W}tbl") is not None or not old:
+            raise QuireError(
+                "EDIT_REFUSED", "The cell holds a table. Use replace-text on its text."
+            )
+        self._rewrite(old, content)
+        place = f"row {edit.row}, column {edit.column} of {self._targets.place(tables[0])}"
+        return Outcome(description=f"Set {place}", matches=1)
+
+    def _rewrite(self, old: list[Xml], content: Content) -> None:
+        """Put one paragraph's text in place of these paragraphs, in their formatting."""
+        block = content.blocks[0]
+        assert isinstance(block, Paragraph)
+        refuse_cut_fields(old)
+        kept, before = old[-1], text_of(old[-1])
+        is_plain = all(isinstance(run, Run) and run == Run(run.text) for run in block.inlines)
+        if len(old) == 1 and before and is_plain:
+            self._replaced.note_matches([Match(kept, 0, len(before))])
+            replace_matches([Match(kept, 0, len(before))], block.text, self._tracker)
+            return
+        new = self._renderer.paragraph_like(block, look_of(old[0]), content)
+        drop(new, "pPr")
+        self._remove(old[:-1])
+        self._replaced.note_blocks([kept])
+        runs, added = list(live_runs(kept)), list(new.iter(W + "r"))
+        kept.extend(list(new))
+        if self._tracker:
+            self._tracker.mark_runs(runs, "del")
+            self._tracker.mark_runs(added, "ins")
+        else:
+            remove_blocks(runs)
+
+    def _edit_blocks(self, edit: Edit, blocks: list[Xml], content: Content) -> Outcome:
+        if edit.find is not None:
+            blocks = self._block_with_text(edit, blocks)
+        is_section, span = edit.section is not None and edit.find is None, self._span(blocks)
+        if edit.action == "delete":
+            self._remove(blocks)
+            return Outcome(description=f"Deleted {span}", matches=len(blocks))
+        if edit.action == "insert":
+            before = edit.position == "before" or (edit.position == "start" and not is_section)
+            beside = blocks[-1] if edit.position == "after" else blocks[0]
+            self._insert(content, beside, before)
+            return _written("Inserted", content, f" {'before' if before else 'after'} {span}")
+        self._replace_blocks(blocks, content, is_section)
+        return _written(f"Replaced {span} with", content)
+
+    def _replace_blocks(self, blocks: list[Xml], content: Content, is_section: bool) -> None:
+        first = content.blocks[0]
+        level = first.level if isinstance(first, Paragraph) else 0
+        if is_section and not 0 < level <= self._styles.heading_level(blocks[0]):
+            # The heading stays, unless the new text brings one to take its place.
+            self._insert(content, blocks[0], before=False, like=blocks[min(1, len(blocks) - 1)])
+            self._remove(blocks[1:])
+            return
+        is_text = isinstance(first, Paragraph) and first == Paragraph(first.inlines)
+        if is_text and len(blocks) == len(content.blocks) == 1 and _is_text(blocks[0]):
+            self._rewrite(blocks, content)
+            return
+        self._insert(content, blocks[0], before=True)
+        self._remove(blocks)
+
+    def _block_with_text(self, edit: Edit, scope: list[Xml]) -> list[Xml]:
+        match = self._targets.matches(scope or self._blocks, edit.find or "", 1)[0]
+        holders = (match.paragraph, *match.paragraph.iterancestors())
+        return [[holder for holder in holders if holder.tag in (W + "p", W + "tbl")][-1]]
+
+    def _insert(self, content: Content, beside: Xml, before: bool, like: Xml | None = None) -> None:
+        neighbour = look_of(beside if like is None else like)
+        new = self._renderer.render(content, room_at(self._file, beside), neighbour)
+        place = beside if before else self._last_inserted.get(beside, beside)
+        ends_section = not before and place.find(f"{W}pPr/{W}sectPr") is not None
+        if ends_section and not text_of(place):
+            before = True  # New text belongs to the part before a bare section break.
+        place = _outside_control(place, before)
+        previous = place.getprevious() if before else place
+        if previous is not None and previous.tag == new[0].tag == W + "tbl":
+            new.insert(0, w("p"))
+        for block in new if before else reversed(new):
+            (place.addprevious if before else place.addnext)(block)
+        if not before:
+            self._last_inserted[beside] = new[-1]
+        self._track_insertion(new)
+
+    def _remove(self, blocks: Sequence[Xml]) -> None:
+        refuse_cut_fields(blocks)
+        self._replaced.note_blocks(blocks)
+        if self._tracker:
+            self._tracker.mark_blocks(blocks, "del")
+        elif blocks:
+            above, below = blocks[0].getprevious(), blocks[-1].getnext()
+            if above is not None and below is not None and above.tag == below.tag == W + "tbl":
+                above.addnext(w("p"))  # Or Word would join the two tables.
+            remove_blocks(blocks)
+
+    def _track_insertion(self, blocks: Sequence[Xml]) -> None:
+        if self._tracker:
+            self._tracker.mark_blocks(blocks, "ins")
+
+    def _matched(self, verb: str, matches: Sequence[Match]) -> Outcome:
+        real = [match for match in matches if not match.is_copy]
+        places = list(dict.fromkeys(self._targets.place(match.paragraph) for match in real))
+        listed = ", ".join(places[:20]) + (" and more" if len(places) > 20 else "")
+        return Outcome(description=f"{verb} in {len(real)} place(s): {listed}", matches=len(real))
+
+    def _span(self, blocks: Sequence[Xml]) -> str:
+        return "-".join(dict.fromkeys(self._targets.place(b) for b in (blocks[0], blocks[-1])))
+
+
+def _written(verb: str, content: Content, place: str = "") -> Outcome:
+    paragraphs, tables = content.paragraph_count, content.table_count
+    description = f"{verb} {paragraphs} paragraph(s) and {tables} table(s){place}"
+    return Outcome(description=description, paragraphs=paragraphs, tables=tables)
+
+
+def _is_text(block: Xml) -> bool:
+    """Whether a block is a paragraph with nothing that a change of its words would leave behind."""
+    extras = ("drawing", "pict", "object", "footnoteReference", "endnoteReference", "fldChar")
+    tags = (*(W + tag for tag in extras), W + "hyperlink", W + "fldSimple", "{*}oMath")
+    return block.tag == W + "p" and next(block.iter(*tags), None) is None
+
+
+def _outside_control(block: Xml, before: bool) -> Xml:
+    """Step out of a content control at its edge: Word may refill it, or allow one paragraph."""
+    while (content := block.getparent()) is not None and content.tag == W + "sdtContent":
+        others = block.itersiblings(W + "p", W + "tbl", W + "sdt", preceding=before)
+        if next(others, None) is not None or (control := content.getparent()) is None:
+            break
+        block = control
+    return block

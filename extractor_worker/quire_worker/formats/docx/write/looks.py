@@ -1,0 +1,153 @@
+"""The formatting that new paragraphs take.
+
+Many files are formatted directly and not through styles, so a file's look for body text or for a
+heading is whatever most of its text of that kind has.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from lxml import etree
+from msgspec import Struct
+
+from quire_model.presets import Preset
+from quire_worker.formats.docx.write.definitions import define
+from quire_worker.formats.docx.write.styles import Styles
+from quire_worker.formats.docx.write.xml import W, copies, value_of, w
+from quire_worker.ooxml.package import Xml
+
+SAMPLE_SIZE = 400  # Paragraphs of each kind, from the end of the file.
+
+_TYPE = ("rFonts", "sz", "szCs", "color", "lang")
+_EMPHASIS = ("b", "bCs", "i", "iCs", "caps", "smallCaps", "u")
+_LAYOUT = ("pStyle", "spacing", "ind", "jc", "bidi")
+_HEADING_LAYOUT = ("keepNext", "numPr", "pBdr", "shd", "outlineLvl")
+_NOT_BODY = (
+    "toc",
+    "title",
+    "caption",
+    "quote",
+    "list",
+    "code",
+    "html",
+    "source",
+    "block text",
+    "figure",
+    "table",
+    "divider",
+    "bibliography",
+    "author",
+    "date",
+)
+
+
+class Look(Struct, frozen=True):
+    paragraph: Sequence[Xml] = ()
+    run: Sequence[Xml] = ()
+
+
+def look_of(paragraph: Xml) -> Look:
+    """Return all of a paragraph's own formatting, with that of its longest run."""
+    own = _children(paragraph.find(W + "pPr"), without=("sectPr", "pPrChange", "rPr"))
+    run = _longest_run(paragraph)
+    source = paragraph.find(f"{W}pPr/{W}rPr") if run is None else run.find(W + "rPr")
+    return Look(own, _children(source, only=(*_TYPE, *_EMPHASIS)))
+
+
+class Looks:
+    def __init__(self, styles: Styles, blocks: Sequence[Xml], imposed: Preset | None) -> None:
+        """`blocks` are the file's own. An `imposed` preset is laid over its styles instead."""
+        self._styles = styles
+        self._blocks = blocks
+        self.imposed = imposed
+        self._known: dict[str, Look] = {}
+
+    def get(self, name: str) -> Look:
+        """Return the look that goes with a style's name."""
+        if name not in self._known:
+            self._known[name] = self._find(name)
+        return self._known[name]
+
+    @cached_property
+    def table(self) -> Xml | None:
+        """The last of the file's tables that have its most usual table style."""
+        styled = [(value_of(block, "tblPr", "tblStyle"), block) for block in self._blocks]
+        tables = {
+            style: table
+            for style, table in styled
+            if style and not self._styles.local_name(style).startswith(("normal", "table normal"))
+            if self._styles.local_name(style) != "quire info table"
+        }
+        uses = Counter(style for style, _ in styled if style in tables)
+        return tables[uses.most_common(1)[0][0]] if uses and not self.imposed else None
+
+    def _find(self, name: str) -> Look:
+        is_heading = name.startswith("heading") or name == "Title"
+        if self.imposed and (is_heading or name == "Normal"):
+            definition = define(name, self.imposed)
+            own = [part for part in definition.paragraph if part is not None]
+            style = [self._style(name)] if is_heading else []
+            return Look([*style, *own], [part for part in definition.run if part is not None])
+        if name == "Normal":
+            return _most_usual(self._samples.get(name, ()), _LAYOUT, _TYPE)
+        if is_heading and (samples := self._samples.get(name)):
+            return _most_usual(samples, (*_LAYOUT, *_HEADING_LAYOUT), (*_TYPE, *_EMPHASIS))
+        body_type = [] if name.startswith("HTML") else list(self.get("Normal").run)
+        if name not in ("List Paragraph", "Quote", "Table Text"):
+            body_type = [part for part in body_type if part.tag in (W + "rFonts", W + "lang")]
+        return Look([self._style(name)], body_type)
+
+    def _style(self, name: str) -> Xml:
+        return w("pStyle", val=self._styles.id_of(name))
+
+    @cached_property
+    def _samples(self) -> dict[str, list[Xml]]:
+        samples: dict[str, list[Xml]] = {}
+        for block in reversed(self._blocks):
+            if block.tag == W + "p" and next(block.iter(W + "t"), None) is not None:
+                kind = samples.setdefault(self._kind(block), [])
+                if len(kind) < SAMPLE_SIZE:
+                    kind.append(block)
+        return samples
+
+    def _kind(self, paragraph: Xml) -> str:
+        if level := self._styles.heading_level(paragraph):
+            return f"heading {level}"
+        name = self._styles.local_name(value_of(paragraph, "pPr", "pStyle"))
+        if name == "title":
+            return "Title"
+        is_special = any(word in name for word in _NOT_BODY) or self._styles.list_id(paragraph)
+        is_centred = value_of(paragraph, "pPr", "jc") in ("center", "right", "end")
+        return "other" if is_special or is_centred else "Normal"
+
+
+def _most_usual(paragraphs: Iterable[Xml], layout: Sequence[str], type_: Sequence[str]) -> Look:
+    weights: Counter[bytes] = Counter()
+    looks = {}
+    for paragraph in paragraphs:
+        run = _longest_run(paragraph)
+        look = Look(
+            _children(paragraph.find(W + "pPr"), only=layout),
+            _children(None if run is None else run.find(W + "rPr"), only=type_),
+        )
+        key = b"".join(map(etree.tostring, (*look.paragraph, *look.run)))
+        looks[key] = look
+        weights[key] += _length(paragraph)
+    return looks[weights.most_common(1)[0][0]] if weights else Look()
+
+
+def _children(
+    parent: Xml | None, only: Sequence[str] = ("*",), without: Sequence[str] = ()
+) -> list[Xml]:
+    children = () if parent is None else parent.iterchildren(*(W + tag for tag in only))
+    return copies(child for child in children if str(child.tag).removeprefix(W) not in without)
+
+
+def _longest_run(paragraph: Xml) -> Xml | None:
+    runs = [*paragraph.iterchildren(W + "r"), *paragraph.iterfind(f"{W}ins/{W}r")]
+    return max(runs or paragraph.iter(W + "r"), key=_length, default=None)
+
+
+def _length(element: Xml) -> int:
+    return sum(len(text.text or "") for text in element.iter(W + "t"))

@@ -1,0 +1,64 @@
+"""What one edit takes out of a document, for its reply. Note each thing before it goes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from quire_model.writing import Outcome, shortened
+from quire_worker.formats.docx.write.text import Match, text_of
+from quire_worker.formats.docx.write.xml import FALLBACK, W, is_inside
+from quire_worker.ooxml.package import Xml
+
+SHOWN_CHARACTERS = 1200
+SHOWN_MATCHES = 10
+CONTEXT_CHARACTERS = 30
+
+# What goes with a block, and is not seen in its text.
+_ATTACHED = {
+    W + "tbl": "table(s)",
+    W + "drawing": "picture(s) or shape(s)",
+    W + "pict": "picture(s) or shape(s)",
+    W + "object": "embedded object(s)",
+    W + "footnoteReference": "footnote(s)",
+    W + "endnoteReference": "endnote(s)",
+    W + "commentReference": "comment(s)",
+}
+
+
+class Replaced:
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+        self._attached: Counter[str] = Counter()
+
+    def note_blocks(self, blocks: Sequence[Xml]) -> None:
+        for element in (e for block in blocks for e in block.iter(W + "p", *_ATTACHED)):
+            if is_inside(element, FALLBACK):
+                continue
+            if element.tag != W + "p":
+                self._attached[_ATTACHED[str(element.tag)]] += 1
+            elif text := text_of(element):
+                self._lines.append(text)
+
+    def note_matches(self, matches: Sequence[Match]) -> None:
+        """Note each match among the words around it, which show whether it was the one meant."""
+        real = [match for match in matches if not match.is_copy]
+        for paragraph, group in groupby(real[:SHOWN_MATCHES], key=lambda match: match.paragraph):
+            text = text_of(paragraph)
+            for match in group:
+                start, end = (
+                    max(0, match.start - CONTEXT_CHARACTERS),
+                    match.end + CONTEXT_CHARACTERS,
+                )
+                self._lines.append("…" * (start > 0) + text[start:end] + "…" * (end < len(text)))
+        if len(real) > SHOWN_MATCHES:
+            self._lines.append(f"[{len(real) - SHOWN_MATCHES:,} more]")
+
+    def added_to(self, outcome: Outcome) -> Outcome:
+        attached = ", ".join(f"{count} {kind}" for kind, count in self._attached.items())
+        return replace(
+            outcome,
+            description=outcome.description + (attached and f", which takes out {attached}"),
+            replaced=shortened("\n".join(self._lines), SHOWN_CHARACTERS),
+        )

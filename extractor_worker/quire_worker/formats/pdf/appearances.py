@@ -1,0 +1,44 @@
+"""Text that form widgets and typed notes draw for themselves, which MuPDF lists with the page's."""
+
+from collections.abc import Iterator
+
+import pymupdf
+from pymupdf import mupdf
+
+from quire_model.geometry import Box
+from quire_worker.formats.pdf.annotations import RawAnnotation
+from quire_worker.formats.pdf.content import PageContent, Span
+from quire_worker.formats.pdf.objects import as_text, get
+from quire_worker.formats.pdf.spans import TextIndex, remove_spans
+
+OVERHANG_PT = 2.0
+
+
+def remove_appearances(annotations: list[RawAnnotation], content: PageContent) -> None:
+    """Take that text out of the page's lines: it is reported with its field or its note."""
+    drawn: list[tuple[Box, str]] = [
+        (raw.box, as_text(get(raw.source, "Contents")) or "")
+        for raw in annotations
+        if raw.subtype == "FreeText" and raw.box
+    ]
+    if any(raw.subtype == "Widget" for raw in annotations):
+        drawn += _widget_lines(content.page)
+    index = TextIndex(content)
+    spans: list[Span] = []
+    for box, text in drawn:
+        letters, area = "".join(text.split()), box.grown(OVERHANG_PT)
+        for line in index.lines_at(area):
+            inside = index.isolate(line, area) if line.box.share_inside(area) < 0.9 else line.spans
+            spans += [span for span in inside if "".join(span.text.split()) in letters]
+    remove_spans(content, spans)
+
+
+def _widget_lines(page: pymupdf.Page) -> Iterator[tuple[Box, str]]:
+    native_page = page._pdf_page().super()
+    textpage = mupdf.FzStextPage(mupdf.fz_bound_page(native_page))
+    device = mupdf.fz_new_stext_device(textpage, mupdf.FzStextOptions(pymupdf.TEXTFLAGS_TEXT))
+    mupdf.fz_run_page_widgets(native_page, device, mupdf.FzMatrix(), mupdf.FzCookie())
+    mupdf.fz_close_device(device)
+    for block in pymupdf.TextPage(textpage).extractDICT()["blocks"]:
+        for line in block["lines"]:
+            yield Box(*line["bbox"]), "".join(span["text"] for span in line["spans"])

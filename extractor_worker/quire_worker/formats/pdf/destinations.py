@@ -1,0 +1,106 @@
+"""Where a bookmark or a link leads inside its own document."""
+
+from functools import lru_cache
+from typing import Any
+
+import pymupdf
+from pymupdf import mupdf
+
+from quire_model.elements import Destination
+from quire_model.geometry import MAX_COORDINATE_PT
+from quire_worker.formats.pdf.objects import (
+    PdfObject,
+    as_integer,
+    as_name,
+    as_text,
+    display_matrix,
+    exists,
+    get,
+    native,
+)
+
+MAX_NAME_LENGTH = 256
+
+# For each way to fit the target page: the positions in the array of its left, top and zoom.
+_OPERANDS: dict[str, tuple[int | None, int | None, int | None]] = {
+    "XYZ": (2, 3, 4),
+    "FitH": (None, 2, None),
+    "FitBH": (None, 2, None),
+    "FitV": (2, None, None),
+    "FitBV": (2, None, None),
+    "FitR": (2, 5, None),
+}
+
+
+def target_of(owner: PdfObject) -> PdfObject | None:
+    """Return the destination that a bookmark or link names, itself or through its action."""
+    if exists(target := get(owner, "Dest")):
+        return target
+    return get(owner, "A/D") if as_name(get(owner, "A/S")) == "GoTo" else None
+
+
+def page_of(document: pymupdf.Document, target: PdfObject) -> int | None:
+    pdf = native(document)
+    return _page_number(pdf, _view_of(pdf, target))
+
+
+def resolve(document: pymupdf.Document, target: PdfObject) -> Destination:
+    """Return the page, and the point on it as displayed, as far as the file gives them."""
+    pdf = native(document)
+    name = as_text(target, MAX_NAME_LENGTH)
+    view = _view_of(pdf, target)
+    page = _page_number(pdf, view)
+    if page is None:
+        return Destination(kind="unresolved", name=name)
+    positions = _OPERANDS.get(as_name(mupdf.pdf_array_get(view, 1)), (None, None, None))
+    left, top, zoom = (_operand(view, position) for position in positions)
+    x, y = _displayed(_display_matrix(document, page), left, top)
+    zoom = _bounded(zoom) or None  # Zero means "as it was".
+    return Destination(
+        kind="named" if name else "explicit", name=name, page=page, x=x, y=y, zoom=zoom
+    )
+
+
+def _view_of(pdf: Any, target: PdfObject) -> PdfObject:
+    view = target if mupdf.pdf_is_array(target) else mupdf.pdf_lookup_dest(pdf, target)
+    return get(view, "D") if mupdf.pdf_is_dict(view) else view
+
+
+def _page_number(pdf: Any, view: PdfObject) -> int | None:
+    page = mupdf.pdf_array_get(view, 0)
+    try:
+        if mupdf.pdf_is_dict(page):
+            index = int(mupdf.pdf_lookup_page_number(pdf, page))
+        else:
+            index = as_integer(page) if mupdf.pdf_is_int(page) else -1
+    except mupdf.FzErrorBase:
+        return None
+    return index + 1 if 0 <= index < mupdf.pdf_count_pages(pdf) else None
+
+
+def _operand(view: PdfObject, position: int | None) -> float | None:
+    if position is None:
+        return None
+    value = mupdf.pdf_array_get(view, position)
+    return mupdf.pdf_to_real(value) if mupdf.pdf_is_number(value) else None
+
+
+@lru_cache(maxsize=1024)
+def _display_matrix(document: pymupdf.Document, page: int) -> pymupdf.Matrix:
+    return display_matrix(mupdf.pdf_lookup_page_obj(native(document), page - 1))
+
+
+def _displayed(
+    matrix: pymupdf.Matrix, left: float | None, top: float | None
+) -> tuple[float | None, float | None]:
+    if matrix.a:
+        x = None if left is None else left * matrix.a + matrix.e
+        y = None if top is None else top * matrix.d + matrix.f
+    else:  # The page lies on its side, so the axes change places.
+        x = None if top is None else top * matrix.c + matrix.e
+        y = None if left is None else left * matrix.b + matrix.f
+    return _bounded(x), _bounded(y)
+
+
+def _bounded(value: float | None) -> float | None:
+    return round(value, 3) if value is not None and abs(value) <= MAX_COORDINATE_PT else None

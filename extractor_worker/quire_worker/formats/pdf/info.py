@@ -1,0 +1,63 @@
+"""What can be said of a PDF without reading a page."""
+
+from collections.abc import Iterator
+
+import pymupdf
+from pymupdf import mupdf
+
+from quire_model.pages import Metadata, Notice, PdfInfo
+from quire_worker.assignment import Assignment
+from quire_worker.formats.pdf.objects import as_text, catalog, exists, get, native
+from quire_worker.formats.pdf.opening import is_encrypted, needs_password
+from quire_worker.formats.pdf.outline import MAX_OUTLINE_ENTRIES, read_outline
+
+MAX_METADATA_LENGTH = 4096
+
+
+def describe(document: pymupdf.Document, assignment: Assignment) -> PdfInfo:
+    outline = read_outline(document)
+    encrypted = is_encrypted(document)
+    return PdfInfo(
+        page_count=document.page_count,
+        metadata=_metadata(document),
+        outline=outline,
+        encrypted=encrypted,
+        needs_password=encrypted and needs_password(assignment),
+        warnings=tuple(_warnings(document, len(outline))),
+    )
+
+
+def _metadata(document: pymupdf.Document) -> Metadata:
+    info = get(mupdf.pdf_trailer(native(document)), "Info")
+
+    def value(key: str) -> str | None:
+        return as_text(get(info, key), MAX_METADATA_LENGTH)
+
+    return Metadata(
+        title=value("Title"),
+        author=value("Author"),
+        subject=value("Subject"),
+        keywords=value("Keywords"),
+        creator=value("Creator"),
+        creation_date=value("CreationDate"),
+        mod_date=value("ModDate"),
+    )
+
+
+def _warnings(document: pymupdf.Document, bookmark_count: int) -> Iterator[Notice]:
+    if document.is_repaired:
+        yield Notice(
+            code="document_repaired",
+            message="The PDF is damaged and was repaired to be read. Some content may be missing.",
+        )
+    if bookmark_count == MAX_OUTLINE_ENTRIES:
+        yield Notice(
+            code="outline_truncated",
+            message=f"Only the first {MAX_OUTLINE_ENTRIES:,} bookmarks are listed.",
+        )
+    if exists(get(catalog(document), "Collection")):
+        yield Notice(
+            code="embedded_files",
+            message="The PDF is a portfolio, and only its cover is read. "
+            "Save its documents from a viewer to read them.",
+        )

@@ -1,0 +1,248 @@
+"""Decides which paragraphs are headings, from bookmarks, tags and typography, in that order."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from quire_model.profile import MAX_TEXT_LENGTH, Bookmark, Style
+from quire_worker.formats.pdf.layout.markers import (
+    read_marker,
+    section_depth,
+    without_section_number,
+)
+from quire_worker.formats.pdf.layout.paragraphs import Paragraph, is_contents_entry
+from quire_worker.formats.pdf.layout.rows import Row
+from quire_worker.formats.pdf.layout.scripts import is_math_font
+
+MAX_ROWS = 4
+MAX_LENGTH = 220
+MIN_PROSE_LENGTH = 80
+# Evidence is counted in points. Bold type alone is worth 2, and so is not quite enough.
+THRESHOLD = 2.25
+CERTAINTY = 1.5  # Points from the threshold, either way.
+
+_SIZE_POINTS = ((1.35, 3.0), (1.13, 2.1), (1.04, 0.9), (0.91, 0.0), (0.8, -0.5), (0.0, -2.0))
+_ENDING_COSTS = {".": 1.3, "。": 1.3, ",": 2.5, ";": 2.5, ":": 0.25}
+_LETTERS = re.compile(r"[^\W\d_]{2}|[\u3400-\u9fff]")
+_NOT_KEY = re.compile(r"[\W_]+")
+# An address, a page number or a date.
+_PARTICULARS = re.compile(
+    r"@\w|https?:|www\.|\b[Pp]age \d|^(?:\d{1,2}\.? \w{3,9}\.?|\w{3,9}\.? \d{1,2}),? \d{4}$"
+)
+_LABEL_AND_VALUE = re.compile(r"^[^:]{2,24}: +\S*\d|^\d+: [a-z]")
+_HEADING_TAG = re.compile(r"H[1-6]?|Title")
+_DIVISION = re.compile(
+    r"(?:chapter|part|appendix|annex|section|article|item|unit)\s+\w{1,5}\b", re.IGNORECASE
+)
+
+
+def body_style(rows: Iterable[Row]) -> Style | None:
+    """Return the style of most of the running text. Long rows count for more than labels."""
+    sizes: defaultdict[int, int] = defaultdict(int)
+    faces: defaultdict[tuple[int, str, bool, int], int] = defaultdict(int)
+    examples: dict[tuple[int, str, bool, int], Row] = {}
+    for row in rows:
+        length = len(row.text)
+        weight = length * (1 if length < 30 else 3) // (4 if row.monospace else 1)
+        face = (round(row.size * 2), row.font, row.bold, row.color)
+        sizes[face[0]] += weight
+        faces[face] += weight
+        examples[face] = row
+    if not sizes:
+        return None
+    # Notes and references can outweigh the text that they belong to.
+    commonest, most = max(sizes.items(), key=lambda item: item[1])
+    size = max(s for s, weight in sizes.items() if weight >= 0.4 * most and s <= 1.35 * commonest)
+    return examples[max((face for face in faces if face[0] == size), key=faces.__getitem__)].style
+
+
+def title_key(text: str) -> str:
+    """Return what a heading and its bookmark have in common."""
+    return _NOT_KEY.sub("", text.casefold())[:MAX_TEXT_LENGTH]
+
+
+def mark_headings(
+    paragraphs: Sequence[Paragraph], body: Style, bookmarks: Sequence[Bookmark] = ()
+) -> None:
+    """Give headings their role, with a level where a bookmark or a tag states one."""
+    candidates = [index for index, p in enumerate(paragraphs) if _may_head(p, body)]
+    evidence = {index: _evidence(paragraphs, index, body) for index in candidates}
+    bookmarked = _match_bookmarks(paragraphs, evidence, bookmarks)
+    for index, points in evidence.items():
+        paragraph = paragraphs[index]
+        tag = _heading_tag(paragraph)
+        if index in bookmarked:
+            paragraph.role, paragraph.heading_level = "heading", bookmarked[index]
+        elif tag and points > 0:
+            paragraph.role = "heading"
+            paragraph.heading_level = int(tag[1]) if len(tag) == 2 else None
+        else:
+            paragraph.role = "heading" if points >= THRESHOLD else "text"
+            paragraph.confidence = round(min(1.0, 0.5 + abs(points - THRESHOLD) / CERTAINTY / 2), 2)
+
+
+def _may_head(paragraph: Paragraph, body: Style) -> bool:
+    first = paragraph.rows[0]
+    plain = first.font == body.font and first.size <= body.size + 0.25 and not first.bold
+    if plain and not first.tag and paragraph.text[-1:] in ".,;" and not first.text.isupper():
+        return False
+    return (
+        len(paragraph.rows) <= MAX_ROWS
+        and len(paragraph.text) <= MAX_LENGTH
+        and paragraph.role == "text"
+        and bool(_LETTERS.search(paragraph.text))
+        and not is_contents_entry(paragraph.rows[-1])
+    )
+
+
+def _heading_tag(paragraph: Paragraph) -> str | None:
+    tag = paragraph.rows[0].tag
+    return next(filter(_HEADING_TAG.fullmatch, tag.path), None) if tag else None
+
+
+def _match_bookmarks(
+    paragraphs: Sequence[Paragraph], evidence: dict[int, float], bookmarks: Sequence[Bookmark]
+) -> dict[int, int]:
+    """Return the level of each paragraph that is the likeliest target of a bookmark."""
+    if not bookmarks:
+        return {}
+    by_key: dict[str, list[int]] = {}
+    for index in sorted(evidence, key=evidence.__getitem__):
+        text = paragraphs[index].text
+        if evidence[index] > 0:
+            for key in {title_key(text), title_key(without_section_number(text))}:
+                by_key.setdefault(key, []).append(index)
+    return {by_key[mark.key].pop(): mark.level for mark in bookmarks if by_key.get(mark.key)}
+
+
+def _evidence(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
+    paragraph = paragraphs[index]
+    contrast = _contrast(paragraph, body)
+    alone = -0.5 < contrast < 1.5 and _stands_alone(paragraph, paragraphs[index + 1 : index + 3])
+    if contrast <= 0 and not alone:
+        return contrast + 0.01
+    placement = _placement(paragraph, body)
+    if alone:
+        contrast += 0.9 if contrast > 0 else 1.0 + 0.7 * _in_title_case(paragraph.text)
+        placement = placement if paragraph.marginal else max(placement, 0.55)
+    return contrast + placement + _wording(paragraph) + _company(paragraphs, index, body)
+
+
+def _stands_alone(paragraph: Paragraph, following: Sequence[Paragraph]) -> bool:
+    """Tell whether modest type is set as a heading: a few words, set off, that lead prose."""
+    text, em = paragraph.text, paragraph.size
+    above, below = paragraph.space_above, paragraph.space_below
+    if len(paragraph.rows) > 1 or below is None or not (text[-1].isalnum() or text[-1] in "?)"):
+        return False
+    if text.count(" ") >= (9 if section_depth(text) is None else 14):
+        return False
+    own_font = paragraph.rows[0].font != following[0].rows[0].font
+    spaced = (above is None or above > 0.6 * em) and below > 0.45 * em
+    leads_prose = len(following[0].text) > MIN_PROSE_LENGTH
+    return leads_prose and (spaced or own_font) and following[0].role == "text"
+
+
+def _in_title_case(text: str) -> bool:
+    words = [word for word in text.split() if len(word) > 4 and word[0].isalpha()]
+    return len(words) > 1 and all(word[0].isupper() for word in words)
+
+
+def _contrast(paragraph: Paragraph, body: Style) -> float:
+    """Return how much the type stands out from the body text."""
+    style = paragraph.rows[0].style
+    spans = [span for row in paragraph.rows for span in row.spans if span.text.strip()]
+    ratio = paragraph.size / max(body.size, 1.0)
+    if spans[0].ocr_confidence is not None or spans[0].alpha == 0:
+        ratio = 1 + (ratio - 1) * 0.5  # Sizes that come from OCR are estimates.
+    points = next(points for least, points in _SIZE_POINTS if ratio >= least)
+    if all(row.bold for row in paragraph.rows) and not body.bold:
+        points += 2.0
+    elif (style.italic and not body.italic) or all(span.font != body.font for span in spans):
+        points += 0.8
+    if style.capitals and paragraph.text.isupper():
+        points += 1.1 + 0.5 * any(span.size < 0.9 * style.size for span in spans)
+    points += 0.9 * all(span.color != body.color and not span.url for span in spans)
+    points += 1.0 * all(span.underlined and not span.url for span in spans)
+    in_math = sum(len(span.text) for span in spans if is_math_font(span.font))
+    in_code = sum(len(s.text) for s in spans if s.monospace and not (s.bold or body.monospace))
+    symbols = in_math + in_code * (ratio < 1.04)
+    return points - 2.0 * (symbols > 0.4 * len(paragraph.text))
+
+
+def _wording(paragraph: Paragraph) -> float:
+    """Return how much the words read as a title, and not as a sentence, an address or a figure."""
+    text = paragraph.text
+    depth, marker = section_depth(text), read_marker(text)
+    title = text[marker.length :] if marker else without_section_number(text)
+    words = text.count(" ") + 1
+    points = 0.0 if depth is None else 1.4 if depth > 1 else 0.9
+    division = bool(_DIVISION.match(text))
+    points += 0.9 * division
+    ending = _ENDING_COSTS.get(text[-1], 0.0)
+    points -= ending / 2 if text[-1] == "." and (division or _in_title_case(title)) else ending
+    points -= 1.5 * title[0].islower() + 1.0 * (title.count(",") > 2)
+    points -= 0.7 * (words > 14) + 1.0 * (words > 24) + 0.4 * (len(paragraph.rows) > 2)
+    points -= 3.0 * bool(_PARTICULARS.search(text)) + 1.0 * bool(_LABEL_AND_VALUE.match(text))
+    points -= 1.5 * (title[0] in '(“"' or "=" in text)
+    points -= 1.5 * (sum(map(str.isdigit, title)) > sum(map(str.isalpha, title)))
+    return points - 2.0 * bool(marker and not marker.ordered)
+
+
+def _placement(paragraph: Paragraph, body: Style) -> float:
+    above, below, em = paragraph.space_above, paragraph.space_below, body.size
+    points = 0.4 * _is_centred(paragraph)
+    if above is None or above > max(0.7 * em, 1.15 * (below or 0.0)):
+        points += 0.6
+    elif above > 0.6 * em:
+        points += 0.55
+    elif above < 0.35 * em:
+        points -= 0.6
+    points -= 2.5 * any(row.widest_gap > 5 * row.size for row in paragraph.rows)
+    return points - 2.5 * paragraph.marginal
+
+
+def _is_centred(paragraph: Paragraph) -> bool:
+    left = paragraph.box.left - paragraph.column_left
+    right = paragraph.column_right - paragraph.box.right
+    return left > 2 * paragraph.size and abs(left - right) < max(paragraph.size, 0.15 * left)
+
+
+def _company(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
+    """A heading leads text that is plainer than itself. Names under a title do not."""
+    paragraph = paragraphs[index]
+    if paragraph.leads_inset:
+        return 0.0
+    following = [other for other in paragraphs[index + 1 : index + 3] if not other.marginal]
+    if not following:
+        return -1.0 if index else 0.0
+    before, after = paragraphs[index - 1] if index else None, following[0]
+    if before and is_contents_entry(before.rows[-1]) and is_contents_entry(after.rows[-1]):
+        return -4.0  # A part's title in the contents.
+    if "@" in after.text and len(after.text) < MAX_LENGTH and not paragraph.rows[0].bold:
+        return -2.5  # An author, over an address.
+    depth = section_depth(paragraph.text)
+    # A run of lines that look alike is a list, or the contents.
+    alike = sum(_look_alike(*pair) for pair in pairwise([before, paragraph, *following]))
+    if len(after.text) > MIN_PROSE_LENGTH and after.size <= 1.04 * max(paragraph.size, body.size):
+        return -0.7 * (alike > 1 and _look_alike(paragraph, after))
+    points = (
+        (0.0, -0.25, -1.4, -1.4)[alike] if _look_alike(paragraph, after) else -0.25 * (alike > 0)
+    )
+    if paragraph.rows[0].bold or depth is not None:
+        return points * (1 if depth is None else 2)
+    if before and before.size >= paragraph.size > body.size and len(before.text) < MAX_LENGTH:
+        points -= 2.0 if _is_centred(paragraph) else 1.0
+    if after.size >= 1.25 * paragraph.size and len(after.text) < MAX_LENGTH:
+        points -= 1.0 * (not _DIVISION.match(paragraph.text))  # A kicker over the real title.
+    return points
+
+
+def _look_alike(above: Paragraph | None, below: Paragraph | None) -> bool:
+    if above is None or below is None or below.space_above is None:
+        return False
+    return (
+        max(len(above.text), len(below.text)) <= MAX_LENGTH
+        and above.rows[0].style == below.rows[0].style
+        and section_depth(above.text) == section_depth(below.text)
+    )

@@ -1,0 +1,266 @@
+"""Rows: the pieces of a printed line put back together, with the style that dominates them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from statistics import median
+
+import msgspec
+
+from quire_model.elements import Figure, Table
+from quire_model.geometry import Box
+from quire_model.profile import MAX_TEXT_LENGTH, Style
+from quire_worker.formats.pdf.content import DESCENT_EM, MIN_SPACE_EM, Line, Span, Tag
+from quire_worker.formats.pdf.layout.markers import is_bare_marker
+from quire_worker.formats.pdf.layout.scripts import (
+    is_math_font,
+    is_right_to_left,
+    is_unspaced,
+    joins_without_space,
+)
+
+MAX_WORD_GAP_EM = 1.0  # Anything wider may be a gutter, and waits until the columns are known.
+MAX_MARKER_GAP_EM = 4.5
+MAX_BACKSTEP_EM = 5.0  # A denominator or a subscript starts left of where the row has reached.
+MIN_DROP_CAP_RATIO = 1.9
+MIN_STYLE_SHARE = 0.85  # Of a row's characters, for the row as a whole to be bold or italic.
+
+_TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
+
+
+class Row(msgspec.Struct, gc=False):
+    """Text on one baseline. `top` and `bottom` are those of its main text, without scripts."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    order: int  # Its place in the order of painting, or of the tags where there are any.
+    spans: list[Span]
+    text: str
+    size: float
+    font: str
+    color: int
+    bold: bool
+    italic: bool
+    monospace: bool
+    tag: Tag | None = None
+    widest_gap: float = 0.0  # Between the pieces that it was joined from.
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def baseline(self) -> float:
+        return self.bottom - DESCENT_EM * self.size
+
+    @property
+    def style(self) -> Style:
+        return Style(
+            size=round(self.size * 2) / 2,
+            font=self.font[:MAX_TEXT_LENGTH],
+            bold=self.bold,
+            italic=self.italic,
+            monospace=self.monospace,
+            capitals=self.text.isupper() and bool(_TWO_LETTERS.search(self.text)),
+            color=self.color,
+        )
+
+
+class Inset(msgspec.Struct, gc=False):
+    """Something that text flows around, and that is read as a whole."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    element: Table | Figure
+
+
+def inset_of(element: Table | Figure, box: Box) -> Inset:
+    return Inset(box.left, box.top, box.right, box.bottom, element)
+
+
+def row_of(spans: list[Span], box: Box, order: int = 0, tag: Tag | None = None) -> Row:
+    main = spans[0]
+    text = main.text
+    bold, italic, monospace = main.bold, main.italic, main.monospace
+    if len(spans) > 1:
+        text = "".join([span.text for span in spans])
+        main, bold, italic, monospace = _dominant_style(spans)
+    return Row(
+        box.left,
+        main.box.top,
+        box.right,
+        main.box.bottom,
+        order,
+        spans,
+        text.strip(),
+        main.size if main.size > 0.1 else 0.1,
+        main.font,
+        main.color,
+        bold,
+        italic,
+        monospace,
+        tag,
+    )
+
+
+def build_rows(lines: Iterable[Line]) -> list[Row]:
+    """Join the level lines that are painted one after another and plainly belong together."""
+    runs: list[list[Row]] = []
+    anchor: Row | None = None  # The longest piece of the last run, which gives its height.
+    reach = 0.0
+    for order, line in enumerate(lines):
+        piece = row_of(line.spans, line.box, order, line.tag)
+        if anchor and piece.text == runs[-1][-1].text and _is_overprint(runs[-1][-1], piece):
+            continue
+        if anchor and _carries_on(runs[-1], anchor, reach, piece):
+            runs[-1].append(piece)
+            reach = max(reach, piece.right)
+            if len(piece.text) > len(anchor.text):
+                anchor = piece
+        else:
+            runs.append([piece])
+            anchor, reach = piece, piece.right
+    return [run[0] if len(run) == 1 else join_pieces(_as_read(run)) for run in runs]
+
+
+def level_rows(rows: Iterable[Row]) -> list[Row]:
+    """Return one column's rows from the top down, joining those that share a baseline."""
+    groups: list[list[Row]] = []
+    for row in sorted(rows, key=lambda row: row.top + row.bottom):
+        if groups and share_baseline(groups[-1][0], row):
+            groups[-1].append(row)
+        else:
+            groups.append([row])
+    return [row for group in groups for row in (_joined(group) if len(group) > 1 else group)]
+
+
+def share_baseline(one: Row, other: Row) -> bool:
+    if one.bottom <= other.top or other.bottom <= one.top:
+        return False
+    overlap = min(one.bottom, other.bottom) - max(one.top, other.top)
+    return overlap > 0.5 * min(one.size, other.size)
+
+
+def room_left(above: Row, row: Row, margin: float) -> float:
+    """Return the space that would remain had the first word of `row` been set on `above`."""
+    text = row.text
+    word = 2 if is_unspaced(text[:1]) else text.find(" ") + 1 or len(text)
+    return margin - above.right - (word + 2) * row.width / max(1, len(text))
+
+
+def join_pieces(pieces: Sequence[Row]) -> Row:
+    """Return one row of the pieces, in the order given."""
+    first = pieces[0]
+    if len(pieces) == 1:
+        return first
+    spans = list(first.spans)
+    widest_gap = first.widest_gap
+    gaps = [max(b.left - a.right, a.left - b.right) for a, b in pairwise(pieces)]
+    # Letters that are painted one by one may all be spaced out.
+    spelt = len(pieces) > 4 and 2 * sum(
+        p.text.isalpha() and len(p.text) == 1 for p in pieces
+    ) > len(pieces)
+    tracking = min(max(0.0, median(gaps)), 0.5 * first.size) if spelt and not first.italic else 0.0
+    for (before, piece), gap in zip(pairwise(pieces), gaps, strict=True):
+        widest_gap = max(widest_gap, piece.widest_gap, gap)
+        if _needs_space(before, piece, gap - tracking) and not spans[-1].text.endswith(" "):
+            spans[-1] = msgspec.structs.replace(spans[-1], text=spans[-1].text + " ")
+        spans += piece.spans
+    box = Box(min(piece.left for piece in pieces), 0, max(piece.right for piece in pieces), 0)
+    row = row_of(spans, box, min(piece.order for piece in pieces), pieces[-1].tag)
+    row.widest_gap = widest_gap
+    return row
+
+
+def _dominant_style(spans: list[Span]) -> tuple[Span, bool, bool, bool]:
+    """Return the span that stands for the row, and whether the row is bold, italic, monospaced."""
+    total = bold = italic = monospace = without_bold = 0
+    by_size: dict[float, int] = {}
+    for span in spans:
+        count = len(span.text)
+        total += count
+        by_size[span.size] = by_size.get(span.size, 0) + count
+        if span.bold:
+            bold += count
+        elif span.monospace or span.superscript or is_math_font(span.font):
+            without_bold += count  # These often have no bold, even in a heading.
+        if span.italic:
+            italic += count
+        if span.monospace:
+            monospace += count
+    size = max(by_size, key=by_size.__getitem__)
+    lengths = [len(span.text) if span.size == size else -1 for span in spans]
+    main = spans[lengths.index(max(lengths))]
+    if len(by_size) > 1 and main.text.isupper():  # Small capitals go by their initials.
+        initials = (s for s in spans if s.font == main.font and s.size < 1.45 * size)
+        main = max(initials, key=lambda span: span.size, default=main)
+    enough = MIN_STYLE_SHARE * total
+    is_bold = bold >= enough or (
+        spans[0].bold and bold + without_bold >= enough and bold > without_bold
+    )
+    return main, is_bold, italic >= enough, monospace >= enough
+
+
+def _is_overprint(before: Row, piece: Row) -> bool:
+    """Tell whether the same text is painted again, nearly in place, for bold or a shadow."""
+    slack = 0.15 * piece.size
+    return abs(piece.left - before.left) < slack and abs(piece.top - before.top) < slack
+
+
+def _carries_on(run: list[Row], anchor: Row, reach: float, piece: Row) -> bool:
+    if piece.top >= anchor.bottom or piece.bottom <= anchor.top:
+        return False
+    em = max(anchor.size, piece.size)
+    gap = piece.left - reach
+    if _is_drop_cap(anchor, piece):
+        return len(run) == 1 and -em < gap < 0.5 * em
+    if share_baseline(anchor, piece):
+        if is_right_to_left(anchor.text + piece.text):
+            last = run[-1]
+            return max(piece.left - last.right, last.left - piece.right) <= MAX_WORD_GAP_EM * em
+        if len(run) == 1 and 0 < gap <= MAX_MARKER_GAP_EM * em and is_bare_marker(anchor.text):
+            return True
+    elif min(len(piece.text), len(anchor.text)) > 12 or piece.left <= run[0].left + em:
+        return False  # A tightly set next line, rather than a part of a formula.
+    return -MAX_BACKSTEP_EM * em <= gap <= MAX_WORD_GAP_EM * em and piece.left >= run[0].left
+
+
+def _is_drop_cap(initial: Row, rest: Row) -> bool:
+    return (
+        len(initial.text) == 1
+        and initial.text.isupper()
+        and initial.size >= MIN_DROP_CAP_RATIO * rest.size
+    )
+
+
+def _needs_space(before: Row, piece: Row, gap: float) -> bool:
+    em = min(before.size, piece.size)
+    if _is_drop_cap(before, piece):
+        return False
+    if joins_without_space(before.text, piece.text):
+        return gap > em
+    return gap > MIN_SPACE_EM * em or gap < -0.3 * em
+
+
+def _as_read(pieces: list[Row]) -> list[Row]:
+    if is_right_to_left("".join([piece.text for piece in pieces])):
+        return sorted(pieces, key=lambda piece: -piece.right)
+    return pieces
+
+
+def _joined(pieces: list[Row]) -> list[Row]:
+    """Join a baseline's pieces, but not a title to the small print far off beside it."""
+    first, *others = _as_read(sorted(pieces, key=lambda piece: piece.left))
+    runs = [[first]]
+    for piece in others:
+        before = runs[-1][-1]
+        small, large = sorted((before.size, piece.size))
+        far = max(piece.left - before.right, before.left - piece.right) > MAX_MARKER_GAP_EM * large
+        if far and large > 1.25 * small and min(len(before.text), len(piece.text)) > 4:
+            runs.append([])
+        runs[-1].append(piece)
+    return [join_pieces(run) for run in runs]

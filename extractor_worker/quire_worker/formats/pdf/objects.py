@@ -1,0 +1,88 @@
+"""Reading a PDF's own dictionaries. A missing or mistyped value reads as empty, never raises."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import pymupdf
+from pymupdf import mupdf
+
+from quire_worker.formats.pdf.text import tidy
+
+PdfObject = Any  # MuPDF's `PdfObj`, which resolves references by itself.
+
+
+@lru_cache(maxsize=1)  # A worker serves one document, and asks this for every link.
+def native(document: pymupdf.Document) -> Any:
+    """Return MuPDF's `PdfDocument` behind a PyMuPDF document."""
+    return pymupdf._as_pdf_document(document)
+
+
+def catalog(document: pymupdf.Document) -> PdfObject:
+    return get(mupdf.pdf_trailer(native(document)), "Root")
+
+
+@lru_cache(maxsize=1)  # Several steps ask for it, and each time costs five calls into MuPDF.
+def page_object(page: pymupdf.Page) -> PdfObject:
+    return page._pdf_page().obj()
+
+
+def display_matrix(page: PdfObject) -> pymupdf.Matrix:
+    """Return the matrix from the file's coordinates on a page to the displayed ones."""
+    matrix = mupdf.FzMatrix()
+    mupdf.pdf_page_obj_transform(page, mupdf.FzRect(), matrix)
+    return pymupdf.Matrix(matrix.a, matrix.b, matrix.c, matrix.d, matrix.e, matrix.f)
+
+
+def get(owner: PdfObject, path: str) -> PdfObject:
+    """Follow keys joined by "/"."""
+    return mupdf.pdf_dict_getp(owner, path)
+
+
+def inherited(owner: PdfObject, key: str) -> PdfObject:
+    """Look in a page or form field, then in its parents."""
+    return mupdf.pdf_dict_gets_inheritable(owner, key)
+
+
+def exists(value: PdfObject) -> bool:
+    return bool(value.m_internal) and not mupdf.pdf_is_null(value)
+
+
+def object_number(value: PdfObject) -> int:
+    """Return the number of an indirect object, and 0 for a direct one."""
+    return int(mupdf.pdf_to_num(value))
+
+
+def as_name(value: PdfObject) -> str:
+    return str(mupdf.pdf_to_name(value))
+
+
+def as_integer(value: PdfObject) -> int:
+    return int(mupdf.pdf_to_int(value))
+
+
+def as_text(value: PdfObject, max_length: int | None = None) -> str | None:
+    """Decode a text string or a name. None stands for one that is absent or blank."""
+    return tidy(as_name(value) or mupdf.pdf_to_text_string(value), max_length)
+
+
+def items(array: PdfObject) -> Iterator[PdfObject]:
+    for index in range(mupdf.pdf_array_len(array)):
+        yield mupdf.pdf_array_get(array, index)
+
+
+def one_or_many(value: PdfObject) -> list[PdfObject]:
+    """Read a value that the format allows to be either one object or an array of them."""
+    if mupdf.pdf_is_array(value):
+        return list(items(value))
+    return [value] if exists(value) else []
+
+
+def entries(dictionary: PdfObject) -> Iterator[tuple[str, PdfObject]]:
+    for index in range(mupdf.pdf_dict_len(dictionary)):
+        key = as_name(mupdf.pdf_dict_get_key(dictionary, index))
+        yield key, mupdf.pdf_dict_get_val(dictionary, index)
+
+
+def numbers(array: PdfObject) -> list[float]:
+    return [mupdf.pdf_array_get_real(array, n) for n in range(mupdf.pdf_array_len(array))]

@@ -1,0 +1,1 @@
+"""Which pages need OCR, and their lines from what the engines read."""

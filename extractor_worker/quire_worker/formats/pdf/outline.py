@@ -1,0 +1,41 @@
+"""A PDF's bookmarks as a flat list, read without recursion and each at most once."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+import pymupdf
+from pymupdf import mupdf
+
+from quire_model.pages import OutlineEntry
+from quire_worker.formats.pdf.destinations import page_of, target_of
+from quire_worker.formats.pdf.objects import as_text, catalog, get, object_number
+
+MAX_OUTLINE_ENTRIES = 20_000
+MAX_OUTLINE_LEVEL = 32
+MAX_TITLE_LENGTH = 1000
+
+
+@lru_cache(maxsize=1)  # A worker serves one document, whose description and profile both ask.
+def read_outline(document: pymupdf.Document) -> tuple[OutlineEntry, ...]:
+    """Return the first `MAX_OUTLINE_ENTRIES` bookmarks, in the order that a viewer lists them."""
+    return tuple(islice(_walk(document), MAX_OUTLINE_ENTRIES))
+
+
+def _walk(document: pymupdf.Document) -> Iterator[OutlineEntry]:
+    pending = [(get(catalog(document), "Outlines/First"), 1)]
+    seen: set[int] = set()
+    while pending:
+        item, level = pending.pop()
+        number = object_number(item)
+        if not mupdf.pdf_is_dict(item) or (number and number in seen):
+            continue
+        seen.add(number)
+        pending.append((get(item, "Next"), level))
+        pending.append((get(item, "First"), min(level + 1, MAX_OUTLINE_LEVEL)))
+        target = target_of(item)
+        yield OutlineEntry(
+            title=" ".join((as_text(get(item, "Title"), MAX_TITLE_LENGTH) or "").split()),
+            level=level,
+            page=None if target is None else page_of(document, target),
+        )

@@ -1,0 +1,53 @@
+"""One PDF page to its canonical form."""
+
+import pymupdf
+
+from quire_model.pages import ExtractionOptions, Notice, Page
+from quire_model.profile import Profile
+from quire_worker.assignment import Assignment
+from quire_worker.formats.pdf.assembly import assemble_page
+from quire_worker.formats.pdf.content_reader import read_content
+from quire_worker.formats.pdf.figures import extract_figures
+from quire_worker.formats.pdf.graphics import read_graphics
+from quire_worker.formats.pdf.layout.advice import take_advice, wants_advice
+from quire_worker.formats.pdf.layout.blocks import draft_page, finish_page, with_furniture
+from quire_worker.formats.pdf.layout.furniture import take_furniture
+from quire_worker.formats.pdf.layout.orientation import turn_back, turn_upright
+from quire_worker.formats.pdf.layout.repairs import repair_lines
+from quire_worker.formats.pdf.layout_model import model_for
+from quire_worker.formats.pdf.mathematics import transcribe_formulas
+from quire_worker.formats.pdf.survey import survey_page
+from quire_worker.formats.pdf.tables.cascade import extract_tables
+
+ORDER_IN_DOUBT = Notice(
+    code="layout_ambiguous",
+    message="Passages stand side by side with no clear gutter, so their order may be wrong.",
+)
+
+
+def extract_page(
+    page: pymupdf.Page, profile: Profile, options: ExtractionOptions, assignment: Assignment
+) -> Page:
+    number, effort, announce = page.number + 1, options.effort, assignment.announce
+    displayed = read_content(page)
+    survey = survey_page(page, displayed, options, announce)
+    content = turn_upright(displayed)
+    graphics = read_graphics(content)
+    furniture, content.lines = take_furniture(
+        content.lines, number, content.height, profile, graphics.verticals
+    )
+
+    model = None if effort == "fast" or survey.scanned else model_for(content, announce)
+    tables, lines = extract_tables(content, graphics, effort, model, announce)
+    figures, lines = extract_figures(content, graphics, tables, lines)
+
+    lines = repair_lines(lines, content, graphics)
+    bookmarks = profile.bookmarks.get(number, ())
+    draft = draft_page(lines, [*tables, *figures], content.height, profile.body, bookmarks)
+    if model and (effort == "best" or model.consulted or wants_advice(draft.paragraphs, profile)):
+        take_advice(draft.paragraphs, model.regions)
+    transcribe_formulas(draft.paragraphs, content, graphics)
+
+    elements = turn_back(with_furniture(finish_page(draft, profile), furniture), content)
+    warnings = [ORDER_IN_DOUBT] if draft.order_is_guessed else []
+    return assemble_page(page, displayed, survey, elements, warnings, furniture.page_label)

@@ -1,0 +1,64 @@
+"""Plain text, and the bytes of a Markdown file."""
+
+import re
+from collections.abc import Iterator
+
+from quire_model.anchors import BlockPlace
+from quire_model.elements import Block
+from quire_model.errors import QuireError
+from quire_model.office import Entry
+from quire_worker.flow.findings import Findings
+from quire_worker.flow.spans import printable
+
+# Markdown is parsed whole, which takes about a second a megabyte.
+MAX_MARKDOWN_CHARS = 4_000_000
+MAX_PARAGRAPH_LINES = 40  # A log or a list of records has no blank lines to cut it at.
+_PARAGRAPH = re.compile(rf"(?:^[^\S\n]*\S.*\n?){{1,{MAX_PARAGRAPH_LINES}}}", re.MULTILINE)
+_TERMINAL_COLOR = re.compile(r"\x1b\[[0-9;]{0,40}m")  # In the saved output of a program.
+# What editors and spreadsheets save. Among all code pages, a short text fits too many.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{number}" for number in (866, 874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5hkscs", "euc_jis_2004", "koi8-r"),
+)
+# A weaker guess from lone signs takes the £ of English text for a Polish Ł.
+MIN_ENCODING_CONFIDENCE = 0.05
+_NON_LATIN_WORD = re.compile(rb"[\x80-\xff]{4}")
+
+
+def read_text(data: bytes, findings: Findings, markdown: bool) -> Iterator[Entry]:
+    text = _decode(data, findings)
+    if markdown and len(text) <= MAX_MARKDOWN_CHARS:
+        from quire_worker.formats.markdown.elements import read_markdown
+
+        return read_markdown(text, findings)
+    if markdown:
+        findings.warn(
+            "large_markdown",
+            f"The file has over {MAX_MARKDOWN_CHARS:,} characters, so it is read as plain text, "
+            "without an outline.",
+        )
+    return (
+        Entry(place=BlockPlace(number), element=Block(text=paragraph[0].rstrip()))
+        for number, paragraph in enumerate(_PARAGRAPH.finditer(text), 1)
+    )
+
+
+def _decode(data: bytes, findings: Findings) -> str:
+    import chardet  # Not preloaded: most workers never read a text file.
+
+    guess = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+    is_sure = guess["confidence"] >= MIN_ENCODING_CONFIDENCE or _NON_LATIN_WORD.search(data)
+    encoding = ((guess["encoding"] or "utf-8") if is_sure else "windows-1252").lower()
+    text = data.decode(encoding, errors="replace")
+    if "\0" in text.rstrip("\0"):
+        raise QuireError("NOT_TEXT", "The file is not text: it has NUL bytes. Save it as UTF-8.")
+    if not encoding.startswith(("utf", "ascii")) or text.count("\ufffd") > data.count(
+        "\ufffd".encode()
+    ):
+        findings.warn(
+            "guessed_encoding",
+            f"The file is not valid Unicode and was read as {encoding}. If letters look wrong, "
+            "save it as UTF-8.",
+        )
+    return printable(_TERMINAL_COLOR.sub("", text))

@@ -1,0 +1,1 @@
+"""XLSX to elements."""

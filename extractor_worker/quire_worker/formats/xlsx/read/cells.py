@@ -1,0 +1,191 @@
+"""The rows of an XLSX sheet, streamed, with each value as it is displayed."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+
+from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, column_letters, column_number
+from quire_model.office import struck
+from quire_worker.flow.findings import Findings
+from quire_worker.flow.spans import printable, raised
+from quire_worker.ooxml.package import Package, Xml, damaged, is_true
+from quire_worker.ooxml.xml import S, integer, load, release, stream
+from quire_worker.sheets.grid import Filters, Row, Value
+from quire_worker.sheets.looks import CellLook, is_struck, read_looks
+from quire_worker.sheets.number_formats import Display, compile_format, general
+
+_ROW, _COLUMN, _VALUE, _FORMULA, _TEXT = (S + name for name in ("row", "col", "v", "f", "t"))
+_ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_FUNCTION_PREFIX = re.compile(r"_xl(?:fn|ws|pm)\.")
+_PLAIN = CellLook()
+
+
+def rich_text(node: Xml) -> str:
+    """Return a string's text without its phonetic guide."""
+    pieces = []
+    for child in node:
+        if child.tag == _TEXT:
+            pieces.append(child.text or "")
+        elif child.tag == S + "r":
+            text = child.findtext(_TEXT) or ""
+            is_raised = child.find(f"{S}rPr/{S}vertAlign[@val='superscript']") is not None
+            text = raised(text) if is_raised else text
+            pieces.append(struck(text) if is_struck(child.find(S + "rPr")) else text)
+    return unescaped("".join(pieces))
+
+
+def unescaped(text: str) -> str:
+    if "_x" in text:
+        text = _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
+    return printable(text).strip()
+
+
+class CellReader:
+    def __init__(self, package: Package, date1904: bool, findings: Findings) -> None:
+        self._package, self._findings, self._date1904 = package, findings, date1904
+        self._strings: list[str] = []
+        if part := package.related(package.main_part, "sharedStrings"):
+            for item in stream(package, part, S + "si"):
+                self._strings.append(rich_text(item))
+                release(item)
+        self._looks = read_looks(load(package, package.related(package.main_part, "styles")))
+        self._painted: Sequence[Area] = ()
+        self._displays: dict[str, Display] = {}
+        self._columns: dict[str, int] = {}
+        self._shared: dict[str | None, Callable[[str], str]] = {}
+
+    def rows(self, part: str, filters: Filters, painted: Sequence[Area]) -> Iterator[Row]:
+        """In the `painted` areas, text in the colour of its own fill may well be seen."""
+        self._shared, self._painted = {}, painted
+        hidden_columns = bytearray(MAX_COLUMNS + 1)
+        number = 0
+        for node in stream(self._package, part, _ROW, _COLUMN):
+            hidden = is_true(node.get("hidden")) or node.get("ht", node.get("width")) == "0"
+            if node.tag == _ROW:
+                previous, number = number, integer(node.get("r"), number + 1)
+                if not previous < number <= MAX_ROWS:
+                    raise damaged(f"{part} has rows out of order or beyond row {MAX_ROWS:,}")
+                filtered = hidden and filters.govern(number)
+                if values := self._values(node, number, hidden and not filtered, hidden_columns):
+                    yield Row(number, values, filtered)
+                release(node)
+            elif hidden:
+                first, last = (min(abs(integer(node.get(k))), MAX_COLUMNS) for k in ("min", "max"))
+                hidden_columns[first : last + 1] = b"\1" * (last + 1 - first)
+
+    def _values(
+        self, row: Xml, number: int, hidden: bool, hidden_columns: bytearray
+    ) -> list[Value]:
+        values: dict[int, Value] = {}
+        column = 0
+        for cell in row:
+            letters = (cell.get("r") or "").rstrip("0123456789")
+            column = (
+                (self._columns.get(letters) or self._column(letters)) if letters else column + 1
+            )
+            stored = formula = None
+            kind = cell.get("t")
+            for child in cell:
+                tag = child.tag
+                if tag == _VALUE:
+                    stored = child.text or ("" if kind == "str" else None)
+                elif tag == _FORMULA:
+                    formula = self._formula(child, f"{column_letters(column)}{number}")
+                elif tag == S + "is":
+                    stored, kind = rich_text(child), "inline"
+            if stored is None and formula is None:
+                continue
+            if column > MAX_COLUMNS:
+                raise damaged(f"a sheet has more than {MAX_COLUMNS:,} columns")
+            style = cell.get("s", "0")
+            look, is_words = self._looks.get(style, _PLAIN), kind in ("s", "str", "inline")
+            text = (
+                self._uncalculated(formula) if stored is None else self._shown(stored, kind, style)
+            )
+            concealed = (
+                hidden
+                or bool(hidden_columns[column])
+                or (look.hides_words and is_words)
+                or (look.matches_fill and not self._is_painted(number, column))
+            )
+            if stored and not text and kind in (None, "n") and stored != "0":  # The format ";;;".
+                text, concealed = stored, True
+            if look.is_struck and "~~" not in text:
+                text = struck(text)
+            if text or formula:
+                values[column] = Value(column, text, is_words, formula, concealed)
+        return sorted(values.values())
+
+    def _is_painted(self, row: int, column: int) -> bool:
+        return any(a.top <= row <= a.bottom and a.left <= column <= a.right for a in self._painted)
+
+    def _column(self, letters: str) -> int:
+        if not re.fullmatch("[A-Za-z]{1,3}", letters):
+            raise damaged("a cell has no valid address")
+        return self._columns.setdefault(letters, column_number(letters))
+
+    def _shown(self, stored: str, kind: str | None, style: str) -> str:
+        if kind == "s":
+            index = integer(stored, -1)
+            if not 0 <= index < len(self._strings):
+                raise damaged("a cell refers to text that is missing")
+            return self._strings[index]
+        if kind == "b":
+            return "TRUE" if is_true(stored) else "FALSE"
+        if kind == "inline":
+            return stored
+        if kind in ("str", "e"):
+            return unescaped(stored)
+        if style not in self._displays:
+            code = self._looks.get(style, _PLAIN).number_format
+            self._displays[style] = compile_format(code, self._date1904)
+        display = self._displays[style]
+        try:
+            if kind == "d":
+                return stored if display is general else display(self._serial(stored))
+            return display(float(stored))
+        except ValueError:
+            return unescaped(stored)
+
+    def _serial(self, iso_date: str) -> float:
+        epoch = datetime(1904, 1, 1) if self._date1904 else datetime(1899, 12, 30)
+        moment = datetime.fromisoformat(iso_date).replace(tzinfo=None)
+        return (moment - epoch).total_seconds() / 86_400
+
+    def _uncalculated(self, formula: str | None) -> str:
+        self._findings.warn(
+            "uncalculated_formulas",
+            "Some formulas have no stored result and are shown as formulas. Open and save the "
+            "workbook in Excel or LibreOffice to calculate them.",
+        )
+        return formula or ""
+
+    def _formula(self, node: Xml, address: str) -> str | None:
+        text = node.text and "=" + _FUNCTION_PREFIX.sub("", node.text)
+        if node.get("t") != "shared":
+            return text or None
+        key = node.get("si")
+        if text:
+            self._shared[key] = _mover(text, address)
+            return text
+        return self._shared[key](address) if key in self._shared else None
+
+
+def _mover(formula: str, origin: str) -> Callable[[str], str]:
+    """Return what gives a shared formula as it reads in another cell."""
+    from openpyxl.formula.tokenizer import TokenizerError
+    from openpyxl.formula.translate import Translator, TranslatorError
+
+    unmoved = f"{formula} (filled from {origin})"
+    try:
+        translator = Translator(formula, origin)
+    except (TokenizerError, IndexError, ValueError):
+        return lambda _: unmoved
+
+    def moved(address: str) -> str:
+        try:
+            return str(translator.translate_formula(address))
+        except (TranslatorError, ValueError):
+            return unmoved
+
+    return moved

@@ -1,0 +1,194 @@
+"""Native charts on a new sheet. xlsxwriter writes each chart's XML, and we place it."""
+
+import io
+from typing import Any
+
+import xlsxwriter
+
+from quire_model.anchors import Area, parse_area
+from quire_model.errors import QuireError
+from quire_model.workbooks import ChartSpec, Theme
+from quire_worker.formats.xlsx.write import markup
+from quire_worker.formats.xlsx.write.formulas import absolute
+from quire_worker.formats.xlsx.write.sheet import Sheet, encloses
+from quire_worker.formats.xlsx.write.workbook import Workbook
+from quire_worker.ooxml.package import Package
+
+MAX_SERIES = 255  # Excel's limit.
+WIDTH_EMU, HEIGHT_EMU = 5_760_000, 3_240_000  # 16 by 9 cm.
+ROWS_COVERED = 19
+_ROUND = ("pie", "doughnut")
+_COMPANIONS = ("2A9D8F", "E9A23B", "8D99AE", "C8553D", "5B8DEF", "8E6BBF", "6A994E", "B5838D")
+_DRAWING_ML = "http://schemas.openxmlformats.org/drawingml/2006"
+_CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.{}+xml"
+_ANCHOR = """<xdr:oneCellAnchor><xdr:from><xdr:col>{column}</xdr:col><xdr:colOff>0</xdr:colOff>\
+<xdr:row>{row}</xdr:row><xdr:rowOff>0</xdr:rowOff></xdr:from><xdr:ext cx="{width}" cy="{height}"/>\
+<xdr:graphicFrame macro=""><xdr:nvGraphicFramePr><xdr:cNvPr id="{id}" name="Chart {id}"/>\
+<xdr:cNvGraphicFramePr/></xdr:nvGraphicFramePr><xdr:xfrm><a:off x="0" y="0"/><a:ext cx="0" cy="0"/>\
+</xdr:xfrm><a:graphic><a:graphicData uri="{base}/chart"><c:chart/></a:graphicData></a:graphic>\
+</xdr:graphicFrame><xdr:clientData/></xdr:oneCellAnchor>"""
+
+
+def add_charts(
+    book: Workbook, sheet: Sheet, data: Area, specs: list[ChartSpec], theme: Theme
+) -> None:
+    if book.package.is_strict:
+        raise _invalid("Charts cannot be added to a Strict Open XML file. Save it as plain .xlsx")
+    anchors = []
+    for number, spec in enumerate(specs):
+        row, column = 2 + number * ROWS_COVERED, data.right + 2
+        if spec.at:
+            corner = _area(spec.at, sheet)
+            row, column = corner.top, corner.left
+        place = {"row": row - 1, "column": column - 1, "width": WIDTH_EMU, "height": HEIGHT_EMU}
+        anchors.append(_ANCHOR.format(id=number + 1, base=_DRAWING_ML, **place))
+    drawing = (
+        f'<xdr:wsDr xmlns:xdr="{_DRAWING_ML}/spreadsheetDrawing" xmlns:a="{_DRAWING_ML}/main" '
+        f'xmlns:c="{_DRAWING_ML}/chart">{"".join(anchors)}</xdr:wsDr>'
+    )
+    part = book.new_part(
+        "drawings/drawing{}.xml", drawing.encode(), _CONTENT_TYPE.format("drawing")
+    )
+    book.link(markup.add(sheet.root, "drawing"), sheet.part, "drawing", part)
+    for spec, frame in zip(specs, book.package.edit(part).findall(".//{*}chart"), strict=True):
+        xml = _chart_xml(book, sheet, _columns(book, sheet, data, spec), spec, theme)
+        chart = book.new_part("charts/chart{}.xml", xml, _CONTENT_TYPE.format("drawingml.chart"))
+        book.link(frame, part, "chart", chart)
+
+
+def _columns(book: Workbook, sheet: Sheet, data: Area, spec: ChartSpec) -> list[Area]:
+    """Return the labels' column and then those of the series, each with its header."""
+    areas = [_area(text, sheet) for text in spec.range.split(",")] if spec.range else [data]
+    areas = [Area(a.top, a.left, min(a.bottom, data.bottom), a.right) for a in areas]
+    if not all(encloses(data, area) and area.top < area.bottom for area in areas):
+        raise _invalid(f"A chart's range needs a header and at least one row, within {data}")
+    labels, *columns = [
+        Area(area.top, column, area.bottom, column)
+        for area in areas
+        for column in range(area.left, area.right + 1)
+    ]
+    series = [c for c in columns if any(isinstance(v, float) for v in _values(book, sheet, c)[1:])]
+    if spec.range and len(series) < len(columns):
+        book.warn(f"The chart of {spec.range} leaves out the columns that hold no numbers.")
+    if not 0 < len(series) <= MAX_SERIES:
+        raise _invalid(
+            f"A chart needs a column of labels and then 1 to {MAX_SERIES} columns of numbers. "
+            "Check its range, and that the numbers are not given as text"
+        )
+    if spec.type == "pie" and len(series) > 1:
+        book.warn(f"A pie shows one column of numbers, so only {series[0]} is drawn.")
+    return [labels, *(series[:1] if spec.type == "pie" else series)]
+
+
+def _chart_xml(
+    book: Workbook, sheet: Sheet, columns: list[Area], spec: ChartSpec, theme: Theme
+) -> bytes:
+    buffer = io.BytesIO()
+    scratch = xlsxwriter.Workbook(buffer, {"in_memory": True})
+    chart = scratch.add_chart({"type": spec.type})
+    font = {"name": theme.body.family, "size": 9, "color": "#595959"}
+    palette = [f"#{color}" for color in (_accent(theme), *_COMPANIONS)]
+    labels, *series = columns
+    for number, column in enumerate(series):
+        header, *values = _values(book, sheet, column)
+        top = Area(column.top, column.left, column.top, column.left)
+        chart.add_series(
+            {
+                "name": f"={absolute(sheet.name, top)}",
+                "name_data": [_cached(header)],
+                "categories": _below_header(sheet, labels),
+                "categories_data": list(map(_cached, _values(book, sheet, labels)[1:])),
+                "values": _below_header(sheet, column),
+                "values_data": [value if isinstance(value, float) else "" for value in values],
+                **_paint(spec, palette, number, len(values), font),
+            }
+        )
+    if spec.type not in _ROUND:
+        _draw_axes(chart, spec, font, [_number_format(book, sheet, c) for c in (labels, series[0])])
+    has_legend = len(series) > 1 or spec.type in _ROUND
+    chart.set_legend({"position": "bottom", "font": font} if has_legend else {"none": True})
+    title_font = font | {"size": 13, "bold": True, "color": f"#{theme.body.color}"}
+    chart.set_title({"name": "Title", "name_font": title_font})
+    chart.set_chartarea({"border": {"color": "#D9D9D9"}})
+    scratch.add_worksheet(sheet.name).insert_chart(0, 0, chart)
+    scratch.close()
+    package = Package(buffer.getvalue())
+    root = package.edit("xl/charts/chart1.xml")
+    # Set here because xlsxwriter takes a title that looks like a reference for a formula.
+    headers = ", ".join(str(_cached(book.value(sheet, c.top, c.left))) for c in series[:3])
+    for text in root.iterfind("{*}chart/{*}title//{*}t"):
+        text.text = markup.spell(spec.title or headers)
+    return package.read("xl/charts/chart1.xml")
+
+
+def _paint(
+    spec: ChartSpec, palette: list[str], number: int, points: int, font: dict[str, Any]
+) -> dict[str, Any]:
+    fill = {"color": palette[number % len(palette)]}
+    if spec.type in _ROUND:
+        slices = [{"color": palette[n % len(palette)]} for n in range(min(points, 100))]
+        labels = {"percentage": True, "font": font | {"color": "#FFFFFF", "bold": True}}
+        if spec.type == "pie":
+            labels = {"percentage": True, "font": font, "position": "outside_end"}
+        points_look = [{"fill": color, "border": {"color": "#FFFFFF"}} for color in slices]
+        return {"points": points_look, "data_labels": labels}
+    if spec.type == "line":
+        return {"line": fill | {"width": 2.25}}
+    if spec.type == "scatter":
+        return {"marker": {"type": "circle", "size": 7, "fill": fill, "border": fill}}
+    return (
+        {"fill": fill | {"transparency": 35}} if spec.type == "area" else {"fill": fill, "gap": 70}
+    )
+
+
+def _draw_axes(chart: Any, spec: ChartSpec, font: dict[str, Any], formats: list[str]) -> None:
+    labels = {"num_font": font, "num_format": formats[0], "line": {"color": "#BFBFBF"}}
+    values = {
+        "num_font": font,
+        "num_format": formats[1],
+        "line": {"none": True},
+        "major_gridlines": {"visible": True, "line": {"color": "#E5E5E5"}},
+    }
+    labels["label_position"] = "low"  # Clear of any negative bars.
+    if spec.type == "bar":  # The first row goes on top, as it does on the sheet.
+        chart.set_y_axis(labels | {"reverse": True})
+        chart.set_x_axis(values | {"label_position": "high"})
+    else:
+        chart.set_x_axis(labels)
+        chart.set_y_axis(values)
+
+
+def _accent(theme: Theme) -> str:
+    fill = theme.header.background
+    return fill if fill and min(bytes.fromhex(fill)) < 200 else theme.preset.heading3.color
+
+
+def _values(book: Workbook, sheet: Sheet, column: Area) -> list[markup.Value]:
+    return [book.value(sheet, row, column.left) for row in range(column.top, column.bottom + 1)]
+
+
+def _cached(value: markup.Value) -> str | float:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value
+    return markup.spell(value) if isinstance(value, str) else ""
+
+
+def _number_format(book: Workbook, sheet: Sheet, column: Area) -> str:
+    style = markup.style_of(sheet.cell(column.top + 1, column.left) or "")
+    return book.styles.number_format(style)
+
+
+def _below_header(sheet: Sheet, column: Area) -> str:
+    return f"={absolute(sheet.name, Area(column.top + 1, column.left, column.bottom, column.left))}"
+
+
+def _area(text: str, sheet: Sheet) -> Area:
+    prefix, _, cells = text.strip().rpartition("!")
+    area = parse_area(cells)
+    if area is None or prefix.strip("='").lower() not in ("", sheet.name.lower()):
+        raise _invalid(f"{text[:60]!r} is not a range of sheet {sheet.name!r}, such as A1:C9")
+    return area
+
+
+def _invalid(message: str) -> QuireError:
+    return QuireError("INVALID_CHART", f"{message}.")

@@ -1,0 +1,130 @@
+"""Which formulas a change reaches. The answer may hold too many, but never too few."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from quire_model.anchors import Area
+from quire_worker.formats.xlsx.write.reads import Read, Resolver
+from quire_worker.formats.xlsx.write.runs import Run, Span, find_runs
+from quire_worker.formats.xlsx.write.workbook import Workbook
+
+Cells = tuple[str, Area]  # A sheet's name, and an area of it.
+_Entry = tuple[Run, Read, Area]
+_SMALLEST_LEVEL = 2
+
+
+class Selection:
+    """A set of formula cells."""
+
+    def __init__(self, spans: Iterable[Span] = ()) -> None:
+        self._marks: dict[Run, bytearray] = {}
+        self._counts: dict[Run, int] = defaultdict(int)
+        for span in spans:
+            self.add(span)
+
+    def __len__(self) -> int:
+        return sum(self._counts.values())
+
+    def __iter__(self) -> Iterator[Span]:
+        for run, marks in self._marks.items():
+            yield from _stretches(run, marks, 1, 0, len(marks))
+
+    def add(self, span: Span) -> list[Span]:
+        """Add the cells of a span, and return those that are new."""
+        run = span.run
+        if run not in self._marks:
+            self._marks[run] = bytearray(run.bottom - run.top + 1)
+        marks = self._marks[run]
+        new = list(_stretches(run, marks, 0, span.top - run.top, span.bottom - run.top + 1))
+        for _, top, bottom in new:
+            marks[top - run.top : bottom - run.top + 1] = b"\1" * (bottom - top + 1)
+            self._counts[run] += bottom - top + 1
+        return new
+
+    def holds(self, run: Run, row: int) -> bool:
+        return run in self._marks and bool(self._marks[run][row - run.top])
+
+    def holds_all(self, run: Run) -> bool:
+        return self._counts.get(run, 0) > run.bottom - run.top
+
+    def without(self, other: "Selection") -> list[Span]:
+        covered = Selection(other)
+        return [new for span in self for new in covered.add(span)]
+
+
+class Dependencies:
+    def __init__(self, book: Workbook) -> None:
+        resolver = Resolver(book)
+        self.runs = [run for sheet in book.sheets() for run in find_runs(sheet)]
+        self.inputs = {run: resolver.inputs(run) for run in self.runs}
+
+    def readers(self, sheet: str, area: Area) -> Iterator[tuple[Span, Read]]:
+        """Yield the formulas that name a cell of the area themselves."""
+        for run in self.runs:
+            for read in self.inputs[run].reads:
+                if read.sheet == sheet and not read.guessed:
+                    reach = read.reach(0, run.bottom - run.top)
+                    if reach.overlaps(area):
+                        yield _rows_reading(run, read, area), read
+
+    def spread(self, changed: Iterable[Cells], *, with_guesses: bool = True) -> Selection:
+        """Return the formulas in the changed cells, and all that depend on those cells."""
+        reached = Selection()
+        waiting = list(changed)
+        index = self._index(with_guesses) if waiting else _RowIndex()
+        while waiting:
+            sheet, area = waiting.pop()
+            for entries in index.near(sheet, area):
+                for run, read, reach in entries:
+                    if reach.overlaps(area):
+                        new = reached.add(_rows_reading(run, read, area))
+                        waiting += [(run.sheet.name, span.output) for span in new]
+                entries[:] = [entry for entry in entries if not reached.holds_all(entry[0])]
+        return reached
+
+    def _index(self, with_guesses: bool) -> "_RowIndex":
+        index = _RowIndex()
+        for run in self.runs:
+            own = run.array or Area(run.top, run.column, run.top, run.column)
+            for read in (Read(run.sheet.name, own, True, True), *self.inputs[run].reads):
+                if with_guesses or not read.guessed:
+                    index.add((run, read, read.reach(0, run.bottom - run.top)))
+        return index
+
+
+class _RowIndex:
+    """Areas by their rows. One that is 2**level rows high lies in two buckets of that level."""
+
+    def __init__(self) -> None:
+        self._sheets: dict[str, dict[int, dict[int, list[_Entry]]]] = defaultdict(dict)
+
+    def add(self, entry: _Entry) -> None:
+        _, read, reach = entry
+        level = max(_SMALLEST_LEVEL, (reach.bottom - reach.top).bit_length())
+        buckets = self._sheets[read.sheet].setdefault(level, {})
+        for number in {reach.top >> level, reach.bottom >> level}:
+            buckets.setdefault(number, []).append(entry)
+
+    def near(self, sheet: str, area: Area) -> Iterator[list[_Entry]]:
+        for level, buckets in self._sheets[sheet].items():
+            numbers = range(area.top >> level, (area.bottom >> level) + 1)
+            for number in numbers if len(numbers) <= len(buckets) else buckets:
+                if number in numbers and (entries := buckets.get(number)):
+                    yield entries
+
+
+def _rows_reading(run: Run, read: Read, area: Area) -> Span:
+    top, bottom = run.top, run.bottom
+    if read.bottom_moves:
+        top = max(top, run.top + area.top - read.area.bottom)
+    if read.top_moves:
+        bottom = min(bottom, run.top + area.bottom - read.area.top)
+    return Span(run, top, bottom)
+
+
+def _stretches(run: Run, marks: bytearray, mark: int, start: int, end: int) -> Iterator[Span]:
+    while (start := marks.find(mark, start, end)) >= 0:
+        stop = marks.find(1 - mark, start, end)
+        stop = end if stop < 0 else stop
+        yield Span(run, run.top + start, run.top + stop - 1)
+        start = stop

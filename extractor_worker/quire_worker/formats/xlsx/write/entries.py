@@ -1,0 +1,139 @@
+"""What callers give for a cell, checked. Nothing is guessed: a string is always text."""
+
+import math
+import re
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from quire_model.names import unknown_name
+from quire_model.presets import color_of
+from quire_model.workbooks import CellSpec
+from quire_worker.formats.xlsx.write.styles import Restyle
+
+MAX_TEXT_CHARS = 32_767
+DATE_FORMAT = "yyyy-mm-dd"
+MOMENT_FORMAT = "yyyy-mm-dd hh:mm"
+_ZERO_1900, _ZERO_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
+_AFTER_FALSE_LEAP_DAY = datetime(1900, 3, 1)  # Excel believes in 29 February 1900.
+_FORMAT_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\[\]]*\]|General|AM/PM|A/P', re.IGNORECASE)
+
+
+class Entry(msgspec.Struct, gc=False):
+    value: str | float | bool | None = None
+    formula: str | None = None  # Without its `=`.
+    restyle: Restyle | None = None
+    utc_offset: str = ""  # Of a time that names its zone.
+    date_format: str | None = None  # For a date, unless its cell already shows dates.
+
+
+def read_entry(given: Any, counts_from_1904: bool) -> Entry:
+    """Raise ValueError, with the cause and the remedy, for what no cell can hold."""
+    if not isinstance(given, dict):
+        return Entry(_checked(given))
+    if unknown := given.keys() - CellSpec.__struct_fields__:
+        raise ValueError(unknown_name(min(unknown), CellSpec.__struct_fields__))
+    try:
+        spec = msgspec.convert(given, CellSpec)
+    except msgspec.ValidationError as error:
+        raise ValueError(
+            f"{error}. A cell object has one of value, formula and date, and may have format, "
+            "bold, color and fill"
+        ) from None
+    formula = spec.f if spec.formula is None else spec.formula
+    if (spec.value is not None) + (formula is not None) + (spec.date is not None) > 1:
+        raise ValueError("give only one of value, formula and date")
+    entry = Entry(_checked(spec.value))
+    if formula is not None:
+        entry.formula = formula.strip().removeprefix("=")
+    if spec.date is not None:
+        entry.value, entry.date_format, entry.utc_offset = _serial(
+            spec.date.strip(), counts_from_1904
+        )
+    if spec.format or spec.color or spec.fill or spec.bold is not None:
+        entry.restyle = Restyle(
+            number_format=spec.format and checked_format(spec.format),
+            bold=spec.bold,
+            color=color_of(spec.color) if spec.color else None,
+            fill=color_of(spec.fill) if spec.fill else None,
+        )
+    return entry
+
+
+def is_look_only(given: Any) -> bool:
+    """Tell whether a cell is given a look, such as `{"bold": true}`, and no word on its content."""
+    return isinstance(given, dict) and given.keys().isdisjoint(("value", "formula", "f", "date"))
+
+
+def checked_format(code: str) -> str:
+    """Excel calls a file damaged if it cannot read one of its number formats."""
+    bare = _FORMAT_LITERALS.sub("", code)
+    is_date = re.search("[ymdhs]", bare, re.IGNORECASE)
+    if (
+        re.search(r"[\x00-\x1f\ufffe\uffff]", code)
+        or bare.count(";") > 3
+        or re.search(r'["\[\]\\]|[acfi-lnopqrt-xz]', bare, re.IGNORECASE)
+        or (is_date and ";" not in bare and re.search(r"#|(?<![.0])0", bare))
+    ):
+        raise ValueError(
+            f"{code[:60]!r} is not an Excel number format. Write one such as #,##0.00, 0.0%, "
+            'yyyy-mm-dd or 0 "days", with any words in double quotes'
+        )
+    return code
+
+
+def shows_dates(code: str) -> bool:
+    return bool(re.search("[ymdhs]", _FORMAT_LITERALS.sub("", code), re.IGNORECASE))
+
+
+def iso_date(days: float, counts_from_1904: bool) -> str:
+    """Spell Excel's count of days as `_serial` reads it. Raises OverflowError if it is no date."""
+    zero = _ZERO_1904 if counts_from_1904 else _ZERO_1900
+    moment = zero + timedelta(seconds=round(days * 86_400))
+    if days < 1:
+        return moment.time().isoformat()
+    moment += timedelta(days=moment < _AFTER_FALSE_LEAP_DAY)
+    return moment.isoformat().removesuffix("T00:00:00")
+
+
+def _checked(value: Any) -> str | float | bool | None:
+    if isinstance(value, str):
+        if len(value) > MAX_TEXT_CHARS // 2 and len(value.encode("utf-16-le")) > 2 * MAX_TEXT_CHARS:
+            raise ValueError(f"a cell holds at most {MAX_TEXT_CHARS:,} characters. Split the text")
+        return value or None
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("a cell cannot hold infinity or NaN. Give null or text")
+    if value is None or isinstance(value, int | float):
+        return value
+    raise ValueError("a cell is text, a number, true, false, null or an object, not a list")
+
+
+@lru_cache(maxsize=4096)
+def _serial(text: str, counts_from_1904: bool) -> tuple[float, str, str]:
+    """Return Excel's count of days for an ISO date or time, a format for it, and its UTC offset."""
+    is_time = text[2:3] == ":"
+    try:
+        moment = (
+            datetime.combine(date.min, time.fromisoformat(text))
+            if is_time
+            else datetime.fromisoformat(text)
+        )
+    except ValueError:
+        raise ValueError(
+            f"{text[:40]!r} is not an ISO date. Write it as 2026-03-31, 2026-03-31T14:30 or 14:30"
+        ) from None
+    offset = moment.strftime("%z")
+    moment, seconds = moment.replace(tzinfo=None), ":ss" if moment.second else ""
+    if is_time:
+        return (moment - datetime.min) / timedelta(days=1), f"hh:mm{seconds}", offset
+    if moment.year < (1904 if counts_from_1904 else 1900):
+        raise ValueError(f"{text} is earlier than this workbook's first date. Give it as text")
+    days = (moment - (_ZERO_1904 if counts_from_1904 else _ZERO_1900)) / timedelta(days=1)
+    days -= moment < _AFTER_FALSE_LEAP_DAY
+    return (
+        (days, MOMENT_FORMAT + seconds, offset)
+        if ":" in text or days % 1
+        else (int(days), DATE_FORMAT, offset)
+    )

@@ -1,0 +1,189 @@
+"""SpreadsheetML's spelling: escapes, cells as text, and the order that Excel insists on.
+
+Cells stay strings, such as `<c r="D2" s="3"><f>B2*C2</f><v>7.5</v></c>`, because a tree of a
+million elements takes ten times the time and memory.
+"""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from lxml import etree
+
+from quire_model import anchors
+from quire_worker.ooxml.package import Xml, is_true, local_name
+
+CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
+
+_ORDER = {
+    "worksheet": """sheetPr dimension sheetViews sheetFormatPr cols sheetData sheetCalcPr
+        sheetProtection protectedRanges scenarios autoFilter sortState dataConsolidate
+        customSheetViews mergeCells phoneticPr conditionalFormatting dataValidations hyperlinks
+        printOptions pageMargins pageSetup headerFooter rowBreaks colBreaks customProperties
+        cellWatches ignoredErrors smartTags drawing legacyDrawing legacyDrawingHF drawingHF picture
+        oleObjects controls webPublishItems tableParts extLst""",
+    "workbook": """fileVersion fileSharing workbookPr workbookProtection bookViews sheets
+        functionGroups externalReferences definedNames calcPr oleSize customWorkbookViews
+        pivotCaches smartTagPr smartTagTypes webPublishing fileRecoveryPr webPublishObjects
+        extLst""",
+    "styleSheet": """numFmts fonts fills borders cellStyleXfs cellXfs cellStyles dxfs tableStyles
+        colors extLst""",
+    "font": """b i strike condense extend outline shadow u vertAlign sz color name family charset
+        scheme""",
+    "xf": "alignment protection extLst",
+    "sheetView": "pane selection pivotSelection extLst",
+    "tableColumn": "calculatedColumnFormula totalsRowFormula xmlColumnPr extLst",
+}
+# XML cannot hold these, so Excel spells them _x000B_, and guards text that already looks so.
+_UNSPELLABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_SPELLED = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_ATTRIBUTE = re.compile(r'([\w:]+)="([^"]*)"')
+_VALUE = re.compile(r"<v(?: [^>]*)?>([^<]*)</v>")
+_TEXT = re.compile(r"<rPh\b.*?</rPh>|<t(?: [^>]*)?>([^<]*)</t>", re.DOTALL)
+FORMULA = re.compile(r"<f\b([^>]*?)(?:/>|>([^<]*)</f>)")
+CONTENT = re.compile(r"<(?:f\b|is>|v(?: [^>]*)?>[^<])")
+
+letters = cache(anchors.column_letters)
+column_of = cache(anchors.column_number)
+
+
+class ErrorValue(NamedTuple):
+    code: str
+
+
+Value = str | float | bool | ErrorValue | None
+
+
+def spell(text: str) -> str:
+    return _UNSPELLABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def unspell(text: str) -> str:
+    return _SPELLED.sub(lambda found: chr(int(found[1], 16)), text)
+
+
+def escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def attributes(tag: str) -> dict[str, str]:
+    """Return the attributes of the first tag in `tag`, still escaped."""
+    return dict(_ATTRIBUTE.findall(tag.partition(">")[0]))
+
+
+def spell_attributes(values: dict[str, str]) -> str:
+    return "".join(f' {name}="{value}"' for name, value in values.items())
+
+
+def style_of(cell: str) -> int:
+    style = attributes(cell).get("s", "")
+    return int(style) if style.isdecimal() else 0
+
+
+def with_style(cell: str, style: int) -> str:
+    opening, _, rest = cell.partition(">")
+    changed = spell_attributes(attributes(cell) | {"s": str(style)})
+    return f"<c{changed}{'/' * opening.endswith('/')}>{rest}"
+
+
+def value_cell(address: str, style: int, value: str | float | bool | None) -> str:
+    if value is None:
+        return f'<c r="{address}" s="{style}"/>'
+    if isinstance(value, str):
+        # Inline, so that an edit has no reason to touch the shared strings.
+        space = ' xml:space="preserve"' if value != value.strip() or "\n" in value else ""
+        text = escape(spell(value))
+        return f'<c r="{address}" s="{style}" t="inlineStr"><is><t{space}>{text}</t></is></c>'
+    if isinstance(value, bool):
+        return f'<c r="{address}" s="{style}" t="b"><v>{value:d}</v></c>'
+    return f'<c r="{address}" s="{style}"><v>{value!r}</v></c>'
+
+
+def with_result(cell: str, result: Value) -> str:
+    """Return the cell with another stored result, or with none."""
+    if type(result) is float and cell.endswith("</f></c>") and ' t="' not in cell:
+        return f"{cell[:-4]}<v>{repr(result).removesuffix('.0')}</v></c>"  # A new formula.
+    kept = attributes(cell)
+    for stale in ("t", "vm"):
+        kept.pop(stale, None)
+    if result is None:
+        stored = ""
+    elif isinstance(result, ErrorValue):
+        kept["t"], stored = "e", f"<v>{result.code}</v>"
+    elif isinstance(result, str):
+        space = ' xml:space="preserve"' if result != result.strip() else ""
+        kept["t"], stored = "str", f"<v{space}>{escape(spell(result))}</v>"
+    elif isinstance(result, bool):
+        kept["t"], stored = "b", f"<v>{result:d}</v>"
+    else:
+        stored = f"<v>{repr(result).removesuffix('.0')}</v>"
+    formula = FORMULA.search(cell)
+    return f"<c{spell_attributes(kept)}>{formula[0] if formula else ''}{stored}</c>"
+
+
+def with_formula(cell: str, text: str | None, options: dict[str, str] | None = None) -> str:
+    """Return a formula's cell with another formula, or with its result alone."""
+    element = "" if text is None else f"<f{spell_attributes(options or {})}>{escape(text)}</f>"
+    return FORMULA.sub(lambda _: element, cell, count=1)
+
+
+def text_in(item: str) -> str:
+    """Return the text of an inline or a shared string."""
+    return unspell(html.unescape("".join(_TEXT.findall(item)).replace("\r\n", "\n")))
+
+
+def value_of(cell: str, shared_string: Callable[[int], str]) -> Value:
+    kind = attributes(cell).get("t", "n")
+    if kind == "inlineStr":
+        return text_in(cell)
+    stored = _VALUE.search(cell)
+    if not stored or not stored[1]:
+        return None
+    text = html.unescape(stored[1])
+    if kind == "e":
+        return ErrorValue(text)
+    if kind == "b":
+        return is_true(text)
+    try:
+        if kind in ("s", "n"):
+            return shared_string(int(text)) if kind == "s" else float(text)
+    except (ValueError, IndexError):
+        return None
+    return unspell(text)
+
+
+def children(parent: Xml | None, name: str) -> Iterator[Xml]:
+    return iter(()) if parent is None else parent.iterchildren(f"{{*}}{name}")
+
+
+def add(parent: Xml, tag: str, /, **values: object) -> Xml:
+    """Add a child in the parent's namespace, at its place in the schema's sequence."""
+    child = etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, tag).text)
+    child.attrib.update({name: str(value) for name, value in values.items()})
+    order = _ORDER.get(local_name(parent), "").split()
+    if tag in order:
+        later = order[order.index(tag) + 1 :]
+        for sibling in parent:
+            # Excel wraps late elements, such as `controls`, in an mc:AlternateContent.
+            wrapped = sibling.find("*/*") if local_name(sibling) == "AlternateContent" else None
+            if local_name(sibling if wrapped is None else wrapped) in later:
+                sibling.addprevious(child)
+                break
+    return child
+
+
+def sort_children(parent: Xml) -> None:
+    ranks = {name: rank for rank, name in enumerate(_ORDER[local_name(parent)].split())}
+    parent[:] = sorted(parent, key=lambda child: ranks.get(local_name(child), len(ranks)))
+
+
+def ensure(parent: Xml, tag: str) -> Xml:
+    found = parent.find(f"{{*}}{tag}")
+    return add(parent, tag) if found is None else found
+
+
+def remove(element: Xml | None) -> None:
+    if element is not None and (parent := element.getparent()) is not None:
+        parent.remove(element)

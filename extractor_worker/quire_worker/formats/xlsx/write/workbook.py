@@ -1,0 +1,199 @@
+"""A workbook's package as sheets, tables and names. Each is read when it is first needed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from lxml import etree
+
+from quire_model.anchors import Area
+from quire_model.errors import QuireError
+from quire_worker.formats.xlsx.write import markup
+from quire_worker.formats.xlsx.write.markup import CONTENT_TYPE, Value, add, children, ensure
+from quire_worker.formats.xlsx.write.sheet import Sheet
+from quire_worker.formats.xlsx.write.strings import SharedStrings
+from quire_worker.formats.xlsx.write.styles import Styles
+from quire_worker.formats.xlsx.write.tables import Table
+from quire_worker.ooxml.package import (
+    OFFICE_RELATIONSHIPS,
+    STRICT_RELATIONSHIPS,
+    Package,
+    Xml,
+    damaged,
+    is_true,
+    local_name,
+)
+
+MAX_SHEET_NAME = 31
+MAX_WARNINGS = 40
+_FORBIDDEN_IN_NAME = re.compile(
+    r"[\[\]:*?/\\\x00-\x1f\ud800-\udfff\ufffe\uffff]|^'|'$|_x[\dA-F]{4}_"
+)
+
+
+class Workbook:
+    def __init__(self, package: Package) -> None:
+        self.package = package
+        self.part = package.main_part
+        if not self.part.endswith(".xml") or local_name(package.xml(self.part)) != "workbook":
+            raise QuireError(
+                "NOT_A_WORKBOOK",
+                "The file is another kind of Office file, such as a Word document or a binary "
+                "workbook (.xlsb). Correct its extension, or save it as .xlsx.",
+            )
+        self.root = package.xml(self.part)
+        self.namespace = etree.QName(self.root).namespace
+        relations = STRICT_RELATIONSHIPS if package.is_strict else OFFICE_RELATIONSHIPS
+        self.id_attribute = f"{{{relations}}}id"
+        self.strings = SharedStrings(package, self.part)
+        self.warnings: list[str] = []
+        self.utc_offset: str | None = None  # Of the times that this job has written.
+        self._sheets: dict[str, Sheet] = {}
+        relationships = package.relationships(self.part)
+        self.names: list[str] = []  # Of all tabs, in order. Chart sheets are tabs with no cells.
+        self.sheet_parts: dict[str, str] = {}
+        for entry in children(self.root.find("{*}sheets"), "sheet"):
+            name = markup.unspell(entry.get("name", ""))
+            identifier = next((v for k, v in entry.items() if k.endswith("}id")), "")
+            self.names.append(name)
+            if (found := relationships.get(identifier)) and found.kind == "worksheet":
+                self.sheet_parts[name] = found.target
+        if not self.names:
+            raise damaged("it has no sheets")
+        self._by_key = {name.lower(): name for name in self.names}
+
+    def find(self, name: str) -> str | None:
+        """Return a tab's name as the file spells it. Excel ignores case."""
+        return self._by_key.get(name.lower())
+
+    def sheet(self, asked: str) -> Sheet:
+        loosely = (name for name in self.names if name.strip().lower() == asked.strip().lower())
+        name = self.find(asked) or next(loosely, None)
+        if name is None or name not in self.sheet_parts:
+            cause = "holds a chart or macros, not cells" if name else "does not exist"
+            raise QuireError(
+                "SHEET_NOT_FOUND",
+                f"Sheet {asked[:80]!r} {cause}. "
+                f"Choose one of: {listed(list(self.sheet_parts), 40)}.",
+            )
+        if name not in self._sheets:
+            part = self.sheet_parts[name]
+            self._sheets[name] = Sheet(name, part, self.package.read(part))
+        return self._sheets[name]
+
+    def sheets(self) -> Iterator[Sheet]:
+        return map(self.sheet, list(self.sheet_parts))
+
+    def add_sheet(self, name: str) -> Sheet:
+        check_sheet_name(name, self.names)
+        part = self.package.unused_name(self._beside("worksheets/sheet{}.xml"))
+        blank = f'<worksheet xmlns="{self.namespace}"><sheetData/></worksheet>'
+        self.package.write(part, blank.encode(), CONTENT_TYPE.format("worksheet"))
+        holder = ensure(self.package.edit(self.part), "sheets")
+        number = max(int(entry.get("sheetId", 0)) for entry in children(holder, "sheet")) + 1
+        entry = add(holder, "sheet", name=markup.spell(name), sheetId=number)
+        self.link(entry, self.part, "worksheet", part)
+        self.names.append(name)
+        self.sheet_parts[name] = part
+        self._by_key[name.lower()] = name
+        return self.sheet(name)
+
+    def link(self, element: Xml, source: str, kind: str, target: str) -> str:
+        """Point an element of the part `source` at another part."""
+        identifier = self.package.relate(source, kind, target)
+        element.set(self.id_attribute, identifier)
+        return identifier
+
+    def new_part(self, pattern: str, data: bytes, content_type: str) -> str:
+        part = self.package.unused_name(self._beside(pattern))
+        self.package.write(part, data, content_type)
+        return part
+
+    def parts_of_type(self, ending: str) -> list[str]:
+        """Return the parts whose content type ends so, such as `drawingml.chart+xml`."""
+        overrides = children(self.package.xml("[Content_Types].xml"), "Override")
+        names = (
+            e.get("PartName", "") for e in overrides if e.get("ContentType", "").endswith(ending)
+        )
+        return [name.lstrip("/") for name in names if name in self.package]
+
+    @cached_property
+    def styles(self) -> Styles:
+        return Styles(self.package, self.part)
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        return [
+            Table(self.package, found.target, name, found.id)
+            for name, part in self.sheet_parts.items()
+            for found in self.package.relationships(part).values()
+            if found.kind == "table" and found.target in self.package
+        ]
+
+    def tables_on(self, sheet: Sheet) -> list[Table]:
+        return [table for table in self.tables if table.sheet == sheet.name]
+
+    def table_for(self, name: str, sheet: str, row: int, column: int) -> Table | None:
+        """Return the table of that name or, with no name, the one that holds the cell."""
+        if name:
+            return next((t for t in self.tables if t.name.lower() == name.lower()), None)
+        cell = Area(row, column, row, column)
+        return next((t for t in self.tables if t.sheet == sheet and t.area.overlaps(cell)), None)
+
+    def defined_names(self) -> list[Xml]:
+        return list(children(self.root.find("{*}definedNames"), "definedName"))
+
+    @cached_property
+    def counts_from_1904(self) -> bool:
+        return any(is_true(e.get("date1904")) for e in children(self.root, "workbookPr"))
+
+    def value(self, sheet: Sheet, row: int, column: int) -> Value:
+        return self.value_in(sheet.cell(row, column) or "")
+
+    def value_in(self, cell: str) -> Value:
+        return markup.value_of(cell, self.strings.__getitem__)
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings and len(self.warnings) < MAX_WARNINGS:
+            self.warnings.append(warning[:2000])
+
+    def recalculate_on_opening(self) -> None:
+        if not is_true(ensure(self.root, "calcPr").get("fullCalcOnLoad")):
+            ensure(self.package.edit(self.part), "calcPr").set("fullCalcOnLoad", "1")
+
+    def drop_calculation_chain(self) -> None:
+        """Excel rebuilds a missing chain, but calls a file damaged if it lists a lost formula."""
+        for found in self.package.relationships(self.part).values():
+            if found.kind == "calcChain":
+                self.package.unrelate(self.part, found.id)
+                self.package.remove(found.target)
+
+    def to_bytes(self) -> bytes:
+        for sheet in self._sheets.values():
+            if sheet.changed:
+                self.package.write(sheet.part, sheet.to_bytes())
+        return self.package.to_bytes()
+
+    def _beside(self, name: str) -> str:
+        return self.part[: self.part.rfind("/") + 1] + name
+
+
+def check_sheet_name(name: str, taken: Sequence[str]) -> None:
+    if not name.strip():
+        cause = "is empty"
+    elif len(name.encode("utf-16-le", "surrogatepass")) > 2 * MAX_SHEET_NAME:
+        cause = f"is longer than Excel's limit of {MAX_SHEET_NAME} characters"
+    elif _FORBIDDEN_IN_NAME.search(name):
+        cause = "holds one of [ ] : * ? / \\ or a control character, or has ' at an end"
+    elif name.lower() == "history":
+        cause = "is reserved by Excel"
+    elif name.lower() in map(str.lower, taken):
+        cause = "already exists in the workbook"
+    else:
+        return
+    raise QuireError("INVALID_SHEET_NAME", f"The sheet name {name[:80]!r} {cause}. Choose another.")
+
+
+def listed(items: Sequence[str], shown: int = 8) -> str:
+    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
+    return ", ".join(items[:shown]) + more

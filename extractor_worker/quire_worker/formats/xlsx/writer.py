@@ -1,0 +1,19 @@
+"""Answers the jobs that write or edit a workbook."""
+
+from collections.abc import Iterator
+
+from quire_model.workbooks import WorkbookJob, WriteWorkbook, WrittenWorkbook
+from quire_worker.assignment import Assignment
+from quire_worker.formats.xlsx.write.create import write_workbook
+from quire_worker.formats.xlsx.write.edit import edit_workbook
+
+
+class WorkbookWriter:
+    def __init__(self, assignment: Assignment) -> None:
+        self._limits = assignment.limits
+
+    def answer(self, job: WorkbookJob) -> Iterator[WrittenWorkbook]:
+        if isinstance(job, WriteWorkbook):
+            yield write_workbook(job)
+        else:
+            yield edit_workbook(job, self._limits.max_decompressed_bytes)

@@ -1,0 +1,1 @@
+"""The OCR engines: pixels in, phrases out."""

@@ -1,1 +1,0 @@
-"""Word, Excel, Markdown and text files to canonical elements."""

@@ -1,0 +1,1 @@
+"""What the Office formats share: the package, its XML, and drawings."""

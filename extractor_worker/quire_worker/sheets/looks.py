@@ -1,0 +1,59 @@
+"""What a cell's style does to its text: it formats a number, strikes it out or conceals it."""
+
+from typing import NamedTuple
+
+from quire_worker.flow.colors import WHITE, look_alike
+from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import S, integer
+from quire_worker.sheets.number_formats import BUILT_IN
+
+
+class CellLook(NamedTuple):
+    number_format: str = ""
+    is_struck: bool = False
+    hides_words: bool = False  # The format ends in an empty section for text, as ";;;" does.
+    matches_fill: bool = False
+
+
+def read_looks(styles: Xml) -> dict[str, CellLook]:
+    """Return the looks by the `s` attribute of a cell."""
+    codes = BUILT_IN | {
+        integer(node.get("numFmtId")): node.get("formatCode", "")
+        for node in styles.iterfind(f"{S}numFmts/{S}numFmt")
+    }
+    fonts = dict(enumerate(styles.iterfind(f"{S}fonts/{S}font")))
+    inks = {index: _color(font.find(S + "color")) for index, font in fonts.items()}
+    struck = {index for index, font in fonts.items() if is_struck(font)}
+    grounds = dict(enumerate(map(_ground, styles.iterfind(f"{S}fills/{S}fill"))))
+    looks = {}
+    for index, style in enumerate(styles.iterfind(f"{S}cellXfs/{S}xf")):
+        code, font = codes.get(integer(style.get("numFmtId")), ""), integer(style.get("fontId"))
+        ground = grounds.get(integer(style.get("fillId")), "")
+        looks[str(index)] = CellLook(
+            number_format=code,
+            is_struck=font in struck,
+            hides_words=code.count(";") == 3 and code.endswith(";"),
+            # A colour in the format, such as [Red], overrules the font's.
+            matches_fill="[" not in code and look_alike(inks.get(font, ""), ground),
+        )
+    return looks
+
+
+def is_struck(font: Xml | None) -> bool:
+    strike = None if font is None else font.find(S + "strike")
+    return strike is not None and strike.get("val") not in ("0", "false")
+
+
+def _ground(fill: Xml) -> str:
+    pattern = fill.find(S + "patternFill")
+    if pattern is None:
+        return ""
+    kind = pattern.get("patternType", "none")
+    return {"none": WHITE, "solid": _color(pattern.find(S + "fgColor"))}.get(kind, "")
+
+
+def _color(color: Xml | None) -> str:
+    if color is None or color.get("tint", "0") != "0":
+        return ""
+    is_white = color.get("theme") == "0" or color.get("indexed") in ("1", "9")
+    return WHITE if is_white else color.get("rgb", "")[-6:]

@@ -1,1 +1,0 @@
-"""Reading documents through the cache, and finding passages in them."""

@@ -1,0 +1,1 @@
+"""Quotes, and the claims that rest on them."""

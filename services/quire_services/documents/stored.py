@@ -1,0 +1,155 @@
+"""One leased generation, shared by all the calls in this process that are using it."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import msgspec
+
+from quire_cache.generation import Generation
+from quire_cache.store import Store
+from quire_limits.files import replacing, storage_error
+from quire_limits.pool import Subject, WorkerPool
+from quire_limits.scratch import Scratch, remove_tree
+from quire_model.errors import QuireError
+from quire_model.identity import Ref
+from quire_services.documents.failure_cache import FailureCache
+from quire_services.documents.sources import Source, hash_stream
+
+T = TypeVar("T")
+
+
+class _OtherBytes(Exception):
+    """A file no longer holds the document."""
+
+
+class StoredDocument:
+    """Typed records in the cache, and a private copy of the document for workers to read."""
+
+    generation: Generation
+
+    def __init__(
+        self,
+        ref: Ref,
+        store: Store,
+        pool: WorkerPool,
+        scratch: Scratch,
+        failure_cache: FailureCache,
+    ) -> None:
+        self.ref = ref
+        self.store = store
+        self.pool = pool
+        self.failure_cache = failure_cache
+        self.source: Source | None = None  # The latest place where these bytes were seen.
+        self.password: str | None = None
+        self.user_count = 0
+        self.is_corrupt = False
+        self._scratch = scratch
+        self._copy_folder: Path | None = None
+        self._memos: dict[str, Any] = {}
+        self._memo_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._leasing = asyncio.create_task(asyncio.to_thread(store.lease, ref))
+
+    async def wait_for_lease(self) -> None:
+        self.generation = await asyncio.shield(self._leasing)
+
+    async def once(self, name: str, make: Callable[[], Awaitable[T]]) -> T:
+        """Return a value that is made once while the document is in use. A failure is not kept."""
+        async with self._memo_locks[name]:
+            if name not in self._memos:
+                self._memos[name] = await make()
+        value: T = self._memos[name]
+        return value
+
+    def read_now(self, name: str, record_type: type[T]) -> T | None:
+        """Like `read`, for code that is already in a thread."""
+        content = self.generation.read(name)
+        return None if content is None else msgspec.msgpack.decode(content, type=record_type)
+
+    async def read(self, name: str, record_type: type[T]) -> T | None:
+        """Return a record, or None if it was never written or has been lost."""
+        return await asyncio.to_thread(self.read_now, name, record_type)
+
+    async def write(self, name: str, record: object) -> bool:
+        """Store a record, unless another call or process did so first."""
+        return await asyncio.to_thread(
+            lambda: self.generation.write(name, msgspec.msgpack.encode(record))
+        )
+
+    async def subject(self) -> Subject:
+        """Return a copy for workers, checked against the document's ID as it is made."""
+        subject = await self.once("subject", lambda: asyncio.to_thread(self._make_subject))
+        if not subject.path.exists():  # A system cleaner emptied the temporary folder.
+            await asyncio.to_thread(self._copy_to, subject.path)
+        return subject
+
+    async def keep_original(self) -> None:
+        """Keep the bytes too, so that the generation can grow and render without its source."""
+        if not await asyncio.to_thread(self._original_is_sound):
+            copy = await self.subject()
+            await asyncio.to_thread(self.generation.keep_original, copy.path)
+            self.is_corrupt = False
+
+    async def close(self) -> None:
+        if subject := self._memos.get("subject"):
+            await self.pool.dismiss(subject)
+        await asyncio.wait([self._leasing])
+        if self._copy_folder:
+            await asyncio.to_thread(remove_tree, self._copy_folder)
+        if not self._leasing.exception():
+            self._leasing.result().release()
+
+    def _make_subject(self) -> Subject:
+        self._copy_folder = self._copy_folder or self._scratch.new_folder()
+        copy = self._copy_folder / "document"
+        self._copy_to(copy)
+        return Subject(copy, self.password)
+
+    def _copy_to(self, copy: Path) -> None:
+        try:
+            copy.parent.mkdir(0o700, parents=True, exist_ok=True)
+            for stream in self._candidates():
+                with stream, suppress(_OtherBytes):
+                    self._copy_if_same(stream, copy)
+                    return
+        except OSError as error:
+            raise storage_error(error) from None
+        if self.generation.original.exists():
+            self.is_corrupt = True
+            raise QuireError(
+                "corrupt_generation", "The cached copy is damaged. Open the file again."
+            )
+        if self.source:
+            raise QuireError(
+                "source_changed", "The file changed while it was being read. Try again."
+            )
+        raise QuireError(
+            "cache_generation_missing", "The cached copy is gone. Open the file again."
+        )
+
+    def _copy_if_same(self, stream: BinaryIO, copy: Path) -> None:
+        # Whatever is found under this name is believed, so only the right bytes may ever bear it.
+        with replacing(copy, durable=False, private=True) as target:
+            if (
+                hash_stream(stream, self.pool.settings.max_document_bytes, target)
+                != self.ref.sha256
+            ):
+                raise _OtherBytes
+
+    def _candidates(self) -> Iterator[BinaryIO]:
+        openers: list[Callable[[], BinaryIO]] = [lambda: self.generation.original.open("rb")]
+        for opener in [self.source.open, *openers] if self.source else openers:
+            try:
+                yield opener()
+            except (FileNotFoundError, QuireError):
+                continue
+
+    def _original_is_sound(self) -> bool:
+        try:
+            with self.generation.original.open("rb") as stream:
+                return hash_stream(stream, self.pool.settings.max_document_bytes) == self.ref.sha256
+        except (OSError, QuireError):
+            return False

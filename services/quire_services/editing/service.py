@@ -1,0 +1,184 @@
+"""The one way in which a user's file is replaced: lock, keep the earlier version, then write.
+
+A job runs on the bytes that were read, and its result is dropped if the file has changed since.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import Protocol, TypeVar
+from weakref import WeakValueDictionary
+
+import msgspec
+
+from quire_cache.versions import Versions
+from quire_limits.files import clear_abandoned, create_atomically, replacing
+from quire_limits.paths import PathPolicy
+from quire_model.errors import QuireError
+from quire_services.documents.sources import SIZE_SETTING
+from quire_services.editing.in_use import locked, refuse_if_in_use
+from quire_services.projects.placement import Placement
+from quire_services.projects.project import EditRecord, Project, Saved
+from quire_services.projects.records import Citation, RegistryEntry
+
+
+class JobResult(Protocol):
+    @property
+    def data(self) -> bytes: ...
+
+
+ResultT = TypeVar("ResultT", bound=JobResult)
+
+
+class EditTarget(msgspec.Struct, frozen=True, kw_only=True):
+    path: Path
+    entry: RegistryEntry | None
+    output: Path  # Where the result goes: `path`, unless a copy is asked for.
+    may_overwrite: bool
+
+
+class EditService:
+    def __init__(
+        self, policy: PathPolicy, project: Project, versions: Versions, max_bytes: int
+    ) -> None:
+        self._policy, self._project, self._versions = policy, project, versions
+        self._max_bytes = max_bytes
+        self._turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
+
+    async def locate(
+        self, file_path: str, output_path: str | None = None, *, may_overwrite: bool = False
+    ) -> EditTarget:
+        """`may_overwrite` lets the result replace a file that `output_path` names exactly."""
+        return await asyncio.to_thread(self._locate, file_path, output_path, may_overwrite)
+
+    async def edit(
+        self,
+        target: EditTarget,
+        job: Callable[[bytes], Awaitable[ResultT]],
+        record: Callable[[ResultT], EditRecord],
+        *,
+        dry_run: bool = False,
+    ) -> tuple[ResultT, Saved | None]:
+        """Run `job` on the file's bytes and, unless this is a dry run, save what it gives."""
+        async with self._turn(target.path):
+            source = await asyncio.to_thread(self._read, target.path)
+            result = await job(source)
+            if dry_run:
+                return result, None
+            saved = await asyncio.to_thread(self._save, target, source, result.data, record(result))
+            return result, saved
+
+    async def create(
+        self, placement: Placement, content: bytes, citations: Sequence[Citation], take_reads: bool
+    ) -> Saved:
+        return await asyncio.to_thread(
+            self._project.create, placement, content, self._overwrite, citations, take_reads
+        )
+
+    async def undo(self, path: Path, *, dry_run: bool = False) -> Saved | None:
+        """Restore the bytes from before the last change. A dry run only checks that it could."""
+        async with self._turn(path):
+            return await asyncio.to_thread(self._undo, path, dry_run)
+
+    def _turn(self, path: Path) -> asyncio.Lock:
+        """Calls that a client sends together for one file take turns."""
+        return self._turns.setdefault(path, asyncio.Lock())
+
+    def _locate(self, file_path: str, output_path: str | None, may_overwrite: bool) -> EditTarget:
+        try:
+            path = self._policy.resolve(file_path)
+        except QuireError as error:
+            if error.code != "source_not_found":
+                raise
+            raise QuireError(error.code, f"File not found: {file_path}. {error}") from None
+        output, entry = path, self._project.entry_for(path)
+        if output_path and output_path.strip():
+            output, is_exact = self._project.place_copy(path, output_path)
+            may_overwrite = may_overwrite and is_exact
+            if output.exists() and output.samefile(path):  # By a hard link, or in another case.
+                output = path
+            if output.exists() and not may_overwrite:
+                raise _taken(output, is_original=output == path)
+        return EditTarget(path=path, entry=entry, output=output, may_overwrite=may_overwrite)
+
+    def _save(self, target: EditTarget, source: bytes, content: bytes, record: EditRecord) -> Saved:
+        with self._project.lock():
+            if target.output == target.path:
+                self._overwrite(target.path, content, expected=source)
+                return self._project.record_edit(target.path, record)
+            output = self._policy.resolve_for_writing(target.output)
+            output.parent.mkdir(parents=True, exist_ok=True)
+            clear_abandoned(output.parent)
+            if overwrote := target.may_overwrite and output.exists():
+                self._overwrite(output, content)
+            elif not create_atomically(output, content):
+                raise _taken(output)
+            saved = self._project.record_edit(output, record, copy_of=target.path)
+            return msgspec.structs.replace(saved, overwrote=overwrote)
+
+    def _overwrite(self, path: Path, content: bytes, expected: bytes | None = None) -> None:
+        """The caller holds the project's lock."""
+        with self._versions.history(path) as history:
+            refuse_if_in_use(path)
+            current = self._read(path) if expected is None else self._still(path, expected)
+            with history.keeping(current, self._project.snapshot(path), content):
+                self._replace(path, current, content)
+
+    def _undo(self, path: Path, dry_run: bool) -> Saved | None:
+        with self._project.lock(), self._versions.history(path) as history:
+            current = self._read(path)
+            version = history.last(current)
+            if version is None:
+                raise QuireError(
+                    "NOTHING_TO_UNDO",
+                    f"No earlier version of {path} is kept, so it stays as it is. Quire has not "
+                    "changed it, every change is undone, or the version has left the cache. "
+                    "undo does not delete a new file.",
+                )
+            if not version.was_replaced_by(current):
+                raise QuireError(
+                    "FILE_CHANGED",
+                    f"{path} was changed elsewhere after Quire's change, and undo would lose that "
+                    "work. It stays as it is. Reverse the change with another edit.",
+                )
+            refuse_if_in_use(path)
+            if dry_run:
+                return None
+            with history.dropping_last():
+                self._replace(path, current, version.content)
+            return self._project.record_undo(path, version.record)
+
+    def _replace(self, path: Path, current: bytes, content: bytes) -> None:
+        clear_abandoned(path.parent)
+        try:
+            with replacing(path) as stream:
+                stream.write(content)
+                self._still(path, current)  # Again, since a large write leaves time for a change.
+        except PermissionError as error:
+            if error.filename2:  # Only the rename failed, as it does on Windows for an open file.
+                raise locked(path) from None
+            raise
+
+    def _read(self, path: Path) -> bytes:
+        return self._policy.read(path, self._max_bytes, SIZE_SETTING)
+
+    def _still(self, path: Path, expected: bytes) -> bytes:
+        if not path.exists() or self._read(path) != expected:
+            raise QuireError(
+                "FILE_CHANGED",
+                f"Someone changed or moved {path} during the edit, so it was left as they "
+                "saved it. Read it again, then repeat the edit.",
+            )
+        return expected
+
+
+def _taken(output: Path, is_original: bool = False) -> QuireError:
+    remedy = (
+        "To change the file itself, drop outputPath"
+        if is_original
+        else "To overwrite it, give exactly that path and preventDuplicates: false"
+    )
+    return QuireError(
+        "FILE_EXISTS",
+        f"{output} exists, so nothing was written. Give another outputPath. {remedy}.",
+    )

@@ -1,0 +1,117 @@
+"""A document reduced to what drift is judged by, whatever its format."""
+
+import hashlib
+import heapq
+import re
+import struct
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+
+from quire_model.elements import Block, Figure, Table
+from quire_model.office import Entry, current_text
+from quire_services.projects.blueprints import count_tables, heading_of
+from quire_services.projects.categories import classify
+from quire_services.projects.folder import now
+from quire_services.projects.records import Fingerprint, TreeHeading
+
+# The registry keeps the text of this much. Checksums cover all the rest, at four bytes a paragraph.
+KEPT_PARAGRAPHS = 500
+KEPT_CHARACTERS = 2000
+# The similarity of vocabularies is exact up to this many words, and within about 3 points beyond.
+SAMPLED_WORDS = 1024
+
+_NOTE_MARK = re.compile(r"\[\^\w+\]:?")  # One new footnote renumbers all the later ones.
+_DIGITS = re.compile(r"\d+")
+
+
+def lines_of(entry: Entry) -> Iterator[str]:
+    """Yield an element's non-empty trimmed lines. A table has one for each row."""
+    match entry.element:
+        case Block():
+            lines: Iterable[str] = current_text(entry.element).splitlines()
+        case Table(header_rows=repeated) as table:
+            rows = table.rows[repeated:] if entry.continued else table.rows
+            lines = ("\t".join(" ".join(cell.split()) for cell in row) for row in rows)
+        case Figure(labels=labels):
+            lines = [" ".join(labels)]
+        case _:
+            lines = []
+    return filter(None, (_NOTE_MARK.sub("", line).strip() for line in lines))
+
+
+def paragraphs_of(entries: Sequence[Entry]) -> list[str]:
+    """Return the body's lines, then each header and footer once, whatever its page number."""
+    body: list[str] = []
+    margins: dict[str, str] = {}
+    for entry in entries:
+        if entry.element.layer == "body":
+            body += lines_of(entry)
+        elif entry.element.layer != "hidden":
+            for line in lines_of(entry):
+                margins.setdefault(_DIGITS.sub("0", line), line)
+    return [*body, *margins.values()]
+
+
+def fingerprint_of(entries: Sequence[Entry], file_hash: str | None = None) -> Fingerprint:
+    paragraphs = paragraphs_of(entries)
+    headings = [heading for entry in entries if (heading := heading_of(entry))]
+    tables = count_tables(entry for entry in entries if entry.element.layer == "body")
+    text = "\n".join(paragraphs)
+    words = text.lower().split()
+    vocabulary = sorted(set(words))
+    structure = "".join(f"\n{'#' * level} {title}" for level, title in headings) + f"\n{tables}"
+    classification = classify(text)
+    return Fingerprint(
+        captured_at=now(),
+        word_count=len(words),
+        paragraph_count=min(len(paragraphs), KEPT_PARAGRAPHS),
+        total_paragraph_count=len(paragraphs),
+        paragraphs=tuple(line[:KEPT_CHARACTERS] for line in paragraphs[:KEPT_PARAGRAPHS]),
+        table_count=tables,
+        heading_tree=tuple(TreeHeading(text=title, level=level) for level, title in headings),
+        heading_count=len(headings),
+        content_hash=_sha256(text + structure),
+        word_set_hash=_sha256(" ".join(vocabulary)),
+        unique_word_count=len(vocabulary),
+        category=classification.category,
+        category_confidence=classification.confidence,
+        text_length=len(text),
+        paragraph_checksums=_packed(list(map(_checksum, paragraphs))),
+        word_sample=_packed(heapq.nsmallest(SAMPLED_WORDS, set(map(_checksum, vocabulary)))),
+        file_hash=file_hash,
+    )
+
+
+def is_truncated(fingerprint: Fingerprint) -> bool:
+    return fingerprint.total_paragraph_count > len(fingerprint.paragraphs or ())
+
+
+def checksums_of(fingerprint: Fingerprint) -> list[int]:
+    return _unpacked(fingerprint.paragraph_checksums)
+
+
+def vocabulary_similarity(one: Fingerprint, other: Fingerprint) -> float:
+    """Return the share of all distinct words that both have.
+
+    The words with the smallest checksums are a fair sample of the union, and each fingerprint
+    holds all of its own among them.
+    """
+    ours, theirs = set(_unpacked(one.word_sample)), set(_unpacked(other.word_sample))
+    sample = heapq.nsmallest(SAMPLED_WORDS, ours | theirs)
+    return sum(word in ours and word in theirs for word in sample) / len(sample) if sample else 1.0
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
+
+
+def _packed(checksums: Sequence[int]) -> bytes:
+    return struct.pack(f">{len(checksums)}I", *checksums)
+
+
+def _unpacked(data: bytes | None) -> list[int]:
+    return list(struct.unpack_from(f">{len(data) // 4}I", data)) if data else []

@@ -1,0 +1,229 @@
+"""Which documents were read to write which."""
+
+import copy
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from quire_model.errors import QuireError
+from quire_services.projects.folder import now
+from quire_services.projects.json_text import Tree
+from quire_services.projects.records import (
+    Citation,
+    Derivative,
+    Lineage,
+    RegistryEntry,
+    Shape,
+    Source,
+    as_tree,
+)
+from quire_services.projects.registry import Registry
+
+MAX_DEPTH = 50
+
+
+class Reads:
+    """The documents read since the last write. They live in memory, so each server has its own."""
+
+    def __init__(self) -> None:
+        self._guard = threading.Lock()
+        self._by_path: dict[str, Source] = {}
+
+    def remember(self, path: Path, mode: str) -> None:
+        with self._guard:
+            source = Source(file_path=str(path), read_at=now(), tool=f"get-doc-{mode}")
+            self._by_path[source.file_path] = source
+
+    def pending(self) -> list[Source]:
+        with self._guard:
+            return list(self._by_path.values())
+
+    def forget(self, recorded: Iterable[Source]) -> None:
+        """Drop reads once they are stored, so that a failed write leaves them for the next."""
+        with self._guard:
+            for source in recorded:
+                if self._by_path.get(source.file_path) is source:
+                    del self._by_path[source.file_path]
+
+
+def forget_origins(entry: Tree, *kinds: str) -> None:
+    """Empty the `sources` or `citations` of a document whose text is replaced."""
+    lineage = entry.get("lineage") or {}
+    lineage |= {kind: [] for kind in kinds if kind in lineage}
+
+
+def adopt_origins(registry: Registry, entry: Tree, other: Tree) -> None:
+    """Give `entry` the sources and citations of `other`, whose text its document now has."""
+    held, wanted = entry.get("lineage") or {}, other.get("lineage") or {}
+    sources = msgspec.convert(wanted.get("sources", ()), list[Source])
+    had = {source["filePath"] for source in held.get("sources", ())}
+    for path in had - {source.file_path for source in sources}:
+        if (index := registry.index_of(Path(path))) is not None:
+            lineage = registry.edit_document(index).get("lineage") or {}
+            links = lineage.get("derivatives", [])
+            links[:] = [link for link in links if link["filePath"] != entry["filePath"]]
+    forget_origins(entry, "sources", "citations")
+    record_origins(registry, entry, sources, ())
+    if citations := wanted.get("citations"):
+        entry["lineage"] = (entry.get("lineage") or {}) | {"citations": copy.deepcopy(citations)}
+
+
+def record_origins(
+    registry: Registry, entry: Tree, reads: Iterable[Source], citations: Sequence[Citation]
+) -> tuple[str, ...]:
+    """Link `entry` with what was read and cited for it, and return the paths of those sources."""
+    cited = (
+        Source(file_path=citation.file_path, read_at=citation.verified_at, tool="citation")
+        for citation in citations
+    )
+    sources = {source.file_path: source for source in (*cited, *reads)}
+    sources.pop(entry["filePath"], None)
+    _merge(entry, "sources", sources.values())
+    # An edit may use a key again for another quote, and both footnotes then stand in the text.
+    _merge(entry, "citations", citations, identity=("filePath", "key", "quote"))
+    derivative = Derivative(file_path=entry["filePath"], created_at=now())
+    for path in sources:
+        index = registry.index_of(Path(path))
+        if index is not None:
+            _merge(registry.edit_document(index), "derivatives", [derivative])
+    return tuple(sources)
+
+
+def _merge(
+    entry: Tree, kind: str, records: Iterable[Shape], identity: Sequence[str] = ("filePath",)
+) -> None:
+    trees = [as_tree(record) for record in records]
+    if not trees:
+        return
+    entry["lineage"] = {"sources": [], "derivatives": []} | (entry.get("lineage") or {})
+    stored: list[Tree] = entry["lineage"].setdefault(kind, [])
+    known = {tuple(tree[key] for key in identity): tree for tree in stored}
+    for tree in trees:
+        if earlier := known.get(tuple(tree[key] for key in identity)):
+            earlier |= tree
+        else:
+            stored.append(tree)
+
+
+class Subject(Shape, kw_only=True):
+    file_path: str
+    title: str
+    category: str | None
+    created_at: str | None
+
+
+class Upstream(Shape, kw_only=True):
+    file_path: str
+    title: str
+    read_at: str | None
+    tool: str | None
+    category: str | None
+    upstream: list["Upstream"]
+
+
+class Downstream(Shape, kw_only=True):
+    file_path: str
+    title: str
+    created_at: str | None
+    category: str | None
+    downstream: list["Downstream"]
+
+
+class Family(Shape, kw_only=True):
+    document: Subject
+    upstream: list[Upstream]
+    downstream: list[Downstream]
+    total_sources: int
+    total_derivatives: int
+    citations: tuple[Citation, ...]
+
+
+def trace(registry: Registry, path: Path, depth: int) -> Family:
+    """Follow a document's sources and derivatives for `depth` generations.
+
+    A document is expanded once in each direction, where it is nearest. That cuts cycles, and keeps
+    the reply linear in the registry when many documents share their sources.
+    """
+    entry = registered(registry, path)
+    entries = {entry.file_path: entry for entry in registry.documents}
+    generations = min(depth, MAX_DEPTH)
+    upstream = _ancestors(entry, entries, generations)
+    downstream = _descendants(entry, entries, generations)
+    return Family(
+        document=Subject(
+            file_path=entry.file_path,
+            title=entry.title,
+            category=entry.category,
+            created_at=entry.created_at,
+        ),
+        upstream=upstream,
+        downstream=downstream,
+        total_sources=len(upstream),
+        total_derivatives=len(downstream),
+        citations=lineage_of(entry).citations,
+    )
+
+
+def registered(registry: Registry, path: Path) -> RegistryEntry:
+    if entry := registry.entry_for(path):
+        return entry
+    raise QuireError(
+        "NOT_REGISTERED",
+        f"{path} is not in the registry, which holds the documents created or edited here. "
+        "See list-documents.",
+    )
+
+
+def lineage_of(entry: RegistryEntry) -> Lineage:
+    return entry.lineage or Lineage()
+
+
+def _ancestors(
+    start: RegistryEntry, entries: dict[str, RegistryEntry], generations: int
+) -> list[Upstream]:
+    roots: list[Upstream] = []
+    seen, generation = {start.file_path}, [(start, roots)]
+    for _ in range(generations):
+        current, generation = generation, []
+        for entry, nodes in current:
+            for source in lineage_of(entry).sources:
+                known = entries.get(source.file_path)
+                node = Upstream(
+                    file_path=source.file_path,
+                    title=known.title if known else "(external)",
+                    read_at=source.read_at,
+                    tool=source.tool,
+                    category=known.category if known else None,
+                    upstream=[],
+                )
+                nodes.append(node)
+                if known and known.file_path not in seen:
+                    seen.add(known.file_path)
+                    generation.append((known, node.upstream))
+    return roots
+
+
+def _descendants(
+    start: RegistryEntry, entries: dict[str, RegistryEntry], generations: int
+) -> list[Downstream]:
+    roots: list[Downstream] = []
+    seen, generation = {start.file_path}, [(start, roots)]
+    for _ in range(generations):
+        current, generation = generation, []
+        for entry, nodes in current:
+            for derivative in lineage_of(entry).derivatives:
+                known = entries.get(derivative.file_path)
+                node = Downstream(
+                    file_path=derivative.file_path,
+                    title=known.title if known else "(unknown)",
+                    created_at=derivative.created_at,
+                    category=known.category if known else None,
+                    downstream=[],
+                )
+                nodes.append(node)
+                if known and known.file_path not in seen:
+                    seen.add(known.file_path)
+                    generation.append((known, node.downstream))
+    return roots

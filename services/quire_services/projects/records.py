@@ -1,0 +1,117 @@
+"""What `docs/registry.json` holds. Only what we cannot do without is required."""
+
+from typing import Any
+
+import msgspec
+
+from quire_model.anchors import quotable_path
+
+
+class Shape(msgspec.Struct, kw_only=True, rename="camel", gc=False):
+    """Base of the project's stored values and reports, none of which refers back to itself."""
+
+
+class Sparse(Shape, kw_only=True, omit_defaults=True):
+    """A shape whose unset fields are left out."""
+
+
+def as_tree(value: object) -> Any:
+    return msgspec.to_builtins(value)
+
+
+class Source(Shape, kw_only=True):
+    file_path: str
+    read_at: str | None = None
+    tool: str | None = None
+
+
+class Derivative(Shape, kw_only=True):
+    file_path: str
+    created_at: str | None = None
+
+
+class Citation(Sparse, kw_only=True):
+    """A quote that was found in its source, whose bytes then had the SHA-256 `source_hash`."""
+
+    key: str
+    quote: str
+    file_path: str
+    place: str = ""  # What follows `#` in an anchor.
+    source_title: str = ""
+    printed_page: str | None = None
+    source_hash: str = ""
+    verified_at: str | None = None
+
+    @property
+    def anchor(self) -> str:
+        path = quotable_path(self.file_path)
+        return f"{path}#{self.place}" if self.place else path
+
+    @property
+    def footnote(self) -> str:
+        where = f"p. {self.printed_page}" if self.printed_page else self._cells
+        source = ", ".join(filter(None, (self.source_title, where)))
+        return f"{source}: “{' '.join(self.quote.split())}”"
+
+    @property
+    def _cells(self) -> str:
+        """A sheet and range mean something to the reader of a footnote; a block number does not."""
+        return self.place if "!" in self.place else ""
+
+
+class Lineage(Shape, kw_only=True):
+    sources: tuple[Source, ...] = ()
+    derivatives: tuple[Derivative, ...] = ()
+    citations: tuple[Citation, ...] = ()
+
+
+class RegistryEntry(Shape, kw_only=True):
+    file_path: str
+    id: str = ""
+    title: str = ""
+    category: str | None = None
+    tags: tuple[str, ...] | None = None
+    description: str | None = None
+    created_at: str | None = None
+    updated_at: str | None = None
+    lineage: Lineage | None = None
+
+
+class TreeHeading(Shape, kw_only=True):
+    text: str
+    level: int = 1
+
+
+class Fingerprint(Shape, kw_only=True):
+    """A document's text at one time. Those of MCP Document Processor lack the last three fields."""
+
+    captured_at: str | None = None
+    word_count: int = 0
+    paragraph_count: int = 0
+    total_paragraph_count: int = 0
+    paragraphs: tuple[str, ...] | None = None
+    table_count: int = 0
+    heading_tree: tuple[TreeHeading, ...] = ()
+    heading_count: int = 0
+    content_hash: str = ""
+    word_set_hash: str = ""
+    unique_word_count: int = 0
+    category: str | None = None
+    category_confidence: str | None = None
+    text_length: int = 0
+    paragraph_checksums: bytes | None = None
+    word_sample: bytes | None = None
+    file_hash: str | None = None
+
+
+class Watch(Shape, kw_only=True):
+    file_path: str
+    fingerprint: Fingerprint
+    name: str = ""
+    watched_at: str | None = None
+    baseline_words: tuple[str, ...] | None = None
+
+
+class RegistryFile(Shape, kw_only=True):
+    documents: tuple[RegistryEntry, ...] = ()
+    watchlist: tuple[Watch, ...] = ()

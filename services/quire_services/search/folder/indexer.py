@@ -1,0 +1,94 @@
+"""Background work that brings documents into the index. One bad file never stops the rest."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from functools import partial
+from weakref import WeakValueDictionary
+
+from quire_limits.pool.failures import is_passing
+from quire_services.documents.failure_cache import FAILURE_MEMORY_SECONDS
+from quire_services.lanes import Lanes, Spawn
+from quire_services.search.folder.intake import Intake, Progress, Trouble
+from quire_services.search.folder.reading import Reader, failure_of
+from quire_services.search.folder.survey import File
+from quire_services.search.shard import Collection
+
+
+class Indexer:
+    def __init__(self, reader: Reader, intake: Intake, spawn: Spawn, lane_count: int) -> None:
+        self._reader = reader
+        self._intake = intake
+        self._text_lanes = Lanes(spawn, lane_count)
+        self._scan_lanes = Lanes(spawn, lane_count)
+        self._troubles: dict[str, Trouble] = {}
+        # Shared by the searches that are at work on a document, and gone with the last.
+        self._progress: WeakValueDictionary[str, Progress] = WeakValueDictionary()
+
+    def unfinished(self, files: Iterable[File], collection: Collection) -> list[Progress]:
+        """Return the documents that the collection does not hold whole, smallest first."""
+        self._forget_old_troubles()
+        unfinished = []
+        for file in files:
+            if not collection.coverage[file.key].is_whole:
+                trouble = self._troubles.get(file.key) or Trouble()
+                coverage = deepcopy(collection.coverage[file.key])
+                progress = self._progress.setdefault(file.key, Progress(file, coverage, trouble))
+                progress.file, progress.trouble = file, self._troubles.setdefault(file.key, trouble)
+                unfinished.append(progress)
+        return sorted(unfinished, key=lambda progress: progress.file.version.size)
+
+    async def read_texts(self, documents: Sequence[Progress], awaited_until: float) -> None:
+        """Run the plain-text pass. It gives way to other work once nobody is waiting for it."""
+
+        async def read(progress: Progress) -> None:
+            for _ in range(2):  # A worker that was killed from outside gets a second try.
+                _forget_passing(progress.trouble)
+                if progress.lacks_text:
+                    background = time.monotonic() > awaited_until
+                    with _noting_failure(progress):
+                        await self._reader.read_text(progress, background=background)
+
+        await self._text_lanes.run(
+            (it.file.key, partial(read, it)) for it in documents if it.lacks_text
+        )
+        await self._intake.flush({it.file.key for it in documents})
+
+    async def read_scans(self, documents: Sequence[Progress]) -> None:
+        async def read(progress: Progress) -> None:
+            if progress.scans:
+                with _noting_failure(progress):
+                    await self._reader.read_scans(progress)
+
+        await self._scan_lanes.run((it.file.key, partial(read, it)) for it in documents if it.scans)
+        await self._intake.flush({it.file.key for it in documents})
+
+    def _forget_old_troubles(self) -> None:
+        oldest = time.monotonic() - FAILURE_MEMORY_SECONDS
+        for trouble in self._troubles.values():
+            _forget_passing(trouble)
+
+        def still_holds(trouble: Trouble) -> bool:
+            return trouble.since > oldest and bool(trouble.error or trouble.pages)
+
+        self._troubles = {
+            key: trouble
+            for key, trouble in self._troubles.items()
+            if still_holds(trouble) or (key in self._progress and not trouble.error)
+        }
+
+
+@contextmanager
+def _noting_failure(progress: Progress) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        progress.trouble.error = failure_of(error)
+        progress.trouble.since = time.monotonic()
+
+
+def _forget_passing(trouble: Trouble) -> None:
+    if trouble.error and is_passing(trouble.error):
+        trouble.error = None
+    trouble.pages = {n: error for n, error in trouble.pages.items() if not is_passing(error)}

@@ -1,0 +1,212 @@
+"""What search asks of workers: plain text to rank, OCR for scans, and the layout of a hit."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+
+import msgspec
+
+from quire_limits.files import storage_error
+from quire_limits.pool.failures import Interruption
+from quire_limits.pool.page_runner import PageFailure
+from quire_model.errors import PdfFault, QuireError
+from quire_model.formats import OfficeFormat
+from quire_model.identity import Ref
+from quire_model.office import OfficeResult, Part, ReadOffice
+from quire_model.omissions import UNREAD_PICTURES, Omissions
+from quire_model.pages import Page, PdfInfo, PlainPage
+from quire_services.documents import Library, PdfDocument, Source
+from quire_services.lanes import Spawn
+from quire_services.search.folder.intake import Intake, Progress
+from quire_services.search.folder.survey import File
+from quire_services.search.outline import page_pieces
+from quire_services.search.pieces import Cutter, Piece, stretches
+from quire_services.search.shard import Leaf
+
+CHANGED = "source_changed"
+LINGER_SECONDS = 15  # Long enough for an assistant's next question.
+MAX_LINGERING = 4
+MIN_PREPARED_PAGES = 20  # A shorter document's profile is too cheap to make ahead.
+_NEEDS_PASSWORD = (
+    "The PDF needs a password. Ask read-doc with `password`, mode `focused` and `userQuery`."
+)
+
+
+class LaidOut(msgspec.Struct, frozen=True):
+    """A leaf as a reader sees it."""
+
+    pieces: list[Piece]
+    label: str | None = None
+    hidden_text: str = ""
+    failure: QuireError | None = None
+
+
+class Reader:
+    def __init__(self, library: Library, intake: Intake, spawn: Spawn) -> None:
+        self._spawn = spawn
+        self._lingering: dict[Ref, asyncio.Event] = {}
+        self._library = library
+        self._intake = intake
+        options = library.settings.extraction_options
+        self._has_ocr = options.ocr_policy != "off"
+        # A hit's layout waits neither for the model nor for OCR.
+        self._quick = msgspec.structs.replace(options, effort="fast", ocr_policy="off")
+        # The server's own options, where they do OCR, so that reading a scan later is free.
+        effort = "auto" if options.effort == "fast" else options.effort
+        self._for_scans = msgspec.structs.replace(options, effort=effort)
+
+    async def read_text(self, progress: Progress, *, background: bool) -> None:
+        """Pass on what is still unread of a document."""
+        file, put = progress.file, self._intake.put
+        if file.format != "pdf":
+            await self._read_office(progress, file.format, background)
+            return
+        async with self._open_pdf(file, background) as document:
+            count = document.info.page_count
+
+            async def receive(page: PlainPage | PageFailure) -> None:
+                number = page.number
+                if isinstance(page, PageFailure):
+                    progress.trouble.pages[number] = page.error
+                elif page.needs_ocr and self._has_ocr:
+                    await put(progress, count, scans=[number])
+                else:
+                    illegible = [number] if page.needs_ocr else []
+                    leaves, omitted = (
+                        [Leaf(number, page.text)],
+                        [UNREAD_PICTURES] * page.has_picture,
+                    )
+                    await put(progress, count, leaves, illegible=illegible, omitted=omitted)
+
+            await put(progress, count, omitted=document.info.warnings)
+            unread = sorted(progress.coverage.unread - progress.trouble.pages.keys())
+            await document.read_plain_text(unread, receive, background=background)
+        if count >= MIN_PREPARED_PAGES and not progress.trouble.pages and progress.coverage.indexed:
+            self._spawn(self._prepare(file, min(progress.coverage.indexed)))
+
+    async def read_scans(self, progress: Progress) -> None:
+        source = await self.source_of(progress.file)
+        async with self._library.open_pdf(
+            source, options=self._for_scans, background=True
+        ) as document:
+            waiting = sorted(progress.scans)
+            # A page for each worker: a batch would keep its worker for minutes.
+            step = self._library.pool.capacity
+            for start in range(0, len(waiting), step):
+                for page in await document.pages(waiting[start : start + step], background=True):
+                    seen = await asyncio.to_thread(_lay_out, page, document.info)
+                    if seen.failure:
+                        cause = document.failure_at(page.number)
+                        progress.trouble.pages[page.number] = cause or seen.failure
+                        continue
+                    await self._intake.put(
+                        progress,
+                        document.info.page_count,
+                        [Leaf.of_pieces(page.number, seen.pieces, seen.label)],
+                        illegible=[] if seen.pieces else [page.number],
+                        omitted=page.warnings if seen.pieces else (),
+                    )
+
+    async def lay_out(self, file: File, leaves: Sequence[Leaf]) -> dict[int, LaidOut]:
+        """Return leaves as a reader sees them, if the file is still there and allowed."""
+        seen = {it.number: LaidOut(it.pieces, it.label) for it in leaves if it.packed is not None}
+        plain = [leaf.number for leaf in leaves if leaf.number not in seen]
+        if not plain:
+            await self.source_of(file)
+            return seen
+        async with self._open_pdf(file, background=False) as document:
+            pages, info = await document.pages(plain), document.info
+        return seen | await asyncio.to_thread(lambda: {p.number: _lay_out(p, info) for p in pages})
+
+    async def source_of(self, file: File) -> Source:
+        """Check a file against the path policy and the survey once more."""
+        source = await self._library.locate(file.path)
+        if source.sha256 != file.sha256:
+            raise QuireError(CHANGED, "It changed during the search. Search again.")
+        return source
+
+    async def _read_office(
+        self, progress: Progress, file_format: OfficeFormat, background: bool
+    ) -> None:
+        cutter, omissions = Cutter(), Omissions()
+        leaves: list[Leaf] = []
+
+        def cut(part: Part) -> None:
+            omissions.add_part(part)
+            for stretch in stretches(cutter.pieces(part.entries)):
+                leaves.append(Leaf.of_pieces(len(leaves) + 1, stretch))
+
+        async def receive(result: OfficeResult) -> None:
+            omissions.add(result.warnings)
+            if isinstance(result, Part):
+                await asyncio.to_thread(cut, result)
+
+        async with self._library.open_stored(
+            await self.source_of(progress.file), "search"
+        ) as stored:
+            job, subject = ReadOffice(format=file_format), await stored.subject()
+            await self._library.pool.stream(
+                job, OfficeResult, receive, subject, background=background
+            )
+        await self._intake.put(progress, len(leaves), omitted=omissions.notices)
+        for leaf in leaves:
+            if leaf.number not in progress.coverage.indexed:
+                await self._intake.put(progress, len(leaves), [leaf])
+
+    @asynccontextmanager
+    async def _open_pdf(self, file: File, background: bool) -> AsyncIterator[PdfDocument]:
+        source = await self.source_of(file)
+        async with self._library.open_pdf(
+            source, options=self._quick, background=background
+        ) as document:
+            self._linger(document)
+            yield document
+
+    async def _prepare(self, file: File, number: int) -> None:
+        """Lay out one page while the workers are warm: the first page pays for the profile."""
+        async with self._open_pdf(file, background=True) as document:
+            await document.ensure([number], background=True)
+
+    def _linger(self, document: PdfDocument) -> None:
+        """Keep a document open a little longer: workers that have loaded its fonts are faster."""
+        if self._library.settings.cache_mode == "none":
+            return
+        ref, superseded = document.ref, asyncio.Event()
+
+        async def hold() -> None:
+            async with self._library.lease(ref):
+                if earlier:
+                    earlier.set()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(superseded.wait(), LINGER_SECONDS)
+
+        earlier = self._lingering.pop(ref, None)
+        self._lingering[ref] = superseded
+        if len(self._lingering) > MAX_LINGERING:
+            self._lingering.pop(next(iter(self._lingering))).set()
+        self._spawn(hold())
+
+
+def failure_of(error: BaseException) -> QuireError:
+    """Word any failure with one document, without the frames that would keep it open."""
+    if isinstance(error, Interruption):
+        return Interruption(error.code, error.message)
+    if isinstance(error, QuireError):
+        if error.code == PdfFault.PASSWORD_REQUIRED:
+            return QuireError(error.code, _NEEDS_PASSWORD)
+        return QuireError(error.code, error.message)
+    if isinstance(error, OSError):
+        return storage_error(error)
+    logging.getLogger("quire").debug("A document could not be searched", exc_info=error)
+    return QuireError("internal_error", "Quire failed on it. Run with --debug to log the cause.")
+
+
+def _lay_out(page: Page, info: PdfInfo) -> LaidOut:
+    if page.extraction_mode == "error":
+        return LaidOut([], failure=QuireError(page.warnings[0].code, page.warnings[0].message))
+    return LaidOut(
+        pieces=page_pieces(page, info.outline),
+        label=page.label,
+        hidden_text="\n".join(it.text for it in page.elements if it.layer == "hidden"),
+    )

@@ -1,0 +1,49 @@
+"""What is asked of a search, and what it has established so far."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import Self
+
+import msgspec
+
+from quire_services.search.folder.intake import Progress
+from quire_services.search.folder.survey import Survey
+from quire_services.search.query import Query
+from quire_services.search.semantic.model import Strategy
+from quire_services.search.shard import Collection
+
+OnProgress = Callable[[float, float | None, str | None], Awaitable[None]]
+
+
+class Request(msgspec.Struct, frozen=True, kw_only=True):
+    query: str
+    path: str | None = None  # None means all roots.
+    count: int = 5
+    strategy: Strategy | None = None  # None means hybrid where semantic search is on.
+    seconds: float = 18.5  # An answer is due in 20.
+    patient: bool = False  # Wait for slow work, even when there are hits without it.
+
+
+class Deadlines(msgspec.Struct, frozen=True):
+    """When each step must be over, so that the later ones have their share of the time."""
+
+    survey: float
+    reading: float
+    indexing: float
+    hits: float
+
+    @classmethod
+    def within(cls, seconds: float) -> Self:
+        now = time.monotonic()
+        return cls(*(now + share * seconds for share in (0.4, 0.65, 0.8, 1)))
+
+
+class Search(msgspec.Struct, kw_only=True):
+    request: Request
+    query: Query
+    deadlines: Deadlines
+    on_progress: OnProgress
+    survey: Survey
+    collection: Collection
+    unfinished: list[Progress]
+    reported: int = -1  # The progress last sent. The protocol wants it to rise.

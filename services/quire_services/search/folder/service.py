@@ -1,0 +1,230 @@
+"""One search, from a path and a query to hits. It answers in time with what is ready."""
+
+import asyncio
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from quire_model.errors import QuireError
+from quire_services.documents import Library
+from quire_services.lanes import Spawn, finished_by
+from quire_services.search.folder.archive import Archive
+from quire_services.search.folder.coverage import Report, report_coverage
+from quire_services.search.folder.hits import Candidate, Gathered, Gatherer
+from quire_services.search.folder.indexer import Indexer
+from quire_services.search.folder.intake import Intake, Progress
+from quire_services.search.folder.meaning import Meanings, Nearness
+from quire_services.search.folder.open_shards import OpenShards
+from quire_services.search.folder.reading import Reader
+from quire_services.search.folder.request import Deadlines, OnProgress, Request, Search
+from quire_services.search.folder.survey import Survey, Surveyor
+from quire_services.search.query import parse_query
+from quire_services.search.ranking import Ranking
+from quire_services.search.semantic.model import SemanticModel, Strategy
+from quire_services.search.shard import Collection
+
+# So few scans are worth waiting for, as asking again would cost the caller more.
+MAX_AWAITED_SCANS = 6
+# In cache mode `none`, how long an unfinished search's work is kept for the next call.
+UNFINISHED_SECONDS = 300
+_PROGRESS_SECONDS = 0.5
+_DAY_SECONDS = 86_400
+
+
+class Answer(msgspec.Struct, frozen=True, kw_only=True):
+    gathered: Gathered
+    report: Report
+    keys: list[str]  # Of the documents searched.
+    strategy: Strategy  # As used.
+    phrases_dropped: bool
+    fallback: str | None  # Why full-text search answered instead.
+
+
+class SearchService:
+    def __init__(self, library: Library, model: SemanticModel, spawn: Spawn) -> None:
+        settings = self._settings = library.settings
+        self._library = library
+        self._spawn = spawn
+        is_persistent = settings.cache_mode == "persistent"
+        self._surveyor = Surveyor(library.policy, settings.max_document_bytes)
+        self._shards = OpenShards(
+            library.scratch, Archive(library.store, settings) if is_persistent else None
+        )
+        self._intake = Intake(self._shards)
+        self._reader = Reader(library, self._intake, spawn)
+        self._indexer = Indexer(self._reader, self._intake, spawn, library.pool.capacity)
+        self._meanings = Meanings(library, self._reader, model, spawn)
+        self._long_surveys: dict[tuple[Path, ...], asyncio.Task[None]] = {}
+        self._housekeeping: asyncio.Task[None] | None = None
+        self._users = 0
+        self._kept_until = 0.0
+
+    async def search(self, request: Request, on_progress: OnProgress) -> Answer:
+        self._users += 1
+        search, is_final = None, False
+        try:
+            search = await self._begin(request, on_progress)
+            answer = await self._answer_in_time(search)
+            is_final = not answer.report.pending and not answer.gathered.unchecked
+            return answer
+        finally:
+            self._users -= 1
+            wanted = search.survey.names if search else {}
+            if self._settings.cache_mode == "none":
+                self._spawn(self._forget_after(0 if is_final or not search else UNFINISHED_SECONDS))
+            elif wanted and (self._housekeeping is None or self._housekeeping.done()):
+                # Not background work, which is cancelled: a command's run must end with it done.
+                self._housekeeping = asyncio.create_task(self._keep_house(wanted))
+
+    async def aclose(self) -> None:
+        with suppress(QuireError, OSError):
+            await self._intake.flush()
+        if self._housekeeping:
+            await self._housekeeping
+
+    async def _begin(self, request: Request, on_progress: OnProgress) -> Search:
+        query, deadlines = parse_query(request.query), Deadlines.within(request.seconds)
+        if not query.words:
+            raise QuireError("empty_query", "The query has no letters or digits. Give some words.")
+        roots = await asyncio.to_thread(self._surveyor.roots_of, request.path)
+        survey, collection = await self._look(roots, deadlines.survey, deadlines.reading)
+        if not survey.finished and tuple(roots) not in self._long_surveys:
+            self._long_surveys[tuple(roots)] = self._spawn(self._index_all(roots))
+        return Search(
+            request=request,
+            query=query,
+            deadlines=deadlines,
+            on_progress=on_progress,
+            survey=survey,
+            collection=collection,
+            unfinished=self._indexer.unfinished(survey.documents, collection),
+        )
+
+    async def _look(
+        self, roots: Sequence[Path], listed_by: float, opened_by: float
+    ) -> tuple[Survey, Collection]:
+        """Find the files, and what is indexed of them already."""
+        abandoned = threading.Event()
+
+        def past(deadline: float) -> Callable[[], bool]:
+            return lambda: abandoned.is_set() or time.monotonic() > deadline
+
+        def look() -> tuple[Survey, Collection]:
+            for span in self._shards.news():
+                if span.version:
+                    self._surveyor.remember(span.version, span.key)
+            survey = self._surveyor.survey(roots, past(listed_by))
+            return survey, self._shards.collect(survey.names, past(opened_by))
+
+        try:
+            return await asyncio.to_thread(look)
+        finally:
+            abandoned.set()
+
+    async def _index_all(self, roots: Sequence[Path]) -> None:
+        """Go on with a folder that is too large even to list within one call."""
+        try:
+            survey, collection = await self._look(roots, math.inf, math.inf)
+            unfinished = self._indexer.unfinished(survey.documents, collection)
+            await self._indexer.read_texts(unfinished, awaited_until=0)
+        finally:
+            del self._long_surveys[tuple(roots)]
+
+    async def _answer_in_time(self, search: Search) -> Answer:
+        unfinished, deadlines = search.unfinished, search.deadlines
+        if not unfinished:
+            return await self._answer(search)
+        texts = self._spawn(self._indexer.read_texts(unfinished, deadlines.reading))
+        scans = self._spawn(self._read_scans_after(texts, unfinished))
+        await self._await(texts, search)
+        waiting = sum(len(progress.scans) for progress in unfinished)
+        if search.request.patient or 0 < waiting <= MAX_AWAITED_SCANS:
+            await self._await(scans, search)
+        await self._catch_up(search)
+        answer = await self._answer(search)
+        if (
+            not answer.gathered.hits
+            and answer.report.pending
+            and time.monotonic() < deadlines.reading
+        ):
+            await self._await(scans, search)
+            await self._catch_up(search)
+            answer = await self._answer(search)
+        return answer
+
+    async def _read_scans_after(self, texts: asyncio.Task[None], documents: list[Progress]) -> None:
+        await asyncio.wait([texts])
+        await self._indexer.read_scans(documents)
+
+    async def _await(self, task: asyncio.Task[None], search: Search) -> None:
+        deadline = search.deadlines.reading
+        while not await finished_by(task, min(deadline, time.monotonic() + _PROGRESS_SECONDS)):
+            if time.monotonic() >= deadline:
+                return
+            done = sum(len(progress.coverage.indexed) for progress in search.unfinished)
+            if done > search.reported:
+                search.reported = done
+                await search.on_progress(done, None, f"{done:,} pages indexed")
+        task.result()
+
+    async def _catch_up(self, search: Search) -> None:
+        flushed = self._spawn(self._intake.flush(search.survey.names))
+        if await finished_by(flushed, search.deadlines.indexing):
+            flushed.result()
+        search.collection = await asyncio.to_thread(
+            self._shards.collect, search.survey.names, lambda: True
+        )
+
+    async def _answer(self, search: Search) -> Answer:
+        survey, collection = search.survey, search.collection
+        error = search.unfinished[0].trouble.error if search.unfinished else None
+        if error and survey.is_one_file and not collection.leaf_count:
+            raise QuireError(error.code, error.message)
+        ranking = await asyncio.to_thread(Ranking, collection, search.query)
+        nearness = await self._meanings.nearness(search, ranking)
+        gatherer = Gatherer(self._reader, self._spawn, survey.copies, collection, ranking)
+        gathered = await gatherer.gather(
+            _candidates(search, ranking, nearness), search.request.count, search.deadlines.hits
+        )
+        return Answer(
+            gathered=gathered,
+            report=report_coverage(survey, collection, search.unfinished, nearness.pending),
+            keys=list(search.survey.names),
+            strategy=nearness.strategy,
+            phrases_dropped=ranking.phrases_dropped,
+            fallback=nearness.fallback,
+        )
+
+    async def _forget_after(self, seconds: float) -> None:
+        self._kept_until = max(self._kept_until, time.monotonic() + seconds)
+        await asyncio.sleep(seconds)
+        if not self._users and (not seconds or time.monotonic() >= self._kept_until):
+            self._meanings.keep_only(())
+            await asyncio.to_thread(self._shards.trim, 0)
+
+    async def _keep_house(self, wanted: dict[str, str]) -> None:
+        settings = self._settings
+        expiry = time.time() - settings.cache_retention_days * _DAY_SECONDS
+        with suppress(QuireError, OSError):  # With a full disk, the shards stay as they are.
+            await asyncio.to_thread(self._shards.tidy, wanted, expiry)
+        if not self._users:
+            self._meanings.keep_only(wanted)
+            await asyncio.to_thread(self._shards.trim, settings.cache_max_bytes, wanted)
+        self._library.sweep_if_due(self._library.store, lease_ended=True)
+
+
+def _candidates(search: Search, ranking: Ranking, nearness: Nearness) -> Iterator[Candidate]:
+    """Yield the pages that the query names, and then the ranked ones."""
+    named = []
+    if search.survey.is_one_file and not ranking.required:
+        [file] = search.survey.documents
+        coverage = search.collection.coverage[file.key]
+        numbers = search.query.named_pages(coverage.leaf_count or 0) if file.format == "pdf" else []
+        named = [(file.key, number) for number in numbers if number in coverage.indexed]
+    yield from (Candidate(name, named=True) for name in named)
+    yield from (it for it in nearness.candidates(ranking) if it.name not in named)

@@ -1,0 +1,72 @@
+"""The ranking of `search-docs` for one document at hand. It blocks, and it stores nothing."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import msgspec
+
+from quire_model.anchors import PagePlace, Place
+from quire_model.office import Entry, Part
+from quire_model.pages import PlainPage
+from quire_services.search.excerpt import Excerpt
+from quire_services.search.pieces import Cutter, stretches
+from quire_services.search.query import parse_query
+from quire_services.search.ranking import Ranking
+from quire_services.search.shard import Leaf, collection_of
+
+PASSAGE_BYTES = 2000
+
+
+class Passage(msgspec.Struct, frozen=True, kw_only=True):
+    place: Place
+    part: int
+    label: str | None  # A PDF page's printed number.
+    headings: tuple[str, ...]
+    text: str
+    entries: tuple[Entry, ...]  # Those that the text is taken from, whole.
+
+
+def rank_pages(pages: Iterable[PlainPage], query: str, limit: int) -> list[int]:
+    """Return the numbers of the pages that are worth laying out, best first."""
+    leaves = sorted((Leaf(page.number, page.text) for page in pages), key=lambda it: it.number)
+    ranking = Ranking(collection_of(leaves), parse_query(query))
+    return [number for _, number in islice(ranking.leaves(), limit)]
+
+
+def rank_passages(
+    parts: Iterable[Part], query: str, limit: int, max_bytes: int = PASSAGE_BYTES
+) -> list[Passage]:
+    """Return the best passages, each of at most `max_bytes`, and at most one for a PDF page."""
+    leaves: list[Leaf] = []
+    homes: list[Part] = []
+    entries: list[Entry] = []
+    cutter = Cutter()
+    for part in parts:
+        entries += part.entries
+        pieces = list(cutter.pieces(part.entries))
+        is_page = pieces and isinstance(pieces[0].place, PagePlace)
+        for stretch in [pieces] if is_page else stretches(pieces):
+            leaves.append(Leaf.of_pieces(len(leaves), stretch))
+            homes.append(part)
+    ranking = Ranking(collection_of(leaves), parse_query(query))
+    excerpts = (
+        (homes[number], Excerpt(leaves[number].pieces, ranking.sought, ranking.required))
+        for _, number in ranking.leaves()
+    )
+    passages = []
+    for part, excerpt in islice((pair for pair in excerpts if pair[1].is_match), limit):
+        place, text = excerpt.passage(max_bytes)
+        used = dict.fromkeys(
+            excerpt.pieces[at].element for at in excerpt.selection.choose(max_bytes)
+        )
+        passages.append(
+            Passage(
+                place=place,
+                part=part.number,
+                label=part.label,
+                headings=excerpt.best.headings,
+                text=text,
+                entries=tuple(entries[element - 1] for element in used),
+            )
+        )
+    return passages

@@ -1,0 +1,106 @@
+"""Office files from snippets of their XML, and their entries as a worker reads them."""
+
+import io
+import zipfile
+
+import msgspec
+import xlsxwriter
+
+from quire_model.elements import Table
+from quire_model.formats import format_of
+from quire_model.jobs import ParseLimits
+from quire_model.office import OfficeResult, ReadOffice
+from quire_worker.assignment import Assignment
+from quire_worker.flow.reader import OfficeReader
+
+OOXML = "http://schemas.openxmlformats.org"
+NAMESPACES = (
+    f'xmlns:w="{OOXML}/wordprocessingml/2006/main" xmlns:m="{OOXML}/officeDocument/2006/math" '
+    f'xmlns:r="{OOXML}/officeDocument/2006/relationships" xmlns:a="{OOXML}/drawingml/2006/main" '
+    f'xmlns:mc="{OOXML}/markup-compatibility/2006" xmlns:c="{OOXML}/drawingml/2006/chart"'
+)
+
+
+def zipped(parts):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def patched(data, old, new):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    assert any(old.encode() in content for content in parts.values())
+    return zipped({n: content.replace(old.encode(), new.encode()) for n, content in parts.items()})
+
+
+def relationships(targets):
+    links = "".join(
+        f'<Relationship Id="{kind}" Target="{target}" '
+        f'Type="{OOXML}/officeDocument/2006/relationships/{kind}"/>'
+        for kind, target in targets.items()
+    )
+    return f'<Relationships xmlns="{OOXML}/package/2006/relationships">{links}</Relationships>'
+
+
+def docx(body, **parts):
+    """Each further part is related under its keyword, which is also the relationship's ID."""
+    main = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
+    default = f'<Default Extension="xml" ContentType="{main}"/>'
+    return zipped(
+        {
+            "[Content_Types].xml": f"<Types>{default}</Types>",
+            "_rels/.rels": relationships({"officeDocument": "word/document.xml"}),
+            "word/_rels/document.xml.rels": relationships({kind: f"{kind}.xml" for kind in parts}),
+            "word/document.xml": f"<w:document {NAMESPACES}><w:body>{body}</w:body></w:document>",
+        }
+        | {f"word/{k}.xml": f"<w:{k} {NAMESPACES}>{xml}</w:{k}>" for k, xml in parts.items()}
+    )
+
+
+def run(text, look=""):
+    return f"<w:r><w:rPr>{look}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+def p(content, properties=""):
+    return f"<w:p><w:pPr>{properties}</w:pPr>{content if '<' in content else run(content)}</w:p>"
+
+
+def heading(text, level=1):
+    return p(text, f'<w:pStyle w:val="Heading{level}"/>')
+
+
+def tc(content, properties=""):
+    blocks = content if "<w:p>" in content else p(content)
+    return f"<w:tc><w:tcPr>{properties}</w:tcPr>{blocks}</w:tc>"
+
+
+def tbl(*rows):
+    cells = ("".join(c if c.startswith("<w:tc>") else tc(c) for c in row) for row in rows)
+    return f"<w:tbl>{''.join(f'<w:tr>{row}</w:tr>' for row in cells)}</w:tbl>"
+
+
+def xlsx(fill, **options):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True, **options}) as book:
+        fill(book, book.add_worksheet("Q3"))
+    return buffer.getvalue()
+
+
+class Read:
+    def __init__(self, folder, name, data, **limits):
+        (folder / name).write_bytes(data)
+        reader = OfficeReader(Assignment(folder / name, limits=ParseLimits(**limits)))
+        frames = [
+            msgspec.msgpack.encode(r) for r in reader.answer(ReadOffice(format=format_of(name)))
+        ]
+        *self.parts, self.info = (msgspec.msgpack.decode(f, type=OfficeResult) for f in frames)
+        self.largest_frame = max(map(len, frames))
+        self.entries = [entry for part in self.parts for entry in part.entries]
+        self.elements = [entry.element for entry in self.entries]
+        self.tables = [e for e in self.elements if isinstance(e, Table) and e.layer == "body"]
+
+    def texts(self, layer="body"):
+        return [element.text for element in self.elements if element.layer == layer]
