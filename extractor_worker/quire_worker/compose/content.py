@@ -79,7 +79,7 @@ class Paragraph(Struct):
         return self.alignment
 
 
-class Code(Struct):
+class CodeBlock(Struct):
     text: str
     depth: int = 0
 
@@ -120,7 +120,7 @@ class Contents(Struct):
     pages: list[int] = field(default_factory=list)  # An estimate for each heading, or none.
 
 
-Block = Paragraph | Code | Grid | Figure | Divider | Spacer | PageBreak | Contents
+Block = Paragraph | CodeBlock | Grid | Figure | Divider | Spacer | PageBreak | Contents
 
 
 class Content(Struct):
@@ -139,7 +139,7 @@ class Content(Struct):
     @property
     def paragraph_count(self) -> int:
         return sum(
-            isinstance(block, Code | Figure)
+            isinstance(block, CodeBlock | Figure)
             or (isinstance(block, Paragraph) and block.role != "title")
             for block in self.blocks
         )
@@ -150,7 +150,7 @@ class Content(Struct):
             match block:
                 case Paragraph():
                     yield from block.inlines
-                case Code():
+                case CodeBlock():
                     yield Run(block.text, code=True)
                 case Figure():
                     yield block.image

@@ -14,7 +14,7 @@ from quire_worker.compose.columns import grid_of
 from quire_worker.compose.content import (
     MAX_LIST_DEPTH,
     Block,
-    Code,
+    CodeBlock,
     Content,
     Contents,
     Divider,
@@ -75,7 +75,7 @@ class BlockReader:
             case "paragraph_open":
                 self._paragraph(next(self._tokens))
             case "fence" | "code_block":
-                self._add(Code(token.content.removesuffix("\n"), len(self._lists)))
+                self._add(CodeBlock(token.content.removesuffix("\n"), len(self._lists)))
             case "hr":
                 self._add(Divider())
             case "table_open":
@@ -175,7 +175,7 @@ class BlockReader:
 def _note_paragraphs(key: str, blocks: Sequence[Block]) -> list[list[Inline]]:
     paragraphs: list[list[Inline]] = []
     for block in blocks:
-        if isinstance(block, Code):
+        if isinstance(block, CodeBlock):
             paragraphs.append([Run(block.text, code=True)])
         elif isinstance(block, Paragraph) and all(isinstance(i, Run) for i in block.inlines):
             item = block.item

@@ -15,7 +15,7 @@ from quire_model.writing import Body, BodyItem, ListEntry, Rows, Scalar
 from quire_worker.compose.columns import grid_of
 from quire_worker.compose.content import (
     Block,
-    Code,
+    CodeBlock,
     Content,
     Divider,
     Figure,
@@ -204,7 +204,7 @@ class _ObjectReader:
             look = badge(entry.color or "BLUE", Run(f"\u00a0{entry.badge}\u00a0"))
             yield Paragraph([look], alignment=_alignment(entry))
         if entry.code_block:
-            yield Code(entry.code_block.content)
+            yield CodeBlock(entry.code_block.content)
         yield from self._list(list_entries(entry))
         if any(entry.table):
             yield self.grid(entry.table)

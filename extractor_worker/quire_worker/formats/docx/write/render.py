@@ -8,7 +8,7 @@ from quire_model.presets import LIST_INDENT, Preset
 from quire_worker.compose.content import (
     CONTENTS_DEPTH,
     Block,
-    Code,
+    CodeBlock,
     Content,
     Contents,
     Divider,
@@ -88,7 +88,7 @@ class Renderer:
         match block:
             case Paragraph():
                 return [self._paragraph(block, self._look(block))]
-            case Code():
+            case CodeBlock():
                 look = self._looks.get("HTML Preformatted")
                 code = Paragraph([Run(block.text)], depth=block.depth)
                 return [self._paragraph(code, look)]
@@ -205,7 +205,7 @@ def _needs_gap(block: Block, following: Block | None) -> bool:
     """Word has no space after a table, and joins neighbouring tables or boxes into one."""
     if isinstance(block, Grid):
         return not (isinstance(following, Paragraph) and following.role == "heading")
-    return isinstance(block, Code) and isinstance(following, Code)
+    return isinstance(block, CodeBlock) and isinstance(following, CodeBlock)
 
 
 def _spacer(points: float) -> Xml:

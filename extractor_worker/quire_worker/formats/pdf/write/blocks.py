@@ -11,7 +11,7 @@ from quire_model.presets import CAPTION_COLOR, LIST_INDENT, QUOTE_INDENT, Preset
 from quire_worker.compose.content import (
     CONTENTS_DEPTH,
     Block,
-    Code,
+    CodeBlock,
     Content,
     Contents,
     Divider,
@@ -81,7 +81,7 @@ class BlockSetter:
                 self._heading(block, following)
             case Paragraph():
                 self._paragraph(block, following)
-            case Code():
+            case CodeBlock():
                 self._code(block)
             case Grid():
                 TableSetter(block, flow, self.typesetter, self._preset).pour()
@@ -166,7 +166,7 @@ class BlockSetter:
     def _indent(self, depth: int) -> float:
         return min((depth + 1) * INDENT_PT, self._area.width / 2) if depth else 0
 
-    def _code(self, block: Code) -> None:
+    def _code(self, block: CodeBlock) -> None:
         flow, look = self.flow, self._preset.code
         left, right = self._area.left + self._indent(block.depth), self._area.right
 
