@@ -10,7 +10,7 @@ from quire_cache.store import Store
 from quire_limits.ownership import others_can_replace_entries, restrict_to_owner, user_namespace
 from quire_limits.paths import real_path
 from quire_limits.settings import Settings
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 # A later layout gets another folder. All but `versions/` can be made again from the documents.
 _LAYOUT = "quire-1"
@@ -34,13 +34,13 @@ def persistent_store(settings: Settings) -> Store:
         is_private = restrict_to_owner(namespace) and not others_can_replace_entries(folder)
     except OSError as error:
         raise QuireError(
-            "unsafe_cache_permissions",
+            Code.UNSAFE_CACHE_PERMISSIONS,
             f"The cache folder cannot be used: {error.strerror}. Choose another with "
             "--cache-directory, or use --cache-mode ephemeral.",
         ) from None
     if not is_private and not settings.allow_shared_cache_root:
         raise QuireError(
-            "unsafe_cache_permissions",
+            Code.UNSAFE_CACHE_PERMISSIONS,
             "Other users could read or replace the cache. Choose a private folder with "
             "--cache-directory, or set QUIRE_ALLOW_SHARED_CACHE_ROOT=1.",
         )

@@ -22,7 +22,7 @@ from quire_cache.eviction import GenerationUsage, evict
 from quire_cache.generation import within_folder
 from quire_limits.files import clear_abandoned, when_free, write_atomically
 from quire_limits.locks import lock, try_lock
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 _LOCK_NAME = "lock"
 _PENDING = ".pending"
@@ -112,7 +112,7 @@ class History:
             write_atomically(pending, _digest(data) + data, private=True)
         except OSError as error:
             raise QuireError(
-                "storage_failed",
+                Code.STORAGE_FAILED,
                 f"The file's present version could not be kept for undo: {error.strerror}. "
                 "Nothing was changed. Make room in the cache folder, or write to a new outputPath.",
             ) from None

@@ -17,8 +17,8 @@ import msgspec
 
 from quire_limits.files import storage_error
 from quire_limits.sandbox import confine
-from quire_limits.wire import HEADER, OUT_OF_MEMORY, UNEXPECTED, Failure, Kind, Order, Start, frame
-from quire_model.errors import QuireError
+from quire_limits.wire import HEADER, Failure, Kind, Order, Start, frame
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import Engine
 from quire_worker.assignment import Assignment
 from quire_worker.handlers import Handler, make_handler
@@ -109,14 +109,14 @@ def _failure(error: Exception) -> Failure:
         message = error.message.encode(errors="replace").decode()
         if len(message) > _MAX_MESSAGE_CHARACTERS:
             message = message[:_MAX_MESSAGE_CHARACTERS] + "…"
-        return Failure(str(error.code), message)
+        return Failure(error.code, message)
     if isinstance(error, MemoryError) or _ALLOCATION_FAILED.search(str(error)):
-        return Failure(OUT_OF_MEMORY)
+        return Failure(Code.SUBPROCESS_MEMORY_LIMIT)
     traceback.print_exception(error)  # Shown only under --debug.
     for number in _SYSTEM_FAULTS:
         if getattr(error, "errno", None) == number or os.strerror(number) in str(error):
             return _failure(storage_error(OSError(number, os.strerror(number))))
-    return Failure(UNEXPECTED)
+    return Failure(None)
 
 
 def _die_after(seconds: int) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from quire_limits.file_attributes import copy_attributes
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 T = TypeVar("T")
 
@@ -103,7 +103,7 @@ def clear_abandoned(folder: Path, older_than: float = ABANDONED_AFTER_SECONDS) -
 def storage_error(error: OSError) -> QuireError:
     """Word a failed read or write without giving away a path."""
     return QuireError(
-        "storage_failed",
+        Code.STORAGE_FAILED,
         f"A file could not be read or written: {error.strerror or 'unknown cause'}. "
         "Check the free space and the folder's permissions, then try again.",
     )

@@ -14,7 +14,7 @@ import httpx2
 import msgspec
 
 from quire_limits.addresses import HTTPS_PORT, is_named, is_public
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 Resolver = Callable[[str, int], Awaitable[Sequence[str]]]
 Sink = Callable[[bytes], object]
@@ -61,7 +61,7 @@ class HttpsClient:
                 return await self._follow(request, url, sink)
         except (TimeoutError, httpx2.TimeoutException):
             raise QuireError(
-                "fetch_timeout",
+                Code.FETCH_TIMEOUT,
                 f"{url.host} did not finish answering in {request.timeout_seconds:g} s. "
                 "Try again later.",
             ) from None
@@ -75,8 +75,10 @@ class HttpsClient:
                 try:
                     response = await self._connect(transport, request, url)
                 except QuireError as error:
-                    if hop and error.code == "url_denied":
-                        raise QuireError("redirect_denied", f"After a redirect: {error}") from None
+                    if hop and error.code == Code.URL_DENIED:
+                        raise QuireError(
+                            Code.REDIRECT_DENIED, f"After a redirect: {error}"
+                        ) from None
                     raise
                 if response.status_code not in _REDIRECTS:
                     return await _read(response, request, url.host, sink)
@@ -85,7 +87,7 @@ class HttpsClient:
             except (QuireError, KeyError, httpx2.InvalidURL):
                 break
         raise QuireError(
-            "redirect_denied",
+            Code.REDIRECT_DENIED,
             "The server redirects too often, or to where it may not. Use the final https address.",
         )
 
@@ -99,7 +101,7 @@ class HttpsClient:
             addresses = []
         if not is_named(host, port, self._allow_hosts) and not all(map(is_public, addresses)):
             raise QuireError(
-                "url_denied",
+                Code.URL_DENIED,
                 f"{host} is not a public address. To trust it, start with --allow-host {host}.",
             )
         headers = {
@@ -132,20 +134,26 @@ def checked_url(text: str) -> httpx2.URL:
         url = httpx2.URL(text.strip())
         has_host = bool(url.host) and 0 < (url.port or HTTPS_PORT) < 2**16
     except (httpx2.InvalidURL, UnicodeError):
-        raise QuireError("invalid_source", "The URL is malformed. Check its spelling.") from None
+        raise QuireError(Code.INVALID_SOURCE, "The URL is malformed. Check its spelling.") from None
     if url.scheme != "https":
-        raise QuireError("url_denied", "Only https URLs are allowed.")
+        raise QuireError(Code.URL_DENIED, "Only https URLs are allowed.")
     if url.userinfo:
-        raise QuireError("url_denied", "A URL may not hold a user name or password. Remove them.")
+        raise QuireError(
+            Code.URL_DENIED, "A URL may not hold a user name or password. Remove them."
+        )
     if not has_host:
-        raise QuireError("invalid_source", "The URL has no valid host or port. Check its spelling.")
+        raise QuireError(
+            Code.INVALID_SOURCE, "The URL has no valid host or port. Check its spelling."
+        )
     return url
 
 
 def _checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if not (value.isascii() and value.isprintable()):
-            raise QuireError("invalid_source", f"The {name} header must be one line of ASCII text.")
+            raise QuireError(
+                Code.INVALID_SOURCE, f"The {name} header must be one line of ASCII text."
+            )
     return {name: value.strip() for name, value in headers.items()}
 
 
@@ -153,7 +161,7 @@ async def _read(
     response: httpx2.Response, request: Request, host: str, sink: Sink | None
 ) -> Response:
     too_large = QuireError(
-        "document_too_large",
+        Code.DOCUMENT_TOO_LARGE,
         f"The response is larger than {request.max_bytes:,} bytes. Raise {request.limit_name}.",
     )
     if response.is_success:
@@ -182,4 +190,6 @@ def _cause_of(error: Exception) -> str:
 
 
 def _failed(host: str, cause: str) -> QuireError:
-    return QuireError("fetch_failed", f"{host} could not be reached: {cause}. Check the address.")
+    return QuireError(
+        Code.FETCH_FAILED, f"{host} could not be reached: {cause}. Check the address."
+    )

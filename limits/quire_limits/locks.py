@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import Self
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 DEFAULT_WAIT_SECONDS = 10.0
 _POLL_SECONDS = 0.002
@@ -100,7 +100,7 @@ def lock(
     *,
     shared: bool = False,
     private: bool = True,
-    busy_code: str = "cache_locked",
+    busy_code: Code = Code.CACHE_LOCKED,
     wait_seconds: float = DEFAULT_WAIT_SECONDS,
 ) -> FileLock:
     """Wait for the lock on `path`. This blocks, so the front calls it in a thread."""

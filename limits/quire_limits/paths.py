@@ -16,7 +16,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 from quire_limits.path_rules import composed, folded, forbidden_form, is_unc, lies_in
 from quire_model.anchors import escaped_path, quotable_path
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 _MAX_RESOLUTIONS = 8
 _NON_ASCII_ESCAPES = re.compile("(?:%[89a-f][0-9a-f])+", re.IGNORECASE)
@@ -85,7 +85,7 @@ class PathPolicy:
             raise _not_found() from None
         except OSError as error:
             raise QuireError(
-                "path_denied",
+                Code.PATH_DENIED,
                 f"The file cannot be opened: {error.strerror}. Check its permissions, and close "
                 "any program that has locked it.",
             ) from None
@@ -160,7 +160,7 @@ class PathPolicy:
         if text[:5].lower() == "file:":
             text = _path_of_uri(text)
         if not text.strip():
-            raise QuireError("invalid_source", "The path is empty. Name a file or a folder.")
+            raise QuireError(Code.INVALID_SOURCE, "The path is empty. Name a file or a folder.")
         # Before any look at the disk: merely resolving a UNC path sends the user's credentials.
         if reason := self._forbidden_form(Path(text)):
             raise _denied(reason)
@@ -203,7 +203,7 @@ def surely_lies_in(real: Path, root: Path) -> bool:
 
 def too_large(max_bytes: int, limit_name: str) -> QuireError:
     return QuireError(
-        "document_too_large",
+        Code.DOCUMENT_TOO_LARGE,
         f"The file is larger than {max_bytes:,} bytes. Split it, or raise {limit_name}.",
     )
 
@@ -253,7 +253,7 @@ def _path_of_uri(uri: str) -> str:
         path = _NON_ASCII_ESCAPES.sub(lambda it: os.fsdecode(unquote_to_bytes(it[0])), parts.path)
         return url2pathname(host + path)
     except (ValueError, OSError):
-        raise QuireError("invalid_source", "The file: URI is malformed. Pass a path.") from None
+        raise QuireError(Code.INVALID_SOURCE, "The file: URI is malformed. Pass a path.") from None
 
 
 def _location_of(stream: BinaryIO) -> Path:
@@ -274,11 +274,11 @@ def _location_of(stream: BinaryIO) -> Path:
 
 
 def _denied(reason: str) -> QuireError:
-    return QuireError("path_denied", f"The path is refused: {reason}.")
+    return QuireError(Code.PATH_DENIED, f"The path is refused: {reason}.")
 
 
 def _not_found() -> QuireError:
     return QuireError(
-        "source_not_found",
+        Code.SOURCE_NOT_FOUND,
         "There is no such file. Check the spelling; a relative path starts at an allowed folder.",
     )

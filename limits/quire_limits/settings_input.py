@@ -8,7 +8,7 @@ import msgspec
 
 from quire_limits.paths import PathPolicy
 from quire_limits.settings import Settings, Texts
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 PREFIXES = ("QUIRE_", "PDF_DECOMPILER_")
 
@@ -81,7 +81,7 @@ def path_policy(settings: Settings) -> PathPolicy:
     )
     if settings.project_root and not policy.allows(policy.project_root):
         raise QuireError(
-            "invalid_setting", "--project-root must lie in an allowed folder: add --allow-root."
+            Code.INVALID_SETTING, "--project-root must lie in an allowed folder: add --allow-root."
         )
     return policy
 
@@ -98,5 +98,5 @@ def _checked(setting: Setting, origin: str, given: object) -> Any:
     except msgspec.DecodeError as error:
         hint = ' Use a JSON list, such as ["C:/Documents"].' if origin.endswith("_JSON") else ""
         hint += f" Choose from: {', '.join(setting.choices)}." if setting.choices else ""
-        raise QuireError("invalid_setting", f"{origin} is not valid: {error}.{hint}") from None
+        raise QuireError(Code.INVALID_SETTING, f"{origin} is not valid: {error}.{hint}") from None
     return value

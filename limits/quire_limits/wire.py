@@ -14,14 +14,11 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from quire_model.errors import Code
 from quire_model.jobs import ParseLimits
 
 HEADER = struct.Struct("!BI")
 MAX_OUTPUT_BYTES = 256 * 2**20  # For all the frames that answer one job.
-
-# Failures after which a worker is not used again.
-OUT_OF_MEMORY = "subprocess_memory_limit"
-UNEXPECTED = "unexpected"
 
 
 class Kind(IntEnum):
@@ -60,7 +57,7 @@ class Order(msgspec.Struct):
 
 
 class Failure(msgspec.Struct):
-    code: Annotated[str, Meta(pattern=r"^[A-Za-z_]{1,64}$")]
+    code: Code | None  # None for a failure that the worker did not expect.
     message: Annotated[str, Meta(max_length=4000)] = ""
 
 

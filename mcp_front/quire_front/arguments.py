@@ -8,12 +8,11 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.names import unknown_name
 
 T = TypeVar("T")
 
-INVALID_ARGUMENTS = "invalid_arguments"
 _UNDONE = "Nothing was changed."
 _LISTS = (inspect.ListType, inspect.VarTupleType, inspect.TupleType, inspect.SetType)
 _OBJECTS = (inspect.StructType, inspect.DictType)
@@ -32,11 +31,11 @@ def parse_arguments(given: Mapping[str, Any], expected: type[T], within: str | N
         cause = str(error).replace("`$.", f"`{within or ''}")
     except RecursionError:
         cause = "A value is nested too deeply"
-    raise QuireError(INVALID_ARGUMENTS, f"{cause}. Correct the argument and call again.")
+    raise QuireError(Code.INVALID_ARGUMENTS, f"{cause}. Correct the argument and call again.")
 
 
 def unknown_argument(name: str, known: Collection[str], within: str = "") -> QuireError:
-    return QuireError(INVALID_ARGUMENTS, f"{unknown_name(name, known, within)}. {_UNDONE}")
+    return QuireError(Code.INVALID_ARGUMENTS, f"{unknown_name(name, known, within)}. {_UNDONE}")
 
 
 def given_names(arguments: msgspec.Struct) -> set[str]:
@@ -52,7 +51,7 @@ def refuse_unused(given: Collection[str], used: Collection[str], action: str) ->
     """Whoever passes an argument that the action does not use expects it to do something else."""
     if unused := sorted(set(given) - set(used)):
         raise QuireError(
-            INVALID_ARGUMENTS,
+            Code.INVALID_ARGUMENTS,
             f"{action} does not use {', '.join(f'`{name}`' for name in unused)}. "
             f"It takes {', '.join(used) or 'no text and no target'}. {_UNDONE}",
         )

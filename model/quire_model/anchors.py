@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Meta
 
 from quire_model.elements import Ordinal
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.formats import Format, format_of
 
 MAX_ANCHOR_CHARS = 4096
@@ -230,4 +230,4 @@ def _escaped(text: str) -> str:
 
 
 def _invalid(message: str) -> QuireError:
-    return QuireError("invalid_anchor", message)
+    return QuireError(Code.INVALID_ANCHOR, message)

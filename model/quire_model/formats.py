@@ -3,7 +3,7 @@
 from pathlib import PurePath
 from typing import Literal
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 OfficeFormat = Literal["docx", "xlsx", "xls", "markdown", "text"]
 Format = Literal["pdf"] | OfficeFormat
@@ -28,7 +28,7 @@ def require_format(name: str | PurePath) -> Format:
     if found := format_of(name):
         return found
     raise QuireError(
-        "unsupported_format",
+        Code.UNSUPPORTED_FORMAT,
         f'"{PurePath(name).name}" is not of a type that can be read. Save it as PDF, DOCX, XLSX, '
         "XLS, Markdown (.md) or text (.txt), or give it the extension of what it holds.",
     )

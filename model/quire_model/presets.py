@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 FontSize = Annotated[float, Meta(ge=1, le=400)]
 Twips = Annotated[int, Meta(ge=0, le=31_680)]  # Word's largest measure is 22 inches.
@@ -60,7 +60,7 @@ def color_of(value: str) -> str:
     if named := NAMED_COLORS.get("GRAY_500" if spelled == "GRAY" else spelled):
         return named
     raise QuireError(
-        "INVALID_COLOR",
+        Code.INVALID_COLOR,
         f"{value[:40]!r} is not a colour. Give hex digits such as 2563EB, or one of "
         f"{', '.join(NAMED_COLORS)}.",
     )

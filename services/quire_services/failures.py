@@ -3,7 +3,7 @@
 import logging
 
 from quire_limits.files import storage_error
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 log = logging.getLogger("quire")
 
@@ -17,6 +17,6 @@ def as_quire_error(error: BaseException) -> QuireError:
     if isinstance(error, OSError) and error.strerror:
         return storage_error(error)
     return QuireError(
-        "internal_error",
+        Code.INTERNAL_ERROR,
         f"Quire failed unexpectedly ({type(error).__name__}). Use --debug to log the cause.",
     )

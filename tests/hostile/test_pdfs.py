@@ -10,7 +10,7 @@ from PIL import Image
 
 import fixtures
 from fixtures.parts import BIRDS, TIDES, WINDS
-from quire_model.errors import PdfFault
+from quire_model.errors import Code
 from quire_model.jobs import ExtractPages, ReadPlainText
 from tests.hostile import files
 from tests.support.driver import code_of, driving, reference_of
@@ -143,7 +143,7 @@ def test_each_page_of_a_cyclic_tree_is_read_or_named(patient):
 
     assert text.count(TIDES) == 1
     assert BIRDS in text or 3 in lost_pages(text)
-    assert set(lost_pages(text).values()) <= set(PdfFault)
+    assert set(lost_pages(text).values()) <= set(Code)
 
 
 def test_one_page_of_20000_is_read_without_the_others(tmp_path):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.presets import Alignment
 from quire_model.writing import MAX_TABLE_CELLS
 from quire_worker.compose.content import Grid, Image, Inline, plain_text
@@ -29,7 +29,7 @@ def grid_of(
     width = max(map(len, rows))
     if width > MAX_COLUMNS or width * len(rows) > MAX_TABLE_CELLS:
         raise QuireError(
-            "INVALID_TABLE",
+            Code.INVALID_TABLE,
             f"A table of {len(rows):,} rows and {width:,} columns is too large: the limits are "
             f"{MAX_COLUMNS} columns and {MAX_TABLE_CELLS:,} cells. Split it, or use create-excel.",
         )

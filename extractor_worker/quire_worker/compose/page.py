@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.writing import PAGE_TWIPS, PageSetup
 
 TWIPS_PER_POINT = 20
@@ -39,7 +39,7 @@ class Sheet(Struct, frozen=True):
         sheet = replace(self, width=width, height=height, **margins)
         if margins and min(sheet.text_width, sheet.text_height) < SMALLEST_TEXT_AREA:
             raise QuireError(
-                "invalid_arguments",
+                Code.INVALID_ARGUMENTS,
                 "The margins leave under two inches for the text. They are in twips: 1440 an inch.",
             )
         return sheet

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_worker.compose.content import Image
 
 MAX_PIXELS = 80_000_000
@@ -42,11 +42,11 @@ def _load(path: str, data: bytes) -> Picture:
         image.load()
     except Pillow.DecompressionBombError:
         raise QuireError(
-            "INVALID_IMAGE", f"{path} has over {MAX_PIXELS:,} pixels. Scale it down."
+            Code.INVALID_IMAGE, f"{path} has over {MAX_PIXELS:,} pixels. Scale it down."
         ) from None
     except (OSError, ValueError, SyntaxError):
         raise QuireError(
-            "INVALID_IMAGE",
+            Code.INVALID_IMAGE,
             f"{path} is damaged, or is not a {', '.join(_FORMATS)} picture. Export it as PNG.",
         ) from None
     dpi = max(SCREEN_DPI, float(image.info.get("dpi", (0,))[0]))

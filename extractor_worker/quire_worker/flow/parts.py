@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from quire_model.anchors import BlockPlace, SheetPlace
 from quire_model.elements import Annotation, Block, Cell, Element, Figure, Mark, Table
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.office import (
     CHANGE_SUBTYPES,
     Entry,
@@ -50,7 +50,7 @@ def pack(entries: Iterable[Entry], findings: Findings, max_chars: int) -> Iterat
             # A small file can name one long string a million times.
             if total_chars > max_chars:
                 raise QuireError(
-                    "OFFICE_TOO_LARGE",
+                    Code.OFFICE_TOO_LARGE,
                     f"The text expands to more than {max_chars:,} characters. If you trust the "
                     "file, raise QUIRE_MAX_DECOMPRESSED_BYTES.",
                 )

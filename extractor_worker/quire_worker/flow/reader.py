@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib import import_module
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.formats import OfficeFormat
 from quire_model.office import Entry, OfficeResult, ReadOffice
 from quire_worker.assignment import Assignment
@@ -47,7 +47,7 @@ class OfficeReader:
 
             if data.startswith(_DOCUMENT_SIGNATURES):
                 raise QuireError(
-                    "OFFICE_WRONG_TYPE",
+                    Code.OFFICE_WRONG_TYPE,
                     "The file is not text, but a PDF or an Office file. Correct its extension.",
                 )
             return read_text(data, findings, markdown=kind == "markdown")
@@ -77,12 +77,12 @@ def _require_kind(package: Package, expected: str) -> None:
     content_type = package.content_type(package.main_part) or ""
     if package.main_part.endswith(".bin"):
         raise QuireError(
-            "OFFICE_WRONG_TYPE", "The file is a binary workbook (.xlsb). Save it as .xlsx."
+            Code.OFFICE_WRONG_TYPE, "The file is a binary workbook (.xlsb). Save it as .xlsx."
         )
     for kind, signs in _PACKAGE_TYPES.items():
         if kind != expected and any(sign in content_type for sign in signs):
             remedy = "Export it as a PDF." if kind == "pptx" else f"Rename it to end in .{kind}."
             raise QuireError(
-                "OFFICE_WRONG_TYPE",
+                Code.OFFICE_WRONG_TYPE,
                 f"The file is {_PACKAGE_NAMES[kind]}, not {_PACKAGE_NAMES[expected]}. {remedy}",
             )

@@ -11,7 +11,7 @@ from itertools import groupby
 from PIL import Image
 
 from quire_limits.worker_environment import tesseract_program
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box, enclose
 from quire_worker.ocr.results import Phrase, mean_confidence
 
@@ -87,6 +87,6 @@ def _run(*arguments: str, stdin: bytes = b"") -> str:
         if getattr(error, "returncode", 0) in _KILLED:
             sys.exit(1)  # As if this worker had been killed, so that no lesser reading is kept.
         raise QuireError(
-            "ocr_unavailable", "Tesseract failed to run. Check it with `quire doctor`."
+            Code.OCR_UNAVAILABLE, "Tesseract failed to run. Check it with `quire doctor`."
         ) from None
     return done.stdout.decode("utf-8", errors="replace")

@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import ParseLimits
 
 Xml = etree._Element
@@ -70,7 +70,7 @@ def is_true(flag: str | None) -> bool:
 
 def damaged(cause: str) -> QuireError:
     return QuireError(
-        "OFFICE_DAMAGED", f"The file is damaged: {cause}. Save it again from Word or Excel."
+        Code.OFFICE_DAMAGED, f"The file is damaged: {cause}. Save it again from Word or Excel."
     )
 
 
@@ -86,7 +86,7 @@ class Package:
         self._edited: set[str] = set()
         if CONTENT_TYPES not in self:
             raise QuireError(
-                "NOT_AN_OFFICE_FILE",
+                Code.NOT_AN_OFFICE_FILE,
                 "The file is a zip archive but no Word or Excel file. If it comes from "
                 "LibreOffice, Pages or Numbers, export it as .docx or .xlsx.",
             )
@@ -313,7 +313,7 @@ def _open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise _encrypted()
         raise QuireError(
-            "OFFICE_OLD_FORMAT",
+            Code.OFFICE_OLD_FORMAT,
             "The file is in the binary format of Office 97-2003 (.doc or .xls). Save it as "
             ".docx or .xlsx in Word, Excel or LibreOffice.",
         )
@@ -323,7 +323,7 @@ def _open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
         if data.startswith(b"PK"):
             raise damaged("it is cut short, or its zip directory is broken") from None
         raise QuireError(
-            "NOT_AN_OFFICE_FILE",
+            Code.NOT_AN_OFFICE_FILE,
             f"The file is {_describe(data)}, not a Word or Excel file. Correct its extension, "
             "or save it as .docx or .xlsx.",
         ) from None
@@ -334,11 +334,11 @@ def _open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
     if any(member.compress_type not in methods or member.header_offset < 0 for member in members):
         raise damaged("it is packed in a way that Office does not read")
     if len(members) > MAX_PARTS:
-        raise QuireError("OFFICE_TOO_LARGE", f"The file has over {MAX_PARTS:,} parts. Split it.")
+        raise QuireError(Code.OFFICE_TOO_LARGE, f"The file has over {MAX_PARTS:,} parts. Split it.")
     # zipfile never returns more than a member's declared size, so this sum is a true bound.
     if sum(member.file_size for member in members) > max_bytes:
         raise QuireError(
-            "OFFICE_TOO_LARGE",
+            Code.OFFICE_TOO_LARGE,
             f"The file expands to more than {max_bytes:,} bytes. If you trust it, raise "
             "QUIRE_MAX_DECOMPRESSED_BYTES.",
         )
@@ -347,7 +347,7 @@ def _open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
 
 def _encrypted() -> QuireError:
     return QuireError(
-        "OFFICE_ENCRYPTED",
+        Code.OFFICE_ENCRYPTED,
         "The file is encrypted with a password or a rights label. Save an unprotected copy "
         "from Word or Excel.",
     )

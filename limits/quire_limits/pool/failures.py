@@ -1,23 +1,23 @@
 """The front's own words for what went wrong in a worker."""
 
-from quire_limits.wire import OUT_OF_MEMORY, UNEXPECTED, Failure
+from quire_limits.wire import Failure
 from quire_model import jobs
-from quire_model.errors import PDF_MESSAGES, PdfFault, QuireError, pdf_error
+from quire_model.errors import PDF_MESSAGES, Code, QuireError, pdf_error
 from quire_model.jobs import Job, RenderPage
 
 # Codes that tell of the machine or the moment, wherever they are raised.
 _PASSING_CODES = frozenset(
     (
-        "cache_generation_missing",
-        "cache_locked",
-        "corrupt_generation",
-        "internal_error",
-        "ocr_unavailable",
-        "path_denied",
-        "source_changed",
-        "source_not_found",
-        "storage_failed",
-        "worker_unavailable",
+        Code.CACHE_GENERATION_MISSING,
+        Code.CACHE_LOCKED,
+        Code.CORRUPT_GENERATION,
+        Code.INTERNAL_ERROR,
+        Code.OCR_UNAVAILABLE,
+        Code.PATH_DENIED,
+        Code.SOURCE_CHANGED,
+        Code.SOURCE_NOT_FOUND,
+        Code.STORAGE_FAILED,
+        Code.WORKER_UNAVAILABLE,
     )
 )
 
@@ -33,9 +33,9 @@ def is_passing(error: QuireError) -> bool:
 
 def timed_out(job: Job) -> QuireError:
     if _parses_pdf(job):
-        return pdf_error(PdfFault.PARSER_TIMEOUT)
+        return pdf_error(Code.PDF_PARSER_TIMEOUT)
     return QuireError(
-        "subprocess_timeout",
+        Code.SUBPROCESS_TIMEOUT,
         "The work took too long and was stopped. If you trust the file, raise "
         "QUIRE_SLOW_PAGE_TIMEOUT_MS.",
     )
@@ -43,10 +43,10 @@ def timed_out(job: Job) -> QuireError:
 
 def crashed(job: Job) -> QuireError:
     if _parses_pdf(job):
-        return pdf_error(PdfFault.PARSER_CRASH)
+        return pdf_error(Code.PDF_PARSER_CRASH)
     if isinstance(job, RenderPage):
         return _render_failed()
-    return QuireError("worker_crashed", "The worker crashed. Try again, or save the file anew.")
+    return QuireError(Code.WORKER_CRASHED, "The worker crashed. Try again, or save the file anew.")
 
 
 def stalled(job: Job) -> Interruption:
@@ -65,31 +65,29 @@ def killed(job: Job) -> Interruption:
 
 def out_of_memory() -> QuireError:
     return QuireError(
-        OUT_OF_MEMORY,
+        Code.SUBPROCESS_MEMORY_LIMIT,
         "The work needed more memory than a worker may use. If you trust the file, raise "
         "QUIRE_SUBPROCESS_MEMORY_BYTES.",
     )
 
 
 def cannot_start() -> QuireError:
-    return QuireError("worker_unavailable", "No worker could be started. Run `quire doctor`.")
+    return QuireError(Code.WORKER_UNAVAILABLE, "No worker could be started. Run `quire doctor`.")
 
 
 def reported(job: Job, failure: Failure) -> QuireError:
     if failure.code in PDF_MESSAGES:
-        return pdf_error(PdfFault(failure.code))
-    if failure.code == OUT_OF_MEMORY:
+        return pdf_error(failure.code)
+    if failure.code == Code.SUBPROCESS_MEMORY_LIMIT:
         return out_of_memory()
-    if failure.code.startswith(("PDF_", "MARKDOWN_")):  # Both sets are closed.
-        return crashed(job)
-    if failure.code != UNEXPECTED:
+    if failure.code:
         return QuireError(failure.code, failure.message)
     if _parses_pdf(job):
-        return pdf_error(PdfFault.MALFORMED_UNKNOWN)
+        return pdf_error(Code.PDF_MALFORMED_UNKNOWN)
     if isinstance(job, RenderPage):
         return _render_failed()
     return QuireError(
-        "malformed_document",
+        Code.MALFORMED_DOCUMENT,
         "The document could not be processed. Open it in its own program and save it again; "
         "--debug logs the cause.",
     )
@@ -100,4 +98,6 @@ def _parses_pdf(job: Job) -> bool:
 
 
 def _render_failed() -> QuireError:
-    return QuireError("render_failed", "The page could not be drawn. Try a smaller size or a crop.")
+    return QuireError(
+        Code.RENDER_FAILED, "The page could not be drawn. Try a smaller size or a crop."
+    )

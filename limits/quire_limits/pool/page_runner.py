@@ -11,7 +11,7 @@ from quire_limits.pool import failures
 from quire_limits.pool.frames import BrokenWorker
 from quire_limits.pool.pool import WorkerPool
 from quire_limits.pool.worker import Subject
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import Job
 from quire_model.pages import Page, PlainPage
 
@@ -23,7 +23,7 @@ MAX_BATCH_PAGES = 24
 
 class PageFailure(msgspec.Struct, frozen=True):
     number: int
-    code: str
+    code: Code
     message: str
     is_interruption: bool = False
 

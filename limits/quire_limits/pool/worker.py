@@ -18,7 +18,6 @@ from quire_limits.scratch import remove_tree
 from quire_limits.settings import Settings
 from quire_limits.wire import (
     MAX_OUTPUT_BYTES,
-    OUT_OF_MEMORY,
     Failure,
     Kind,
     Order,
@@ -26,7 +25,7 @@ from quire_limits.wire import (
     Start,
     frame,
 )
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import Engine, Job
 
 _POLL_SECONDS = 0.2
@@ -105,7 +104,9 @@ class Worker:
         if failure:
             error = failures.reported(job, failure)
             # One that failed in a way that it did not expect, or may not name, is not sound.
-            self.is_reusable = not was_killed and error.code == failure.code != OUT_OF_MEMORY
+            self.is_reusable = (
+                not was_killed and error.code == failure.code != Code.SUBPROCESS_MEMORY_LIMIT
+            )
             raise error
         self.is_reusable = not was_killed
 

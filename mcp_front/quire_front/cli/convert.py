@@ -14,7 +14,7 @@ from quire_front.stopping import run_until_stopped
 from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.conversion.batch import Batch, Converter, Report
 from quire_services.conversion.document import Order, Outcome, convert_document
 from quire_services.conversion.plan import assign_outputs, find_sources
@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, settings: Settings) -> int:
     if arguments.out is None and (len(arguments.paths) > 1 or Path(arguments.paths[0]).is_dir()):
-        raise QuireError("invalid_arguments", "Several files need --out DIR.")
+        raise QuireError(Code.INVALID_ARGUMENTS, "Several files need --out DIR.")
     settings = allowing(settings, *arguments.paths).replace(cache_mode="none")
     report = run_until_stopped(_convert(arguments, settings))
     _print(report, with_totals=arguments.out is not None)
@@ -60,7 +60,7 @@ async def _convert(arguments: Namespace, settings: Settings) -> Report:
                 batch.report.record_listing(listing)
                 if not listing.sources:
                     _print(batch.report, with_totals=False)
-                    raise QuireError("source_not_found", "Found no PDF, DOCX, XLSX or XLS file.")
+                    raise QuireError(Code.SOURCE_NOT_FOUND, "Found no PDF, DOCX, XLSX or XLS file.")
                 tasks = assign_outputs(
                     listing.sources, arguments.out, f".{order.format}", batch.journal.latest
                 )

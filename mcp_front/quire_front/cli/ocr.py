@@ -9,7 +9,7 @@ from quire_limits.files import create_atomically, write_atomically
 from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import MakeSearchable, SearchablePdf
 from quire_services.runtime import running_services
 
@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, settings: Settings) -> int:
     taken = QuireError(
-        "output_exists", f"{arguments.output} exists. Choose another name, or pass --overwrite."
+        Code.OUTPUT_EXISTS, f"{arguments.output} exists. Choose another name, or pass --overwrite."
     )
     if arguments.output.exists() and not arguments.overwrite:
         raise taken

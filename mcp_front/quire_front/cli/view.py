@@ -14,7 +14,7 @@ from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.elements import Block, Element, Link, type_of
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import Outline, Picture, RenderPage
 from quire_model.pages import Page
 from quire_services.runtime import running_services
@@ -37,9 +37,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, settings: Settings) -> int:
     out = arguments.out or Path(f"{arguments.file.stem}-p{arguments.page}.png")
     if out.suffix.lower() != ".png":
-        raise QuireError("invalid_arguments", "--out must name a .png file.")
+        raise QuireError(Code.INVALID_ARGUMENTS, "--out must name a .png file.")
     if arguments.size not in _SIZES:
-        raise QuireError("invalid_arguments", f"--size must be from {_SIZES[0]} to {_SIZES[-1]}.")
+        raise QuireError(
+            Code.INVALID_ARGUMENTS, f"--size must be from {_SIZES[0]} to {_SIZES[-1]}."
+        )
     settings = allowing(settings, arguments.file).replace(cache_mode="none")
     source = real_path(arguments.file)
     picture = _stamped(run_until_stopped(_draw(arguments, settings)).data, source)
@@ -47,7 +49,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
         write_atomically(out, picture)
     elif not create_atomically(out, picture):
         raise QuireError(
-            "output_exists",
+            Code.OUTPUT_EXISTS,
             f"{out} was edited or not drawn from this file. Choose another --out, or pass "
             "--overwrite.",
         )
@@ -77,7 +79,7 @@ async def _draw(arguments: Namespace, settings: Settings) -> Picture:
             if arguments.boxes:
                 (page,) = await document.pages([arguments.page])
                 if page.content_class == "error":
-                    raise QuireError(page.warnings[0].code, page.warnings[0].message)
+                    raise QuireError(Code.PAGE_EXTRACTION_FAILED, page.warnings[0].message)
                 outlines = tuple(_outlines(page))
             job = RenderPage(page=arguments.page, max_dimension=arguments.size, outlines=outlines)
             return await document.render(job)

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from quire_front.tool import Arguments
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box
 from quire_model.identity import Ref
 
@@ -91,7 +91,7 @@ def pages_in(asked: Iterable[int | Interval], page_count: int) -> list[int]:
         if isinstance(item, int) and item not in range(1, page_count + 1):
             raise _no_such_page(page_count)
         if end is not None and start > end:
-            raise QuireError("invalid_page_range", f"The range {start}-{end} runs backwards.")
+            raise QuireError(Code.INVALID_PAGE_RANGE, f"The range {start}-{end} runs backwards.")
         while (start := taken.find(0, start, (end or page_count) + 1)) > 0:
             taken[start] = True
             pages.append(start)
@@ -101,4 +101,4 @@ def pages_in(asked: Iterable[int | Interval], page_count: int) -> list[int]:
 
 
 def _no_such_page(page_count: int) -> QuireError:
-    return QuireError("page_unavailable", f"There is no such page: ask for 1 to {page_count}.")
+    return QuireError(Code.PAGE_UNAVAILABLE, f"There is no such page: ask for 1 to {page_count}.")

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives import hashes, hmac
 
 from quire_cache.keys import Key, current_keys
 from quire_front.tool import Call
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ class Cursors(msgspec.Struct, frozen=True):
         cursor = f"{body}.{_encode(_signer(key.secret, body).finalize())}"
         if len(cursor) > MAX_CURSOR_CHARACTERS:
             raise QuireError(
-                "cursor_too_large", "The cursor would be too long. Ask for fewer pages."
+                Code.CURSOR_TOO_LARGE, "The cursor would be too long. Ask for fewer pages."
             )
         return cursor
 
@@ -82,17 +82,19 @@ class Cursors(msgspec.Struct, frozen=True):
 
     def _authenticate(self, cursor: str) -> tuple[_Payload, bytes]:
         if len(cursor) > MAX_CURSOR_CHARACTERS:
-            raise QuireError("cursor_too_large", f"That is too long for a cursor. {_START_AGAIN}")
+            raise QuireError(
+                Code.CURSOR_TOO_LARGE, f"That is too long for a cursor. {_START_AGAIN}"
+            )
         body, _, signature = cursor.partition(".")
         try:
             payload = msgspec.json.decode(_decode(body), type=_Payload)
             key = next(key for key in self.keys if key.id == payload.kid)
             if key.secret is None:
-                raise QuireError("retired_cursor_key", f"Its key was retired. {_START_AGAIN}")
+                raise QuireError(Code.RETIRED_CURSOR_KEY, f"Its key was retired. {_START_AGAIN}")
             _signer(key.secret, body).verify(_decode(signature))
         except (ValueError, msgspec.DecodeError, RecursionError, StopIteration, InvalidSignature):
             raise QuireError(
-                "invalid_cursor", "The cursor is damaged. Pass nextCursor exactly as it came."
+                Code.INVALID_CURSOR, "The cursor is damaged. Pass nextCursor exactly as it came."
             ) from None
         return payload, key.secret
 
@@ -104,12 +106,13 @@ async def cursors_for(call: Call, ref: Ref) -> Cursors:
 
 
 def stale_cursor(cause: str) -> QuireError:
-    return QuireError("stale_cursor", f"The cursor {cause}. {_START_AGAIN}")
+    return QuireError(Code.STALE_CURSOR, f"The cursor {cause}. {_START_AGAIN}")
 
 
 def changed_arguments() -> QuireError:
     return QuireError(
-        "changed_cursor_arguments", "The arguments differ from the cursor's. Repeat them unchanged."
+        Code.CHANGED_CURSOR_ARGUMENTS,
+        "The arguments differ from the cursor's. Repeat them unchanged.",
     )
 
 

@@ -19,7 +19,7 @@ from quire_front.pdf.budget import BYTES_PER_TOKEN, RESERVE_BYTES, BudgetReport
 from quire_front.pdf.faults import ErrorData, error_data
 from quire_front.schemas import Schema, output_schema
 from quire_front.tool import Call, Reply, ResourceLink
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_model.jobs import Picture
 from quire_model.pages import Notice
@@ -223,7 +223,7 @@ def _warning(code: str, message: str, pages: list[int]) -> ToolWarning:
 
 def over_budget() -> QuireError:
     return QuireError(
-        "response_budget_exceeded",
+        Code.RESPONSE_BUDGET_EXCEEDED,
         "Not even the smallest reply fits. Raise budget.estimatedTokens and budget.responseBytes.",
     )
 

@@ -15,7 +15,7 @@ from quire_front.pdf.overview import Census
 from quire_front.pdf.projection import SEPARATOR, page_markdown
 from quire_front.pdf.uris import MARKDOWN_FORMAT_VERSION, Address
 from quire_limits.settings import Settings
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_model.markdown_text import escape
 from quire_model.pages import Page
@@ -50,10 +50,13 @@ def export_status(document: PdfDocument, census: Census, settings: Settings) -> 
 
 async def full_markdown(document: PdfDocument, address: Address, settings: Settings) -> str:
     if address != export_address(document.ref, settings):
-        raise QuireError("stale_markdown_resource", "Get the current URI from pdf_document_info.")
+        raise QuireError(
+            Code.STALE_MARKDOWN_RESOURCE, "Get the current URI from pdf_document_info."
+        )
     if not document.is_complete:
         raise QuireError(
-            "MARKDOWN_SERIALIZATION_FAILED", "Not every page is extracted. Continue pdf_open first."
+            Code.MARKDOWN_SERIALIZATION_FAILED,
+            "Not every page is extracted. Continue pdf_open first.",
         )
     generation, name = document.stored.generation, _record_name(address)
     markdown = await asyncio.to_thread(generation.read, name)
@@ -65,7 +68,7 @@ async def full_markdown(document: PdfDocument, address: Address, settings: Setti
             try:
                 await asyncio.to_thread(generation.write, name, markdown)
             except QuireError as error:
-                raise QuireError("MARKDOWN_CACHE_WRITE_FAILED", error.message) from None
+                raise QuireError(Code.MARKDOWN_CACHE_WRITE_FAILED, error.message) from None
     return markdown.decode()
 
 
@@ -81,11 +84,11 @@ def _serialize(pages: Iterable[Page], document: PdfDocument, settings: Settings)
         encoded = SEPARATOR.join(parts).encode()
         output += (b"\n" if output else b"") + encoded + b"\n"
         if len(encoded) > settings.markdown_max_buffer_bytes:
-            raise _over("MARKDOWN_SERIALIZATION_MEMORY_LIMIT", "MAX_BUFFER_BYTES")
+            raise _over(Code.MARKDOWN_SERIALIZATION_MEMORY_LIMIT, "MAX_BUFFER_BYTES")
         if limit := _broken_limit(census, len(output), settings):
-            raise _over("MARKDOWN_EXPORT_TOO_LARGE", limit)
+            raise _over(Code.MARKDOWN_EXPORT_TOO_LARGE, limit)
         if time.monotonic() > deadline:
-            raise _over("MARKDOWN_SERIALIZATION_TIMEOUT", "TIMEOUT_MS")
+            raise _over(Code.MARKDOWN_SERIALIZATION_TIMEOUT, "TIMEOUT_MS")
     return bytes(output)
 
 
@@ -100,7 +103,7 @@ def _broken_limit(census: Census, size: int, settings: Settings) -> str | None:
     return next((name for name, is_broken in broken.items() if is_broken), None)
 
 
-def _over(code: str, limit: str) -> QuireError:
+def _over(code: Code, limit: str) -> QuireError:
     return QuireError(
         code, f"The export passes QUIRE_MARKDOWN_{limit}. Raise it, or use pdf_get_pages."
     )

@@ -6,22 +6,22 @@ from msgspec import UNSET, UnsetType
 
 from quire_front.pdf.base import Wire
 from quire_limits.wire import Protection
-from quire_model.errors import PdfFault, QuireError
+from quire_model.errors import Code, QuireError
 
 # Category, and whether it is Retryable, needs a Password, or needs a Configuration change.
 _PARSER_FAULTS: dict[str, tuple[str, str]] = {
-    PdfFault.INVALID_SIGNATURE: ("invalid_pdf_signature", ""),
-    PdfFault.TRUNCATED: ("truncated_document", ""),
-    PdfFault.INVALID_STARTXREF: ("invalid_startxref", ""),
-    PdfFault.INVALID_XREF: ("invalid_cross_reference", ""),
-    PdfFault.UNSUPPORTED_ENCRYPTION: ("unsupported_encryption", "C"),
-    PdfFault.PASSWORD_REQUIRED: ("password_required", "RP"),
-    PdfFault.DECOMPRESSION_LIMIT: ("decompression_limit_exceeded", "C"),
-    PdfFault.PAGE_LIMIT: ("page_limit_exceeded", "C"),
-    PdfFault.PARSER_TIMEOUT: ("parser_timeout", "RC"),
-    PdfFault.PARSER_CRASH: ("parser_crash", "R"),
-    PdfFault.UNSUPPORTED_FEATURE: ("unsupported_pdf_feature", ""),
-    PdfFault.MALFORMED_UNKNOWN: ("unknown_malformed_structure", ""),
+    Code.PDF_INVALID_SIGNATURE: ("invalid_pdf_signature", ""),
+    Code.PDF_TRUNCATED: ("truncated_document", ""),
+    Code.PDF_INVALID_STARTXREF: ("invalid_startxref", ""),
+    Code.PDF_INVALID_XREF: ("invalid_cross_reference", ""),
+    Code.PDF_UNSUPPORTED_ENCRYPTION: ("unsupported_encryption", "C"),
+    Code.PDF_PASSWORD_REQUIRED: ("password_required", "RP"),
+    Code.PDF_DECOMPRESSION_LIMIT: ("decompression_limit_exceeded", "C"),
+    Code.PDF_PAGE_LIMIT: ("page_limit_exceeded", "C"),
+    Code.PDF_PARSER_TIMEOUT: ("parser_timeout", "RC"),
+    Code.PDF_PARSER_CRASH: ("parser_crash", "R"),
+    Code.PDF_UNSUPPORTED_FEATURE: ("unsupported_pdf_feature", ""),
+    Code.PDF_MALFORMED_UNKNOWN: ("unknown_malformed_structure", ""),
 }
 _MAX_MESSAGE_CHARACTERS = 800  # It must fit the text block, whatever argument it quotes.
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from quire_cache.store import Store
 from quire_front.pdf.base import Wire
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_services.documents import PdfDocument
 from quire_services.runtime import Services
@@ -102,9 +102,11 @@ class Handles:
         if state is not None:
             self.open[ref] = state
         elif ref in self.closed_refs:
-            raise QuireError("closed_document", "The document was closed. Call pdf_open again.")
+            raise QuireError(Code.CLOSED_DOCUMENT, "The document was closed. Call pdf_open again.")
         elif not self._is_persistent:
-            raise QuireError("expired_process_state", "That document is not open. Call pdf_open.")
+            raise QuireError(
+                Code.EXPIRED_PROCESS_STATE, "That document is not open. Call pdf_open."
+            )
         finished = asyncio.get_running_loop().create_future()
         calls = state.calls if state else set()
         calls.add(finished)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from quire_front.tool import Call
 from quire_limits.scratch import remove_tree
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_services.documents import PdfDocument, Source
 from quire_services.documents.sources import SIZE_SETTING, hash_stream
@@ -37,7 +37,7 @@ async def obtain(services: Services, spelled: str) -> AsyncIterator[tuple[Source
             response = await services.https.send(request, stream.write)
             if not 200 <= response.status < 300:
                 raise QuireError(
-                    "fetch_failed",
+                    Code.FETCH_FAILED,
                     f"{url.host} answered HTTP {response.status}. Check the address.",
                 )
             size = stream.tell()
@@ -62,7 +62,7 @@ async def discard_for_refresh(
 
 
 def active_generation() -> QuireError:
-    return QuireError("active_generation", "The document is in use. Close it, then refresh.")
+    return QuireError(Code.ACTIVE_GENERATION, "The document is in use. Close it, then refresh.")
 
 
 async def extract_until(

@@ -7,7 +7,7 @@ import msgspec
 
 from quire_front.pdf.element_views import figure_region
 from quire_model.elements import Figure
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import Picture, RenderPage
 from quire_services.documents import PdfDocument
 
@@ -35,7 +35,9 @@ async def asset_picture(document: PdfDocument, asset_id: str) -> Picture:
     elif (found := _ASSET_ID.fullmatch(asset_id)) and int(found[1]) in document.processed:
         job = await _figure_job(document, int(found[1]), int(found[2]))
     if job is None:
-        raise QuireError("missing_asset", "There is no such picture. Use a URI that a tool gave.")
+        raise QuireError(
+            Code.MISSING_ASSET, "There is no such picture. Use a URI that a tool gave."
+        )
     return (await cached_render(document, job))[1]
 
 

@@ -13,7 +13,7 @@ from quire_front.pdf.handles import Handles
 from quire_front.pdf.overview import Census, Overview, document_warnings, overview_fields
 from quire_front.pdf.renders import asset_picture
 from quire_front.pdf.uris import parse_uri
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_model.pages import Page
 from quire_services.documents import PdfDocument
@@ -22,15 +22,15 @@ from quire_services.runtime import Services
 MAX_CANONICAL_BYTES = 32 * 2**20  # It is one message, which the front holds several times over.
 # The failures which mean that a URI names nothing, and not that reading went wrong.
 MISSING = (
-    "invalid_resource_uri",
-    "missing_asset",
-    "deleted_generation",
-    "evicted_generation",
-    "closed_document",
-    "cache_generation_missing",
-    "process_local_resource_expired",
-    "stale_extraction_fingerprint",
-    "stale_markdown_resource",
+    Code.INVALID_RESOURCE_URI,
+    Code.MISSING_ASSET,
+    Code.DELETED_GENERATION,
+    Code.EVICTED_GENERATION,
+    Code.CLOSED_DOCUMENT,
+    Code.CACHE_GENERATION_MISSING,
+    Code.PROCESS_LOCAL_RESOURCE_EXPIRED,
+    Code.STALE_EXTRACTION_FINGERPRINT,
+    Code.STALE_MARKDOWN_RESOURCE,
 )
 _OPEN_AGAIN = "Call pdf_open, and use the URIs that follow from it."
 
@@ -63,14 +63,16 @@ def _generation(services: Services, ref: Ref) -> AbstractAsyncContextManager[Pdf
         if store.holds(ref):
             return services.library.reopen_pdf(ref)
         if reason := store.tombstone(ref):
-            raise QuireError(f"{reason}_generation", f"That generation is gone. {_OPEN_AGAIN}")
+            raise QuireError(
+                Code(f"{reason}_generation"), f"That generation is gone. {_OPEN_AGAIN}"
+            )
     if ref in handles.closed_refs:
-        raise QuireError("closed_document", f"The document was closed. {_OPEN_AGAIN}")
+        raise QuireError(Code.CLOSED_DOCUMENT, f"The document was closed. {_OPEN_AGAIN}")
     if services.settings.cache_mode != "persistent":
-        raise QuireError("process_local_resource_expired", f"It is not open. {_OPEN_AGAIN}")
+        raise QuireError(Code.PROCESS_LOCAL_RESOURCE_EXPIRED, f"It is not open. {_OPEN_AGAIN}")
     if store.holds_other_fingerprint(ref):
-        raise QuireError("stale_extraction_fingerprint", f"Settings have changed. {_OPEN_AGAIN}")
-    raise QuireError("cache_generation_missing", f"That document is not cached. {_OPEN_AGAIN}")
+        raise QuireError(Code.STALE_EXTRACTION_FINGERPRINT, f"Settings have changed. {_OPEN_AGAIN}")
+    raise QuireError(Code.CACHE_GENERATION_MISSING, f"That document is not cached. {_OPEN_AGAIN}")
 
 
 def _canonical(pages: Iterable[Page], document: PdfDocument) -> str:
@@ -83,7 +85,7 @@ def _canonical(pages: Iterable[Page], document: PdfDocument) -> str:
             assets += [item.view.asset] if isinstance(item.view, FigureView) else []
         if size > MAX_CANONICAL_BYTES:
             raise QuireError(
-                "response_budget_exceeded",
+                Code.RESPONSE_BUDGET_EXCEEDED,
                 "The model is too large for one message. Use pdf_get_pages, or "
                 "`quire convert --format json`.",
             )

@@ -10,7 +10,7 @@ from quire_front.pdf.element_types import Bounds, ElementView, TableView
 from quire_front.pdf.envelope import Envelope, Omission, Result, Summary, over_budget
 from quire_front.pdf.slices import slice_of
 from quire_front.tool import Arguments
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 _NO_ROWS = range(0)
 
@@ -32,7 +32,7 @@ class TableSelection(Arguments, kw_only=True):
             or columns[-1] > table.total_columns
         ):
             raise QuireError(
-                "INVALID_TABLE_SELECTION",
+                Code.INVALID_TABLE_SELECTION,
                 f"Select forwards, in {table.total_rows} rows by {table.total_columns} columns.",
             )
         return rows, columns

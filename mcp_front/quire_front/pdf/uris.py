@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 
 MARKDOWN_FORMAT_VERSION: Literal[1] = 1
@@ -48,7 +48,9 @@ class Address(msgspec.Struct, frozen=True):
 def parse_uri(uri: str) -> Address:
     found = _URI.fullmatch(uri)
     if found is None:
-        raise QuireError("invalid_resource_uri", "Pass a resource URI exactly as a tool gave it.")
+        raise QuireError(
+            Code.INVALID_RESOURCE_URI, "Pass a resource URI exactly as a tool gave it."
+        )
     ref = Ref(found["sha256"], found["fingerprint"])
     if found["export"]:
         return Address(ref, "markdown", found["export"])

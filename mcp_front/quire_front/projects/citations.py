@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from quire_front.arguments import INVALID_ARGUMENTS
 from quire_front.projects.patience import each_in_time
 from quire_front.tool import Arguments
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.runtime import Services
 
 if TYPE_CHECKING:
@@ -47,11 +46,12 @@ async def verify_citations(
 def _check_form(requests: Sequence[CitationRequest]) -> None:
     if len(requests) > MAX_CITATIONS:
         raise QuireError(
-            INVALID_ARGUMENTS,
+            Code.INVALID_ARGUMENTS,
             f"One call takes {MAX_CITATIONS} citations at most. Add the rest with edit-doc.",
         )
     for key, count in Counter(request.key for request in requests).items():
         if count > 1:
             raise QuireError(
-                INVALID_ARGUMENTS, f'{count} citations have the key "{key}". Give each its own.'
+                Code.INVALID_ARGUMENTS,
+                f'{count} citations have the key "{key}". Give each its own.',
             )

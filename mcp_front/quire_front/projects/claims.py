@@ -13,7 +13,7 @@ from quire_front.projects.replies import reply
 from quire_front.tool import Call, Reply
 from quire_model.anchors import Anchor, PagePlace, parse_anchor, parse_place
 from quire_model.elements import Block
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.office import current_text
 from quire_model.quotes import QuoteCheck
 from quire_services.citations.quotes import verify_quote
@@ -52,7 +52,7 @@ async def cite(services: Services, key: str, anchor: str, quote: str) -> Citatio
         found = await verify_quote(document, wanted.place, quote)
         title = source_title(document.title or await _opening_title(document), source.name)
     if found.verdict not in _PRESENT:
-        raise QuireError("CITATION_NOT_FOUND", _why_not(found, wanted.path))
+        raise QuireError(Code.CITATION_NOT_FOUND, _why_not(found, wanted.path))
     place, printed_page = found.place, None
     if isinstance(place, PagePlace):
         printed_page = found.page_label or str(place.page)
@@ -164,7 +164,7 @@ async def _is_withdrawn(services: Services, entry: RegistryEntry, citation: Cita
 
 
 def _unverified(entry: RegistryEntry, citation: Citation, error: QuireError) -> Claim:
-    if error.code == "source_not_found":
+    if error.code == Code.SOURCE_NOT_FOUND:
         return _claim(entry, citation, "missing", "The source file is gone.")
     return _claim(entry, citation, "unchecked", error.message)
 

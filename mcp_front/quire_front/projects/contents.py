@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.office import Entry
 from quire_services.documents.document import open_document
 from quire_services.documents.gaps import Gap, describe_gaps, gap_in
@@ -22,7 +22,7 @@ async def entries_of(services: Services, source: Source) -> tuple[list[Entry], s
         async for part in document.parts():
             if gap := gap_in(part):
                 if gap.cause != "illegible":
-                    raise QuireError("DOCUMENT_INCOMPLETE", str(gap))
+                    raise QuireError(Code.DOCUMENT_INCOMPLETE, str(gap))
                 illegible.append(gap)
             entries += part.entries
     return entries, describe_gaps(illegible) or None

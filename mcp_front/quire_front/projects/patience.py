@@ -5,7 +5,7 @@ from collections.abc import Coroutine, Sequence
 from typing import Any, TypeVar
 
 from quire_front.tool import Call, Progress, no_progress
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.runtime import Services
 
 T = TypeVar("T")
@@ -17,7 +17,7 @@ DOCUMENTS_AT_ONCE = 4
 
 def _still_reading() -> QuireError:
     return QuireError(
-        "STILL_READING",
+        Code.STILL_READING,
         "The document is long and is still being read in the background. Call again shortly.",
     )
 

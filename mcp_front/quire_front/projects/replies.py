@@ -4,9 +4,8 @@ from typing import Any
 
 import msgspec
 
-from quire_front.arguments import INVALID_ARGUMENTS
 from quire_front.tool import Reply
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.projects.json_text import serialize
 
 
@@ -25,5 +24,5 @@ def stored_reply(tree: object) -> Reply:
 
 def required(value: str | None, name: str, action: str) -> str:
     if value is None or not value.strip():
-        raise QuireError(INVALID_ARGUMENTS, f'The action "{action}" needs `{name}`.')
+        raise QuireError(Code.INVALID_ARGUMENTS, f'The action "{action}" needs `{name}`.')
     return value.strip()

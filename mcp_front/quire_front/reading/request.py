@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from quire_model.anchors import Place
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.pages import Page
 from quire_services.documents import Source
 from quire_services.runtime import Services
@@ -73,19 +73,19 @@ class Cursor(msgspec.Struct, frozen=True):
             if str(cursor) == text:
                 return cursor
         raise QuireError(
-            "invalid_cursor", "The cursor is mistyped. Copy it exactly as it was given."
+            Code.INVALID_CURSOR, "The cursor is mistyped. Copy it exactly as it was given."
         )
 
     def check(self, source: Source, selectors: Selectors) -> None:
         if self.document != source.sha256[:6]:
             raise QuireError(
-                "stale_cursor",
+                Code.STALE_CURSOR,
                 "The file has changed, or the cursor is of another file. Read it again without "
                 "`cursor`.",
             )
         if self.selection != _digest(selectors):
             raise QuireError(
-                "invalid_cursor",
+                Code.INVALID_CURSOR,
                 "The cursor is of another selection. Repeat the arguments that gave it.",
             )
 

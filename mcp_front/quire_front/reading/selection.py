@@ -8,7 +8,7 @@ import msgspec
 from quire_front.reading.request import Selectors
 from quire_model.anchors import PagePlace, Place, SheetPlace, covers
 from quire_model.elements import Block
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.office import Entry, Heading, OfficeInfo, Part, current_text
 from quire_services.documents import PdfDocument
 from quire_services.documents.document import Document, plain_pages
@@ -39,11 +39,11 @@ class Selection(msgspec.Struct, frozen=True):
 
 async def select(document: Document, selectors: Selectors) -> Selection:
     if sum(each is not None for each in (selectors.pages, selectors.section, selectors.place)) > 1:
-        raise QuireError("invalid_selection", "Give one of `pages`, `section` and `anchor`.")
+        raise QuireError(Code.INVALID_SELECTION, "Give one of `pages`, `section` and `anchor`.")
     if selectors.pages is not None:
         if document.format != "pdf":
             raise QuireError(
-                "invalid_selection",
+                Code.INVALID_SELECTION,
                 "Only a PDF has pages. Use `section`, or `anchor` with a block (#b12) or a sheet "
                 "and range (#Q3!A1:F20).",
             )
@@ -73,13 +73,13 @@ def parse_pages(text: str, page_count: int) -> Selection:
         )
         if not 1 <= first <= last:
             raise QuireError(
-                "invalid_selection",
+                Code.INVALID_SELECTION,
                 f'"{item.strip()[:40]}" is not a page or a rising range. Write `pages` like '
                 '"3-7,12", with positions in the file from 1.',
             )
         if first > page_count:
             raise QuireError(
-                "page_unavailable", f"There is no page {first}: ask for 1 to {page_count}."
+                Code.PAGE_UNAVAILABLE, f"There is no page {first}: ask for 1 to {page_count}."
             )
         if last > page_count:
             note = f"The file ends at page {page_count}."
@@ -214,6 +214,6 @@ def _no_section(name: str, headings: Sequence[Heading]) -> QuireError:
     )
     hint = f"The nearest are: {'; '.join(title for title, _, _ in nearest)}." if nearest else ""
     return QuireError(
-        "section_not_found",
+        Code.SECTION_NOT_FOUND,
         f'No heading matches "{name[:80]}". {hint or "Look for the words with search-docs."}',
     )

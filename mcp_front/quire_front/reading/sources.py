@@ -3,7 +3,7 @@
 import asyncio
 
 from quire_model.anchors import Anchor, Place, parse_anchor, parse_place
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.formats import format_of, require_format
 from quire_services.documents import Source
 from quire_services.runtime import Services
@@ -25,11 +25,13 @@ async def locate(services: Services, path: str) -> Source:
     try:
         real = await asyncio.to_thread(services.policy.resolve, path)
     except QuireError as error:
-        if error.code == "source_not_found":
+        if error.code == Code.SOURCE_NOT_FOUND:
             raise QuireError(error.code, f"File not found: {path[:300]}\n{error.message}") from None
         raise
     if await asyncio.to_thread(real.is_dir):
-        raise QuireError("not_a_file", "That is a folder. Name a file in it, or use search-docs.")
+        raise QuireError(
+            Code.NOT_A_FILE, "That is a folder. Name a file in it, or use search-docs."
+        )
     require_format(real)
     return await services.library.locate(real)
 

@@ -14,7 +14,7 @@ from quire_front.writing.creating import edit_service
 from quire_front.writing.documents import invalid, now, preset_of, run_job, supplies_for
 from quire_front.writing.editing import edit_reply, locate, preview_reply, undo
 from quire_front.writing.misread import refuse_flat_rows
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.writing import Action, EditDocument, EditedDocument, Reviser, shortened
 from quire_services.projects.categories import preset_for
 from quire_services.projects.project import EditRecord
@@ -135,7 +135,7 @@ def _changes(arguments: EditDocArguments) -> list[Change]:
 def _refuse_other_formats(path: Path) -> None:
     if writer := _WRITERS.get(path.suffix.lower()):
         raise QuireError(
-            "NOT_A_WORD_FILE",
+            Code.NOT_A_WORD_FILE,
             f"edit-doc changes Word files only. To write {path.name} anew, call {writer} with "
             "preventDuplicates: false and its whole path as outputPath.",
         )

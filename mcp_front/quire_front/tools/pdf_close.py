@@ -14,7 +14,7 @@ from quire_front.pdf.envelope import (
 from quire_front.pdf.handles import Handles, OpenDocument
 from quire_front.pdf.indexes import Indexes
 from quire_front.tool import Call, Reply, Tool
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_services.runtime import Services
 
@@ -81,7 +81,7 @@ async def _release(services: Services, ref: Ref, state: OpenDocument) -> None:
 async def _handle(handles: Handles, arguments: CloseArguments) -> tuple[OpenDocument, str]:
     ref, source_id = arguments.ref, arguments.source_id
     if source_id is not None and handles.closed_sources.get(source_id) == ref:
-        raise QuireError("SOURCE_HANDLE_ALREADY_CLOSED", "That handle is closed already.")
+        raise QuireError(Code.SOURCE_HANDLE_ALREADY_CLOSED, "That handle is closed already.")
     state = handles.open.get(ref)
     if state is None:
         async with handles.use(ref):  # This says why, unless the generation is merely cached.
@@ -89,15 +89,15 @@ async def _handle(handles: Handles, arguments: CloseArguments) -> tuple[OpenDocu
     if state and source_id is None and len(state.sources) == 1:
         return state, next(iter(state.sources))
     if source_id is None:
-        raise QuireError("SOURCE_HANDLE_REQUIRED", "Pass the sourceId that pdf_open returned.")
+        raise QuireError(Code.SOURCE_HANDLE_REQUIRED, "Pass the sourceId that pdf_open returned.")
     if state is None or source_id not in state.sources:
-        raise QuireError("SOURCE_HANDLE_UNKNOWN", "That sourceId is no handle of this document.")
+        raise QuireError(Code.SOURCE_HANDLE_UNKNOWN, "That sourceId is no handle of this document.")
     return state, source_id
 
 
 def _in_use() -> QuireError:
     return QuireError(
-        "CACHE_GENERATION_IN_USE",
+        Code.CACHE_GENERATION_IN_USE,
         "Another handle, call or server uses this document, so nothing was closed or deleted. "
         "Close the others first, or leave out deleteCache.",
     )

@@ -21,7 +21,7 @@ from quire_front.pdf.envelope import (
 from quire_front.pdf.handles import Handles
 from quire_front.pdf.table_reply import ElementData, TableReply, TableSelection
 from quire_front.tool import Call, Reply, Tool
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.documents import PdfDocument
 
 _ELEMENT_ID = re.compile(r"[a-z]+:([0-9]{1,9}):[0-9]+")
@@ -40,8 +40,8 @@ async def run(call: Call, arguments: ElementArguments) -> Reply:
         async with call.services.shared(Handles).use(ref) as document:
             view = await _find(document, arguments.element_id)
     except QuireError as error:
-        if error.code in ("cache_generation_missing", "expired_process_state"):
-            raise QuireError("stale_reference", error.message) from None
+        if error.code in (Code.CACHE_GENERATION_MISSING, Code.EXPIRED_PROCESS_STATE):
+            raise QuireError(Code.STALE_REFERENCE, error.message) from None
         raise
     selection = arguments.table_selection or TableSelection()
     asked = (view.id, selection, budget)
@@ -52,14 +52,14 @@ async def run(call: Call, arguments: ElementArguments) -> Reply:
     if not isinstance(view, TableView):
         if arguments.table_selection:
             raise QuireError(
-                "TABLE_SELECTION_NOT_APPLICABLE", "It is no table: drop tableSelection."
+                Code.TABLE_SELECTION_NOT_APPLICABLE, "It is no table: drop tableSelection."
             )
         result = Result(blank, Summary(element_id=view.id)).within(CEILINGS.response_bytes)
         if result is None:
             raise over_budget()
         return result.reply()
     if budget.tables == 0:
-        raise QuireError("budget_exhausted", "A table needs budget.tables of at least 1.")
+        raise QuireError(Code.BUDGET_EXHAUSTED, "A table needs budget.tables of at least 1.")
     rows, columns = selection.rows_and_columns(view)
     reply = TableReply(
         view,
@@ -82,7 +82,8 @@ async def _find(document: PdfDocument, element_id: str) -> ElementView:
             if item.view.id == element_id:
                 return item.view
     raise QuireError(
-        "stale_reference", "There is no such element. Use an ID from pdf_search or pdf_get_pages."
+        Code.STALE_REFERENCE,
+        "There is no such element. Use an ID from pdf_search or pdf_get_pages.",
     )
 
 

@@ -30,7 +30,7 @@ from quire_front.pdf.page_reply import (
 from quire_front.pdf.uris import MARKDOWN_FORMAT_VERSION
 from quire_front.tool import Call, Reply, Tool
 from quire_model.elements import ElementType
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.pages import Notice
 from quire_services.documents import PdfDocument
 
@@ -115,7 +115,7 @@ def _selection(
     )
     if len(selection.pages) > CEILINGS.pages:
         raise QuireError(
-            "budget_exhausted",
+            Code.BUDGET_EXHAUSTED,
             f"That is {len(selection.pages)} pages. Name at most {CEILINGS.pages} in pageRanges.",
         )
     return selection

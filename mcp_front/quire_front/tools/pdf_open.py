@@ -29,7 +29,7 @@ from quire_front.pdf.handles import Handles, SourceDescriptor, describe_source
 from quire_front.pdf.opening import active_generation, discard_for_refresh, extract_until, obtain
 from quire_front.pdf.overview import document_warnings
 from quire_front.tool import Arguments, Call, Reply, Tool
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.pages import OcrPolicy
 from quire_services.documents import PdfDocument
 
@@ -69,7 +69,7 @@ async def run(call: Call, arguments: OpenArguments) -> Reply:
     if arguments.cursor is not None:
         return await _continue(call, arguments, arguments.cursor, deadline)
     if arguments.source is None:
-        raise QuireError("invalid_source", "Pass `source`: a path or an https URL.")
+        raise QuireError(Code.INVALID_SOURCE, "Pass `source`: a path or an https URL.")
     services, password = call.services, arguments.password
     options = msgspec.structs.replace(
         services.settings.extraction_options,
@@ -91,7 +91,7 @@ async def run(call: Call, arguments: OpenArguments) -> Reply:
 
 async def _continue(call: Call, arguments: OpenArguments, cursor: str, deadline: float) -> Reply:
     no_context = QuireError(
-        "invalid_cursor_context",
+        Code.INVALID_CURSOR_CONTEXT,
         "To continue, pass cursor, documentId, extractionFingerprint and sourceId as they came.",
     )
     if not (arguments.document_id and arguments.extraction_fingerprint and arguments.source_id):

@@ -29,7 +29,7 @@ from quire_front.pdf.handles import Handles
 from quire_front.pdf.renders import cached_render
 from quire_front.pdf.uris import Address
 from quire_front.tool import Call, Reply, ResourceLink, Tool
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.geometry import MAX_COORDINATE_PT, Box
 from quire_model.jobs import ImageFormat, Picture, RenderPage
 from quire_services.documents import PdfDocument
@@ -103,12 +103,12 @@ async def run(call: Call, arguments: RenderArguments) -> Reply:
 async def _job(document: PdfDocument, arguments: RenderArguments, budget: Budget) -> RenderPage:
     if budget.rendered_pages == 0 or budget.image_dimension < _MIN_DIMENSION:
         raise QuireError(
-            "budget_exhausted",
+            Code.BUDGET_EXHAUSTED,
             f"A render needs renderedPages of at least 1 and imageDimension of {_MIN_DIMENSION}.",
         )
     if arguments.page not in document.processed:
         raise QuireError(
-            "page_unavailable",
+            Code.PAGE_UNAVAILABLE,
             f"Page {arguments.page} of {document.info.page_count} is not extracted. Ask for "
             "another, or continue pdf_open.",
         )
@@ -126,7 +126,9 @@ def _crop(bbox: Bbox | None) -> Box | None:
         return None
     sides = (bbox.x, bbox.y, bbox.x + bbox.width, bbox.y + bbox.height)
     if not (bbox.width > 0 and bbox.height > 0 and all(abs(s) <= MAX_COORDINATE_PT for s in sides)):
-        raise QuireError("render_failed", "Give bbox in points, with a positive width and height.")
+        raise QuireError(
+            Code.RENDER_FAILED, "Give bbox in points, with a positive width and height."
+        )
     return Box(*sides)
 
 

@@ -9,7 +9,7 @@ from quire_front.reading.context import Reading
 from quire_front.reading.request import Cursor, Only, OpenReads, Position, Selectors
 from quire_front.reading.sources import anchor_of, locate, name_of
 from quire_front.tool import Alias, Arguments, Call, Reply, Tool
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.documents import Source
 from quire_services.documents.document import open_document
 
@@ -88,13 +88,13 @@ async def _what_to_read(
 async def _fetch(call: Call, arguments: ReadArguments) -> Source:
     if arguments.cursor:
         raise QuireError(
-            "invalid_cursor",
+            Code.INVALID_CURSOR,
             "The cursor has expired. Repeat it with the first call's `filePath` and selectors, or "
             "read a remote file afresh.",
         )
     if not (arguments.url and arguments.auth_header):
         raise QuireError(
-            "missing_source", "Give `filePath` or `anchor`, or both `url` and `authHeader`."
+            Code.MISSING_SOURCE, "Give `filePath` or `anchor`, or both `url` and `authHeader`."
         )
     from quire_services.bridges.remote_read import fetch_document
 

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from quire_front.searching import search_service
 from quire_front.tool import Arguments, Call, Reply, Tool
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.search.semantic.model import Strategy
 
 MAX_LIMIT = 100
@@ -45,7 +45,8 @@ async def run(call: Call, arguments: SearchArguments) -> Reply:
     documents = _digest(answer.keys, answer.strategy)
     if earlier_documents not in (None, documents):
         raise QuireError(
-            "stale_cursor", "The files or the strategy have changed. Search again without `cursor`."
+            Code.STALE_CURSOR,
+            "The files or the strategy have changed. Search again without `cursor`.",
         )
     text = await asyncio.to_thread(
         search_text,
@@ -67,7 +68,7 @@ def _read_cursor(cursor: str | None, asked: object) -> tuple[int, str | None]:
     parts = _CURSOR.fullmatch(cursor.strip(' "'))
     if not parts or parts[2] != _digest(int(parts[1]), asked):
         raise QuireError(
-            "invalid_cursor",
+            Code.INVALID_CURSOR,
             "The cursor is not of this search. Copy it exactly, and repeat `query` and `path`.",
         )
     return int(parts[1]), parts[3]

@@ -6,7 +6,7 @@ from quire_front.projects.patience import in_time
 from quire_front.reading.sources import anchor_of, locate, name_of
 from quire_front.tool import Arguments, Call, Reply, Tool
 from quire_model.anchors import PagePlace
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.formats import format_of
 from quire_model.geometry import Box
 from quire_model.jobs import RenderPage
@@ -30,15 +30,17 @@ class ViewArguments(Arguments, kw_only=True):
 async def run(call: Call, arguments: ViewArguments) -> Reply:
     anchor = anchor_of(arguments.file_path, arguments.anchor)
     if anchor is None:
-        raise QuireError("missing_source", "Give `filePath` with `page`, or `anchor`.")
+        raise QuireError(Code.MISSING_SOURCE, "Give `filePath` with `page`, or `anchor`.")
     source = await locate(call.services, anchor.path)
     if format_of(source.name) != "pdf":
         raise QuireError(
-            "unsupported_format", "Only a PDF has pages to show. Use read-doc for this file."
+            Code.UNSUPPORTED_FORMAT, "Only a PDF has pages to show. Use read-doc for this file."
         )
     place = anchor.place if isinstance(anchor.place, PagePlace) else PagePlace(arguments.page or 1)
     if arguments.page not in (None, place.page):
-        raise QuireError("invalid_selection", "`page` and `anchor` name different pages. Give one.")
+        raise QuireError(
+            Code.INVALID_SELECTION, "`page` and `anchor` name different pages. Give one."
+        )
     return await in_time(call, _view(call, arguments, source, place))
 
 
@@ -73,7 +75,7 @@ async def _crop(pdf: PdfDocument, place: PagePlace) -> Box | None:
     (page,) = await pdf.pages([place.page])
     if place.element > len(page.body):
         raise QuireError(
-            "place_not_found",
+            Code.PLACE_NOT_FOUND,
             f"There is nothing at {place}: the page has {len(page.body)} element(s).",
         )
     box = page.body[place.element - 1].box

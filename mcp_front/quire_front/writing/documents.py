@@ -10,8 +10,8 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Meta
 
-from quire_front.arguments import INVALID_ARGUMENTS, parse_arguments
-from quire_model.errors import QuireError
+from quire_front.arguments import parse_arguments
+from quire_model.errors import Code, QuireError
 from quire_model.presets import PRESETS, Preset, preset_named
 from quire_model.style_overrides import restyled
 from quire_model.writing import (
@@ -143,4 +143,4 @@ def _size(body: Body) -> int:
 
 
 def invalid(message: str) -> QuireError:
-    return QuireError(INVALID_ARGUMENTS, f"{message}.")
+    return QuireError(Code.INVALID_ARGUMENTS, f"{message}.")

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.workbooks import WorkbookJob, WrittenWorkbook
 from quire_services.runtime import Services
 
@@ -13,7 +13,7 @@ _GENERIC_NAMES = ("sheet", "sheet1", "sheet2", "sheet3", "data", "new sheet", "u
 def refuse_generic_sheet_name(name: str) -> None:
     if name.strip().lower() in ("", *_GENERIC_NAMES):
         raise QuireError(
-            "GENERIC_SHEET_NAME",
+            Code.GENERIC_SHEET_NAME,
             f'The sheet name "{name}" says nothing about its content. Give a specific one, such '
             'as "Q3 Revenue".',
         )
@@ -25,7 +25,7 @@ async def run_workbook_job(services: Services, job: WorkbookJob) -> WrittenWorkb
         return await services.pool.run(job, WrittenWorkbook)
     except OverflowError:
         raise QuireError(
-            "INVALID_CELL",
+            Code.INVALID_CELL,
             "A cell holds a whole number of 20 digits or more, of which Excel would keep 15. "
             "Give it as text.",
         ) from None

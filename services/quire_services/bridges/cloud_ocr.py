@@ -12,7 +12,7 @@ from msgspec import Meta
 
 from quire_limits.https import Request
 from quire_limits.settings import Settings
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import Picture, RenderPage
 from quire_services.bridges.exchange import JSON, exchange
 from quire_services.documents.sources import Source
@@ -163,11 +163,13 @@ class CloudOcr:
         if choice.finish_reason not in (None, "", "stop", "length"):
             reason = re.sub(r"\W+", " ", choice.finish_reason or "")[:40]
             raise QuireError(
-                "cloud_ocr_failed",
+                Code.CLOUD_OCR_FAILED,
                 f"The service stopped early ({reason}), so its text is not used.",
             )
         if not (text := _BOX_MARKER.sub("", choice.message.content or "").strip()):
-            raise QuireError("cloud_ocr_failed", "The answer holds no text. Check Z_AI_BASE_URL.")
+            raise QuireError(
+                Code.CLOUD_OCR_FAILED, "The answer holds no text. Check Z_AI_BASE_URL."
+            )
         if choice.finish_reason == "length":
             return f"{text}\n[Cut short here: raise Z_AI_VISION_MODEL_MAX_TOKENS.]"
         return text

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote, urlsplit
 
 from quire_limits.https import Request, Response, checked_url
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.runtime import Services, log
 
 JSON = "application/json"
@@ -19,7 +19,7 @@ async def exchange(services: Services, purpose: str, request: Request) -> Respon
     try:
         response = await services.https.send(request)
     except QuireError as error:
-        if error.code != "redirect_denied":
+        if error.code != Code.REDIRECT_DENIED:
             raise
         raise QuireError(
             error.code,
@@ -27,7 +27,7 @@ async def exchange(services: Services, purpose: str, request: Request) -> Respon
         ) from None
     if not 200 <= response.status < 300:
         body = without_secrets(response.body.decode(errors="replace"), request)
-        raise QuireError("fetch_failed", f"HTTP {response.status} {body[:QUOTED_CHARS]}".strip())
+        raise QuireError(Code.FETCH_FAILED, f"HTTP {response.status} {body[:QUOTED_CHARS]}".strip())
     return response
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from quire_limits.https import Request, Response
 from quire_limits.paths import too_large
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.formats import format_of
 from quire_services.bridges.exchange import JSON, bare_name, exchange
 from quire_services.documents.sources import Source, source_of_bytes
@@ -41,7 +41,7 @@ async def fetch_document(
         response = await exchange(services, "read-doc", request)
         return await asyncio.to_thread(open_envelope, response, fallback_name, limit)
     except QuireError as error:
-        cause = too_large(limit, LIMIT_NAME) if error.code == "document_too_large" else error
+        cause = too_large(limit, LIMIT_NAME) if error.code == Code.DOCUMENT_TOO_LARGE else error
         raise QuireError(error.code, f"read-doc fetch failed: {cause}") from None
 
 
@@ -71,7 +71,7 @@ def open_envelope(response: Response, fallback_name: str | None, max_bytes: int)
 
 def _malformed(cause: str) -> QuireError:
     return QuireError(
-        "invalid_envelope",
+        Code.INVALID_ENVELOPE,
         f"The response cannot be read: {cause}. The endpoint must answer with "
         '{"data": <base64>, "filename": <name>}.',
     )

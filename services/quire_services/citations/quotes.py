@@ -13,7 +13,7 @@ from rapidfuzz import fuzz
 
 from quire_model.anchors import Area, PagePlace, Place, SheetPlace, covers
 from quire_model.elements import Block, Cell, Table
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.office import FILTERED_MARK, Entry, Part, current_text, with_struck_text
 from quire_model.pages import PlainPage
 from quire_model.quotes import QuoteCheck
@@ -42,7 +42,7 @@ async def verify_quote(document: Document, place: Place | None, quote: str) -> Q
     quote = quote.replace(f" {FILTERED_MARK}", "")
     readings = Quote.readings(quote[:MAX_QUOTE_CHARS])
     if not readings or len(quote) > MAX_QUOTE_CHARS:
-        raise QuireError("invalid_quote", f"A quote needs 1 to {MAX_QUOTE_CHARS:,} characters.")
+        raise QuireError(Code.INVALID_QUOTE, f"A quote needs 1 to {MAX_QUOTE_CHARS:,} characters.")
     place = place and document.spelled_as_stored(place)
     numbered = _ROW_NUMBER.sub(_ROW_LABEL.format(r"\1"), quote.strip())
     search = _QuoteSearch(
@@ -171,7 +171,7 @@ class _QuoteSearch:
                 message += f" The same words stand at {best.place}."
             elif best.passage:
                 message += f' Nearest in what was read, at {best.place}: "{best.passage[:300]}"'
-            raise QuireError("page_unreadable", message)
+            raise QuireError(Code.PAGE_UNREADABLE, message)
         if gaps and best.verdict == "differs":
             unsearched = f"not searched: {describe_gaps(gaps)}"
             return replace(best, differences=(*best.differences, unsearched))

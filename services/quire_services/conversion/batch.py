@@ -9,7 +9,7 @@ import msgspec
 
 from quire_limits.files import clear_abandoned, replacing
 from quire_limits.paths import real_path
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.conversion.document import Order, Outcome
 from quire_services.conversion.journal import Journal, JournalLine, sha256_of
 from quire_services.conversion.plan import Listing, Task
@@ -104,7 +104,7 @@ class Batch:
                     raise _not_ours(target)
                 if known and not self._is_from(known, source) and sha256_of(written) != before:
                     raise QuireError(
-                        "output_exists",
+                        Code.OUTPUT_EXISTS,
                         f"{target} may have been made from another {task.found.name}. If it is "
                         "this file's, pass --overwrite; if not, choose another --out.",
                     )
@@ -129,6 +129,6 @@ class Batch:
 
 def _not_ours(target: Path) -> QuireError:
     return QuireError(
-        "output_exists",
+        Code.OUTPUT_EXISTS,
         f"{target} was edited or not written by Quire. Move it, or pass --overwrite.",
     )

@@ -15,7 +15,7 @@ from typing import BinaryIO
 import msgspec
 
 from quire_limits.settings import Settings
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.conversion.batch import Converter
 from quire_services.conversion.document import Order, Outcome, convert_document
 from quire_services.documents import Source
@@ -53,13 +53,14 @@ async def cluster_converter(
         from distributed import Client
     except ImportError:
         raise QuireError(
-            "extra_missing", "--scheduler needs Dask. Install Quire with the `cluster` extra."
+            Code.EXTRA_MISSING, "--scheduler needs Dask. Install Quire with the `cluster` extra."
         ) from None
     try:
         client = await Client(address, asynchronous=True, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError):
         raise QuireError(
-            "scheduler_unreachable", f"No Dask scheduler answers at {address}. Check the address."
+            Code.SCHEDULER_UNREACHABLE,
+            f"No Dask scheduler answers at {address}. Check the address.",
         ) from None
     shipped = Settings(**{name: getattr(settings, name) for name in _SHIPPED_SETTINGS})
 

@@ -7,7 +7,7 @@ from itertools import islice
 from quire_limits.path_rules import folded
 from quire_limits.pool.page_runner import PageFailure
 from quire_model.anchors import BlockPlace, PagePlace, Place, SheetPlace
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.formats import Format, require_format
 from quire_model.office import OfficeInfo, Part, part_of_page
 from quire_model.pages import PdfInfo, PlainPage
@@ -77,7 +77,7 @@ class Document:
         else:
             last = self.info.extents[-1].last if self.info.extents else 0
             hint = f"The last block is b{last}, and empty paragraphs have numbers too."
-        return QuireError("place_not_found", f"There is nothing at {place}. {hint}")
+        return QuireError(Code.PLACE_NOT_FOUND, f"There is nothing at {place}. {hint}")
 
 
 @asynccontextmanager

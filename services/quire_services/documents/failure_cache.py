@@ -7,27 +7,26 @@ from contextlib import contextmanager
 import msgspec
 
 from quire_limits.pool.failures import is_passing
-from quire_limits.wire import OUT_OF_MEMORY
-from quire_model.errors import PdfFault, QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 
 FAILURE_MEMORY_SECONDS = 15 * 60
 _COSTLY_CODES = frozenset(
     (
-        PdfFault.PARSER_TIMEOUT,
-        PdfFault.PARSER_CRASH,
-        PdfFault.DECOMPRESSION_LIMIT,
-        OUT_OF_MEMORY,
-        "subprocess_timeout",
-        "worker_crashed",
-        "OFFICE_TOO_LARGE",
+        Code.PDF_PARSER_TIMEOUT,
+        Code.PDF_PARSER_CRASH,
+        Code.PDF_DECOMPRESSION_LIMIT,
+        Code.SUBPROCESS_MEMORY_LIMIT,
+        Code.SUBPROCESS_TIMEOUT,
+        Code.WORKER_CRASHED,
+        Code.OFFICE_TOO_LARGE,
     )
 )
 _MAX_REMEMBERED = 10_000
 
 
 class _Failure(msgspec.Struct):
-    code: str
+    code: Code
     message: str
     expires: float
 

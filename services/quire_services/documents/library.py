@@ -15,7 +15,7 @@ from quire_limits.paths import PathPolicy
 from quire_limits.pool import WorkerPool
 from quire_limits.scratch import Scratch
 from quire_limits.settings import Settings
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_model.pages import ExtractionOptions
 from quire_services.documents.failure_cache import FailureCache
@@ -183,11 +183,11 @@ async def _cached_pdf(stored: StoredDocument) -> PdfDocument:
         if await asyncio.to_thread(stored.generation.names):
             stored.is_corrupt = True
             raise QuireError(
-                "corrupt_generation", "The cached copy is damaged. Open the file again."
+                Code.CORRUPT_GENERATION, "The cached copy is damaged. Open the file again."
             )
         raise _not_cached()
     return PdfDocument(stored, description)
 
 
 def _not_cached() -> QuireError:
-    return QuireError("cache_generation_missing", "That document is not cached. Call pdf_open.")
+    return QuireError(Code.CACHE_GENERATION_MISSING, "That document is not cached. Call pdf_open.")

@@ -1,7 +1,7 @@
 """A DOCX, workbook, Markdown or text file's parts: parsed once, then read from the cache."""
 
 from quire_limits.pool.frames import BrokenWorker
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.formats import OfficeFormat
 from quire_model.office import OfficeInfo, OfficeResult, Part, ReadOffice
 from quire_services.documents import StoredDocument
@@ -25,7 +25,7 @@ class OfficeDocument:
         await _parse(self._stored, self._kind)  # The record was damaged or deleted.
         if part := await self._stored.read(name, Part):
             return part
-        raise QuireError("corrupt_generation", "The cache keeps losing records. Check its disk.")
+        raise QuireError(Code.CORRUPT_GENERATION, "The cache keeps losing records. Check its disk.")
 
 
 async def _parse(stored: StoredDocument, kind: OfficeFormat) -> OfficeInfo:
@@ -47,7 +47,7 @@ async def _parse(stored: StoredDocument, kind: OfficeFormat) -> OfficeInfo:
         subject = await stored.subject()
         await stored.pool.stream(ReadOffice(format=kind), OfficeResult, receive, subject)
     if not infos:
-        raise QuireError("OFFICE_DAMAGED", "The parser stopped early. Save the file again.")
+        raise QuireError(Code.OFFICE_DAMAGED, "The parser stopped early. Save the file again.")
     await stored.write("info", infos[0])
     return infos[0]
 

@@ -15,7 +15,7 @@ import msgspec
 from quire_limits.pool.failures import is_passing
 from quire_limits.pool.page_runner import PageFailure, PageRunner
 from quire_limits.settings import Settings
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import ExtractPages, Picture, ReadPlainText, RenderPage
 from quire_model.pages import ExtractionOptions, Page, PdfInfo, PlainPage
 from quire_model.profile import Profile
@@ -122,7 +122,7 @@ class PdfDocument:
                 self._settled -= lost
                 await self.stored.write("description", self._description)
                 await self.ensure(sorted(lost))
-        raise QuireError("corrupt_generation", "The cache keeps losing pages. Check its disk.")
+        raise QuireError(Code.CORRUPT_GENERATION, "The cache keeps losing pages. Check its disk.")
 
     async def read_plain_text(
         self,
@@ -160,7 +160,7 @@ class PdfDocument:
         wanted = list(numbers)
         if outside := [number for number in wanted if number not in self.all_pages]:
             raise QuireError(
-                "page_unavailable",
+                Code.PAGE_UNAVAILABLE,
                 f"There is no page {outside[0]}: ask for 1 to {self.info.page_count}.",
             )
         return wanted

@@ -2,7 +2,7 @@
 
 from quire_limits.pool import Subject, WorkerPool, failures
 from quire_limits.pool.page_runner import PageFailure
-from quire_model.errors import PdfFault, QuireError, pdf_error
+from quire_model.errors import Code, QuireError, pdf_error
 from quire_model.jobs import DescribePdf, ProfilePdf
 from quire_model.pages import Notice, Page, PdfInfo
 from quire_model.profile import Profile
@@ -16,7 +16,7 @@ async def describe(pool: WorkerPool, subject: Subject, *, background: bool = Fal
         DescribePdf(), PdfInfo, subject, background=background, step_seconds=_step_seconds(pool)
     )
     if info.page_count > pool.settings.max_pages:
-        raise pdf_error(PdfFault.PAGE_LIMIT)
+        raise pdf_error(Code.PDF_PAGE_LIMIT)
     return info
 
 

@@ -14,7 +14,7 @@ from quire_cache.store import Store
 from quire_limits.files import replacing, storage_error
 from quire_limits.pool import Subject, WorkerPool
 from quire_limits.scratch import Scratch, remove_tree
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_services.documents.failure_cache import FailureCache
 from quire_services.documents.sources import Source, hash_stream
@@ -120,14 +120,14 @@ class StoredDocument:
         if self.generation.original.exists():
             self.is_corrupt = True
             raise QuireError(
-                "corrupt_generation", "The cached copy is damaged. Open the file again."
+                Code.CORRUPT_GENERATION, "The cached copy is damaged. Open the file again."
             )
         if self.source:
             raise QuireError(
-                "source_changed", "The file changed while it was being read. Try again."
+                Code.SOURCE_CHANGED, "The file changed while it was being read. Try again."
             )
         raise QuireError(
-            "cache_generation_missing", "The cached copy is gone. Open the file again."
+            Code.CACHE_GENERATION_MISSING, "The cached copy is gone. Open the file again."
         )
 
     def _copy_if_same(self, stream: BinaryIO, copy: Path) -> None:

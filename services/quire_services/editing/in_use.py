@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 
 
 def refuse_if_in_use(path: Path) -> None:
@@ -13,7 +13,7 @@ def refuse_if_in_use(path: Path) -> None:
         return
     if not os.access(path, os.W_OK):
         raise QuireError(
-            "FILE_READ_ONLY",
+            Code.FILE_READ_ONLY,
             f"{path} is read-only, so nothing was changed. Make it writable, or edit a copy.",
         )
     if sys.platform == "win32":
@@ -30,7 +30,7 @@ def refuse_if_in_use(path: Path) -> None:
 
 def locked(path: Path, hint: str = "") -> QuireError:
     return QuireError(
-        "FILE_LOCKED",
+        Code.FILE_LOCKED,
         f"{path} is open in Word, Excel or another program, so nothing was changed. Close it "
         f"there and call again.{hint}",
     )

@@ -14,7 +14,7 @@ import msgspec
 from quire_cache.versions import Versions
 from quire_limits.files import clear_abandoned, create_atomically, replacing
 from quire_limits.paths import PathPolicy
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.documents.sources import SIZE_SETTING
 from quire_services.editing.in_use import locked, refuse_if_in_use
 from quire_services.projects.placement import Placement
@@ -88,7 +88,7 @@ class EditService:
         try:
             path = self._policy.resolve(file_path)
         except QuireError as error:
-            if error.code != "source_not_found":
+            if error.code != Code.SOURCE_NOT_FOUND:
                 raise
             raise QuireError(error.code, f"File not found: {file_path}. {error}") from None
         output, entry = path, self._project.entry_for(path)
@@ -130,14 +130,14 @@ class EditService:
             version = history.last(current)
             if version is None:
                 raise QuireError(
-                    "NOTHING_TO_UNDO",
+                    Code.NOTHING_TO_UNDO,
                     f"No earlier version of {path} is kept, so it stays as it is. Quire has not "
                     "changed it, every change is undone, or the version has left the cache. "
                     "undo does not delete a new file.",
                 )
             if not version.was_replaced_by(current):
                 raise QuireError(
-                    "FILE_CHANGED",
+                    Code.FILE_CHANGED,
                     f"{path} was changed elsewhere after Quire's change, and undo would lose that "
                     "work. It stays as it is. Reverse the change with another edit.",
                 )
@@ -165,7 +165,7 @@ class EditService:
     def _still(self, path: Path, expected: bytes) -> bytes:
         if not path.exists() or self._read(path) != expected:
             raise QuireError(
-                "FILE_CHANGED",
+                Code.FILE_CHANGED,
                 f"Someone changed or moved {path} during the edit, so it was left as they "
                 "saved it. Read it again, then repeat the edit.",
             )
@@ -179,6 +179,6 @@ def _taken(output: Path, is_original: bool = False) -> QuireError:
         else "To overwrite it, give exactly that path and preventDuplicates: false"
     )
     return QuireError(
-        "FILE_EXISTS",
+        Code.FILE_EXISTS,
         f"{output} exists, so nothing was written. Give another outputPath. {remedy}.",
     )

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.projects.blueprints import Blueprint, Structure, Validation, validate
 from quire_services.projects.categories import MISC
 from quire_services.projects.evolution import RecurringStructure
@@ -97,7 +97,7 @@ class BlueprintStore:
         if name not in known:
             names = ", ".join(itertools.islice(known, MAX_NAMES_SHOWN))
             remedy = f"Choose among: {names}." if names else "Learn one with the blueprint tool."
-            raise QuireError("BLUEPRINT_NOT_FOUND", f'No blueprint is named "{name}". {remedy}')
+            raise QuireError(Code.BLUEPRINT_NOT_FOUND, f'No blueprint is named "{name}". {remedy}')
         return validate(known[name], title, headings, table_count)
 
     def best_match(self, headings: Sequence[Heading]) -> BlueprintMatch | None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from quire_model.anchors import BlockPlace, SheetPlace
 from quire_model.elements import Block, Table
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.office import Entry, current_text
 from quire_services.projects.categories import classify, preset_for
 from quire_services.projects.outline import SIMILAR, Heading, likeness, plain
@@ -72,7 +72,7 @@ def learn(entries: Iterable[Entry]) -> Structure:
     ranks = _ranks_of_headings(body)
     if not ranks:
         raise QuireError(
-            "NO_HEADINGS",
+            Code.NO_HEADINGS,
             "The document has no headings, so it has no structure to learn. Give its section "
             "titles heading styles, or choose another document.",
         )

@@ -20,7 +20,7 @@ import msgspec
 from quire_limits import locks
 from quire_limits.files import clear_abandoned, storage_error, write_atomically
 from quire_limits.paths import PathPolicy
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.projects import json_text
 from quire_services.projects.json_text import NotJson, Steps, Tree
 
@@ -69,7 +69,7 @@ class Folder:
                 path = self.path(LOCK_NAME)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 held = locks.lock(
-                    path, private=False, busy_code="PROJECT_BUSY", wait_seconds=LOCK_WAIT_SECONDS
+                    path, private=False, busy_code=Code.PROJECT_BUSY, wait_seconds=LOCK_WAIT_SECONDS
                 )
             with held:
                 self._held = True
@@ -127,7 +127,7 @@ class Folder:
             return Loaded(name, _typed(tree, shape, text), tree, text)
         except NotJson as fault:
             raise QuireError(
-                "PROJECT_FILE_DAMAGED",
+                Code.PROJECT_FILE_DAMAGED,
                 f"{self.root / name}, line {fault.line}: {fault.problem}. The file was left as it "
                 "is. Correct it, restore a copy, or move it away to start afresh.",
             ) from None
@@ -143,7 +143,7 @@ class Folder:
                 if os.fstat(stream.fileno()).st_size <= MAX_FILE_BYTES:
                     return stream.read()
         raise QuireError(
-            "PROJECT_FILE_TOO_LARGE",
+            Code.PROJECT_FILE_TOO_LARGE,
             f"{path} is larger than {MAX_FILE_BYTES:,} bytes. Move it away to start afresh.",
         )
 

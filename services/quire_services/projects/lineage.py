@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.projects.folder import now
 from quire_services.projects.json_text import Tree
 from quire_services.projects.records import (
@@ -170,7 +170,7 @@ def registered(registry: Registry, path: Path) -> RegistryEntry:
     if entry := registry.entry_for(path):
         return entry
     raise QuireError(
-        "NOT_REGISTERED",
+        Code.NOT_REGISTERED,
         f"{path} is not in the registry, which holds the documents created or edited here. "
         "See list-documents.",
     )

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from quire_model.anchors import PagePlace
 from quire_model.elements import Block, Figure
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.office import Entry
 from quire_services.projects import changes
 from quire_services.projects.blueprints import heading_of
@@ -161,7 +161,8 @@ def _reach(lines: Sequence[_Line], leftovers: Sequence[str]) -> int:
 def _compare_words(watch: Watch, lines: Sequence[_Line]) -> tuple[list[Change], float, str]:
     if watch.baseline_words is None:
         raise QuireError(
-            "BASELINE_UNUSABLE", "The baseline holds no text to compare. Watch the document again."
+            Code.BASELINE_UNUSABLE,
+            "The baseline holds no text to compare. Watch the document again.",
         )
     words = " ".join(line.text for line in lines if line.expected).lower().split()
     similarity = _shared(set(watch.baseline_words), set(words))

@@ -12,7 +12,7 @@ import msgspec
 from quire_limits.files import clear_abandoned, create_atomically
 from quire_limits.path_rules import forbidden_form, lies_in
 from quire_limits.paths import real_path
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.projects.categories import MISC, canonical, classify, folder_for
 from quire_services.projects.folder import Folder, stored
 
@@ -58,7 +58,7 @@ def is_generic_title(title: str) -> bool:
 def refuse_generic_title(title: str) -> None:
     if is_generic_title(title):
         raise QuireError(
-            "GENERIC_TITLE",
+            Code.GENERIC_TITLE,
             f'The title "{title.strip()}" says nothing about the document. Give a specific one, '
             'such as "Q3 2027 Supplier Review".',
         )
@@ -96,7 +96,7 @@ def place_copy(original: Path, output_path: str, folder: Folder) -> tuple[Path, 
     path, named = _requested_path(_unquoted(output_path), original.name, folder)
     if named and path != named and _EXTENSION.fullmatch(named.suffix):
         raise QuireError(
-            "invalid_arguments",
+            Code.INVALID_ARGUMENTS,
             f"An edit keeps the file's format. End outputPath with {original.suffix}.",
         )
     return folder.policy.resolve_for_writing(path), path == named

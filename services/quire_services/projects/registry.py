@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.projects.categories import MISC, canonical
 from quire_services.projects.folder import Folder, now
 from quire_services.projects.json_text import Tree
@@ -28,7 +28,7 @@ class DuplicateTitle(QuireError):
         overwrite = "Pass preventDuplicates: false with that outputPath"
         remedy = "Change it with edit-doc" if is_word else overwrite
         super().__init__(
-            "DUPLICATE_TITLE",
+            Code.DUPLICATE_TITLE,
             f'A document titled "{self.existing_title}" already exists at {self.existing_path}. '
             f"{remedy}, or give the new one another title.",
         )

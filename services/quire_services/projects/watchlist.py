@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.projects.drift import Report
 from quire_services.projects.folder import Folder, now
 from quire_services.projects.records import Fingerprint, Watch, as_tree
@@ -42,7 +42,8 @@ class Watchlist:
         index = registry.watch_index_of(path)
         if index is None:
             raise QuireError(
-                "NOT_WATCHED", f'{path} is not watched. Take a baseline with action "watch" first.'
+                Code.NOT_WATCHED,
+                f'{path} is not watched. Take a baseline with action "watch" first.',
             )
         return (registry.watchlist[index],)
 

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 import msgspec
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.search.analysis import fold, is_unspaced, located_terms, terms_of, words_of
 
 MAX_QUERY_CHARS = 10_000
@@ -68,7 +68,7 @@ class Query(msgspec.Struct, frozen=True):
 def parse_query(text: str) -> Query:
     if len(text) > MAX_QUERY_CHARS:
         raise QuireError(
-            "query_too_long",
+            Code.QUERY_TOO_LONG,
             f"The query is longer than {MAX_QUERY_CHARS} characters. Keep its telling words.",
         )
     quoted = [words_of(found[found.lastindex or 0]) for found in _QUOTED.finditer(text)]

@@ -8,7 +8,7 @@ from markdown_it.token import Token
 from msgspec import Struct
 from msgspec.structs import replace
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.presets import Alignment
 from quire_worker.compose.columns import grid_of
 from quire_worker.compose.content import (
@@ -167,7 +167,8 @@ class BlockReader:
         blocks, self._blocks = self._blocks, outer
         if key in self._content.notes:
             raise QuireError(
-                "INVALID_FOOTNOTE", f"[^{key[:80]}] is defined twice. Give each note its own key."
+                Code.INVALID_FOOTNOTE,
+                f"[^{key[:80]}] is defined twice. Give each note its own key.",
             )
         self._content.notes[key] = _note_paragraphs(key, blocks)
 
@@ -183,7 +184,7 @@ def _note_paragraphs(key: str, blocks: Sequence[Block]) -> list[list[Inline]]:
             paragraphs.append([*marker, *block.inlines])
         else:
             raise QuireError(
-                "INVALID_FOOTNOTE",
+                Code.INVALID_FOOTNOTE,
                 f"The footnote [^{key[:80]}] holds a table, picture, rule or another footnote. "
                 "Move that into the body.",
             )
@@ -195,7 +196,7 @@ def _refuse_long_row(line: str, column_count: int) -> None:
     cells = _CELL_BORDER.split(line.lstrip("> \t").removeprefix("|"))
     if any(cell.strip() for cell in cells[column_count:]):
         raise QuireError(
-            "INVALID_TABLE",
+            Code.INVALID_TABLE,
             f"The table row {line.strip()[:80]!r} has more cells than its header's "
             f"{column_count}. Add a header cell, or write a | inside a cell as \\|.",
         )
@@ -203,6 +204,6 @@ def _refuse_long_row(line: str, column_count: int) -> None:
 
 def _too_deep() -> QuireError:
     return QuireError(
-        "invalid_arguments",
+        Code.INVALID_ARGUMENTS,
         f"Lists or quotes are nested too deeply. Keep to {MAX_LIST_DEPTH} levels.",
     )

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast, get_args
 import msgspec
 from msgspec.structs import replace
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.presets import Alignment, color_of
 from quire_model.style_overrides import alignment_of
 from quire_model.writing import Body, BodyItem, ListEntry, Rows, Scalar
@@ -131,7 +131,7 @@ def settle_notes(contents: Sequence[Content], citations: Mapping[str, str]) -> N
 def _refuse(keys: set[str], fault: str) -> None:
     if keys:
         marks = ", ".join(f"[^{key[:80]}]" for key in sorted(keys)[:10])
-        raise QuireError("INVALID_FOOTNOTE", f"The footnote {marks} {fault}")
+        raise QuireError(Code.INVALID_FOOTNOTE, f"The footnote {marks} {fault}")
 
 
 def joined_lines(entries: Sequence[str | BodyItem]) -> Iterator[str | BodyItem]:
@@ -169,7 +169,7 @@ def heading_level(entry: BodyItem) -> int:
     found = re.fullmatch(r"(?:h|heading)?[ _]?([1-6])", str(entry.heading_level).lower())
     if not found:
         raise QuireError(
-            "invalid_arguments",
+            Code.INVALID_ARGUMENTS,
             f"headingLevel {str(entry.heading_level)[:40]!r} is unknown. Use heading1 to heading6.",
         )
     return int(found[1])
@@ -251,7 +251,7 @@ def _alignment(entry: BodyItem) -> Alignment | None:
         return None
     if (side := alignment_of(entry.alignment)) not in get_args(Alignment):
         raise QuireError(
-            "invalid_arguments",
+            Code.INVALID_ARGUMENTS,
             f"alignment {entry.alignment[:40]!r} is unknown. Use left, center, right or both.",
         )
     return cast(Alignment, side)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pymupdf
 from pymupdf import mupdf
 
-from quire_model.errors import PdfFault, QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.pages import Notice
 
 _LOST_CONTENT = re.compile(
@@ -34,12 +34,12 @@ def worded_failures(subject: str) -> Iterator[None]:
             raise MemoryError from None
         if code in (mupdf.FZ_ERROR_UNSUPPORTED, mupdf.FZ_ERROR_LIMIT):
             raise QuireError(
-                PdfFault.UNSUPPORTED_FEATURE,
+                Code.PDF_UNSUPPORTED_FEATURE,
                 f"{subject} is too complex or uses a feature that cannot be read. "
                 "Print it to a new PDF.",
             ) from None
         raise QuireError(
-            PdfFault.MALFORMED_UNKNOWN, f"{subject} is damaged beyond repair. Get a fresh copy."
+            Code.PDF_MALFORMED_UNKNOWN, f"{subject} is damaged beyond repair. Get a fresh copy."
         ) from None
 
 

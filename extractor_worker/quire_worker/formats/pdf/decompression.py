@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 import pymupdf
 from pymupdf import mupdf
 
-from quire_model.errors import PdfFault, pdf_error
+from quire_model.errors import Code, pdf_error
 from quire_worker.formats.pdf.objects import (
     PdfObject,
     as_integer,
@@ -82,5 +82,5 @@ def _spend(stream: PdfObject, allowance: int) -> int:
     except mupdf.FzErrorBase:
         pass  # The interpreter will stop at the same place, and the page will say so.
     if allowance < 0:
-        raise pdf_error(PdfFault.DECOMPRESSION_LIMIT)
+        raise pdf_error(Code.PDF_DECOMPRESSION_LIMIT)
     return allowance

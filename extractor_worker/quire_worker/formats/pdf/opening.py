@@ -7,7 +7,7 @@ from pathlib import Path
 import pymupdf
 from pymupdf import mupdf
 
-from quire_model.errors import PDF_MESSAGES, PdfFault, QuireError, pdf_error
+from quire_model.errors import PDF_MESSAGES, Code, QuireError, pdf_error
 from quire_worker.assignment import Assignment
 from quire_worker.formats.pdf.damage import forget_messages
 from quire_worker.formats.pdf.objects import (
@@ -37,13 +37,13 @@ def open_pdf(assignment: Assignment) -> pymupdf.Document:
     """Return a decrypted document with at least one page, and no more than the limit."""
     with assignment.path.open("rb") as file:
         if b"%PDF-" not in file.read(SIGNATURE_WINDOW_BYTES):
-            raise pdf_error(PdfFault.INVALID_SIGNATURE)
+            raise pdf_error(Code.PDF_INVALID_SIGNATURE)
     try:
         document = _Document(assignment.path, filetype="pdf")
         if not document.is_pdf:
-            raise pdf_error(PdfFault.INVALID_SIGNATURE)
+            raise pdf_error(Code.PDF_INVALID_SIGNATURE)
         if document.is_encrypted and not document.authenticate(assignment.password or ""):
-            raise pdf_error(PdfFault.PASSWORD_REQUIRED)
+            raise pdf_error(Code.PDF_PASSWORD_REQUIRED)
         page_count = _count_pages(document)
     except (RuntimeError, ValueError, mupdf.FzErrorBase) as error:
         raise pdf_error(_fault_behind(error, assignment.path)) from None
@@ -51,13 +51,13 @@ def open_pdf(assignment: Assignment) -> pymupdf.Document:
         raise pdf_error(_structural_fault(assignment.path))
     if page_count > assignment.limits.max_pages:
         raise QuireError(
-            PdfFault.PAGE_LIMIT,
-            f"{PDF_MESSAGES[PdfFault.PAGE_LIMIT]} It has {page_count:,}; "
+            Code.PDF_PAGE_LIMIT,
+            f"{PDF_MESSAGES[Code.PDF_PAGE_LIMIT]} It has {page_count:,}; "
             f"the limit is {assignment.limits.max_pages:,}.",
         )
     if _is_dynamic_form(document):
         raise QuireError(
-            PdfFault.UNSUPPORTED_FEATURE,
+            Code.PDF_UNSUPPORTED_FEATURE,
             "The PDF is a dynamic XFA form, whose only page is a placeholder. "
             "Open it in Adobe Reader and print it to a new PDF.",
         )
@@ -108,28 +108,28 @@ def _is_dynamic_form(document: pymupdf.Document) -> bool:
     )
 
 
-def _fault_behind(error: Exception, path: Path) -> PdfFault:
+def _fault_behind(error: Exception, path: Path) -> Code:
     cause = error.__cause__ or error
     if "crypt" in str(cause).lower():
-        return PdfFault.UNSUPPORTED_ENCRYPTION
+        return Code.PDF_UNSUPPORTED_ENCRYPTION
     if isinstance(cause, mupdf.FzErrorUnsupported):
-        return PdfFault.UNSUPPORTED_FEATURE
+        return Code.PDF_UNSUPPORTED_FEATURE
     return _structural_fault(path)
 
 
-def _structural_fault(path: Path) -> PdfFault:
+def _structural_fault(path: Path) -> Code:
     """Follow the file from its end as a viewer would, and name the first thing that is broken."""
     with path.open("rb") as file:
         size = file.seek(0, 2)
         file.seek(max(0, size - TRAILER_WINDOW_BYTES))
         trailer = file.read()
         if b"%%EOF" not in trailer:
-            return PdfFault.TRUNCATED
+            return Code.PDF_TRUNCATED
         offsets = _STARTXREF.findall(trailer)
         if not offsets:
-            return PdfFault.INVALID_STARTXREF
+            return Code.PDF_INVALID_STARTXREF
         file.seek(min(int(offsets[-1]), size))
         table = file.read(128)
     if not _XREF_START.match(table):
-        return PdfFault.INVALID_STARTXREF
-    return PdfFault.MALFORMED_UNKNOWN if _XREF_TABLE.match(table) else PdfFault.INVALID_XREF
+        return Code.PDF_INVALID_STARTXREF
+    return Code.PDF_MALFORMED_UNKNOWN if _XREF_TABLE.match(table) else Code.PDF_INVALID_XREF

@@ -8,7 +8,7 @@ import msgspec
 import pymupdf
 
 from quire_model.elements import Record
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import (
     DescribePdf,
     ExtractPages,
@@ -97,7 +97,7 @@ class PdfReader:
         """Lend a page that is within the limits, and word MuPDF's failures on it."""
         if not 1 <= number <= self._document.page_count:
             raise QuireError(
-                "page_unavailable",
+                Code.PAGE_UNAVAILABLE,
                 f"There is no page {number}: the PDF has {self._document.page_count}.",
             )
         self._pages_read += 1

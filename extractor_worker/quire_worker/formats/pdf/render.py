@@ -5,7 +5,7 @@ import io
 import pymupdf
 from PIL import Image
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box
 from quire_model.jobs import ImageFormat, Picture, RenderPage
 from quire_model.pictures import zoom_for
@@ -41,7 +41,7 @@ def _region(page: pymupdf.Page, crop: Box | None) -> Box:
     region = whole if crop is None else crop.intersection(whole)
     if min(region.width, region.height) < MIN_REGION_PT:
         raise QuireError(
-            "render_failed",
+            Code.RENDER_FAILED,
             f"The box holds no part of the page, which is {whole.width:g} by {whole.height:g} "
             "points. Give a box inside it, measured from its top left corner.",
         )
@@ -60,7 +60,8 @@ def _fit(
         side = int(max(shrunk.size) * SHRINK_MARGIN * (max_bytes / len(data)) ** 0.5)
         if side < MIN_SHRUNK_PIXELS:
             raise QuireError(
-                "render_failed", f"No picture of the page fits in {max_bytes:,} bytes. Allow more."
+                Code.RENDER_FAILED,
+                f"No picture of the page fits in {max_bytes:,} bytes. Allow more.",
             )
         shrunk = image.copy()
         shrunk.thumbnail((side, side), Image.Resampling.LANCZOS)

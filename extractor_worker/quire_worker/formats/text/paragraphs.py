@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from quire_model.anchors import BlockPlace
 from quire_model.elements import Block
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.office import Entry
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.spans import printable
@@ -52,7 +52,7 @@ def _decode(data: bytes, findings: Findings) -> str:
     encoding = ((guess["encoding"] or "utf-8") if is_sure else "windows-1252").lower()
     text = data.decode(encoding, errors="replace")
     if "\0" in text.rstrip("\0"):
-        raise QuireError("NOT_TEXT", "The file is not text: it has NUL bytes. Save it as UTF-8.")
+        raise QuireError(Code.NOT_TEXT, "The file is not text: it has NUL bytes. Save it as UTF-8.")
     if not encoding.startswith(("utf", "ascii")) or text.count("\ufffd") > data.count(
         "\ufffd".encode()
     ):

@@ -10,7 +10,7 @@ import xlrd
 
 from quire_model.anchors import Area
 from quire_model.elements import Annotation, Link
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.office import Entry
 from quire_worker.flow.colors import WHITE, look_alike
 from quire_worker.flow.findings import Findings
@@ -53,7 +53,7 @@ def read_xls(data: bytes, findings: Findings) -> Iterator[Entry]:
     except _FAULTS as fault:
         if "encrypted" in str(fault):
             raise QuireError(
-                "OFFICE_ENCRYPTED",
+                Code.OFFICE_ENCRYPTED,
                 "The workbook is encrypted with a password. Save an unprotected copy from Excel.",
             ) from None
         raise damaged("it holds no workbook that can be read") from None

@@ -21,7 +21,7 @@ from quire_limits.settings import Settings
 from quire_limits.settings_input import path_policy
 from quire_limits.wire import Protection
 from quire_model.elements import Block
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import Picture, RenderPage
 from quire_model.pages import ExtractionOptions
 from quire_services.documents.sources import source_of_bytes
@@ -187,5 +187,5 @@ async def _text_of(services: Services, pdf: bytes, options: ExtractionOptions) -
     async with services.library.open_pdf(source, options=options) as document:
         (page,) = await document.pages([1])
     if page.content_class == "error":
-        raise QuireError(page.warnings[0].code, page.warnings[0].message)
+        raise QuireError(Code.PAGE_EXTRACTION_FAILED, page.warnings[0].message)
     return " ".join(element.text for element in page.elements if isinstance(element, Block))

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from quire_limits.scratch import Scratch, remove_tree
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.search.folder.archive import Archive
 from quire_services.search.shard import Collection, Contents, Coverage, Leaf, Shard, Span
 from quire_services.search.text_index import TextIndex
@@ -76,7 +76,7 @@ class OpenShards:
         except ValueError as error:  # What tantivy raises when it cannot write.
             remove_tree(folder)
             raise QuireError(
-                "storage_failed",
+                Code.STORAGE_FAILED,
                 "The search index could not be written. Check the temporary folder's free space.",
             ) from error
         self._keep(name, shard, folder)

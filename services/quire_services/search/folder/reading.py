@@ -10,7 +10,7 @@ import msgspec
 from quire_limits.files import storage_error
 from quire_limits.pool.failures import Interruption
 from quire_limits.pool.page_runner import PageFailure
-from quire_model.errors import PdfFault, QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.formats import OfficeFormat
 from quire_model.identity import Ref
 from quire_model.office import OfficeResult, Part, ReadOffice
@@ -24,7 +24,6 @@ from quire_services.search.outline import page_pieces
 from quire_services.search.pieces import Cutter, Piece, stretches
 from quire_services.search.shard import Leaf
 
-CHANGED = "source_changed"
 LINGER_SECONDS = 15  # Long enough for an assistant's next question.
 MAX_LINGERING = 4
 MIN_PREPARED_PAGES = 20  # A shorter document's profile is too cheap to make ahead.
@@ -123,7 +122,7 @@ class Reader:
         """Check a file against the path policy and the survey once more."""
         source = await self._library.locate(file.path)
         if source.sha256 != file.sha256:
-            raise QuireError(CHANGED, "It changed during the search. Search again.")
+            raise QuireError(Code.SOURCE_CHANGED, "It changed during the search. Search again.")
         return source
 
     async def _read_office(
@@ -193,18 +192,20 @@ def failure_of(error: BaseException) -> QuireError:
     if isinstance(error, Interruption):
         return Interruption(error.code, error.message)
     if isinstance(error, QuireError):
-        if error.code == PdfFault.PASSWORD_REQUIRED:
+        if error.code == Code.PDF_PASSWORD_REQUIRED:
             return QuireError(error.code, _NEEDS_PASSWORD)
         return QuireError(error.code, error.message)
     if isinstance(error, OSError):
         return storage_error(error)
     logging.getLogger("quire").debug("A document could not be searched", exc_info=error)
-    return QuireError("internal_error", "Quire failed on it. Run with --debug to log the cause.")
+    return QuireError(Code.INTERNAL_ERROR, "Quire failed on it. Run with --debug to log the cause.")
 
 
 def _lay_out(page: Page, info: PdfInfo) -> LaidOut:
     if page.extraction_mode == "error":
-        return LaidOut([], failure=QuireError(page.warnings[0].code, page.warnings[0].message))
+        return LaidOut(
+            [], failure=QuireError(Code.PAGE_EXTRACTION_FAILED, page.warnings[0].message)
+        )
     return LaidOut(
         pieces=page_pieces(page, info.outline),
         label=page.label,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.documents import Library
 from quire_services.lanes import Spawn, finished_by
 from quire_services.search.folder.archive import Archive
@@ -90,7 +90,9 @@ class SearchService:
     async def _begin(self, request: Request, on_progress: OnProgress) -> Search:
         query, deadlines = parse_query(request.query), Deadlines.within(request.seconds)
         if not query.words:
-            raise QuireError("empty_query", "The query has no letters or digits. Give some words.")
+            raise QuireError(
+                Code.EMPTY_QUERY, "The query has no letters or digits. Give some words."
+            )
         roots = await asyncio.to_thread(self._surveyor.roots_of, request.path)
         survey, collection = await self._look(roots, deadlines.survey, deadlines.reading)
         if not survey.finished and tuple(roots) not in self._long_surveys:

@@ -9,7 +9,7 @@ import msgspec
 
 from quire_limits.paths import PathPolicy, real_path, too_large
 from quire_limits.walk import LeftOut, walk
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.formats import Format, format_of, require_format
 from quire_services.documents.sources import SIZE_SETTING, FileVersion, hash_stream, version_of
 
@@ -64,7 +64,7 @@ class Surveyor:
             return [self._policy.resolve(spelled)]
         if not self._policy.roots:
             raise QuireError(
-                "path_denied",
+                Code.PATH_DENIED,
                 "There is no folder to search. Pass `path`, or start the server with "
                 "--allow-root FOLDER.",
             )
@@ -84,7 +84,7 @@ class Surveyor:
                 elif found.is_expected:
                     survey.left_out.append(found)
                 else:
-                    survey.refused[found.path] = QuireError("path_denied", found.reason)
+                    survey.refused[found.path] = QuireError(Code.PATH_DENIED, found.reason)
         survey.finished = True
         return survey
 
@@ -123,7 +123,7 @@ class Surveyor:
             survey.refused[path] = error
         except OSError as error:
             survey.refused[path] = QuireError(
-                "path_denied", f"It cannot be read: {error.strerror}."
+                Code.PATH_DENIED, f"It cannot be read: {error.strerror}."
             )
         else:
             survey.add(file, str(path)[len(str(root)) :])

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.documents import PdfDocument
 from quire_services.search.element_search import ElementIndex
 from quire_services.search.semantic.model import SemanticModel
@@ -27,7 +27,7 @@ async def element_cosines(
             )
     except TimeoutError:
         raise QuireError(
-            "semantic_unavailable",
+            Code.SEMANTIC_UNAVAILABLE,
             f"Only {len(held)} of {len(pages)} pages have vectors so far. Search again to go on.",
         ) from None
     return await asyncio.to_thread(embedder.cosines, query, [held[page] for page in pages])

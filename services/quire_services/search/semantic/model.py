@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from quire_limits.settings import Settings
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_services.documents import StoredDocument
 from quire_services.lanes import finished_by
 
@@ -46,7 +46,8 @@ class SemanticModel:
         """Return the model, or raise `semantic_disabled` or `semantic_unavailable`."""
         if not self._settings.semantic_enabled:
             raise QuireError(
-                "semantic_disabled", "Semantic search is off. QUIRE_SEMANTIC_ENABLED=1 turns it on."
+                Code.SEMANTIC_DISABLED,
+                "Semantic search is off. QUIRE_SEMANTIC_ENABLED=1 turns it on.",
             )
         if self._loading is None or self._failed_long_ago(self._loading):
             loaded: Future[Embedder | QuireError] = Future()
@@ -149,4 +150,4 @@ def _in_folder(folder: Path, name: str) -> Path:
 
 
 def _unavailable(message: str) -> QuireError:
-    return QuireError("semantic_unavailable", message)
+    return QuireError(Code.SEMANTIC_UNAVAILABLE, message)

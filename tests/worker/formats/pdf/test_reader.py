@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import fixtures
 from fixtures.parts import BIRDS, TIDES, prose, write_prose
-from quire_model.errors import PdfFault, QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.jobs import ReadPlainText, RenderPage
 from quire_worker.formats.pdf.labels import spell_number
 from quire_worker.formats.pdf.text import clean
@@ -33,7 +33,7 @@ def test_only_a_document_that_needs_its_password_says_so(opened):
     assert (locked.info().encrypted, locked.info().needs_password) == (True, True)
     assert text_of(locked.page()) == TIDES
     assert (unlocked.encrypted, unlocked.needs_password) == (True, False)
-    assert code_of(lambda: opened("encrypted.pdf", "wrong")) == PdfFault.PASSWORD_REQUIRED
+    assert code_of(lambda: opened("encrypted.pdf", "wrong")) == Code.PDF_PASSWORD_REQUIRED
 
 
 def test_a_header_that_a_mail_program_added_is_passed_over(opened):
@@ -44,7 +44,7 @@ def test_a_header_that_a_mail_program_added_is_passed_over(opened):
 
 def test_the_page_limit_is_exact(opened):
     assert opened("sample-report.pdf", max_pages=6).info().page_count == 6
-    assert code_of(lambda: opened("sample-report.pdf", max_pages=5)) == PdfFault.PAGE_LIMIT
+    assert code_of(lambda: opened("sample-report.pdf", max_pages=5)) == Code.PDF_PAGE_LIMIT
 
 
 @pytest.mark.parametrize("stated", [b"2", b"9"])
@@ -75,7 +75,7 @@ def test_a_bomb_in_a_shared_form_fails_only_the_page_that_draws_it(opened):
     document = opened(first.pdf, max_decompressed_bytes=2**20)
 
     for job in (ReadPlainText(pages=(2,)), RenderPage(page=2, max_dimension=64)):
-        assert code_of(lambda job=job: document.ask(job)) == PdfFault.DECOMPRESSION_LIMIT
+        assert code_of(lambda job=job: document.ask(job)) == Code.PDF_DECOMPRESSION_LIMIT
     assert text_of(document.page(1)) == TIDES
     assert text_of(opened(first.pdf, max_decompressed_bytes=2**22).page(2)) == BIRDS
 
@@ -103,7 +103,7 @@ def test_an_outline_too_deep_for_any_stack_is_flattened_and_cut(opened):
 def test_a_page_tree_that_contains_itself_is_an_enumerated_error(opened):
     data = fixtures.build("plain-text.pdf").replace(b"/Kids[3 0 R]", b"/Kids[2 0 R]")
 
-    assert code_of(lambda: opened(data).page()) == PdfFault.MALFORMED_UNKNOWN
+    assert code_of(lambda: opened(data).page()) == Code.PDF_MALFORMED_UNKNOWN
 
 
 def test_forms_nested_past_the_interpreters_limit_fail_their_page(opened):
@@ -115,7 +115,7 @@ def test_forms_nested_past_the_interpreters_limit_fail_their_page(opened):
     sheet.use("XObject", "Next", form)
     sheet.raw("/Next Do")
 
-    assert code_of(opened(sheet.pdf).page) == PdfFault.UNSUPPORTED_FEATURE
+    assert code_of(opened(sheet.pdf).page) == Code.PDF_UNSUPPORTED_FEATURE
 
 
 def test_unsafe_characters_reach_no_result(opened):
@@ -163,6 +163,6 @@ def test_a_mutated_file_gives_a_page_or_an_enumerated_error(tmp_path_factory, na
     try:
         page = Opened(tmp_path_factory.mktemp("mutant"), data).page(effort="fast")
     except QuireError as error:
-        assert error.code in set(PdfFault)
+        assert error.code in set(Code)
     else:
         assert page.number == 1

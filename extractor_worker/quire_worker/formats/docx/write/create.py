@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from lxml import etree
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.presets import Preset
 from quire_model.writing import Properties, WriteDocument
 from quire_worker.compose.content import Content, NoteMark
@@ -88,7 +88,8 @@ def _open_template(data: bytes, max_bytes: int) -> WordFile:
         raise QuireError(error.code, f"The template cannot be used. {error.message}") from None
     if file.package.related(file.main, "vbaProject"):
         raise QuireError(
-            "invalid_arguments", "The template has macros. Save it as .dotx or .docx without them."
+            Code.INVALID_ARGUMENTS,
+            "The template has macros. Save it as .dotx or .docx without them.",
         )
     file.package.set_content_type(file.main, CONTENT_TYPE.format("document.main"))
     return file

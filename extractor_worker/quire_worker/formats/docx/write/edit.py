@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.presets import Preset
 from quire_model.writing import Edit, EditDocument, EditedDocument, Outcome, PageSetup, Structure
 from quire_worker.compose.content import MAX_WARNINGS, Content, Paragraph, Run
@@ -82,7 +82,7 @@ def _content_of(edit: Edit) -> Content:
         put_title(content, edit.title)
     if edit.action in _WRITING_ACTIONS and not content.blocks:
         raise QuireError(
-            "invalid_arguments",
+            Code.INVALID_ARGUMENTS,
             f"{edit.action} has nothing to write. Give `content`, `paragraphs` or `tables`.",
         )
     return content
@@ -112,7 +112,7 @@ def _check_protection(file: WordFile, job: EditDocument, warnings: list[str]) ->
         warnings.append("The document restricts editing, with no password. The restriction stays.")
         return False
     raise QuireError(
-        "DOCUMENT_PROTECTED",
+        Code.DOCUMENT_PROTECTED,
         "The document's editing is restricted by a password. Stop the protection in Word, "
         "under Review > Restrict Editing.",
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.writing import Edit, EditDocument, Outcome
 from quire_worker.compose.content import Content, Paragraph, Run
 from quire_worker.compose.pictures import Picture
@@ -56,7 +56,7 @@ class Editor:
     def _apply(self, edit: Edit, content: Content) -> Outcome:
         blocks = self._targets.blocks(edit)
         if not all(self._file.body in block.iterancestors() for block in blocks):
-            raise QuireError("EDIT_NO_MATCH", "An earlier edit of this call removed the target.")
+            raise QuireError(Code.EDIT_NO_MATCH, "An earlier edit of this call removed the target.")
         match edit.action:
             case "append":
                 self._append(content, edit.add_separator)
@@ -129,7 +129,7 @@ class Editor:
         if len(tables) != 1:
             places = ", ".join(map(self._targets.place, tables[:20]))
             raise QuireError(
-                "EDIT_AMBIGUOUS" if tables else "EDIT_NO_MATCH",
+                Code.EDIT_AMBIGUOUS if tables else Code.EDIT_NO_MATCH,
                 f"There are {len(tables)} tables there{f': {places}' if tables else ''}. Give "
                 "the `anchor` of one table.",
             )
@@ -137,7 +137,7 @@ class Editor:
         old = [p for p in cell.iter(W + "p") if not is_inside(p, W + "txbxContent")]
         if cell.find(f".//{W}tbl") is not None or not old:
             raise QuireError(
-                "EDIT_REFUSED", "The cell holds a table. Use replace-text on its text."
+                Code.EDIT_REFUSED, "The cell holds a table. Use replace-text on its text."
             )
         self._rewrite(old, content)
         place = f"row {edit.row}, column {edit.column} of {self._targets.place(tables[0])}"

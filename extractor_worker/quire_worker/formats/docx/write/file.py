@@ -7,7 +7,7 @@ from itertools import count
 
 from lxml import etree
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_worker.formats.docx.write.xml import W, highest_id, w
 from quire_worker.ooxml.package import Package, Xml, damaged, serialize_xml
 from quire_worker.ooxml.strict import to_strict, to_transitional
@@ -26,7 +26,7 @@ class WordFile:
         self.root = self.tree(self.main)
         if self.root.tag != W + "document":
             raise QuireError(
-                "NOT_A_WORD_FILE",
+                Code.NOT_A_WORD_FILE,
                 "The file is an Office file, but not a Word document. Correct its extension.",
             )
         body = self.root.find(W + "body")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.sections import inherit_running_text
 from quire_worker.formats.docx.write.tracking import Tracker
@@ -34,7 +34,7 @@ def refuse_cut_fields(blocks: Sequence[Xml]) -> None:
     kinds = Counter(mark.get(W + "fldCharType") for mark in marks)
     if kinds["begin"] != kinds["end"]:
         raise QuireError(
-            "EDIT_REFUSED",
+            Code.EDIT_REFUSED,
             "That would remove part of a field, such as a table of contents. Name all of its "
             "blocks, as a range such as b3-b9.",
         )

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from rapidfuzz import fuzz, process
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.writing import Edit
 from quire_worker.formats.docx.write.styles import Styles
 from quire_worker.formats.docx.write.text import Match, find_matches, paragraphs_in, text_of
@@ -37,7 +37,7 @@ class Targets:
         first, last = edit.blocks
         if not 1 <= first <= last <= len(self._blocks):
             raise QuireError(
-                "EDIT_NO_MATCH",
+                Code.EDIT_NO_MATCH,
                 f"The document has blocks b1 to b{len(self._blocks)}, so b{first}"
                 f"{f'-b{last}' if last != first else ''} is not there. Read it again.",
             )
@@ -50,14 +50,14 @@ class Targets:
         real = [match for match in matches if not match.is_copy]
         if not real:
             raise QuireError(
-                "EDIT_NO_MATCH",
+                Code.EDIT_NO_MATCH,
                 f"{wanted[:100]!r} was not found. `find` is plain text within one paragraph, and "
                 f"case matters.{self._nearest(paragraphs, wanted)}",
             )
         if expected is not None and len(real) != expected:
             places = "; ".join(map(self._excerpt, real[:SHOWN_PLACES]))
             raise QuireError(
-                "EDIT_AMBIGUOUS",
+                Code.EDIT_AMBIGUOUS,
                 f"{wanted[:100]!r} occurs {len(real)} time(s), not {expected}: {places}. Give "
                 "more of its text or an `anchor`, or set `count` or `all`.",
             )
@@ -98,7 +98,7 @@ class Targets:
         if len(found) > 1:
             places = ", ".join(f"b{index + 1}" for index in found[:SHOWN_PLACES])
             raise QuireError(
-                "EDIT_AMBIGUOUS",
+                Code.EDIT_AMBIGUOUS,
                 f"{len(found)} headings are called {name[:100]!r}: {places}. Pass one of these "
                 "as `section`.",
             )
@@ -107,7 +107,7 @@ class Targets:
         if not found:
             near = get_close_matches(name[:200], list(titles.values()), SHOWN_PLACES, cutoff=0)
             raise QuireError(
-                "EDIT_NO_MATCH",
+                Code.EDIT_NO_MATCH,
                 f"No heading is called {name[:100]!r}. "
                 + (f"Nearest: {[n[:80] for n in near]}." if near else "The file has no headings."),
             )
@@ -120,7 +120,7 @@ def cell_at(table: Xml, row: int, column: int) -> Xml:
     """Return the cell at a place of the table's grid, from 1, as read-doc shows the table."""
     rows = _own(table, "tr")
     if not 1 <= row <= len(rows):
-        raise QuireError("EDIT_NO_MATCH", f"The table has {len(rows)} rows, so no row {row}.")
+        raise QuireError(Code.EDIT_NO_MATCH, f"The table has {len(rows)} rows, so no row {row}.")
     position = 1 + _count(rows[row - 1].find(f"{W}trPr/{W}gridBefore"), 0)
     for cell in _own(rows[row - 1], "tc"):
         width = _count(cell.find(f"{W}tcPr/{W}gridSpan"), 1)
@@ -129,12 +129,12 @@ def cell_at(table: Xml, row: int, column: int) -> Xml:
             return cell
         if position <= column < position + width:
             raise QuireError(
-                "EDIT_NO_MATCH",
+                Code.EDIT_NO_MATCH,
                 f"Row {row}, column {column} is covered by a merged cell. Name that cell's top "
                 "left position.",
             )
         position += width
-    raise QuireError("EDIT_NO_MATCH", f"Row {row} of the table has no cell in column {column}.")
+    raise QuireError(Code.EDIT_NO_MATCH, f"Row {row} of the table has no cell in column {column}.")
 
 
 def _own(holder: Xml, tag: str) -> list[Xml]:

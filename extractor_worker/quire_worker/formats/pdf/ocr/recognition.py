@@ -10,7 +10,7 @@ import msgspec
 import pymupdf
 from PIL import Image
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import transform_line
 from quire_worker.formats.pdf.ocr.typesetting import runs_down, typeset
@@ -94,7 +94,7 @@ def _readers_for(language: str, dpi: int) -> list[Reader]:
     if not engines:
         installed = ", ".join(sorted(tesseract.installed_languages())[:20]) or "none"
         raise QuireError(
-            "ocr_unavailable",
+            Code.OCR_UNAVAILABLE,
             f"No OCR engine knows the language {language[:60]!r}. Install Tesseract with its data "
             f"for that language (installed: {installed}), or change QUIRE_OCR_LANGUAGE.",
         )

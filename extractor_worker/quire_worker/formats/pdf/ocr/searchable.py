@@ -13,7 +13,7 @@ from ocrmypdf.font import MultiFontManager
 from ocrmypdf.fpdf_renderer import Fpdf2PdfRenderer
 from ocrmypdf.models.ocr_element import BoundingBox, OcrClass, OcrElement
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box
 from quire_model.jobs import SearchablePdf
 from quire_worker.assignment import Assignment
@@ -33,7 +33,7 @@ def make_searchable(assignment: Assignment, language: str) -> SearchablePdf:
     document = open_pdf(assignment)  # A copy of its own, since this one is changed.
     if as_integer(get(catalog(document), "AcroForm/SigFlags")) & _APPEND_ONLY_FLAG:
         raise QuireError(
-            "document_signed",
+            Code.DOCUMENT_SIGNED,
             "The PDF is digitally signed, and a text layer would break the signature. "
             "Print it to a new PDF and use that.",
         )

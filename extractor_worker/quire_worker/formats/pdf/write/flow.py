@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pymupdf
 from pymupdf import mupdf
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.write.shaped_words import WORD_SCHEME
 from quire_worker.formats.pdf.write.text import ENDLESS, NOTE_SCHEME, Text
@@ -121,7 +121,7 @@ class Flow:
             is_orphan = height < 1.5 * columns[-1].text.leading
             if has_turned and is_split and not height:
                 raise QuireError(
-                    "invalid_arguments",
+                    Code.INVALID_ARGUMENTS,
                     "A line is taller than the page's room. Use smaller type, pictures or margins.",
                 )
             if has_turned or not is_split or not (whole or is_orphan):

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 import pymupdf
 from pymupdf import mupdf
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box
 from quire_model.writing import PageSetup, Properties, WriteDocument
 from quire_worker.compose.content import URL_PUNCTUATION, Content, Grid, Run, slug
@@ -76,7 +76,7 @@ def _piece_count(content: Content) -> int:
 def _check(content: Content) -> None:
     if _piece_count(content) > MAX_PIECES:
         raise QuireError(
-            "invalid_arguments",
+            Code.INVALID_ARGUMENTS,
             f"A PDF takes {MAX_PIECES:,} paragraphs and table cells. Split it, or write a DOCX.",
         )
 

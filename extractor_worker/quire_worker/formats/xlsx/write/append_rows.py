@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from quire_model.anchors import MAX_COLUMNS, Area, parse_area
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.workbooks import Rows
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.dependencies import Cells, Dependencies
@@ -178,7 +178,7 @@ def _move_row(book: Workbook, sheet: Sheet, row: int, down: int) -> None:
         run.array and run.array.overlaps(line) and run.array.top < run.array.bottom for run in runs
     ):
         raise QuireError(
-            "ROWS_CANNOT_MOVE",
+            Code.ROWS_CANNOT_MOVE,
             f"The totals in row {row} cannot move down, because another table or an array shares "
             "that row. Add the rows in Excel, or write them elsewhere with set-cells.",
         )

@@ -6,7 +6,7 @@ from typing import Any
 import xlsxwriter
 
 from quire_model.anchors import Area, parse_area
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.workbooks import ChartSpec, Theme
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.formulas import absolute
@@ -191,4 +191,4 @@ def _area(text: str, sheet: Sheet) -> Area:
 
 
 def _invalid(message: str) -> QuireError:
-    return QuireError("INVALID_CHART", f"{message}.")
+    return QuireError(Code.INVALID_CHART, f"{message}.")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.workbooks import Rows
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.entries import (
@@ -39,7 +39,7 @@ def grid_area(sheet: Sheet, top: int, left: int, height: int, width: int) -> Are
     area = Area(top, left, top + max(height, 1) - 1, left + max(width, 1) - 1)
     if area.bottom > MAX_ROWS or area.right > MAX_COLUMNS or height * width > MAX_CELLS:
         raise QuireError(
-            "SHEET_TOO_LARGE",
+            Code.SHEET_TOO_LARGE,
             f"The cells do not fit on sheet {sheet.name!r}: Excel allows {MAX_ROWS:,} rows and "
             f"{MAX_COLUMNS:,} columns, and one call writes up to {MAX_CELLS:,} cells. Split them.",
         )
@@ -70,7 +70,7 @@ class Filler:
                     cells[column] = self._cell(row, column, given)
                 except ValueError as error:
                     place = SheetPlace(self._sheet.name, Area(row, column, row, column))
-                    raise QuireError("INVALID_CELL", f"Cell {place}: {error}.") from None
+                    raise QuireError(Code.INVALID_CELL, f"Cell {place}: {error}.") from None
             self._sheet.update(row, cells)
         _refuse_hidden_by_merge(self._sheet, area)
         self._sheet.cover(area)
@@ -176,7 +176,7 @@ def _refuse_hidden_by_merge(sheet: Sheet, area: Area) -> None:
             if filled - {(merged.top, merged.left)}:
                 first = Area(merged.top, merged.left, merged.top, merged.left)
                 raise QuireError(
-                    "CELLS_MERGED",
+                    Code.CELLS_MERGED,
                     f"{SheetPlace(sheet.name, merged)} is merged, and shows only its first cell. "
                     f"Set {first} instead.",
                 )

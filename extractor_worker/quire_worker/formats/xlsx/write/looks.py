@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from quire_model.anchors import parse_area
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.workbooks import Lettering, SheetStyle, Theme, theme_of
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.entries import checked_format
@@ -142,7 +142,7 @@ def column_formats(formats: Mapping[str, str], headers: Sequence[object]) -> dic
     try:
         return {column_for(key, headers): checked_format(code) for key, code in formats.items()}
     except ValueError as error:
-        raise QuireError("invalid_arguments", f"columnFormats: {error}.") from None
+        raise QuireError(Code.INVALID_ARGUMENTS, f"columnFormats: {error}.") from None
 
 
 def column_for(key: str, headers: Sequence[object]) -> int:
@@ -155,7 +155,7 @@ def column_for(key: str, headers: Sequence[object]) -> int:
     if key.isalpha() and (area := parse_area(f"{key}1")) and area.left <= len(headers):
         return area.left
     raise QuireError(
-        "invalid_arguments",
+        Code.INVALID_ARGUMENTS,
         f"{key[:40]!r} is not a column. Give a letter, an index from 0, or one of the headers: "
         f"{listed([str(header)[:40] for header in headers], 20)}.",
     )

@@ -1,7 +1,7 @@
 """Giving a sheet new cells. Its charts, pictures, rules, panes and page setup stay."""
 
 from quire_model.anchors import Area, SheetPlace
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.workbooks import SheetSpec
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.append_rows import stretch_settings
@@ -30,7 +30,7 @@ def replace_sheet(book: Workbook, sheet: Sheet, spec: SheetSpec, wish: Wish) -> 
     """Return the cells that changed, the new ones first."""
     if spec.charts or (spec.table and not book.tables_on(sheet)):
         raise QuireError(
-            "invalid_arguments",
+            Code.INVALID_ARGUMENTS,
             "replace-sheet keeps the sheet's own charts and table. Use append-sheet for new ones.",
         )
     area, headers = area_of(sheet, 1, 1, spec.data), header_row(spec.data)
@@ -103,7 +103,7 @@ def _remove_pivot_tables(book: Workbook, sheet: Sheet) -> None:
     controls = book.parts_of_type("slicerCache+xml") + book.parts_of_type("timelineCache+xml")
     if controls or any(chart.find("{*}pivotSource") is not None for chart in charts):
         raise QuireError(
-            "TABLE_LINKED",
+            Code.TABLE_LINKED,
             f"Slicers or charts may rely on the pivot table on sheet {sheet.name!r}. Put the new "
             "data on another sheet with append-sheet.",
         )
@@ -134,7 +134,7 @@ def _refit(book: Workbook, table: Table, spec: SheetSpec, area: Area) -> list[Ce
     keeps_columns = starts_at_corner and headers == table.headers
     if not keeps_columns and (table.is_linked or book.parts_of_type("slicerCache+xml")):
         raise QuireError(
-            "TABLE_LINKED",
+            Code.TABLE_LINKED,
             f"A query or a slicer may rely on the columns of table {table.name}. Keep its place "
             "and headers, or put the new data on another sheet with append-sheet.",
         )

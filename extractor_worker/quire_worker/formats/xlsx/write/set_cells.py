@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace, parse_area
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.workbooks import CellEdit, Rows
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.dependencies import Cells
@@ -136,7 +136,7 @@ def _release_formulas(book: Workbook, sheet: Sheet, areas: list[Area]) -> list[C
         needed = Area(run.top, run.column, run.top, run.column) if run.is_dynamic else run.array
         if not any(encloses(area, needed) for area in areas):
             raise QuireError(
-                "PART_OF_ARRAY",
+                Code.PART_OF_ARRAY,
                 f"One array formula fills {SheetPlace(sheet.name, run.array)}, so a part of it "
                 f"cannot change alone. Set {needed} to replace it.",
             )
@@ -180,4 +180,4 @@ def _follow_in_table(book: Workbook, sheet: Sheet, table: Table, area: Area) -> 
 
 
 def _invalid(message: str) -> QuireError:
-    return QuireError("invalid_arguments", message)
+    return QuireError(Code.INVALID_ARGUMENTS, message)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from copy import deepcopy
 
 from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, parse_area
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_model.workbooks import SheetStyle
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.entries import shows_dates
@@ -158,7 +158,7 @@ def _character_width(character: str) -> float:
 def _index(key: str, count: int) -> int:
     if not key.isdecimal() or int(key) >= count:
         raise QuireError(
-            "invalid_arguments",
+            Code.INVALID_ARGUMENTS,
             f"{key[:40]!r} in columnWidths or rowHeights is not an index. Count from 0.",
         )
     return int(key) + 1

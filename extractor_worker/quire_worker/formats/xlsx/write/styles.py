@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import add, ensure, remove
 from quire_worker.ooxml.package import Package, Xml, is_true, local_name
@@ -171,7 +171,7 @@ class Styles:
         if index == len(entries):
             if index >= MAX_STYLES:
                 raise QuireError(
-                    "TOO_MANY_STYLES",
+                    Code.TOO_MANY_STYLES,
                     f"The workbook would have over {MAX_STYLES:,} cell styles, which Excel cannot "
                     "open. Use fewer colours and formats.",
                 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from quire_model.anchors import Area, parse_area
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.ooxml.package import Package, Xml, damaged
 
@@ -124,7 +124,7 @@ def checked_headers(values: Sequence[object], sheet: str) -> list[str]:
     headers = [v for v in values if isinstance(v, str) and 0 < len(v) <= MAX_HEADER_CHARS]
     if not values or len({header.lower() for header in headers}) < len(values):
         raise QuireError(
-            "INVALID_TABLE_HEADER",
+            Code.INVALID_TABLE_HEADER,
             f"A table on sheet {sheet!r} needs a different header in each column, each plain text "
             f"of up to {MAX_HEADER_CHARS} characters. Fill in the empty ones, rename repeated ones "
             'and write numbers as text ("2025").',

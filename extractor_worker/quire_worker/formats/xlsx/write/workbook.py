@@ -7,7 +7,7 @@ from functools import cached_property
 from lxml import etree
 
 from quire_model.anchors import Area
-from quire_model.errors import QuireError
+from quire_model.errors import Code, QuireError
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import CONTENT_TYPE, Value, add, children, ensure
 from quire_worker.formats.xlsx.write.sheet import Sheet
@@ -37,7 +37,7 @@ class Workbook:
         self.part = package.main_part
         if not self.part.endswith(".xml") or local_name(package.xml(self.part)) != "workbook":
             raise QuireError(
-                "NOT_A_WORKBOOK",
+                Code.NOT_A_WORKBOOK,
                 "The file is another kind of Office file, such as a Word document or a binary "
                 "workbook (.xlsb). Correct its extension, or save it as .xlsx.",
             )
@@ -72,7 +72,7 @@ class Workbook:
         if name is None or name not in self.sheet_parts:
             cause = "holds a chart or macros, not cells" if name else "does not exist"
             raise QuireError(
-                "SHEET_NOT_FOUND",
+                Code.SHEET_NOT_FOUND,
                 f"Sheet {asked[:80]!r} {cause}. "
                 f"Choose one of: {listed(list(self.sheet_parts), 40)}.",
             )
@@ -191,7 +191,9 @@ def check_sheet_name(name: str, taken: Sequence[str]) -> None:
         cause = "already exists in the workbook"
     else:
         return
-    raise QuireError("INVALID_SHEET_NAME", f"The sheet name {name[:80]!r} {cause}. Choose another.")
+    raise QuireError(
+        Code.INVALID_SHEET_NAME, f"The sheet name {name[:80]!r} {cause}. Choose another."
+    )
 
 
 def listed(items: Sequence[str], shown: int = 8) -> str:
