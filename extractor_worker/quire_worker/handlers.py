@@ -10,7 +10,7 @@ from quire_worker.assignment import Assignment
 # By the module that defines the job.
 HANDLERS = {
     "quire_model.jobs": "quire_worker.formats.pdf.reader:PdfReader",
-    "quire_model.office": "quire_worker.flow.reader:OfficeReader",
+    "quire_model.parts": "quire_worker.flow.reader:OfficeReader",
     "quire_model.writing": "quire_worker.writing:DocumentWriter",
     "quire_model.workbooks": "quire_worker.formats.xlsx.writer:WorkbookWriter",
 }

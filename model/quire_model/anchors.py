@@ -7,91 +7,17 @@ survive being quoted is written as a `file:` URI, which every tool takes for a p
 import os
 import re
 import unicodedata
-from typing import Annotated
 from urllib.parse import quote, unquote
 
 import msgspec
-from msgspec import Meta
 
-from quire_model.elements import Ordinal
 from quire_model.errors import Code, QuireError
-from quire_model.formats import Format, format_of
+from quire_model.formats import format_of
+from quire_model.places import BLOCKS, Place, PlaceScheme
 
 MAX_ANCHOR_CHARS = 4096
-MAX_ROWS = 1_048_576
-MAX_COLUMNS = 16_384
-RowNumber = Annotated[int, Meta(ge=1, le=MAX_ROWS)]
-ColumnNumber = Annotated[int, Meta(ge=1, le=MAX_COLUMNS)]
-
-_NUMBER = r"0{0,8}([1-9][0-9]{0,8})"
-_PAGE = re.compile(rf"(?:p|page=){_NUMBER}(?:\.{_NUMBER})?", re.IGNORECASE)
-_BLOCK = re.compile(rf"b{_NUMBER}", re.IGNORECASE)
-_CORNER = re.compile(r"\$?([A-Za-z]{1,3})?\$?([1-9][0-9]{0,6})?")
-_QUOTED_SHEET = re.compile(r"'((?:[^']|'')+)'(?:!(.*))?", re.DOTALL)
 # Brackets, spaces that get trimmed or merged, and a `#` that could be taken to start the place.
 _UNQUOTABLE = re.compile(r"[\[\]]|^[ #]| $|  |#\.|\.\w+/*#")
-_EXAMPLES: dict[Format | None, str] = {
-    "pdf": "a page or an element of a page, such as #p39 or #p39.4",
-    "xlsx": "a sheet and a range, such as #Q3!A1:F20",
-    "xls": "a sheet and a range, such as #Q3!A1:F20",
-}
-
-
-class Area(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """A rectangle of cells, both corners included."""
-
-    top: RowNumber
-    left: ColumnNumber
-    bottom: RowNumber
-    right: ColumnNumber
-
-    def __str__(self) -> str:
-        first = f"{column_letters(self.left)}{self.top}"
-        last = f"{column_letters(self.right)}{self.bottom}"
-        return first if first == last else f"{first}:{last}"
-
-    def overlaps(self, other: "Area") -> bool:
-        return (
-            self.top <= other.bottom
-            and other.top <= self.bottom
-            and self.left <= other.right
-            and other.left <= self.right
-        )
-
-
-class PagePlace(msgspec.Struct, frozen=True, tag="page", gc=False):
-    """`element` counts the elements of `Page.body` from 1."""
-
-    page: Ordinal
-    element: Ordinal | None = None
-
-    def __str__(self) -> str:
-        return f"p{self.page}.{self.element}" if self.element else f"p{self.page}"
-
-
-class BlockPlace(msgspec.Struct, frozen=True, tag="block", gc=False):
-    """In DOCX, the body's paragraphs and tables count from 1, empty ones included."""
-
-    block: Ordinal
-
-    def __str__(self) -> str:
-        return f"b{self.block}"
-
-
-class SheetPlace(msgspec.Struct, frozen=True, tag="sheet", gc=False):
-    """Without an area, the whole sheet."""
-
-    sheet: Annotated[str, Meta(min_length=1, max_length=255)]
-    area: Area | None = None
-
-    def __str__(self) -> str:
-        name = self.sheet
-        if any(sign in name for sign in "#!'[]") or name != name.strip() or format_of(name):
-            name = "'" + name.replace("'", "''") + "'"
-        return f"{name}!{self.area}" if self.area else name
-
-
-Place = PagePlace | BlockPlace | SheetPlace
 
 
 class Anchor(msgspec.Struct, frozen=True):
@@ -130,19 +56,6 @@ def names_file(path: str, file_name: str) -> bool:
     return given == name
 
 
-def covers(sought: Place, actual: Place) -> bool:
-    """Tell whether an anchor's place takes in, or touches, the place of an element."""
-    if isinstance(sought, PagePlace) and isinstance(actual, PagePlace):
-        return sought.page == actual.page and sought.element in (None, actual.element)
-    if (
-        isinstance(sought, SheetPlace)
-        and isinstance(actual, SheetPlace)
-        and sought.sheet == actual.sheet
-    ):
-        return not sought.area or (actual.area is not None and sought.area.overlaps(actual.area))
-    return sought == actual
-
-
 def parse_anchor(text: str) -> Anchor:
     """Read an anchor or a bare path, with or without the square brackets that replies put round it.
 
@@ -160,69 +73,24 @@ def parse_anchor(text: str) -> Anchor:
     splits = [(text[: sign.start()], text[sign.end() :]) for sign in re.finditer("#", text)]
     documents = [(path, rest) for path, rest in splits if format_of(path)]
     for path, rest in documents:
-        if place := _match_place(rest, format_of(path)):
+        if place := _scheme_of(path).match(rest):
             return Anchor(path, place)
     if documents:
         path, rest = documents[-1]
-        return Anchor(path, parse_place(rest, format_of(path)) if rest else None)
+        return Anchor(path, parse_place(rest, path) if rest else None)
     return Anchor(text)
 
 
-def parse_place(text: str, document_format: Format | None) -> Place:
+def parse_place(text: str, path: str) -> Place:
     """Read the part of an anchor after its `#`."""
-    if place := _match_place(text.strip().strip("[]").removeprefix("#"), document_format):
+    scheme = _scheme_of(path)
+    if place := scheme.match(text.strip().strip("[]").removeprefix("#")):
         return place
-    expected = _EXAMPLES.get(document_format, "a block number, such as #b112")
-    raise _invalid(f'"{text[:80]}" is not a place in this kind of file. Give {expected}.')
+    raise _invalid(f'"{text[:80]}" is not a place in this kind of file. Give {scheme.description}.')
 
 
-def parse_area(text: str) -> Area | None:
-    """Read `B2`, `A1:F20`, `$A$1:$B$2`, `A:C` or `3:9`. Return None for anything else."""
-    corners = [_CORNER.fullmatch(corner.strip()) for corner in text.split(":", 1)]
-    first, last = corners[0], corners[-1]
-    if not first or not last or not any(first.groups()) or not any(last.groups()):
-        return None
-    if len(corners) == 1 and not all(first.groups()):
-        return None
-    top, bottom = sorted((int(first[2] or 1), int(last[2] or MAX_ROWS)))
-    left, right = sorted((column_number(first[1] or "A"), column_number(last[1] or "XFD")))
-    return Area(top, left, bottom, right) if bottom <= MAX_ROWS and right <= MAX_COLUMNS else None
-
-
-def column_letters(number: int) -> str:
-    letters = ""
-    while number > 0:
-        number, remainder = divmod(number - 1, 26)
-        letters = chr(ord("A") + remainder) + letters
-    return letters
-
-
-def column_number(letters: str) -> int:
-    number = 0
-    for letter in letters.upper():
-        number = number * 26 + ord(letter) - ord("A") + 1
-    return number
-
-
-def _match_place(text: str, document_format: Format | None) -> Place | None:
-    if document_format in ("xlsx", "xls"):
-        return _match_sheet(text)
-    if document_format == "pdf":
-        page = _PAGE.fullmatch(text)
-        return PagePlace(int(page[1]), int(page[2]) if page[2] else None) if page else None
-    block = _BLOCK.fullmatch(text)
-    return BlockPlace(int(block[1])) if block else None
-
-
-def _match_sheet(text: str) -> SheetPlace | None:
-    if quoted := _QUOTED_SHEET.fullmatch(text):
-        sheet, cells = quoted[1].replace("''", "'"), quoted[2]
-    elif "!" in text:
-        sheet, _, cells = text.rpartition("!")
-    else:
-        sheet, cells = text, None
-    area = parse_area(cells) if cells else None
-    return SheetPlace(sheet, area) if sheet and (area or not cells) else None
+def _scheme_of(path: str) -> PlaceScheme:
+    return found.places if (found := format_of(path)) else BLOCKS
 
 
 def _escaped(text: str) -> str:

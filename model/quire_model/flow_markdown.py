@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from quire_model.continuation import join_tables
 from quire_model.elements import Cell, Element, Table
 from quire_model.markdown import join_elements
-from quire_model.office import FILTERED_MARK, Entry, Part
+from quire_model.parts import FILTERED_MARK, Entry, Part
 
 # Slices are joined up to this size, which bounds memory. A longer table starts again, with its
 # header.

@@ -1,27 +1,96 @@
-"""The kinds of document that can be read, by file extension."""
+"""The format table. A row and a folder in `quire_worker.formats` are all that a format needs."""
 
 from pathlib import PurePath
-from typing import Literal
+
+import msgspec
 
 from quire_model.errors import Code, QuireError
+from quire_model.places import BLOCKS, PAGES, RANGES, PlaceScheme
 
-OfficeFormat = Literal["docx", "xlsx", "xls", "markdown", "text"]
-Format = Literal["pdf"] | OfficeFormat
+_OOXML = "application/vnd.openxmlformats-officedocument"
 
-FORMATS: dict[str, Format] = {
-    ".pdf": "pdf",
-    # A .doc is tried as DOCX: many are one, and a real one gets a message that says what to do.
-    **dict.fromkeys((".docx", ".docm", ".dotx", ".doc"), "docx"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xltx"), "xlsx"),
-    ".xls": "xls",
-    **dict.fromkeys((".md", ".markdown"), "markdown"),
-    **dict.fromkeys((".txt", ".text", ".rst", ".csv", ".tsv"), "text"),
-}
+
+class Format(msgspec.Struct, frozen=True, kw_only=True):
+    name: str  # Of its folder in the worker, and in jobs.
+    title: str
+    extensions: tuple[str, ...]  # The usual one first.
+    media_type: str
+    places: PlaceScheme
+    # Its parts are read singly when wanted, under the extraction options, and not all at opening.
+    on_demand: bool = False
+    can_render: bool = False
+    is_verbatim: bool = False  # It has no marks, so replies show its text without escapes.
+    created_by: str | None = None  # Tools.
+    edited_by: str | None = None
+
+    @property
+    def has_pages(self) -> bool:
+        """Whether each part is a page."""
+        return self.places is PAGES
+
+
+PDF = Format(
+    name="pdf",
+    title="PDF",
+    extensions=(".pdf",),
+    media_type="application/pdf",
+    places=PAGES,
+    on_demand=True,
+    can_render=True,
+    created_by="create-doc",
+)
+FORMATS = (
+    PDF,
+    Format(
+        name="docx",
+        title="DOCX",
+        # A .doc is tried as DOCX: many are one, and a real one gets a message that says what to do.
+        extensions=(".docx", ".docm", ".dotx", ".doc"),
+        media_type=f"{_OOXML}.wordprocessingml.document",
+        places=BLOCKS,
+        created_by="create-doc",
+        edited_by="edit-doc",
+    ),
+    Format(
+        name="xlsx",
+        title="XLSX",
+        extensions=(".xlsx", ".xlsm", ".xltx"),
+        media_type=f"{_OOXML}.spreadsheetml.sheet",
+        places=RANGES,
+        created_by="create-excel",
+        edited_by="edit-excel",
+    ),
+    Format(
+        name="xls",
+        title="XLS",
+        extensions=(".xls",),
+        media_type="application/vnd.ms-excel",
+        places=RANGES,
+    ),
+    Format(
+        name="markdown",
+        title="Markdown",
+        extensions=(".md", ".markdown"),
+        media_type="text/markdown",
+        places=BLOCKS,
+        created_by="create-markdown",
+    ),
+    Format(
+        name="text",
+        title="text",
+        extensions=(".txt", ".text", ".rst", ".csv", ".tsv"),
+        media_type="text/plain",
+        places=BLOCKS,
+        is_verbatim=True,
+    ),
+)
+TITLES = f"{', '.join(row.title for row in FORMATS[:-1])} or {FORMATS[-1].title}"
+_BY_EXTENSION = {extension: row for row in FORMATS for extension in row.extensions}
 
 
 def format_of(name: str | PurePath) -> Format | None:
     """Return None for a file that Quire does not read."""
-    return FORMATS.get(PurePath(name).suffix.lower())
+    return _BY_EXTENSION.get(PurePath(name).suffix.lower())
 
 
 def require_format(name: str | PurePath) -> Format:
@@ -29,6 +98,11 @@ def require_format(name: str | PurePath) -> Format:
         return found
     raise QuireError(
         Code.UNSUPPORTED_FORMAT,
-        f'"{PurePath(name).name}" is not of a type that can be read. Save it as PDF, DOCX, XLSX, '
-        "XLS, Markdown (.md) or text (.txt), or give it the extension of what it holds.",
+        f'"{PurePath(name).name}" is not of a type that can be read. Save it as {TITLES}, or give '
+        "it the extension of what it holds.",
     )
+
+
+def is_already_text(path: PurePath) -> bool:
+    """Tell whether converting a file to Markdown would gain nothing."""
+    return path.suffix.lower() in (".md", ".markdown", ".txt")

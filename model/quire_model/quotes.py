@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from quire_model.anchors import Place
+from quire_model.places import Place
 
 Verdict = Literal["exact", "moved", "differs", "hidden", "missing"]
 

@@ -16,7 +16,7 @@ from quire_limits.files import storage_error
 from quire_limits.pool import failures
 from quire_limits.scratch import Scratch, clear_leftovers, remove_tree
 from quire_model.jobs import DescribePdf, ExtractPages, ProfilePdf, ReadPlainText
-from quire_model.office import ReadOffice
+from quire_model.parts import ReadOffice
 from tests.faults.logbook import all_entries, entries_in, entry, letter, logbook
 from tests.faults.processes import is_alive, leftovers, server_process, wait_until
 from tests.hostile.files import endless_page

@@ -22,8 +22,8 @@ from quire_model.anchors import parse_anchor
 from quire_model.errors import QuireError
 from quire_model.identity import Ref
 from quire_model.jobs import Engine, Picture
-from quire_model.office import OfficeResult
 from quire_model.pages import Page, PdfInfo, PlainPage
+from quire_model.parts import OfficeResult
 from quire_model.profile import Profile
 from quire_services.bridges.remote_read import open_envelope
 from quire_services.documents.pdf_jobs import PageFailure, error_page

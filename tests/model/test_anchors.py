@@ -2,16 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quire_model.anchors import (
-    Anchor,
-    Area,
-    BlockPlace,
-    PagePlace,
-    SheetPlace,
-    parse_anchor,
-    quotable_path,
-)
+from quire_model.anchors import Anchor, parse_anchor, quotable_path
 from quire_model.errors import QuireError
+from quire_model.places import Area, BlockPlace, PagePlace, SheetPlace
 
 
 @pytest.mark.parametrize(

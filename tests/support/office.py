@@ -9,7 +9,7 @@ import xlsxwriter
 from quire_model.elements import Table
 from quire_model.formats import format_of
 from quire_model.jobs import ParseLimits
-from quire_model.office import OfficeResult, ReadOffice
+from quire_model.parts import OfficeResult, ReadOffice
 from quire_worker.assignment import Assignment
 from quire_worker.flow.reader import OfficeReader
 
@@ -94,7 +94,8 @@ class Read:
         (folder / name).write_bytes(data)
         reader = OfficeReader(Assignment(folder / name, limits=ParseLimits(**limits)))
         frames = [
-            msgspec.msgpack.encode(r) for r in reader.answer(ReadOffice(format=format_of(name)))
+            msgspec.msgpack.encode(r)
+            for r in reader.answer(ReadOffice(format=format_of(name).name))
         ]
         *self.parts, self.info = (msgspec.msgpack.decode(f, type=OfficeResult) for f in frames)
         self.largest_frame = max(map(len, frames))

@@ -1,7 +1,7 @@
 """What a reader learns about a document beside its elements."""
 
-from quire_model.office import Sheet
 from quire_model.pages import Metadata, Notice
+from quire_model.parts import Sheet
 
 MAX_WARNINGS = 50
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from quire_model.elements import Annotation, Block, Element, Link, Table
-from quire_model.office import with_struck_text
+from quire_model.parts import with_struck_text
 from quire_worker.flow.spans import raised
 
 _MARK_SUBTYPES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from quire_model.anchors import BlockPlace, SheetPlace
 from quire_model.elements import Annotation, Block, Cell, Element, Figure, Mark, Table
 from quire_model.errors import Code, QuireError
-from quire_model.office import (
+from quire_model.omissions import Omissions
+from quire_model.parts import (
     CHANGE_SUBTYPES,
     Entry,
     Extent,
@@ -19,7 +19,7 @@ from quire_model.office import (
     Tally,
     current_text,
 )
-from quire_model.omissions import Omissions
+from quire_model.places import BlockPlace, SheetPlace
 from quire_worker.flow.findings import Findings
 
 PART_CHARS = 24_000  # About one reply.

@@ -1,11 +1,10 @@
-"""Answers the jobs of `quire_model.office`."""
+"""Answers the jobs of `quire_model.parts`."""
 
 from collections.abc import Iterator
 from importlib import import_module
 
 from quire_model.errors import Code, QuireError
-from quire_model.formats import OfficeFormat
-from quire_model.office import Entry, OfficeResult, ReadOffice
+from quire_model.parts import Entry, OfficeResult, ReadOffice
 from quire_worker.assignment import Assignment
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.parts import pack
@@ -41,7 +40,7 @@ class OfficeReader:
         entries = self._entries(job.format, self._path.read_bytes(), findings)
         return pack(entries, findings, self._max_bytes)
 
-    def _entries(self, kind: OfficeFormat, data: bytes, findings: Findings) -> Iterator[Entry]:
+    def _entries(self, kind: str, data: bytes, findings: Findings) -> Iterator[Entry]:
         if kind in ("markdown", "text"):
             from quire_worker.formats.text.paragraphs import read_text
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from quire_model.anchors import MAX_ROWS, Area, SheetPlace
 from quire_model.elements import Block, Cell, Element, Table
-from quire_model.office import Entry, Formula, Sheet
+from quire_model.parts import Entry, Formula, Sheet
+from quire_model.places import MAX_ROWS, Area, SheetPlace
 from quire_worker.flow.parts import MAX_REPEATED_HEADER_CHARS, SLICE_CHARS, SLICE_POSITIONS
 
 

@@ -11,10 +11,11 @@ from quire_front.projects.contents import named_path
 from quire_front.projects.patience import each_in_time
 from quire_front.projects.replies import reply
 from quire_front.tool import Call, Reply
-from quire_model.anchors import Anchor, PagePlace, parse_anchor, parse_place
+from quire_model.anchors import Anchor, parse_anchor, parse_place
 from quire_model.elements import Block
 from quire_model.errors import Code, QuireError
-from quire_model.office import current_text
+from quire_model.parts import current_text
+from quire_model.places import PagePlace
 from quire_model.quotes import QuoteCheck
 from quire_services.citations.quotes import verify_quote
 from quire_services.citations.source_titles import source_title
@@ -137,7 +138,7 @@ async def _in_source(services: Services, entry: RegistryEntry, citation: Citatio
     if source.sha256 == citation.source_hash:
         return msgspec.structs.replace(_claim(entry, citation, "exact"), source_changed=False)
     async with open_document(services.library, source) as document:
-        place = parse_place(citation.place, document.format) if citation.place else None
+        place = parse_place(citation.place, source.name) if citation.place else None
         found = await verify_quote(document, place, citation.quote)
     claim = msgspec.structs.replace(
         _claim(entry, citation, "missing" if found.verdict == "hidden" else found.verdict),

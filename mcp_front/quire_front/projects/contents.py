@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from quire_model.errors import Code, QuireError
-from quire_model.office import Entry
+from quire_model.parts import Entry
 from quire_services.documents.document import open_document
 from quire_services.documents.gaps import Gap, describe_gaps, gap_in
 from quire_services.documents.sources import Source

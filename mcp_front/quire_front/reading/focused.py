@@ -6,8 +6,8 @@ from quire_front.reading import sections
 from quire_front.reading.context import Reading
 from quire_front.reading.filling import fitted, size_of
 from quire_front.reading.summary import read_on, survey_of
-from quire_model.office import Part, part_of_page
 from quire_model.omissions import Omissions
+from quire_model.parts import Part, part_of_page
 from quire_services.documents import PdfDocument
 from quire_services.documents.document import plain_pages
 from quire_services.search.passages import PASSAGE_BYTES, Passage, rank_pages, rank_passages

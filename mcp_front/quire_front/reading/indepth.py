@@ -11,11 +11,11 @@ from quire_front.reading.filling import Filling, fitted, size_of
 from quire_front.reading.request import Position, Selectors, edition_of
 from quire_front.reading.selection import Selection, select
 from quire_front.reading.view import Piece, RunOn, View
-from quire_model.anchors import PagePlace
 from quire_model.continuation import continued_table, repeated_header_rows
 from quire_model.elements import Table
-from quire_model.office import Part, part_of_page
 from quire_model.pages import Page
+from quire_model.parts import Part, part_of_page
+from quire_model.places import PagePlace
 from quire_services.documents import PdfDocument
 
 PAGES_AHEAD = 4  # Extracted together. A reply holds about eight.

@@ -7,9 +7,9 @@ from typing import Literal
 
 import msgspec
 
-from quire_model.anchors import Place
 from quire_model.errors import Code, QuireError
 from quire_model.pages import Page
+from quire_model.places import Place
 from quire_services.documents import Source
 from quire_services.runtime import Services
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from quire_front.reading.context import Reading
 from quire_front.reading.filling import clipped, fitted
 from quire_model.elements import Figure
-from quire_model.office import Entry, Heading, Image, OfficeInfo
 from quire_model.pages import Notice
+from quire_model.parts import Entry, Heading, Image, OfficeInfo
 
 MAX_VALUE_BYTES = 200
 

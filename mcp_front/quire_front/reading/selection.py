@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 import msgspec
 
 from quire_front.reading.request import Selectors
-from quire_model.anchors import PagePlace, Place, SheetPlace, covers
 from quire_model.elements import Block
 from quire_model.errors import Code, QuireError
-from quire_model.office import Entry, Heading, OfficeInfo, Part, current_text
+from quire_model.parts import Entry, Heading, OfficeInfo, Part, current_text
+from quire_model.places import PagePlace, Place, SheetPlace, covers
 from quire_services.documents import PdfDocument
 from quire_services.documents.document import Document, plain_pages
 

@@ -2,9 +2,10 @@
 
 import asyncio
 
-from quire_model.anchors import Anchor, Place, parse_anchor, parse_place
+from quire_model.anchors import Anchor, parse_anchor, parse_place
 from quire_model.errors import Code, QuireError
 from quire_model.formats import format_of, require_format
+from quire_model.places import Place
 from quire_services.documents import Source
 from quire_services.runtime import Services
 
@@ -15,7 +16,7 @@ def anchor_of(file_path: str | None, anchor: str | None) -> Anchor | None:
         return parse_anchor(file_path) if file_path else None
     if file_path and not any(format_of(part) for part in anchor.strip("[] ").split("#")):
         path = parse_anchor(file_path).path
-        place: Place = parse_place(anchor, format_of(path))
+        place: Place = parse_place(anchor, path)
         return Anchor(path, place)
     return parse_anchor(anchor)
 

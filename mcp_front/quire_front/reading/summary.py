@@ -10,11 +10,11 @@ from quire_front.reading.context import Reading, is_scanned
 from quire_front.reading.filling import clipped, fitted, size_of
 from quire_front.reading.request import Position, Selectors
 from quire_front.reading.selection import headings_in, outline_of
-from quire_model.anchors import SheetPlace
 from quire_model.elements import Annotation, Figure, Table
-from quire_model.office import Entry, Heading, OfficeInfo, Part, Tally, current_text, part_of_page
 from quire_model.omissions import Omissions
 from quire_model.pages import Page
+from quire_model.parts import Entry, Heading, OfficeInfo, Part, Tally, current_text, part_of_page
+from quire_model.places import SheetPlace
 from quire_services.documents import PdfDocument
 
 PREVIEW_CHARS = 500

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from quire_front.reading.request import Only
-from quire_model.anchors import BlockPlace, PagePlace, Place, SheetPlace, column_letters
 from quire_model.elements import Annotation, Block, Figure, Link, Table
 from quire_model.markdown import annotation_markdown, block_markdown
 from quire_model.markdown_text import escape
-from quire_model.office import CHANGE_SUBTYPES, FILTERED_MARK, Entry, current_text
+from quire_model.parts import CHANGE_SUBTYPES, FILTERED_MARK, Entry, current_text
+from quire_model.places import BlockPlace, PagePlace, Place, SheetPlace, column_letters
 
 # A place costs 8 bytes, so a short paragraph gets one only when the last is some way back.
 LONG_PARAGRAPH_CHARS = 200

@@ -10,7 +10,8 @@ from functools import cache
 from quire_front.searching.footer import Namer, footer
 from quire_limits.paths import PathPolicy, real_path
 from quire_limits.settings import Settings
-from quire_model.anchors import Anchor, PagePlace
+from quire_model.anchors import Anchor
+from quire_model.places import PagePlace
 from quire_services.search.folder.hits import Hit
 from quire_services.search.folder.service import Answer
 

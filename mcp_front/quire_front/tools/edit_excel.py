@@ -12,7 +12,7 @@ from quire_front.writing.documents import invalid, warn_of_preset
 from quire_front.writing.editing import EditArguments, edit_reply, locate, preview_reply, undo
 from quire_front.writing.misread import refuse_flat_rows
 from quire_front.writing.workbooks import run_workbook_job
-from quire_model.anchors import SheetPlace, parse_area
+from quire_model.places import SheetPlace, parse_area
 from quire_model.workbooks import (
     AppendRows,
     AppendSheet,

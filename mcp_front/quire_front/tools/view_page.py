@@ -5,11 +5,11 @@ from msgspec import Meta
 from quire_front.projects.patience import in_time
 from quire_front.reading.sources import anchor_of, locate, name_of
 from quire_front.tool import Arguments, Call, Reply, Tool
-from quire_model.anchors import PagePlace
 from quire_model.errors import Code, QuireError
-from quire_model.formats import format_of
+from quire_model.formats import require_format
 from quire_model.geometry import Box
 from quire_model.jobs import RenderPage
+from quire_model.places import PagePlace
 from quire_services.documents import PdfDocument, Source
 
 PAGE_PIXELS = 1568  # Models scale a longer side down to this. Letter paper gets 142 dpi.
@@ -32,7 +32,7 @@ async def run(call: Call, arguments: ViewArguments) -> Reply:
     if anchor is None:
         raise QuireError(Code.MISSING_SOURCE, "Give `filePath` with `page`, or `anchor`.")
     source = await locate(call.services, anchor.path)
-    if format_of(source.name) != "pdf":
+    if not require_format(source.name).can_render:
         raise QuireError(
             Code.UNSUPPORTED_FORMAT, "Only a PDF has pages to show. Use read-doc for this file."
         )

@@ -9,19 +9,13 @@ import msgspec
 from quire_limits.https import Request
 from quire_limits.paths import too_large
 from quire_model.errors import QuireError
+from quire_model.formats import require_format
 from quire_services.bridges.exchange import JSON, bare_name, exchange
 from quire_services.runtime import Services
 
 TIMEOUT_SECONDS = 60
 LIMIT_NAME = "WRITE_DOC_MAX_BYTES"
 MAX_RECEIPT_BYTES = 16_384  # More would crowd the reply. Some receivers repeat the whole file.
-_OFFICE = "application/vnd.openxmlformats-officedocument"
-MEDIA_TYPES = {
-    ".docx": f"{_OFFICE}.wordprocessingml.document",
-    ".xlsx": f"{_OFFICE}.spreadsheetml.sheet",
-    ".pdf": "application/pdf",
-    ".md": "text/markdown",
-}
 
 
 class Upload(msgspec.Struct, frozen=True, rename="camel"):
@@ -48,7 +42,7 @@ async def upload(
     envelope = {
         "data": data,
         "filename": bare_name(name or "") or path.name,
-        "mimeType": MEDIA_TYPES[path.suffix.lower()],
+        "mimeType": require_format(path).media_type,
         "size": len(data),
     }
     request = Request(

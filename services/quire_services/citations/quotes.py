@@ -11,11 +11,11 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from msgspec.structs import replace
 from rapidfuzz import fuzz
 
-from quire_model.anchors import Area, PagePlace, Place, SheetPlace, covers
 from quire_model.elements import Block, Cell, Table
 from quire_model.errors import Code, QuireError
-from quire_model.office import FILTERED_MARK, Entry, Part, current_text, with_struck_text
 from quire_model.pages import PlainPage
+from quire_model.parts import FILTERED_MARK, Entry, Part, current_text, with_struck_text
+from quire_model.places import Area, PagePlace, Place, SheetPlace, covers
 from quire_model.quotes import QuoteCheck
 from quire_services.citations.wording import RAISED_DIGITS, Quote, differences, fold, key_of
 from quire_services.documents import PdfDocument

@@ -16,9 +16,9 @@ from quire_model.flow_markdown import clean_flow_pieces
 from quire_model.formats import require_format
 from quire_model.jobs import ExtractPages
 from quire_model.markdown import clean_markdown_pieces
-from quire_model.office import OfficeInfo, OfficeResult, Part, ReadOffice, part_of_page
 from quire_model.omissions import HIDDEN_CELLS, HIDDEN_TEXT, MARGINS, Omissions
 from quire_model.pages import Page
+from quire_model.parts import OfficeInfo, OfficeResult, Part, ReadOffice, part_of_page
 from quire_services.documents import Library, Source
 from quire_services.documents.pdf_jobs import describe, error_page, sample_profile
 
@@ -52,7 +52,7 @@ async def convert_document(
     target: BinaryIO,
     progress: PageProgress = lambda found, finished: None,
 ) -> Outcome:
-    source_format = require_format(source.name)
+    source_format = require_format(source.name).name
     if source_format == "pdf":
         return await _convert_pdf(library, source, order, target, progress)
     return await _convert_office(library, source, ReadOffice(format=source_format), order, target)

@@ -11,11 +11,10 @@ import msgspec
 from quire_limits.path_rules import folded
 from quire_limits.paths import PathPolicy, real_path
 from quire_limits.walk import HIDDEN, LeftOut, walk
-from quire_model.formats import format_of
+from quire_model.formats import format_of, is_already_text
 from quire_services.conversion.journal import JournalLine, sha256_of
 
 # In a folder these are left alone: they need no conversion, and are often earlier output.
-_ALREADY_TEXT = (".md", ".markdown", ".txt")
 
 
 class Found(msgspec.Struct, frozen=True):
@@ -50,14 +49,14 @@ def find_sources(policy: PathPolicy, paths: Iterable[str]) -> Listing:
             below = file.relative_to(real)
             if isinstance(item, LeftOut):
                 left_out[item] = path / below
-            elif file.suffix.lower() in _ALREADY_TEXT or not format_of(file.name):
+            elif is_already_text(file) or not format_of(file.name):
                 other_types += 1
             elif file.name.startswith("."):
                 left_out[LeftOut(file, HIDDEN, is_expected=True)] = path / below
             else:
                 found.setdefault(file, Found(path / below, below.as_posix()))
     unnamed = [
-        LeftOut(shown, it.reason, it.is_expected or it.path.suffix.lower() in _ALREADY_TEXT)
+        LeftOut(shown, it.reason, it.is_expected or is_already_text(it.path))
         for it, shown in left_out.items()
         if it.path not in found and (shown not in named.values() or it.path in named)
     ]

@@ -6,11 +6,11 @@ from itertools import islice
 
 from quire_limits.path_rules import folded
 from quire_limits.pool.page_runner import PageFailure
-from quire_model.anchors import BlockPlace, PagePlace, Place, SheetPlace
 from quire_model.errors import Code, QuireError
-from quire_model.formats import Format, require_format
-from quire_model.office import OfficeInfo, Part, part_of_page
+from quire_model.formats import require_format
 from quire_model.pages import PdfInfo, PlainPage
+from quire_model.parts import OfficeInfo, Part, part_of_page
+from quire_model.places import BlockPlace, PagePlace, Place, SheetPlace
 from quire_services.documents import Library, PdfDocument, Source
 from quire_services.documents.office import OfficeDocument
 
@@ -19,9 +19,9 @@ MAX_NAMED_SHEETS = 30
 
 
 class Document:
-    def __init__(self, source: Source, kind: Format, stored: PdfDocument | OfficeDocument) -> None:
+    def __init__(self, source: Source, kind: str, stored: PdfDocument | OfficeDocument) -> None:
         self.source = source
-        self.format: Format = kind
+        self.format = kind
         self.stored = stored
         self.info: PdfInfo | OfficeInfo = stored.info
         self.sha256 = source.sha256
@@ -84,7 +84,7 @@ class Document:
 async def open_document(
     library: Library, source: Source, password: str | None = None
 ) -> AsyncIterator[Document]:
-    kind = require_format(source.name)
+    kind = require_format(source.name).name
     if kind == "pdf":
         async with library.open_pdf(source, password) as pdf:
             yield Document(source, kind, pdf)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from quire_model.office import Part
+from quire_model.parts import Part
 
 # `failed` and `skipped` pages could be read another time. An `illegible` one never reads better.
 Cause = Literal["failed", "skipped", "illegible"]

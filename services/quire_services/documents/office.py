@@ -2,19 +2,18 @@
 
 from quire_limits.pool.frames import BrokenWorker
 from quire_model.errors import Code, QuireError
-from quire_model.formats import OfficeFormat
-from quire_model.office import OfficeInfo, OfficeResult, Part, ReadOffice
+from quire_model.parts import OfficeInfo, OfficeResult, Part, ReadOffice
 from quire_services.documents import StoredDocument
 
 
 class OfficeDocument:
-    def __init__(self, stored: StoredDocument, kind: OfficeFormat, info: OfficeInfo) -> None:
+    def __init__(self, stored: StoredDocument, kind: str, info: OfficeInfo) -> None:
         self.info = info
         self._stored = stored
-        self._kind: OfficeFormat = kind
+        self._kind: str = kind
 
     @classmethod
-    async def open(cls, stored: StoredDocument, kind: OfficeFormat) -> "OfficeDocument":
+    async def open(cls, stored: StoredDocument, kind: str) -> "OfficeDocument":
         info = await stored.read("info", OfficeInfo) or await _parse(stored, kind)
         return cls(stored, kind, info)
 
@@ -28,7 +27,7 @@ class OfficeDocument:
         raise QuireError(Code.CORRUPT_GENERATION, "The cache keeps losing records. Check its disk.")
 
 
-async def _parse(stored: StoredDocument, kind: OfficeFormat) -> OfficeInfo:
+async def _parse(stored: StoredDocument, kind: str) -> OfficeInfo:
     """Store all parts, and then the info, whose presence says that they are complete."""
     part_count = 0
     infos: list[OfficeInfo] = []

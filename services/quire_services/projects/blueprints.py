@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from quire_model.anchors import BlockPlace, SheetPlace
 from quire_model.elements import Block, Table
 from quire_model.errors import Code, QuireError
-from quire_model.office import Entry, current_text
+from quire_model.parts import Entry, current_text
+from quire_model.places import BlockPlace, SheetPlace
 from quire_services.projects.categories import classify, preset_for
 from quire_services.projects.outline import SIMILAR, Heading, likeness, plain
 from quire_services.projects.records import Shape

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from quire_model.office import Entry
+from quire_model.parts import Entry
 from quire_services.projects import changes
 from quire_services.projects.changes import SEVERITIES, Change, Severity, unmatched
 from quire_services.projects.fingerprint import (

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
 from quire_model.elements import Block, Figure, Table
-from quire_model.office import Entry, current_text
+from quire_model.parts import Entry, current_text
 from quire_services.projects.blueprints import count_tables, heading_of
 from quire_services.projects.categories import classify
 from quire_services.projects.folder import now

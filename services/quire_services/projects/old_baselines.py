@@ -13,10 +13,10 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from quire_model.anchors import PagePlace
 from quire_model.elements import Block, Figure
 from quire_model.errors import Code, QuireError
-from quire_model.office import Entry
+from quire_model.parts import Entry
+from quire_model.places import PagePlace
 from quire_services.projects import changes
 from quire_services.projects.blueprints import heading_of
 from quire_services.projects.categories import classify

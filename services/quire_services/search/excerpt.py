@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import msgspec
 
-from quire_model.anchors import Area, BlockPlace, Place, SheetPlace
+from quire_model.places import Area, BlockPlace, Place, SheetPlace
 from quire_services.search.analysis import located_terms
 from quire_services.search.pieces import Piece, text_of
 from quire_services.search.query import FUNCTION_TERMS, Clause, find_clauses

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import msgspec
 
 from quire_model.elements import Block
-from quire_model.office import Entry, part_of_page
 from quire_model.pages import OutlineEntry, Page
+from quire_model.parts import Entry, part_of_page
 from quire_services.search.analysis import words_of
 from quire_services.search.pieces import Cutter, HeadingPath, Piece
 

@@ -5,9 +5,9 @@ from itertools import islice
 
 import msgspec
 
-from quire_model.anchors import PagePlace, Place
-from quire_model.office import Entry, Part
 from quire_model.pages import PlainPage
+from quire_model.parts import Entry, Part
+from quire_model.places import PagePlace, Place
 from quire_services.search.excerpt import Excerpt
 from quire_services.search.pieces import Cutter, stretches
 from quire_services.search.query import parse_query

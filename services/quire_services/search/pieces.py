@@ -6,10 +6,10 @@ from typing import Literal
 
 import msgspec
 
-from quire_model.anchors import Place
 from quire_model.elements import Annotation, Block, Element, Link, Mark, Table
 from quire_model.markdown_text import inline_markdown
-from quire_model.office import FILTERED_MARK, Entry, current_text
+from quire_model.parts import FILTERED_MARK, Entry, current_text
+from quire_model.places import Place
 
 MAX_PIECE_CHARS = 320
 # A file without pages is ranked in stretches about as long as a printed page.

@@ -2,9 +2,9 @@ import json
 
 from quire_limits.files import write_atomically
 from quire_limits.paths import PathPolicy
-from quire_model.anchors import BlockPlace, PagePlace
 from quire_model.elements import Block, Cell, Table
-from quire_model.office import Entry
+from quire_model.parts import Entry
+from quire_model.places import BlockPlace, PagePlace
 from quire_services.projects.placement import NewDocument
 from quire_services.projects.project import Project
 

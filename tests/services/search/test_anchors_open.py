@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from quire_front.reading.sources import anchor_of
 from quire_limits.paths import PathPolicy
-from quire_model.anchors import Anchor, BlockPlace, PagePlace, SheetPlace, names_file
+from quire_model.anchors import Anchor, names_file
+from quire_model.places import BlockPlace, PagePlace, SheetPlace
 from tests.services.search.documents import anchors, pdf_of, search
 from tests.support.servers import connect, text_of
 

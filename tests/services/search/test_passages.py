@@ -1,10 +1,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quire_model.anchors import Area, BlockPlace, SheetPlace
 from quire_model.elements import Block, Cell, Mark, Table
-from quire_model.office import Entry, Part
 from quire_model.pages import OutlineEntry, Page
+from quire_model.parts import Entry, Part
+from quire_model.places import Area, BlockPlace, SheetPlace
 from quire_services.search.outline import page_pieces
 from quire_services.search.passages import rank_passages
 

@@ -11,9 +11,9 @@ from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from quire_model.anchors import BlockPlace
 from quire_model.elements import Block, Cell, Element, Figure, ListItem, MarkKind, Table
-from quire_model.office import Entry
+from quire_model.parts import Entry
+from quire_model.places import BlockPlace
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.flatten import flatten
 from quire_worker.flow.parts import slice_table

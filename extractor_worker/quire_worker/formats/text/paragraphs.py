@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from quire_model.anchors import BlockPlace
 from quire_model.elements import Block
 from quire_model.errors import Code, QuireError
-from quire_model.office import Entry
+from quire_model.parts import Entry
+from quire_model.places import BlockPlace
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.spans import printable
 

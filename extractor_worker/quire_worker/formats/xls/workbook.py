@@ -8,10 +8,10 @@ from typing import Any
 
 import xlrd
 
-from quire_model.anchors import Area
 from quire_model.elements import Annotation, Link
 from quire_model.errors import Code, QuireError
-from quire_model.office import Entry
+from quire_model.parts import Entry
+from quire_model.places import Area
 from quire_worker.flow.colors import WHITE, look_alike
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.spans import printable

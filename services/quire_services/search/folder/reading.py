@@ -11,11 +11,10 @@ from quire_limits.files import storage_error
 from quire_limits.pool.failures import Interruption
 from quire_limits.pool.page_runner import PageFailure
 from quire_model.errors import Code, QuireError
-from quire_model.formats import OfficeFormat
 from quire_model.identity import Ref
-from quire_model.office import OfficeResult, Part, ReadOffice
 from quire_model.omissions import UNREAD_PICTURES, Omissions
 from quire_model.pages import Page, PdfInfo, PlainPage
+from quire_model.parts import OfficeResult, Part, ReadOffice
 from quire_services.documents import Library, PdfDocument, Source
 from quire_services.lanes import Spawn
 from quire_services.search.folder.intake import Intake, Progress
@@ -125,9 +124,7 @@ class Reader:
             raise QuireError(Code.SOURCE_CHANGED, "It changed during the search. Search again.")
         return source
 
-    async def _read_office(
-        self, progress: Progress, file_format: OfficeFormat, background: bool
-    ) -> None:
+    async def _read_office(self, progress: Progress, file_format: str, background: bool) -> None:
         cutter, omissions = Cutter(), Omissions()
         leaves: list[Leaf] = []
 

@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from quire_model.anchors import BlockPlace
 from quire_model.elements import Block, Cell, Element, FormField, ListItem, Table
-from quire_model.office import Entry
+from quire_model.parts import Entry
+from quire_model.places import BlockPlace
 from quire_worker.flow.colors import WHITE
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.flatten import flatten

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 
-from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, column_letters, column_number
-from quire_model.office import struck
+from quire_model.parts import struck
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, column_letters, column_number
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.spans import printable, raised
 from quire_worker.ooxml.package import Package, Xml, damaged, is_true

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, parse_area
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_worker.ooxml.package import Package, Xml, is_true, parse_xml
 from quire_worker.ooxml.xml import S, chunks, integer, load
 

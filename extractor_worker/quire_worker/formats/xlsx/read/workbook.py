@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_model.elements import Annotation, Block, Element, Link
-from quire_model.office import Entry
+from quire_model.parts import Entry
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_worker.flow.findings import Findings
 from quire_worker.formats.xlsx.read.cells import CellReader, rich_text, unescaped
 from quire_worker.formats.xlsx.read.setup import Setup

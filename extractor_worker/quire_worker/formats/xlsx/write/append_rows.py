@@ -4,8 +4,8 @@ import re
 from functools import cache
 from typing import Any
 
-from quire_model.anchors import MAX_COLUMNS, Area, parse_area
 from quire_model.errors import Code, QuireError
+from quire_model.places import MAX_COLUMNS, Area, parse_area
 from quire_model.workbooks import Rows
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.dependencies import Cells, Dependencies

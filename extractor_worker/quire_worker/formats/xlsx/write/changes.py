@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from quire_model.anchors import Area, SheetPlace, parse_area
+from quire_model.places import Area, SheetPlace, parse_area
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.chart_caches import refresh_charts
 from quire_worker.formats.xlsx.write.sheet import Sheet

@@ -4,7 +4,7 @@ from itertools import product
 
 from lxml import etree
 
-from quire_model.anchors import MAX_ROWS, Area
+from quire_model.places import MAX_ROWS, Area
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.formulas import Formula, Name, Reference, sheet_in
 from quire_worker.formats.xlsx.write.rewriting import CHART_TYPE

@@ -5,8 +5,8 @@ from typing import Any
 
 import xlsxwriter
 
-from quire_model.anchors import Area, parse_area
 from quire_model.errors import Code, QuireError
+from quire_model.places import Area, parse_area
 from quire_model.workbooks import ChartSpec, Theme
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.formulas import absolute

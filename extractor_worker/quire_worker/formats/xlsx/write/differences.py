@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 
-from quire_model.anchors import Area, SheetPlace
+from quire_model.places import Area, SheetPlace
 from quire_model.workbooks import MAX_LISTED_CELLS, CellDifference, Differences
 from quire_model.writing import shortened
 from quire_worker.formats.xlsx.write import markup

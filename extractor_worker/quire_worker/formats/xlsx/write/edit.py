@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from quire_model.anchors import Area, parse_area
+from quire_model.places import Area, parse_area
 from quire_model.workbooks import (
     AppendRows,
     AppendSheet,

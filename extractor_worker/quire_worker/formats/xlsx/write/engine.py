@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import formualizer
 
-from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, parse_area
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.dependencies import Dependencies, Selection
 from quire_worker.formats.xlsx.write.entries import MAX_TEXT_CHARS

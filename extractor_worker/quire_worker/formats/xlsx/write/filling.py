@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
 from quire_model.errors import Code, QuireError
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
 from quire_model.workbooks import Rows
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.entries import (

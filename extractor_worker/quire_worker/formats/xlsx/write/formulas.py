@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area
 from quire_worker.formats.xlsx.write.markup import column_of, letters
 
 _COLUMN, _ROW = r"\$?[A-Za-z]{1,3}", r"\$?\d{1,7}"

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from quire_model.anchors import parse_area
 from quire_model.errors import Code, QuireError
+from quire_model.places import parse_area
 from quire_model.workbooks import Lettering, SheetStyle, Theme, theme_of
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.entries import checked_format

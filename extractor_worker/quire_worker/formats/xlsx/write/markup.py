@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from quire_model import anchors
+from quire_model import places
 from quire_worker.ooxml.package import Xml, is_true, local_name
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
@@ -45,8 +45,8 @@ _TEXT = re.compile(r"<rPh\b.*?</rPh>|<t(?: [^>]*)?>([^<]*)</t>", re.DOTALL)
 FORMULA = re.compile(r"<f\b([^>]*?)(?:/>|>([^<]*)</f>)")
 CONTENT = re.compile(r"<(?:f\b|is>|v(?: [^>]*)?>[^<])")
 
-letters = cache(anchors.column_letters)
-column_of = cache(anchors.column_number)
+letters = cache(places.column_letters)
+column_of = cache(places.column_number)
 
 
 class ErrorValue(NamedTuple):

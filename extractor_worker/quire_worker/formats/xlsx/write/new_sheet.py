@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
-from quire_model.anchors import Area, parse_area
+from quire_model.places import Area, parse_area
 from quire_model.workbooks import Rows, SheetSpec
 from quire_worker.formats.xlsx.write import markup, sizes
 from quire_worker.formats.xlsx.write.charts import add_charts

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area
 from quire_worker.formats.xlsx.write.formulas import (
     Call,
     Formula,

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from quire_model.anchors import Area, SheetPlace
+from quire_model.places import Area, SheetPlace
 from quire_worker.formats.xlsx.write import engine, markup
 from quire_worker.formats.xlsx.write.dependencies import Cells, Dependencies, Selection
 from quire_worker.formats.xlsx.write.engine import Doubt, Results

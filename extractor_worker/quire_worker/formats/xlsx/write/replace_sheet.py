@@ -1,7 +1,7 @@
 """Giving a sheet new cells. Its charts, pictures, rules, panes and page setup stay."""
 
-from quire_model.anchors import Area, SheetPlace
 from quire_model.errors import Code, QuireError
+from quire_model.places import Area, SheetPlace
 from quire_model.workbooks import SheetSpec
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.append_rows import stretch_settings

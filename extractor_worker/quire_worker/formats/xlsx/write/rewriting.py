@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from quire_model.anchors import Area
+from quire_model.places import Area
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.dependencies import Cells
 from quire_worker.formats.xlsx.write.formulas import Formula, Name, Piece, TableReference, absolute

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from quire_model.anchors import Area, SheetPlace, parse_area
+from quire_model.places import Area, SheetPlace, parse_area
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.formulas import Formula
 from quire_worker.formats.xlsx.write.markup import FORMULA, column_of, letters

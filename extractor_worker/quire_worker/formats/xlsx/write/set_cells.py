@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace, parse_area
 from quire_model.errors import Code, QuireError
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace, parse_area
 from quire_model.workbooks import CellEdit, Rows
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.dependencies import Cells

@@ -12,7 +12,7 @@ from functools import cache
 
 from lxml import etree
 
-from quire_model.anchors import MAX_ROWS, Area, parse_area
+from quire_model.places import MAX_ROWS, Area, parse_area
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import CONTENT, attributes, children, column_of, letters
 from quire_worker.ooxml.package import Xml, damaged, is_true, local_name, parse_xml, serialize_xml

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 
-from quire_model.anchors import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_model.errors import Code, QuireError
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_model.workbooks import SheetStyle
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.entries import shows_dates

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from quire_model.anchors import Area, parse_area
 from quire_model.errors import Code, QuireError
+from quire_model.places import Area, parse_area
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.ooxml.package import Package, Xml, damaged
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from lxml import etree
 
-from quire_model.anchors import Area
 from quire_model.errors import Code, QuireError
+from quire_model.places import Area
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import CONTENT_TYPE, Value, add, children, ensure
 from quire_worker.formats.xlsx.write.sheet import Sheet

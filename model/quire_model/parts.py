@@ -8,11 +8,10 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, field
 
-from quire_model.anchors import Area, ColumnNumber, PagePlace, Place, RowNumber, SheetPlace
 from quire_model.elements import Block, Count, Element, FormField, Ordinal, Record, Table
-from quire_model.formats import OfficeFormat
 from quire_model.jobs import Job
 from quire_model.pages import Metadata, Notice, Page
+from quire_model.places import Area, ColumnNumber, PagePlace, Place, RowNumber, SheetPlace
 
 # Cells carry no marks, so a tracked change in a table is an annotation of one of these subtypes.
 CHANGE_SUBTYPES = ("Insertion", "Deletion")
@@ -23,7 +22,7 @@ FILTERED_MARK = "(filtered out)"
 class ReadOffice(Job):
     """Gives every `Part` in order, numbered from 1, and then one `OfficeInfo`."""
 
-    format: OfficeFormat
+    format: str
 
 
 class Formula(msgspec.Struct, frozen=True, array_like=True, gc=False):
