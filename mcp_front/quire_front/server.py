@@ -18,6 +18,7 @@ from quire_front.schemas import input_schema
 from quire_front.tool import Call, Reply, ResourceLink, Tool
 from quire_limits.settings import Settings
 from quire_model.jobs import Picture
+from quire_services.deadlines import Progress
 from quire_services.documents.fingerprint import fingerprint
 from quire_services.failures import as_quire_error
 from quire_services.runtime import Services, running_services
@@ -95,7 +96,7 @@ class _Handlers:
             services=self._services,
             name=params.name,
             raw_arguments=params.arguments or {},
-            progress=context.session.report_progress,
+            progress=_only_rising(context.session.report_progress),
         )
         reply = await self._cancellable(call_tool(self.catalog, call))
         call.timing.end_phase("response_serialization" if reply.structured else "manager_operation")
@@ -201,3 +202,16 @@ def _result(reply: Reply, protocol_version: str) -> types.CallToolResult:
     return types.CallToolResult(
         content=content, structured_content=reply.structured, is_error=reply.is_error
     )
+
+
+def _only_rising(send: Progress) -> Progress:
+    """The protocol wants each report of a call's progress to be above the one before."""
+    sent = -1.0
+
+    async def progress(done: float, total: float | None, message: str | None) -> None:
+        nonlocal sent
+        if done > sent:
+            sent = done
+            await send(done, total, message)
+
+    return progress

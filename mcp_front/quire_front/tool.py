@@ -8,6 +8,7 @@ import msgspec
 from quire_front.timing import Timing
 from quire_model.errors import QuireError
 from quire_model.jobs import Picture
+from quire_services.deadlines import Progress, no_progress
 from quire_services.projects.json_text import serialize
 from quire_services.runtime import Services
 
@@ -17,11 +18,6 @@ class Arguments(msgspec.Struct, kw_only=True, rename="camel"):
 
 
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
-Progress = Callable[[float, float | None, str | None], Awaitable[None]]
-
-
-async def no_progress(done: float, total: float | None, message: str | None) -> None:
-    """Serve a caller that did not ask for progress."""
 
 
 class Call(msgspec.Struct, kw_only=True):

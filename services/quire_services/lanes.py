@@ -1,7 +1,6 @@
 """Background jobs, a few at a time. Searches that want the same job share it."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any
 
@@ -43,9 +42,3 @@ class Lanes:
             await job()
         finally:
             del self._running[name]
-
-
-async def finished_by(task: asyncio.Future[Any], deadline: float) -> bool:
-    """Wait for `task` until a time of the monotonic clock, and leave it running after that."""
-    await asyncio.wait([task], timeout=max(0, deadline - time.monotonic()))
-    return task.done()

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from pathlib import PurePosixPath
@@ -10,12 +11,13 @@ from quire_front.tool import Call
 from quire_limits.scratch import remove_tree
 from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
+from quire_services.deadlines import finished_by
 from quire_services.documents import PdfDocument, Source
 from quire_services.documents.sources import SIZE_SETTING, hash_stream
 from quire_services.runtime import Services
 
 _MAX_REDIRECTS = 5
-_PROGRESS_SECONDS = 0.25
+_ADVANCE_POLL_SECONDS = 0.02
 _URL = re.compile(r"\s*(?!file:)[a-z][a-z0-9+.-]+://|\s*(?:data|javascript):", re.IGNORECASE)
 
 
@@ -74,23 +76,20 @@ async def extract_until(
     must_advance: bool,
 ) -> bool:
     """Extract with progress reports, and tell whether the deadline cut it short."""
-    wanted, clock = set(pages), asyncio.get_running_loop().time
-    at_start = len(wanted & document.processed)
+    wanted = set(pages)
+    waiting = wanted - document.processed
+
+    async def report() -> None:
+        await call.progress(len(wanted & document.processed), len(wanted), "Extracting pages")
+
     extraction = asyncio.create_task(document.ensure(pages))
     try:
-        while True:
-            left = deadline - clock()
-            pause = min(_PROGRESS_SECONDS, left) if left > 0 or not must_advance else 0.02
-            await asyncio.wait([extraction], timeout=max(0, pause))
-            done = len(wanted & document.processed)
-            if done > at_start:
-                await call.progress(done, len(wanted), "Extracting pages")
-                at_start, must_advance = done, False
-            if extraction.done():
-                extraction.result()
-                return False
-            if clock() >= deadline and not must_advance:
+        while not await finished_by(deadline, [extraction], report):
+            if not must_advance or waiting & document.processed:
                 return True
+            deadline = time.monotonic() + _ADVANCE_POLL_SECONDS
+        extraction.result()
+        return False
     finally:
         extraction.cancel()
         await asyncio.wait([extraction])

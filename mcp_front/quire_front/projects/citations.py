@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from quire_front.projects.patience import each_in_time
 from quire_front.tool import Arguments
 from quire_model.errors import Code, QuireError
+from quire_services.deadlines import each_in_time
 from quire_services.runtime import Services
 
 if TYPE_CHECKING:

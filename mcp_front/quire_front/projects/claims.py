@@ -8,7 +8,6 @@ import msgspec
 
 from quire_front.projects import project_of
 from quire_front.projects.contents import named_path
-from quire_front.projects.patience import each_in_time
 from quire_front.projects.replies import reply
 from quire_front.tool import Call, Reply
 from quire_model.anchors import Anchor, parse_anchor, parse_place
@@ -19,6 +18,7 @@ from quire_model.places import PagePlace
 from quire_model.quotes import QuoteCheck
 from quire_services.citations.quotes import verify_quote
 from quire_services.citations.source_titles import source_title
+from quire_services.deadlines import each_in_time
 from quire_services.documents.document import Document, open_document
 from quire_services.projects.folder import now
 from quire_services.projects.lineage import lineage_of, registered

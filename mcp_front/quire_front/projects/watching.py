@@ -5,10 +5,10 @@ from pathlib import Path
 
 from quire_front.projects import project_of
 from quire_front.projects.contents import entries_of, named_path
-from quire_front.projects.patience import each_in_time
 from quire_front.projects.replies import reply
 from quire_front.tool import Call, Reply
 from quire_model.errors import QuireError
+from quire_services.deadlines import each_in_time
 from quire_services.projects import drift
 from quire_services.projects.fingerprint import fingerprint_of, is_truncated
 from quire_services.projects.records import Watch, as_tree

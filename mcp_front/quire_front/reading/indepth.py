@@ -98,7 +98,6 @@ async def _fill(
         pieces = await asyncio.to_thread(_pieces, part, selection, view, run_on)
         if resume := filling.add(pieces, position, marker):
             return replace(resume, edition=edition if resume != Position(number) else ""), False
-        await reading.call.progress(index + 1, len(numbers), None)
     return None, False
 
 

@@ -2,9 +2,9 @@ import asyncio
 from typing import Literal
 
 from quire_front.projects import project_of
-from quire_front.projects.patience import in_time
 from quire_front.projects.replies import reply, required
 from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_failure
+from quire_services.deadlines import in_time
 
 
 class BlueprintArguments(Arguments, kw_only=True):
@@ -22,7 +22,9 @@ async def run(call: Call, arguments: BlueprintArguments) -> Reply:
     name = required(arguments.name, "name", arguments.action)
     if arguments.action == "learn":
         file_path = required(arguments.file_path, "filePath", "learn")
-        return await in_time(call, _learn(call, file_path, name, arguments.description))
+        return await in_time(
+            call.services, _learn(call, file_path, name, arguments.description), call.progress
+        )
     if await asyncio.to_thread(store.delete, name):
         return reply(message=f'The blueprint "{name}" is deleted.')
     return reply(success=False, message=f'No blueprint is named "{name}": see action "list".')

@@ -1,8 +1,8 @@
 from typing import Literal
 
-from quire_front.projects.patience import in_time
 from quire_front.projects.replies import required
 from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_failure
+from quire_services.deadlines import in_time
 
 
 class DriftMonitor(Arguments, kw_only=True):
@@ -22,7 +22,7 @@ async def run(call: Call, arguments: DriftMonitor | DriftCheck) -> Reply:
 
     if arguments.action == "watch":
         file_path = required(arguments.file_path, "filePath", "watch")
-        return await in_time(call, watch(call, file_path, arguments.name))
+        return await in_time(call.services, watch(call, file_path, arguments.name), call.progress)
     check = check_drift if arguments.action == "check" else check_citations
     return await check(call, arguments.file_path)
 

@@ -1,4 +1,4 @@
-import asyncio
+import time
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -65,7 +65,7 @@ class OpenData(WithRef, kw_only=True):
 async def run(call: Call, arguments: OpenArguments) -> Reply:
     soft_ms = call.services.settings.extraction_timeout_ms - _REPLY_MARGIN_MS
     wait_ms = soft_ms if arguments.wait_ms is None else min(soft_ms, arguments.wait_ms)
-    deadline = asyncio.get_running_loop().time() + wait_ms / 1000
+    deadline = time.monotonic() + wait_ms / 1000
     if arguments.cursor is not None:
         return await _continue(call, arguments, arguments.cursor, deadline)
     if arguments.source is None:

@@ -4,18 +4,17 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from quire_front.projects import project_of
-from quire_front.projects.patience import wait_reporting
 from quire_front.reading.context import Reading
 from quire_front.reading.request import Cursor, Only, OpenReads, Position, Selectors
 from quire_front.reading.sources import anchor_of, locate, name_of
 from quire_front.tool import Alias, Arguments, Call, Reply, Tool
 from quire_model.errors import Code, QuireError
+from quire_services.deadlines import each_in_time
 from quire_services.documents import Source
 from quire_services.documents.document import open_document
 
 Mode = Literal["summary", "indepth", "focused"]
 
-ANSWER_SECONDS = 19.0
 WORK_SECONDS = 16.0  # Leaves time to shape what is ready.
 MIN_REPLY_BYTES = 500
 
@@ -43,13 +42,14 @@ class ReadArguments(Arguments, kw_only=True):
 async def run(call: Call, arguments: ReadArguments) -> Reply:
     source, selectors, start = await _what_to_read(call, arguments)
     mode: Mode = arguments.mode if selectors.is_whole and start is None else "indepth"
-    work = call.services.in_background(_report(call, arguments, mode, source, selectors, start))
-    await wait_reporting([work], ANSWER_SECONDS, call.progress)
-    if not work.done():
+    work = _report(call, arguments, mode, source, selectors, start)
+    (text,) = await each_in_time(call.services, [work], call.progress)
+    if isinstance(text, QuireError):
+        if text.code != Code.STILL_READING:
+            raise text
         cursor = call.services.shared(OpenReads).cursor(source, selectors, start or Position())
         how = f'with cursor: "{cursor}"' if mode == "indepth" or source.private else "the call"
         return Reply(f"Incomplete: the file is long and is still being read. Repeat {how} shortly.")
-    text = work.result()
     if source.path:
         project_of(call.services).reads.remember(source.path, mode)
     return Reply(text)

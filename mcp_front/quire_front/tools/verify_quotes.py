@@ -2,7 +2,6 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.projects.patience import each_in_time
 from quire_front.reading.sources import locate, name_of
 from quire_front.tool import Arguments, Call, Reply, Tool
 from quire_model.anchors import Anchor, parse_anchor, quotable_path
@@ -10,6 +9,7 @@ from quire_model.errors import QuireError
 from quire_model.parts import FILTERED_MARK
 from quire_model.places import PagePlace
 from quire_model.quotes import QuoteCheck
+from quire_services.deadlines import each_in_time
 from quire_services.documents.document import open_document
 
 MAX_QUOTES = 100

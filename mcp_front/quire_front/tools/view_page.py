@@ -2,7 +2,6 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.projects.patience import in_time
 from quire_front.reading.sources import anchor_of, locate, name_of
 from quire_front.tool import Arguments, Call, Reply, Tool
 from quire_model.errors import Code, QuireError
@@ -10,6 +9,7 @@ from quire_model.formats import require_format
 from quire_model.geometry import Box
 from quire_model.jobs import RenderPage
 from quire_model.places import PagePlace
+from quire_services.deadlines import in_time
 from quire_services.documents import PdfDocument, Source
 
 PAGE_PIXELS = 1568  # Models scale a longer side down to this. Letter paper gets 142 dpi.
@@ -41,7 +41,7 @@ async def run(call: Call, arguments: ViewArguments) -> Reply:
         raise QuireError(
             Code.INVALID_SELECTION, "`page` and `anchor` name different pages. Give one."
         )
-    return await in_time(call, _view(call, arguments, source, place))
+    return await in_time(call.services, _view(call, arguments, source, place), call.progress)
 
 
 async def _view(call: Call, arguments: ViewArguments, source: Source, place: PagePlace) -> Reply:

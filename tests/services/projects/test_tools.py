@@ -8,7 +8,7 @@ import pymupdf
 import pytest
 
 from quire_front.catalog import DOC_PROCESSOR
-from quire_front.projects import patience
+from quire_services import deadlines
 from tests.services.projects import legacy
 from tests.services.projects.support import DNA, REGISTRY, call, read, refusal, write
 from tests.support.servers import connect, environment_for, program
@@ -191,7 +191,7 @@ async def test_paths_in_the_registry_are_subject_to_the_policy(root):
 
 async def test_a_slow_watch_answers_early_and_finishes_in_the_background(root, monkeypatch):
     (root / "notes.md").write_text("Dig.", encoding="utf-8")
-    monkeypatch.setattr(patience, "ANSWER_SECONDS", 0)
+    monkeypatch.setattr(deadlines, "ANSWER_SECONDS", 0)
     async with connect(root, DOC_PROCESSOR) as client, asyncio.timeout(60):
         early = await refusal(client, "watch-document", filePath="notes.md")
         while not (root / REGISTRY).exists():  # noqa: ASYNC110

@@ -11,6 +11,7 @@ import fixtures
 from fixtures.sheet import Pdf
 from quire_front.reading import context
 from quire_front.tools import read_doc
+from quire_services import deadlines
 from tests.support.office import docx, heading, p, run, tbl, xlsx
 from tests.support.servers import connect, text_of
 from tests.support.tls import tls_server
@@ -251,7 +252,7 @@ async def with_cloud(root, monkeypatch, transcribe):
 async def test_four_scans_are_at_the_cloud_service_at_once(tmp_path, monkeypatch):
     (tmp_path / "s.pdf").write_bytes(scans(5))
     monkeypatch.setattr(read_doc, "WORK_SECONDS", 60)
-    monkeypatch.setattr(read_doc, "ANSWER_SECONDS", 60)
+    monkeypatch.setattr(deadlines, "ANSWER_SECONDS", 60)
     together = threading.Barrier(4, timeout=40)
 
     def transcribe():

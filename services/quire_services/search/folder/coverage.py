@@ -8,7 +8,7 @@ import msgspec
 
 from quire_limits.walk import LeftOut
 from quire_model.errors import QuireError
-from quire_services.search.folder.intake import Progress
+from quire_services.search.folder.intake import Indexing
 from quire_services.search.folder.survey import Survey
 from quire_services.search.shard import Collection
 
@@ -38,7 +38,7 @@ class Report(msgspec.Struct, kw_only=True):
 
 
 def report_coverage(
-    survey: Survey, collection: Collection, unfinished: Sequence[Progress], unembedded: int
+    survey: Survey, collection: Collection, unfinished: Sequence[Indexing], unembedded: int
 ) -> Report:
     report = Report(
         skipped=[Skipped(path, error) for path, error in survey.refused.items()],
@@ -59,7 +59,7 @@ def report_coverage(
             report.illegible[files[0].path] = sorted(coverage.illegible)
     for progress in unfinished:
         # Its own coverage runs ahead of what was searched.
-        searched = Progress(progress.file, collection.coverage[progress.file.key], progress.trouble)
+        searched = Indexing(progress.file, collection.coverage[progress.file.key], progress.trouble)
         report.unread_files += searched.lacks_text
         report.waiting_scans += len(searched.scans)
         for file in survey.copies[progress.file.key]:
@@ -68,7 +68,7 @@ def report_coverage(
     return report
 
 
-def _skipped(path: Path, progress: Progress) -> Iterator[Skipped]:
+def _skipped(path: Path, progress: Indexing) -> Iterator[Skipped]:
     trouble, coverage = progress.trouble, progress.coverage
     if trouble.error and not coverage.is_whole:
         missing = sorted(coverage.unread | coverage.scans) if coverage.indexed else []

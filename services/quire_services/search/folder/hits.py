@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from quire_model.errors import QuireError
+from quire_services.deadlines import finished_by
 from quire_services.lanes import Spawn
 from quire_services.search.excerpt import Excerpt
 from quire_services.search.folder.reading import LaidOut, Reader, failure_of
@@ -112,8 +113,7 @@ class Gatherer:
 
         # What is late goes on, so that the next call finds it in the cache.
         tasks = [self._spawn(of_document(key)) for key in leaves]
-        _, late = await asyncio.wait(tasks, timeout=deadline - time.monotonic())
-        self._gathered.unchecked = bool(late)
+        self._gathered.unchecked = not await finished_by(deadline, tasks)
         return dict(seen)
 
     def _judge_all(

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from quire_limits.pool.failures import is_passing
 from quire_services.documents.failure_cache import FAILURE_MEMORY_SECONDS
 from quire_services.lanes import Lanes, Spawn
-from quire_services.search.folder.intake import Intake, Progress, Trouble
+from quire_services.search.folder.intake import Indexing, Intake, Trouble
 from quire_services.search.folder.reading import Reader, failure_of
 from quire_services.search.folder.survey import File
 from quire_services.search.shard import Collection
@@ -24,9 +24,9 @@ class Indexer:
         self._scan_lanes = Lanes(spawn, lane_count)
         self._troubles: dict[str, Trouble] = {}
         # Shared by the searches that are at work on a document, and gone with the last.
-        self._progress: WeakValueDictionary[str, Progress] = WeakValueDictionary()
+        self._progress: WeakValueDictionary[str, Indexing] = WeakValueDictionary()
 
-    def unfinished(self, files: Iterable[File], collection: Collection) -> list[Progress]:
+    def unfinished(self, files: Iterable[File], collection: Collection) -> list[Indexing]:
         """Return the documents that the collection does not hold whole, smallest first."""
         self._forget_old_troubles()
         unfinished = []
@@ -34,15 +34,15 @@ class Indexer:
             if not collection.coverage[file.key].is_whole:
                 trouble = self._troubles.get(file.key) or Trouble()
                 coverage = deepcopy(collection.coverage[file.key])
-                progress = self._progress.setdefault(file.key, Progress(file, coverage, trouble))
+                progress = self._progress.setdefault(file.key, Indexing(file, coverage, trouble))
                 progress.file, progress.trouble = file, self._troubles.setdefault(file.key, trouble)
                 unfinished.append(progress)
         return sorted(unfinished, key=lambda progress: progress.file.version.size)
 
-    async def read_texts(self, documents: Sequence[Progress], awaited_until: float) -> None:
+    async def read_texts(self, documents: Sequence[Indexing], awaited_until: float) -> None:
         """Run the plain-text pass. It gives way to other work once nobody is waiting for it."""
 
-        async def read(progress: Progress) -> None:
+        async def read(progress: Indexing) -> None:
             for _ in range(2):  # A worker that was killed from outside gets a second try.
                 _forget_passing(progress.trouble)
                 if progress.lacks_text:
@@ -55,8 +55,8 @@ class Indexer:
         )
         await self._intake.flush({it.file.key for it in documents})
 
-    async def read_scans(self, documents: Sequence[Progress]) -> None:
-        async def read(progress: Progress) -> None:
+    async def read_scans(self, documents: Sequence[Indexing]) -> None:
+        async def read(progress: Indexing) -> None:
             if progress.scans:
                 with _noting_failure(progress):
                     await self._reader.read_scans(progress)
@@ -80,7 +80,7 @@ class Indexer:
 
 
 @contextmanager
-def _noting_failure(progress: Progress) -> Iterator[None]:
+def _noting_failure(progress: Indexing) -> Iterator[None]:
     try:
         yield
     except Exception as error:

@@ -28,7 +28,7 @@ class Trouble(msgspec.Struct):
     since: float = msgspec.field(default_factory=time.monotonic)
 
 
-class Progress(msgspec.Struct, weakref=True):
+class Indexing(msgspec.Struct, weakref=True):
     """A document that is being indexed. Its coverage counts what is not in a shard yet, too."""
 
     file: File
@@ -58,7 +58,7 @@ class Intake:
 
     async def put(
         self,
-        progress: Progress,
+        progress: Indexing,
         leaf_count: int,
         leaves: Sequence[Leaf] = (),
         *,

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from quire_model.errors import QuireError
+from quire_services.deadlines import finished_by
 from quire_services.documents import Library
-from quire_services.lanes import Lanes, Spawn, finished_by
+from quire_services.lanes import Lanes, Spawn
 from quire_services.search.folder.archive import index_fingerprint
 from quire_services.search.folder.hits import Candidate
 from quire_services.search.folder.reading import Reader
@@ -139,9 +140,9 @@ class Meanings:
                 )
 
         work = self._spawn(embed_all())
-        await finished_by(work, min(deadline, time.monotonic() + SHORT_WAIT_SECONDS))
+        await finished_by(min(deadline, time.monotonic() + SHORT_WAIT_SECONDS), [work])
         in_reach = search.request.patient or _backlog(held, collection) <= MAX_AWAITED_LEAVES
-        if in_reach and await finished_by(work, deadline):
+        if in_reach and await finished_by(deadline, [work]):
             work.result()
 
     async def _embed_leaves(

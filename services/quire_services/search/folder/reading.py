@@ -17,7 +17,7 @@ from quire_model.pages import Page, PdfInfo, PlainPage
 from quire_model.parts import OfficeResult, Part, ReadOffice
 from quire_services.documents import Library, PdfDocument, Source
 from quire_services.lanes import Spawn
-from quire_services.search.folder.intake import Intake, Progress
+from quire_services.search.folder.intake import Indexing, Intake
 from quire_services.search.folder.survey import File
 from quire_services.search.outline import page_pieces
 from quire_services.search.pieces import Cutter, Piece, stretches
@@ -54,7 +54,7 @@ class Reader:
         effort = "auto" if options.effort == "fast" else options.effort
         self._for_scans = msgspec.structs.replace(options, effort=effort)
 
-    async def read_text(self, progress: Progress, *, background: bool) -> None:
+    async def read_text(self, progress: Indexing, *, background: bool) -> None:
         """Pass on what is still unread of a document."""
         file, put = progress.file, self._intake.put
         if file.format != "pdf":
@@ -83,7 +83,7 @@ class Reader:
         if count >= MIN_PREPARED_PAGES and not progress.trouble.pages and progress.coverage.indexed:
             self._spawn(self._prepare(file, min(progress.coverage.indexed)))
 
-    async def read_scans(self, progress: Progress) -> None:
+    async def read_scans(self, progress: Indexing) -> None:
         source = await self.source_of(progress.file)
         async with self._library.open_pdf(
             source, options=self._for_scans, background=True
@@ -124,7 +124,7 @@ class Reader:
             raise QuireError(Code.SOURCE_CHANGED, "It changed during the search. Search again.")
         return source
 
-    async def _read_office(self, progress: Progress, file_format: str, background: bool) -> None:
+    async def _read_office(self, progress: Indexing, file_format: str, background: bool) -> None:
         cutter, omissions = Cutter(), Omissions()
         leaves: list[Leaf] = []
 

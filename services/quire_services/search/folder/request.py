@@ -1,18 +1,16 @@
 """What is asked of a search, and what it has established so far."""
 
 import time
-from collections.abc import Awaitable, Callable
 from typing import Self
 
 import msgspec
 
-from quire_services.search.folder.intake import Progress
+from quire_services.deadlines import ANSWER_SECONDS, Progress
+from quire_services.search.folder.intake import Indexing
 from quire_services.search.folder.survey import Survey
 from quire_services.search.query import Query
 from quire_services.search.semantic.model import Strategy
 from quire_services.search.shard import Collection
-
-OnProgress = Callable[[float, float | None, str | None], Awaitable[None]]
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
@@ -20,7 +18,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     path: str | None = None  # None means all roots.
     count: int = 5
     strategy: Strategy | None = None  # None means hybrid where semantic search is on.
-    seconds: float = 18.5  # An answer is due in 20.
+    seconds: float = ANSWER_SECONDS
     patient: bool = False  # Wait for slow work, even when there are hits without it.
 
 
@@ -42,8 +40,7 @@ class Search(msgspec.Struct, kw_only=True):
     request: Request
     query: Query
     deadlines: Deadlines
-    on_progress: OnProgress
+    on_progress: Progress
     survey: Survey
     collection: Collection
-    unfinished: list[Progress]
-    reported: int = -1  # The progress last sent. The protocol wants it to rise.
+    unfinished: list[Indexing]

@@ -11,17 +11,18 @@ from pathlib import Path
 import msgspec
 
 from quire_model.errors import Code, QuireError
+from quire_services.deadlines import Progress, finished_by
 from quire_services.documents import Library
-from quire_services.lanes import Spawn, finished_by
+from quire_services.lanes import Spawn
 from quire_services.search.folder.archive import Archive
 from quire_services.search.folder.coverage import Report, report_coverage
 from quire_services.search.folder.hits import Candidate, Gathered, Gatherer
 from quire_services.search.folder.indexer import Indexer
-from quire_services.search.folder.intake import Intake, Progress
+from quire_services.search.folder.intake import Indexing, Intake
 from quire_services.search.folder.meaning import Meanings, Nearness
 from quire_services.search.folder.open_shards import OpenShards
 from quire_services.search.folder.reading import Reader
-from quire_services.search.folder.request import Deadlines, OnProgress, Request, Search
+from quire_services.search.folder.request import Deadlines, Request, Search
 from quire_services.search.folder.survey import Survey, Surveyor
 from quire_services.search.query import parse_query
 from quire_services.search.ranking import Ranking
@@ -32,7 +33,6 @@ from quire_services.search.shard import Collection
 MAX_AWAITED_SCANS = 6
 # In cache mode `none`, how long an unfinished search's work is kept for the next call.
 UNFINISHED_SECONDS = 300
-_PROGRESS_SECONDS = 0.5
 _DAY_SECONDS = 86_400
 
 
@@ -64,7 +64,7 @@ class SearchService:
         self._users = 0
         self._kept_until = 0.0
 
-    async def search(self, request: Request, on_progress: OnProgress) -> Answer:
+    async def search(self, request: Request, on_progress: Progress) -> Answer:
         self._users += 1
         search, is_final = None, False
         try:
@@ -87,7 +87,7 @@ class SearchService:
         if self._housekeeping:
             await self._housekeeping
 
-    async def _begin(self, request: Request, on_progress: OnProgress) -> Search:
+    async def _begin(self, request: Request, on_progress: Progress) -> Search:
         query, deadlines = parse_query(request.query), Deadlines.within(request.seconds)
         if not query.words:
             raise QuireError(
@@ -159,24 +159,21 @@ class SearchService:
             answer = await self._answer(search)
         return answer
 
-    async def _read_scans_after(self, texts: asyncio.Task[None], documents: list[Progress]) -> None:
+    async def _read_scans_after(self, texts: asyncio.Task[None], documents: list[Indexing]) -> None:
         await asyncio.wait([texts])
         await self._indexer.read_scans(documents)
 
     async def _await(self, task: asyncio.Task[None], search: Search) -> None:
-        deadline = search.deadlines.reading
-        while not await finished_by(task, min(deadline, time.monotonic() + _PROGRESS_SECONDS)):
-            if time.monotonic() >= deadline:
-                return
+        async def report() -> None:
             done = sum(len(progress.coverage.indexed) for progress in search.unfinished)
-            if done > search.reported:
-                search.reported = done
-                await search.on_progress(done, None, f"{done:,} pages indexed")
-        task.result()
+            await search.on_progress(done, None, f"{done:,} pages indexed")
+
+        if await finished_by(search.deadlines.reading, [task], report):
+            task.result()
 
     async def _catch_up(self, search: Search) -> None:
         flushed = self._spawn(self._intake.flush(search.survey.names))
-        if await finished_by(flushed, search.deadlines.indexing):
+        if await finished_by(search.deadlines.indexing, [flushed]):
             flushed.result()
         search.collection = await asyncio.to_thread(
             self._shards.collect, search.survey.names, lambda: True

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Literal
 
 from quire_limits.settings import Settings
 from quire_model.errors import Code, QuireError
+from quire_services.deadlines import finished_by
 from quire_services.documents import StoredDocument
-from quire_services.lanes import finished_by
 
 if TYPE_CHECKING:
     from quire_services.search.semantic.embedder import Embedder
@@ -55,7 +55,7 @@ class SemanticModel:
             # A daemon, so that a download in progress never holds up the server's exit.
             threading.Thread(target=lambda: loaded.set_result(self._load()), daemon=True).start()
         loading = self._loading
-        if not await finished_by(loading, deadline):
+        if not await finished_by(deadline, [loading]):
             raise _unavailable("The embedding model is still loading. Search again shortly.")
         if isinstance(result := loading.result(), QuireError):
             raise _unavailable(result.message)
