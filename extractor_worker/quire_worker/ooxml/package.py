@@ -2,6 +2,7 @@
 
 A part that was not written or edited comes out of `to_bytes` with the bytes that it came in with.
 Part names have no leading slash and, as in Office, are matched in any case.
+XML is read and written in the transitional namespaces, even in a Strict file.
 """
 
 import io
@@ -18,6 +19,7 @@ from lxml import etree
 
 from quire_model.errors import Code, QuireError
 from quire_model.jobs import ParseLimits
+from quire_worker.ooxml.strict import to_strict, to_transitional
 
 Xml = etree._Element
 
@@ -143,11 +145,14 @@ class Package:
             # With no size, zipfile inflates all there is before it cuts to the declared size.
             return b"".join(iter(lambda: stream.read(2**20), b""))
 
+    def read_xml(self, name: str) -> bytes:
+        return to_transitional(self.read(name))
+
     def xml(self, name: str) -> Xml:
         """Return a part's tree, parsed once. Changes to it are saved only after `edit`."""
         key = _key(name)
         if key not in self._trees:
-            self._trees[key] = parse_xml(self.read(name), name)
+            self._trees[key] = parse_xml(self.read_xml(name), name)
         return self._trees[key]
 
     def edit(self, name: str) -> Xml:
@@ -266,13 +271,15 @@ class Package:
         return any(entry.get("Type", "").startswith(STRICT_RELATIONSHIPS) for entry in entries)
 
     def to_bytes(self) -> bytes:
-        buffer = io.BytesIO()
+        buffer, is_strict = io.BytesIO(), self.is_strict
         with zipfile.ZipFile(buffer, "w") as archive:
             for name in self.names:
                 member = zipfile.ZipInfo(name)
                 if not name.lower().endswith(_ALREADY_COMPRESSED):
                     member.compress_type = zipfile.ZIP_DEFLATED
                 data = self.read(name)
+                if is_strict and name.endswith(".xml") and self._is_changed(_key(name)):
+                    data = to_strict(data)
                 archive.writestr(member, data, compresslevel=1 if len(data) > LARGE_PART else 6)
         return buffer.getvalue()
 

@@ -1,25 +1,23 @@
 """A package's XML in the transitional namespaces, whole or as a stream."""
 
-import re
 from collections.abc import Iterator
 
 from lxml import etree
 
 from quire_model.pages import Metadata
 from quire_worker.ooxml.package import Package, Xml, damaged, local_name, parse_xml
+from quire_worker.ooxml.strict import to_transitional
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
-S = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
+SPREADSHEET = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+S = f"{{{SPREADSHEET}}}"
 MC = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 
 CHUNK_BYTES = 2**18
 MAX_PROPERTY_CHARS = 1000
-_STRICT_NAMESPACE = re.compile(
-    rb"""(xmlns(?::\w+)?=["'])http://purl\.oclc\.org/ooxml/(\w+)/(\w+)"""
-)
 
 
 def chunks(package: Package, part: str) -> Iterator[bytes]:
@@ -29,19 +27,15 @@ def chunks(package: Package, part: str) -> Iterator[bytes]:
         while data := stream.read(CHUNK_BYTES):
             cut = data.rfind(b"<")
             whole, rest = (rest + data[:cut], data[cut:]) if cut >= 0 else (rest + data, b"")
-            if b"purl.oclc.org" in whole:
-                whole = _STRICT_NAMESPACE.sub(
-                    rb"\1http://schemas.openxmlformats.org/\2/2006/\3", whole
-                )
-            yield whole
-        yield rest
+            yield to_transitional(whole)
+        yield to_transitional(rest)
 
 
 def load(package: Package, part: str | None) -> Xml:
     """Return a part's tree, or an empty element for a part that the file does not have."""
     if part is None or part not in package:
         return etree.Element("absent")
-    return parse_xml(b"".join(chunks(package, part)), part)
+    return parse_xml(package.read_xml(part), part)
 
 
 def stream(package: Package, part: str, *tags: str) -> Iterator[Xml]:

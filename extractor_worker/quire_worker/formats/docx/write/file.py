@@ -10,7 +10,6 @@ from lxml import etree
 from quire_model.errors import Code, QuireError
 from quire_worker.formats.docx.write.xml import W, highest_id, w
 from quire_worker.ooxml.package import Package, Xml, damaged, serialize_xml
-from quire_worker.ooxml.strict import to_strict, to_transitional
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
 _OTHER_STORIES = ("header", "footer", "footnotes", "endnotes")
@@ -20,9 +19,7 @@ class WordFile:
     def __init__(self, package: Package) -> None:
         self.package = package
         self.main = package.main_part
-        self._is_strict = package.is_strict
         self._as_opened: dict[str, bytes] = {}
-        self._strict_originals: dict[str, bytes] = {}
         self.root = self.tree(self.main)
         if self.root.tag != W + "document":
             raise QuireError(
@@ -44,9 +41,6 @@ class WordFile:
 
     def tree(self, name: str) -> Xml:
         if name not in self._as_opened:
-            if self._is_strict:
-                self._strict_originals[name] = self.package.read(name)
-                self.package.write(name, to_transitional(self._strict_originals[name]))
             self._as_opened[name] = etree.tostring(self.package.xml(name))
         return self.package.xml(name)
 
@@ -67,8 +61,7 @@ class WordFile:
         name = posixpath.join(posixpath.dirname(self.main), f"{kind}.xml")
         if name in self.package or kind in ("header", "footer"):
             name = self.package.unused_name(name.removesuffix(".xml") + "{}.xml")
-        data = to_strict(root) if self._is_strict else serialize_xml(root)
-        self.package.write(name, data, CONTENT_TYPE.format(kind))
+        self.package.write(name, serialize_xml(root), CONTENT_TYPE.format(kind))
         return name, self.package.relate(self.main, kind, name)
 
     def stories(self) -> list[Xml]:
@@ -98,13 +91,6 @@ class WordFile:
 
     def to_bytes(self) -> bytes:
         for name, as_opened in self._as_opened.items():
-            if name not in self.package:
-                continue
-            root = self.package.xml(name)
-            is_changed = etree.tostring(root) != as_opened
-            if self._is_strict:
-                data = to_strict(root) if is_changed else self._strict_originals[name]
-                self.package.write(name, data)
-            elif is_changed:
+            if name in self.package and etree.tostring(self.package.xml(name)) != as_opened:
                 self.package.edit(name)
         return self.package.to_bytes()

@@ -13,6 +13,7 @@ from quire_worker.formats.xlsx.write.workbook import Workbook
 from quire_worker.ooxml.addresses import followed, summarised
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.remains import drop_previews, name_copies
+from quire_worker.ooxml.xml import R
 
 MAX_TRACED = 5000  # Removed texts whose copies are looked for.
 _TEXT_CELL = re.compile(r' t="(?:s|str|inlineStr)"')
@@ -61,7 +62,7 @@ def _follow_links(book: Workbook, sheet: Sheet) -> list[str]:
         old, new = (_text(book, state, area) for state in (sheet.as_read, sheet))
         if old == new:
             continue
-        found = relationships.get(link.get(book.id_attribute, ""))
+        found = relationships.get(link.get(R + "id", ""))
         target = f"{found.target if found else ''}#{link.get('location', '')}".rstrip("#")
         changed, note = followed(target, old, new)
         link.attrib.pop("display", "")  # A copy of the cell's text.
@@ -69,14 +70,12 @@ def _follow_links(book: Workbook, sheet: Sheet) -> list[str]:
             markup.remove(link)
         elif changed != target:
             link.attrib.pop("location", "")
-            link.set(
-                book.id_attribute, package.relate(sheet.part, "hyperlink", changed, external=True)
-            )
+            link.set(R + "id", package.relate(sheet.part, "hyperlink", changed, external=True))
         if note:
             notes.append(f"{SheetPlace(sheet.name, area)}: {note}")
     if holder is not None and not len(holder):
         markup.remove(holder)
-    used = {link.get(book.id_attribute) for link in markup.children(holder, "hyperlink")}
+    used = {link.get(R + "id") for link in markup.children(holder, "hyperlink")}
     unused = [r.id for r in relationships.values() if r.kind == "hyperlink" and r.id not in used]
     package.release(sheet.part, unused)
     return notes

@@ -25,6 +25,7 @@ from quire_worker.formats.xlsx.write.markup import FORMULA, ErrorValue, Value
 from quire_worker.formats.xlsx.write.runs import Run, Span, address
 from quire_worker.formats.xlsx.write.sheet import Sheet, cell_pattern
 from quire_worker.formats.xlsx.write.workbook import Workbook
+from quire_worker.ooxml.package import OFFICE_RELATIONSHIPS, STRICT_RELATIONSHIPS
 
 TIME_LIMIT_MS = 15_000  # Then the edit is saved without results, well within a client's patience.
 _ERRORS = {
@@ -50,6 +51,7 @@ _FAILURES = (
     formualizer.ParserError,
     formualizer.TokenizerError,
 )
+_RELATIONSHIP_TYPES = STRICT_RELATIONSHIPS.encode(), OFFICE_RELATIONSHIPS.encode()
 _TALL_ROWS, _FEW_COLUMNS = 1000, 6
 _ARRAY_MARK = re.compile(r' cm="\d+"')
 
@@ -148,7 +150,8 @@ def _copy_for_engine(book: Workbook, graph: Dependencies, live: Selection) -> by
         written = {name.lower() for name in archive.namelist()}
         for name in package.names:
             if name.endswith((".xml", ".rels")) and name.lower() not in written:
-                archive.writestr(name, package.read(name))
+                # The engine knows only the transitional types of relationships.
+                archive.writestr(name, package.read_xml(name).replace(*_RELATIONSHIP_TYPES))
     return buffer.getvalue()
 
 

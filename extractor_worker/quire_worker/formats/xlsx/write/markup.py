@@ -14,6 +14,7 @@ from lxml import etree
 
 from quire_model import places
 from quire_worker.ooxml.package import Xml, is_true, local_name
+from quire_worker.ooxml.xml import S
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
 
@@ -159,8 +160,8 @@ def children(parent: Xml | None, name: str) -> Iterator[Xml]:
 
 
 def add(parent: Xml, tag: str, /, **values: object) -> Xml:
-    """Add a child in the parent's namespace, at its place in the schema's sequence."""
-    child = etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, tag).text)
+    """Add a child at its place in the schema's sequence."""
+    child = etree.SubElement(parent, S + tag)
     child.attrib.update({name: str(value) for name, value in values.items()})
     order = _ORDER.get(local_name(parent), "").split()
     if tag in order:

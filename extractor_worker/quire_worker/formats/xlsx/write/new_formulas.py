@@ -20,6 +20,7 @@ from quire_worker.formats.xlsx.write.formulas import (
 )
 from quire_worker.formats.xlsx.write.tables import read_selector, write_selector
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
+from quire_worker.ooxml.xml import SPREADSHEET
 
 MAX_FORMULA_CHARS = 8192
 _PREFIXES = {0: "_xlfn.", 1: "_xlfn.", 2: "_xlfn._xlws."}  # By xlsxwriter's kind of function.
@@ -85,7 +86,7 @@ def dynamic_array_mark(book: Workbook) -> str:
     """Return the attribute that makes an array formula spill and show without braces."""
     part = book.package.related(book.part, "sheetMetadata")
     if part is None:
-        data = _METADATA.format(book.namespace).encode()
+        data = _METADATA.format(SPREADSHEET).encode()
         part = book.new_part("metadata{}.xml", data, markup.CONTENT_TYPE.format("sheetMetadata"))
         book.package.relate(book.part, "sheetMetadata", part)
     root = book.package.xml(part)

@@ -17,6 +17,7 @@ from quire_worker.formats.xlsx.write.runs import find_runs
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.tables import Table, checked_headers
 from quire_worker.formats.xlsx.write.workbook import Workbook
+from quire_worker.ooxml.xml import SPREADSHEET
 
 PORTRAIT_WIDTH = 90  # Digits across a page.
 MAX_SHRUNK_WIDTH = 260  # Any wider, and one page across would be too small to read.
@@ -67,7 +68,7 @@ class NewSheet:
         headers = checked_headers(self._headers, sheet.name)
         name = _table_name(book, sheet.name)
         number = max((int(table.root.get("id", 0)) for table in book.tables), default=0) + 1
-        blank = f'<table xmlns="{book.namespace}"/>'.encode()
+        blank = f'<table xmlns="{SPREADSHEET}"/>'.encode()
         part = book.new_part("tables/table{}.xml", blank, markup.CONTENT_TYPE.format("table"))
         root = book.package.edit(part)
         root.attrib.update({"id": str(number), "name": name, "displayName": name})

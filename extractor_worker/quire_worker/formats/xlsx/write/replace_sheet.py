@@ -22,6 +22,7 @@ from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.tables import Table, checked_headers
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 from quire_worker.ooxml.package import is_true
+from quire_worker.ooxml.xml import R
 
 _TIED_TO_OLD_CELLS = {"mergeCells": "merged cells", "hyperlinks": "links", "sortState": None}
 
@@ -121,7 +122,7 @@ def _remove_pivot_tables(book: Workbook, sheet: Sheet) -> None:
 def _remove_pivot_caches(book: Workbook, parts: set[str | None]) -> None:
     links = book.package.relationships(book.part)
     for entry in book.root.findall("{*}pivotCaches/*"):
-        if (link := links.get(entry.get(book.id_attribute, ""))) and link.target in parts:
+        if (link := links.get(entry.get(R + "id", ""))) and link.target in parts:
             holder = markup.ensure(book.package.edit(book.part), "pivotCaches")
             markup.remove(entry if len(holder) > 1 else holder)
             book.package.release(book.part, [link.id])

@@ -16,6 +16,7 @@ from quire_model.places import MAX_ROWS, Area, parse_area
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import CONTENT, attributes, children, column_of, letters
 from quire_worker.ooxml.package import Xml, damaged, is_true, local_name, parse_xml, serialize_xml
+from quire_worker.ooxml.xml import SPREADSHEET
 
 _ROW_START = '<row r="'
 _EMPTY_DATA = re.compile(rb"<(?:[\w.-]+:)?sheetData\b[^>]*/>")
@@ -120,8 +121,7 @@ class Sheet:
 
     def to_bytes(self) -> bytes:
         before, after = _EMPTY_DATA.split(serialize_xml(self.root), maxsplit=1)
-        namespace = etree.QName(self.root).namespace
-        start = f'<sheetData xmlns="{namespace}">' if self.root.prefix else "<sheetData>"
+        start = f'<sheetData xmlns="{SPREADSHEET}">' if self.root.prefix else "<sheetData>"
         buffer = io.BytesIO()
         buffer.write(before + start.encode())
         buffer.writelines(self.rows[row].encode() for row in sorted(self.rows))

@@ -4,11 +4,10 @@ import re
 from contextlib import suppress
 from functools import cached_property
 
-from lxml import etree
-
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.sheet import plain
 from quire_worker.ooxml.package import Package
+from quire_worker.ooxml.xml import SPREADSHEET
 
 SHARED_CELL = re.compile(r't="s"[^>]*>\s*<v(?: [^>]*)?>\s*(\d+)')
 _ITEM = re.compile(r"(<si>.*?</si>|<si ?/>)", re.DOTALL)
@@ -47,4 +46,4 @@ class SharedStrings:
             f"<si>{''.join(map(plain, si.iterchildren('{*}*')))}</si>"
             for si in markup.children(root, "si")
         )
-        return _ITEM.split(f'<sst xmlns="{etree.QName(root).namespace}">{"".join(items)}</sst>')
+        return _ITEM.split(f'<sst xmlns="{SPREADSHEET}">{"".join(items)}</sst>')

@@ -3,12 +3,11 @@
 from copy import deepcopy
 from typing import NamedTuple
 
-from lxml import etree
-
 from quire_model.errors import Code, QuireError
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import add, ensure, remove
 from quire_worker.ooxml.package import Package, Xml, is_true, local_name
+from quire_worker.ooxml.xml import SPREADSHEET, S
 
 GENERAL = "General"
 MAX_STYLES = 64_000  # Excel refuses a file with more.
@@ -61,7 +60,7 @@ class Styles:
         part = package.related(main_part, "styles")
         if part is None:
             part = package.unused_name("xl/styles{}.xml")
-            bare = _BARE_STYLES.format(etree.QName(package.xml(main_part)).namespace)
+            bare = _BARE_STYLES.format(SPREADSHEET)
             package.write(part, bare.encode(), markup.CONTENT_TYPE.format("styles"))
             package.relate(main_part, "styles", part)
         self._part = part
@@ -150,7 +149,7 @@ class Styles:
         return self._intern("borders", border)
 
     def _new(self, tag: str) -> Xml:
-        return self._root.makeelement(etree.QName(etree.QName(self._root).namespace, tag).text)
+        return self._root.makeelement(S + tag)
 
     def _list(self, kind: str) -> list[Xml]:
         if kind not in self._lists:

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from lxml import etree
-
 from quire_model.errors import Code, QuireError
 from quire_model.places import Area
 from quire_worker.formats.xlsx.write import markup
@@ -15,14 +13,13 @@ from quire_worker.formats.xlsx.write.strings import SharedStrings
 from quire_worker.formats.xlsx.write.styles import Styles
 from quire_worker.formats.xlsx.write.tables import Table
 from quire_worker.ooxml.package import (
-    OFFICE_RELATIONSHIPS,
-    STRICT_RELATIONSHIPS,
     Package,
     Xml,
     damaged,
     is_true,
     local_name,
 )
+from quire_worker.ooxml.xml import SPREADSHEET, R
 
 MAX_SHEET_NAME = 31
 MAX_WARNINGS = 40
@@ -42,9 +39,6 @@ class Workbook:
                 "workbook (.xlsb). Correct its extension, or save it as .xlsx.",
             )
         self.root = package.xml(self.part)
-        self.namespace = etree.QName(self.root).namespace
-        relations = STRICT_RELATIONSHIPS if package.is_strict else OFFICE_RELATIONSHIPS
-        self.id_attribute = f"{{{relations}}}id"
         self.strings = SharedStrings(package, self.part)
         self.warnings: list[str] = []
         self.utc_offset: str | None = None  # Of the times that this job has written.
@@ -54,7 +48,7 @@ class Workbook:
         self.sheet_parts: dict[str, str] = {}
         for entry in children(self.root.find("{*}sheets"), "sheet"):
             name = markup.unspell(entry.get("name", ""))
-            identifier = next((v for k, v in entry.items() if k.endswith("}id")), "")
+            identifier = entry.get(R + "id", "")
             self.names.append(name)
             if (found := relationships.get(identifier)) and found.kind == "worksheet":
                 self.sheet_parts[name] = found.target
@@ -78,7 +72,7 @@ class Workbook:
             )
         if name not in self._sheets:
             part = self.sheet_parts[name]
-            self._sheets[name] = Sheet(name, part, self.package.read(part))
+            self._sheets[name] = Sheet(name, part, self.package.read_xml(part))
         return self._sheets[name]
 
     def sheets(self) -> Iterator[Sheet]:
@@ -87,7 +81,7 @@ class Workbook:
     def add_sheet(self, name: str) -> Sheet:
         check_sheet_name(name, self.names)
         part = self.package.unused_name(self._beside("worksheets/sheet{}.xml"))
-        blank = f'<worksheet xmlns="{self.namespace}"><sheetData/></worksheet>'
+        blank = f'<worksheet xmlns="{SPREADSHEET}"><sheetData/></worksheet>'
         self.package.write(part, blank.encode(), CONTENT_TYPE.format("worksheet"))
         holder = ensure(self.package.edit(self.part), "sheets")
         number = max(int(entry.get("sheetId", 0)) for entry in children(holder, "sheet")) + 1
@@ -101,7 +95,7 @@ class Workbook:
     def link(self, element: Xml, source: str, kind: str, target: str) -> str:
         """Point an element of the part `source` at another part."""
         identifier = self.package.relate(source, kind, target)
-        element.set(self.id_attribute, identifier)
+        element.set(R + "id", identifier)
         return identifier
 
     def new_part(self, pattern: str, data: bytes, content_type: str) -> str:
