@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from quire_model.elements import MAX_TABLE_POSITIONS, Block, Cell, Element, Table
 from quire_model.pages import Page
+from quire_model.text import caseless
 
 # A table that was cut by the page's end reaches at least this far down the page.
 MIN_REACH_SHARE = 0.6
@@ -106,7 +107,7 @@ def _stands_between_parts(block: Block) -> bool:
 
 
 def _wording(row: Sequence[str]) -> str:
-    return "".join("".join(row).casefold().split())
+    return caseless("".join(row)).replace(" ", "")
 
 
 def _columns_align(earlier: Table, later: Table) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from quire_model.elements import Block, Element, Mark
+from quire_model.text import is_unspaced
 
 MIN_BROKEN_LENGTH = 40  # Anything shorter is a label, and never ran out of room.
 # These two bound what is held back and copied, whatever a document holds.
@@ -17,7 +18,7 @@ MAX_JOINED_LENGTH = 20_000
 
 _UNFINISHED = re.compile(r"(?:[^\W\d_][-‐]?|[,，、])$")
 _HYPHENATED = re.compile(r"(?<![-\w])[^\W\d_]{2,}[-‐]$")
-_UNSPACED = re.compile("[\u3001\u3040-\u30ff\u3400-\u9fff，]")
+_NO_FULL_STOP = re.compile("[\u0e00-\u0eff]")  # In Thai and Lao, every paragraph looks unfinished.
 
 
 def rejoin_paragraphs(elements: Iterable[Element]) -> Iterator[Element]:
@@ -61,14 +62,16 @@ def _continues(broken: Block, block: Block) -> bool:
     if block.role != "text" or not (broken.box and block.box):
         return False
     start = block.text[:1]
-    return block.box.top < broken.box.bottom and (start.islower() or bool(_UNSPACED.match(start)))
+    has_no_case = is_unspaced(start) and (start.isalpha() or start in "、，")
+    goes_on = start.islower() or (has_no_case and not _NO_FULL_STOP.match(start))
+    return goes_on and block.box.top < broken.box.bottom
 
 
 def _joined(broken: Block, rest: Block) -> Block:
     head = broken.text
     if _HYPHENATED.search(head[-40:]):
         head = head[:-1]
-    elif head[-1] not in "-‐" and not _UNSPACED.match(head[-1]):
+    elif head[-1] not in "-‐" and not is_unspaced(head[-1]):
         head += " "
     shift = len(head)
     marks = (

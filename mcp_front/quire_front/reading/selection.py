@@ -10,6 +10,7 @@ from quire_model.elements import Block
 from quire_model.errors import Code, QuireError
 from quire_model.parts import Entry, Heading, OfficeInfo, Part, current_text
 from quire_model.places import PagePlace, Place, SheetPlace, covers
+from quire_model.text import caseless
 from quire_services.documents import PdfDocument
 from quire_services.documents.document import Document, plain_pages
 
@@ -136,7 +137,7 @@ async def _section(document: Document, name: str) -> Selection:
 
 
 def _words(title: str) -> str:
-    return " ".join(re.findall(r"\w+(?:\.\d+)*", title.casefold()))
+    return " ".join(re.findall(r"\w+(?:\.\d+)*", caseless(title)))
 
 
 def _unnumbered(words: str) -> str:

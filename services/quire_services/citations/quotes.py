@@ -5,7 +5,6 @@ No verdict is given that a page which could not be read might overturn.
 
 import asyncio
 import re
-import unicodedata
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
@@ -17,6 +16,7 @@ from quire_model.pages import PlainPage
 from quire_model.parts import FILTERED_MARK, Entry, Part, current_text, with_struck_text
 from quire_model.places import Area, PagePlace, Place, SheetPlace, covers
 from quire_model.quotes import QuoteCheck
+from quire_model.text import letters
 from quire_services.citations.wording import RAISED_DIGITS, Quote, differences, fold, key_of
 from quire_services.documents import PdfDocument
 from quire_services.documents.document import Document, plain_pages
@@ -80,9 +80,6 @@ def _plain(part: Part) -> PlainPage:
 
 def _likely_pages(pages: Sequence[PlainPage], quote: Quote) -> list[int]:
     from quire_services.search.passages import rank_pages
-
-    def letters(text: str) -> str:
-        return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text)).casefold()
 
     sought = letters(quote.text)
     matching = [page.number for page in pages if sought in letters(page.text)]

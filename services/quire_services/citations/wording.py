@@ -8,29 +8,13 @@ import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from quire_model.text import is_hangul, is_unspaced, unify_typography
+
 MINUS = "−"
 RAISED_DIGITS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 MAX_DIFFERENCES = 6
 _CONTEXT_CHARS = 40
 
-_TYPOGRAPHY = {
-    **dict.fromkeys(map(ord, "‘’‚‛′`´"), "'"),
-    **dict.fromkeys(map(ord, "“”„‟″«»"), '"'),
-    **dict.fromkeys(map(ord, "‐‑‒–"), "-"),
-    **dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u0640"), ""),
-    **{
-        code: unicodedata.normalize("NFKC", chr(code))
-        for code in (
-            0xB5,
-            0x2026,
-            *range(0xFB00, 0xFDF0),
-            *range(0xFE70, 0xFEFD),
-            *range(0xFF01, 0xFFEF),
-        )
-    },
-    ord("|"): " ",
-    ord("•"): " ",
-}
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _RAISED_AFTER_WORD = re.compile(r"(?<![\d⁰¹²³⁴-⁹⁻])[⁰¹²³⁴-⁹]+(?!\d)")
 _SIGN = re.compile(r"(?<![\w%)-])-(?=[$€£¥]?\.?\d)")
@@ -79,7 +63,7 @@ _MARKDOWN = re.compile(
 
 def fold(text: str) -> str:
     """Unify typography. Line ends stay, so that a caller can count them."""
-    text = unicodedata.normalize("NFC", text.translate(_TYPOGRAPHY))
+    text = unify_typography(text.replace("|", " ").replace("•", " "))
     text = _RAISED_AFTER_WORD.sub(lambda found: found[0].translate(_LOWERED), text)
     text = _RANGE_MINUS.sub("-", _SIGN.sub(MINUS, _DASH.sub("—", text)))
     return _SPACES.sub(" ", text)
@@ -169,9 +153,9 @@ def _divides(text: str, edge: int) -> bool:
 
 
 def _is_word_part(character: str) -> bool:
-    """Whether it is a letter, digit or vowel sign of a script that spaces its words."""
-    is_unspaced = "\u0e00" <= character <= "\u0eff" or character >= "\u2e80"
-    return unicodedata.category(character)[0] in "LNM" and not is_unspaced
+    """Whether it is a digit, or a letter or vowel sign of a script that spaces its words."""
+    stands_alone = (is_unspaced(character) or is_hangul(character)) and not character.isdecimal()
+    return unicodedata.category(character)[0] in "LNM" and not stands_alone
 
 
 def _key_positions(folded: str) -> list[int]:

@@ -1,23 +1,20 @@
 """Text as search terms. Documents and queries pass through the same two steps.
 
-`fold` removes the differences that a reader ignores; tantivy's analyzer cuts and stems the rest.
+`searchable` removes what a reader ignores; tantivy's analyzer cuts and stems the rest.
 A script written without spaces gives one term for each character; queries look for adjacent pairs.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
+from quire_model.text import HANGUL, UNSPACED_LETTERS, fold
+
 MAX_TERM_BYTES = 200
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul (whose particles attach to the word).
-_UNSPACED = (
-    "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u3096"
-    "\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff"
-)
+_UNSPACED = UNSPACED_LETTERS + HANGUL
 # A number keeps its decimals and a lone letter (Q2, 3M, H2O) but parts from a word (FY2024, 5mg).
 _TOKEN = (
     rf"[{_UNSPACED}]"
@@ -26,11 +23,6 @@ _TOKEN = (
 )
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _CHUNK = re.compile(rf"[{_UNSPACED}]|(?:[-\u00ad\u2010]\n|[^\s{_UNSPACED}])+")
-# Invisible joiners, and the free-standing accents that TeX prints beside their letter.
-_INSIDE_WORD = re.compile("\u00ad\\s*|[\u200b-\u200f\u2060\ufeff\u0640´¨ˆ˜¸ˇ˘]")
-_NOT_OF_WORD = re.compile("[™℠\ud800-\udfff]")
-# Accents, and Hebrew and Arabic vowel points. In other scripts a mark makes another letter.
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u0670]")
 # These start with their literal, which `re` finds ten times faster than a look-behind.
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _LINE_END_HYPHEN = re.compile(r"-(?<=[^\W\d_]-)[ \t]*\r?\n[ \t]*(?=[^\W\d_])")
@@ -50,7 +42,7 @@ _WORDS = _builder().build()
 ANALYZER: TextAnalyzer = _builder().filter(Filter.stemmer("english")).build()
 
 
-def fold(text: str) -> str:
+def searchable(text: str) -> str:
     """Return `text` without case, accents, ligatures, line-end hyphens or thousands separators."""
     return _LINE_END_HYPHEN.sub("", _fold_characters(text))
 
@@ -69,23 +61,20 @@ def indexable(text: str) -> str:
 
 
 def _fold_characters(text: str) -> str:
-    if not text.isascii():
-        text = _NOT_OF_WORD.sub(" ", _INSIDE_WORD.sub("", text))
-        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-        text = unicodedata.normalize("NFC", text).replace("\u2010", "-")
-    return _THOUSANDS.sub("", text.casefold())
+    return _THOUSANDS.sub("", fold(text))
 
 
 def words_of(text: str) -> list[str]:
     """Return the folded words, one for each of `terms_of(text)`."""
-    return _WORDS.analyze(fold(text))
+    return _WORDS.analyze(searchable(text))
 
 
 def terms_of(text: str) -> list[str]:
-    return ANALYZER.analyze(fold(text))
+    return ANALYZER.analyze(searchable(text))
 
 
-def is_unspaced(word: str) -> bool:
+def is_unspaced_term(word: str) -> bool:
+    """Whether the word is of a script whose every character is a term."""
     return bool(_IS_UNSPACED.match(word))
 
 

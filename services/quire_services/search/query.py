@@ -7,7 +7,13 @@ from itertools import groupby, pairwise
 import msgspec
 
 from quire_model.errors import Code, QuireError
-from quire_services.search.analysis import fold, is_unspaced, located_terms, terms_of, words_of
+from quire_services.search.analysis import (
+    is_unspaced_term,
+    located_terms,
+    searchable,
+    terms_of,
+    words_of,
+)
 
 MAX_QUERY_CHARS = 10_000
 # Each spelling is a further phrase query, so a long quotation is only tried as it was typed.
@@ -74,7 +80,7 @@ def parse_query(text: str) -> Query:
     quoted = [words_of(found[found.lastindex or 0]) for found in _QUOTED.finditer(text)]
     typed = [(piece, words_of(piece)) for piece in text.split()]
     words = [word for piece, parts in typed for word in _words(piece, parts)]
-    mixed = [word.label for word in words if not is_unspaced(word.label)]
+    mixed = [word.label for word in words if not is_unspaced_term(word.label)]
     return Query(
         text=text,
         words=_distinct(sorted(words, key=lambda word: word.minor)),
@@ -91,12 +97,12 @@ def parse_query(text: str) -> Query:
 def _words(typed: str, parts: list[str]) -> Iterator[Clause]:
     # "IT", "US" and "WHO" are names.
     abbreviation = len(parts) == 1 and len(parts[0]) > 1 and typed.isupper()
-    for unspaced, group in groupby(parts, is_unspaced):
+    for unspaced, group in groupby(parts, is_unspaced_term):
         run = list(group)
         if unspaced and len(run) > 1:
             yield from (Clause("".join(pair), (pair,)) for pair in pairwise(run))
         else:
-            for word in _rejoined(run, fold(typed)):
+            for word in _rejoined(run, searchable(typed)):
                 yield _word(word, minor=word in _FUNCTION_WORDS and not abbreviation)
 
 
@@ -117,7 +123,7 @@ def _rejoined(parts: list[str], folded: str) -> list[str]:
 
 def _is_compound(parts: list[str]) -> bool:
     possessive = parts[1:] == ["s"]
-    return len(parts) > 1 and not possessive and not any(map(is_unspaced, parts))
+    return len(parts) > 1 and not possessive and not any(map(is_unspaced_term, parts))
 
 
 def _in_a_row(words: list[str]) -> Clause:
@@ -138,7 +144,7 @@ def _neighbours(words: list[Clause]) -> Iterator[Clause]:
     major = [at for at, word in enumerate(words) if not word.minor]
     for first, last in pairwise(major):
         run = words[first : last + 1]
-        if not any(is_unspaced(word.label) for word in run):
+        if not any(is_unspaced_term(word.label) for word in run):
             terms = tuple(term for word in run for term in word.spellings[0])
             yield Clause(" ".join(word.label for word in run), (terms,))
 

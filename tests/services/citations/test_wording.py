@@ -114,3 +114,9 @@ def test_any_text_can_be_sought_in_any_other(source, quote):
     folded = fold(source + quote)
     for each in Quote.readings(quote):
         assert all(0 <= a < b <= len(folded) for a, b in each.spans_in(folded, key_of(folded)))
+
+
+def test_a_quote_may_start_within_unspaced_words_but_not_within_their_numbers():
+    assert holds("ភាសាខ្មែរ", "ខ្មែរ")
+    assert holds("ราคา๑๒๐บาท", "๑๒๐บาท")
+    assert not holds("ราคา๑๒๐บาท", "๒๐บาท")

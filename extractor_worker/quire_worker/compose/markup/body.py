@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from quire_model.errors import Code, QuireError
 from quire_model.presets import Alignment, color_of
 from quire_model.style_overrides import alignment_of
+from quire_model.text import caseless
 from quire_model.writing import Body, BodyItem, ListEntry, Rows, Scalar
 from quire_worker.compose.columns import grid_of
 from quire_worker.compose.content import (
@@ -104,7 +105,7 @@ def opens_with_title(content: Content, title: str) -> bool:
         isinstance(first, Paragraph)
         and first.level == 1
         and all(isinstance(inline, Run) for inline in first.inlines)
-        and first.text.casefold().split() == title.casefold().split()
+        and caseless(first.text) == caseless(title)
     )
 
 

@@ -7,6 +7,8 @@ around whole words. `is_cell` is for cells and object text, which are data rathe
 import re
 import unicodedata
 
+from quire_model.text import is_unspaced
+
 LONGEST_PATH = 260  # Also bounds how far any rule looks around.
 
 _NAME_IN_UNDERSCORES = re.compile(r"(?<!\w)__(?:[a-z][a-z\d_]{0,60}|[A-Z][A-Z\d_]{0,60})__(?!\w)")
@@ -26,7 +28,6 @@ _BEFORE_WORD = re.compile(r"""[\s(\[{"'“‘„«‹¿¡*_~>:–—-]?""")
 _WORD_GOES_ON = re.compile(r"[./\\@][\w*]|[(\\]")
 _WORD_END = re.compile(r"(?<=[^\W_])")
 _INSIDE_WORD = re.compile(r"\*\*[^\W\d_]+\*\*")
-_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 
 
 def literal_length(text: str, at: int, is_cell: bool) -> int:
@@ -100,4 +101,4 @@ def _is_letter(character: str) -> bool:
 
 def _is_unspaced(character: str) -> bool:
     is_wide = character and unicodedata.east_asian_width(character) in ("W", "F")
-    return bool(is_wide or _UNSPACED_SCRIPTS.match(character))
+    return bool(is_wide or is_unspaced(character))

@@ -7,9 +7,10 @@ from itertools import groupby
 import pymupdf
 
 from quire_model.geometry import Box, enclose
+from quire_model.text import fold
 
 # Hyphens go because a line may end with one, and quotes because few people can type the curly ones.
-_IGNORED = re.compile(r"[\s\u0300-\u036f\u00ad\u2010-\u2015\u2212'\"‘’“”-]")
+_IGNORED = re.compile(r"[\s\u2010-\u2015\u2212'\"‘’“”-]")
 
 
 def find_phrase(page: pymupdf.Page, phrase: str) -> list[list[Box]]:
@@ -30,7 +31,8 @@ def find_phrase(page: pymupdf.Page, phrase: str) -> list[list[Box]]:
 
 
 def _folded(text: str) -> str:
-    return _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
+    """Decomposed, since the page is folded one character at a time."""
+    return _IGNORED.sub("", unicodedata.normalize("NFD", fold(text)))
 
 
 def _by_line(places: list[tuple[int, Box]], page: pymupdf.Page) -> list[Box]:

@@ -11,7 +11,7 @@ from pymupdf import mupdf
 
 from quire_model.geometry import Box, enclose
 from quire_worker.formats.pdf.content import Line, PageContent, Span, transformed
-from quire_worker.formats.pdf.text import RIGHT_TO_LEFT
+from quire_worker.formats.pdf.layout.scripts import has_right_to_left
 
 # A box is read as ending this far before its edge, so that a little padding takes in no neighbour.
 EDGE_SLACK_EM = 0.12
@@ -58,7 +58,7 @@ class TextIndex:
     def _extent(self, line: Line, span: Span, box: Box) -> tuple[int, int]:
         if span.box.right <= box.left or box.right <= span.box.left:
             return 0, 0
-        if not is_level(line) or RIGHT_TO_LEFT.search(span.text):
+        if not is_level(line) or has_right_to_left(span.text):
             return 0, len(span.text) if box.holds_center_of(span.box) else 0
         return self._offset(span, box.left), self._offset(span, box.right)
 

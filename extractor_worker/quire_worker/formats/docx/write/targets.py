@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from rapidfuzz import fuzz, process
 
 from quire_model.errors import Code, QuireError
+from quire_model.text import caseless
 from quire_model.writing import Edit
 from quire_worker.formats.docx.write.styles import Styles
 from quire_worker.formats.docx.write.text import Match, find_matches, paragraphs_in, text_of
@@ -92,9 +93,9 @@ class Targets:
         levels = [self._styles.heading_level(block) for block in self._blocks]
         titles = {i: text_of(self._blocks[i]).strip() for i, level in enumerate(levels) if level}
         titles = {index: title for index, title in titles.items() if title}
-        wanted = _folded(name.lstrip("# "))
-        found = [index for index, title in titles.items() if _folded(title) == wanted]
-        found = found or [i for i, title in titles.items() if _is_called(_folded(title), wanted)]
+        wanted = caseless(name.lstrip("# "))
+        found = [index for index, title in titles.items() if caseless(title) == wanted]
+        found = found or [i for i, title in titles.items() if _is_called(caseless(title), wanted)]
         if len(found) > 1:
             places = ", ".join(f"b{index + 1}" for index in found[:SHOWN_PLACES])
             raise QuireError(
@@ -145,10 +146,6 @@ def _own(holder: Xml, tag: str) -> list[Xml]:
 def _count(element: Xml | None, default: int) -> int:
     value = "" if element is None else element.get(W + "val", "")
     return int(value) if value.isdecimal() else default
-
-
-def _folded(title: str) -> str:
-    return " ".join(title.casefold().replace("’", "'").split())
 
 
 def _is_called(title: str, wanted: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from quire_model.profile import MAX_TEXT_LENGTH, Bookmark, Style
+from quire_model.text import letters
 from quire_worker.formats.pdf.layout.markers import (
     read_marker,
     section_depth,
@@ -25,7 +26,6 @@ CERTAINTY = 1.5  # Points from the threshold, either way.
 _SIZE_POINTS = ((1.35, 3.0), (1.13, 2.1), (1.04, 0.9), (0.91, 0.0), (0.8, -0.5), (0.0, -2.0))
 _ENDING_COSTS = {".": 1.3, "。": 1.3, ",": 2.5, ";": 2.5, ":": 0.25}
 _LETTERS = re.compile(r"[^\W\d_]{2}|[\u3400-\u9fff]")
-_NOT_KEY = re.compile(r"[\W_]+")
 # An address, a page number or a date.
 _PARTICULARS = re.compile(
     r"@\w|https?:|www\.|\b[Pp]age \d|^(?:\d{1,2}\.? \w{3,9}\.?|\w{3,9}\.? \d{1,2}),? \d{4}$"
@@ -59,7 +59,7 @@ def body_style(rows: Iterable[Row]) -> Style | None:
 
 def title_key(text: str) -> str:
     """Return what a heading and its bookmark have in common."""
-    return _NOT_KEY.sub("", text.casefold())[:MAX_TEXT_LENGTH]
+    return letters(text)[:MAX_TEXT_LENGTH]
 
 
 def mark_headings(

@@ -9,9 +9,10 @@ from statistics import median
 import msgspec
 
 from quire_model.elements import Mark, MarkKind
+from quire_model.text import is_hangul, joins_without_space
 from quire_worker.formats.pdf.content import Span
 from quire_worker.formats.pdf.layout.rows import Row
-from quire_worker.formats.pdf.layout.scripts import is_hangul, is_math_font, joins_without_space
+from quire_worker.formats.pdf.layout.scripts import is_math_font
 
 MAX_CODE_INDENT = 120
 SOFT_HYPHEN = "\u00ad"

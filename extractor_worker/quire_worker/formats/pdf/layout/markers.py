@@ -5,6 +5,8 @@ import unicodedata
 
 import msgspec
 
+from quire_model.text import FIGURE_WORDS, TABLE_WORDS
+
 # Symbol fonts put their bullets in the private use area.
 _BULLETS = "•◦▪▫■□●○◆◇♦❖‣⁃∙·►▶▸➢➤➔✓✔✗❑❒★・\ue000-\uf8ff"
 _DASHES = r"\-–—−*+∗"
@@ -23,10 +25,10 @@ _SECTION_NUMBER = re.compile(
     r"(?:(?P<decimal>\d{1,2}(?:\.\d{1,2}){0,5}|[A-Z](?:\.\d{1,2}){1,5})\.?"
     r"|(?P<roman>[IVX]{1,5})\.|(?P<letter>[A-Z])\.)\s+(?=\S)"
 )
+# The further words may as well name a table's rows, so only a paragraph is a caption by them.
 _CAPTION = re.compile(
-    r"(?:(?P<table>tab(?:le|leau|elle|ella|ela|la|el)?|таблица|表|표|جدول)"
-    r"|fig(?:ure|ura|uur)?|abb(?:ildung)?|chart|diagram|graph|exhibit|plate|photo|map|scheme"
-    r"|illustration|listing|algorithm|рис(?:унок)?|[图圖図]|그림|شكل)"
+    rf"(?:(?P<table>{TABLE_WORDS}|tab)|{FIGURE_WORDS}"
+    r"|abb|рис|diagram|graph|plate|photo|map|scheme|illustration|listing|algorithm)"
     r"(?:\.?\s*(?:(?-i:[A-Z]{0,3})[-.–]?\d+(?:[-.–]\s?\d+)*[a-z]?|(?-i:[IVX]+)\b)|(?=:))(?P<rest>.{0,4})",
     re.IGNORECASE,
 )

@@ -12,6 +12,7 @@ import pymupdf
 
 from quire_model.elements import Element, Table
 from quire_model.geometry import enclose
+from quire_model.text import is_unspaced
 from quire_worker.formats.pdf.content import (
     DOWNWARDS,
     Line,
@@ -19,7 +20,6 @@ from quire_worker.formats.pdf.content import (
     transform_line,
     transformed,
 )
-from quire_worker.formats.pdf.layout.scripts import is_unspaced
 
 MIN_AXIS_COSINE = 0.97  # Within about 14 degrees, which covers a skewed scan.
 MIN_STACKED_CHARACTERS = 4
@@ -114,7 +114,7 @@ def _as_vertical(stack: list[Line]) -> list[Line]:
         return stack
     texts = [line.text.strip() for line in stack]
     tight = sum(b.box.top - a.box.bottom < 0.2 * a.spans[0].size for a, b in pairwise(stack))
-    if min(tight, sum(map(is_unspaced, texts))) < 0.6 * len(stack):
+    if min(tight, sum(is_unspaced(text[:1]) for text in texts)) < 0.6 * len(stack):
         return stack
     box = enclose(line.box for line in stack)
     span = msgspec.structs.replace(stack[0].spans[0], text="".join(texts), box=box)

@@ -10,14 +10,10 @@ import msgspec
 from quire_model.elements import Figure, Table
 from quire_model.geometry import Box
 from quire_model.profile import MAX_TEXT_LENGTH, Style
+from quire_model.text import is_unspaced, joins_without_space
 from quire_worker.formats.pdf.content import DESCENT_EM, MIN_SPACE_EM, Line, Span, Tag
 from quire_worker.formats.pdf.layout.markers import is_bare_marker
-from quire_worker.formats.pdf.layout.scripts import (
-    is_math_font,
-    is_right_to_left,
-    is_unspaced,
-    joins_without_space,
-)
+from quire_worker.formats.pdf.layout.scripts import is_math_font, is_right_to_left
 
 MAX_WORD_GAP_EM = 1.0  # Anything wider may be a gutter, and waits until the columns are known.
 MAX_MARKER_GAP_EM = 4.5

@@ -3,9 +3,7 @@
 import re
 from functools import lru_cache
 
-_UNSPACED = "\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef"
-_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}\U00020000-\U0003134f]")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LATIN = re.compile("[A-Za-z]")
 _MATH_FONT = re.compile(
     r"math|^cm(mi|sy|ex|bsy)|^ms[ab]m|^eu[fsr]m|^r?[tp]x(mi|sy|ex)|^mt(mi|sy|ex)|^symbol|stix|rsfs",
@@ -15,26 +13,13 @@ _SENTENCE_END = re.compile(r"[.!?:;。！？：؟।][\"'”’»)\]」』]*(?<!
 
 
 def has_right_to_left(text: str) -> bool:
-    return not text.isascii() and bool(_RIGHT_TO_LEFT.search(text))
+    return not text.isascii() and bool(RIGHT_TO_LEFT.search(text))
 
 
 def is_right_to_left(text: str) -> bool:
-    if text.isascii() or not _RIGHT_TO_LEFT.search(text):
+    if text.isascii() or not RIGHT_TO_LEFT.search(text):
         return False
-    return 2 * len(_RIGHT_TO_LEFT.findall(text)) > len(_LATIN.findall(text))
-
-
-def is_unspaced(character: str) -> bool:
-    """Tell whether the character is of a script that puts no spaces between words."""
-    return bool(_UNSPACED_CHARACTER.match(character))
-
-
-def is_hangul(character: str) -> bool:
-    return "가" <= character <= "힣"
-
-
-def joins_without_space(before: str, after: str) -> bool:
-    return is_unspaced(before[-1:]) and is_unspaced(after[:1])
+    return 2 * len(RIGHT_TO_LEFT.findall(text)) > len(_LATIN.findall(text))
 
 
 @lru_cache(maxsize=1024)

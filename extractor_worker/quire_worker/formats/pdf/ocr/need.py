@@ -6,7 +6,8 @@ from typing import Any
 
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import Line, Span
-from quire_worker.formats.pdf.text import MIN_SAMPLE, RIGHT_TO_LEFT, is_meaningless, reads_as_words
+from quire_worker.formats.pdf.layout.scripts import RIGHT_TO_LEFT
+from quire_worker.formats.pdf.text import MIN_SAMPLE, is_meaningless, reads_as_words
 
 MAX_STAMP_CHARACTERS = 100  # A scan may carry this much real text: a stamp or a page number.
 MIN_STAMPED_SCAN_COVERAGE = 0.7

@@ -8,6 +8,7 @@ import msgspec
 
 from quire_model.elements import Cell, Table
 from quire_model.geometry import Box
+from quire_model.text import is_unspaced
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.columns import Columns, find_columns, split_at_columns
 from quire_worker.formats.pdf.tables.phrases import Phrase, TextRow
@@ -283,7 +284,7 @@ def _are_one_cell(upper: Area, lower: Area, row: Row) -> bool:
     before, after = upper.phrases[-1], lower.phrases[0]
     if wording.is_value(before.text) and wording.is_value(after.text):
         return False
-    if wording.runs_on(before.text, after.text) or wording.is_unspaced(after.text):
+    if wording.runs_on(before.text, after.text) or is_unspaced(after.text):
         return True
     shares_baseline = any(
         len(t.entries) > 1 and abs(t.middle - after.center_y) < 1 for t in row.tiers

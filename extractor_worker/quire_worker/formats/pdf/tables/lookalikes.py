@@ -5,6 +5,7 @@ from itertools import pairwise
 from statistics import median
 
 from quire_model.geometry import Box
+from quire_model.text import is_unspaced
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.grid import Area, Grid
 
@@ -38,7 +39,7 @@ def is_form(grid: Grid) -> bool:
 def is_vertical_text(grid: Grid) -> bool:
     """Characters set one below another fall into rows and columns by themselves."""
     texts = [phrase.text for area in grid.filled for phrase in area.phrases]
-    single = sum(len(text) == 1 and wording.is_unspaced(text) for text in texts)
+    single = sum(len(text) == 1 and is_unspaced(text) for text in texts)
     return len(texts) > MIN_VERTICAL_CHARACTERS and 2 * single > len(texts)
 
 

@@ -8,13 +8,13 @@ from quire_model.elements import Table
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import Word
 from quire_worker.formats.pdf.graphics import Rule
-from quire_worker.formats.pdf.tables import wording
+from quire_worker.formats.pdf.layout.scripts import has_right_to_left
 from quire_worker.formats.pdf.tables.phrases import Phrase
 from quire_worker.formats.pdf.tables.ruling import Ruling
 
 
 def reads_right_to_left(phrases: Sequence[Phrase]) -> bool:
-    count = sum(wording.is_right_to_left(phrase.text) for phrase in phrases)
+    count = sum(has_right_to_left(phrase.text) for phrase in phrases)
     return count > 0 and 2 * count > sum(any(map(str.isalpha, p.text)) for p in phrases)
 
 

@@ -8,6 +8,7 @@ import msgspec
 from quire_model.geometry import Box, enclose
 from quire_worker.formats.pdf.content import Line, Span, Word
 from quire_worker.formats.pdf.graphics import Rule
+from quire_worker.formats.pdf.layout.scripts import has_right_to_left
 from quire_worker.formats.pdf.tables import wording
 
 MAX_WORD_GAP_EM = 0.55
@@ -79,7 +80,7 @@ def split_line(line: Line, words_of: WordsOf, verticals: Sequence[Rule] = ()) ->
     whole = whole_line(line)
     if not is_level(line):
         return [whole]
-    if wording.is_right_to_left(whole.text) and len(pieces := _far_apart(line)) > 1:
+    if has_right_to_left(whole.text) and len(pieces := _far_apart(line)) > 1:
         return [phrase for piece in pieces for phrase in split_line(piece, words_of, verticals)]
 
     max_gap = whole.size * (MAX_MONOSPACE_WORD_GAP_EM if whole.monospace else MAX_WORD_GAP_EM)
@@ -105,7 +106,7 @@ def split_line(line: Line, words_of: WordsOf, verticals: Sequence[Rule] = ()) ->
 
 def part_of(whole: Phrase, words: Sequence[Word]) -> Phrase:
     texts = [word.text for word in words]
-    if wording.is_right_to_left(whole.text):
+    if has_right_to_left(whole.text):
         texts.sort(key=lambda text: f" {whole.text} ".find(f" {text} "))
     left, right = words[0].box.left, words[-1].box.right
     return msgspec.structs.replace(

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from quire_model.text import FIGURE_WORDS, TABLE_WORDS, joins_without_space
+
 CURRENCY_SIGNS = frozenset({"$", "€", "£", "¥", "₹", "₩", "US$", "R$", "A$", "C$"})
 CLOSING_SIGNS = frozenset({")", "%", ")%", "%)"})
 # The private-use characters are the bullets of the Symbol and Wingdings fonts.
@@ -20,18 +22,13 @@ _THOUSANDS = re.compile(r"[-+−–(<>$€£]*\d{1,3} \d{3}(?:[.,]\d+)?[%)*]*")
 _MARKER = re.compile(
     r"\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\w{1,8}\]|\d{1,2}(?:\.\d{1,2})+\.|[^\w\s]{1,3}|o"
 )
-_TABLE_WORDS = r"table|tab\.|tableau|tabelle|tabla|tabella|tabela|cuadro|таблица|جدول|表|표"
 _LABEL = r"\s*(?:[A-Z]{1,3}[-.–]?)?(?:\d|[IVX]+\b)"
-_CAPTION = re.compile(
-    rf"(?:{_TABLE_WORDS}|exhibit|figure|fig\.|chart|図|图){_LABEL}", re.IGNORECASE
-)
+_CAPTION = re.compile(rf"(?:{TABLE_WORDS}|{FIGURE_WORDS}){_LABEL}", re.IGNORECASE)
 # A sentence that only mentions a table goes on in lower case, or ends at the number.
 _TABLE_CAPTION = re.compile(
-    rf"(?=[^a-z])(?i:{_TABLE_WORDS}){_LABEL}[\d.-]*(?::|(?<!\.)\s*$|\s+[^a-z\s(])"
+    rf"(?=[^a-z])(?i:{TABLE_WORDS}){_LABEL}[\d.-]*(?::|(?<!\.)\s*$|\s+[^a-z\s(])"
 )
 _NOTE = re.compile(r"(?:sources?|notes?|quelle|fuente|fonte|注|资料来源)\s*[:：.]", re.IGNORECASE)
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _OPEN_ENDING = re.compile(r"(?:[,/&(-]|\b(?:and|or|of|the|to|in|for|on|by|with|from|at|per))$")
 
 
@@ -83,15 +80,6 @@ def is_note(text: str) -> bool:
     return _NOTE.match(text) is not None
 
 
-def is_right_to_left(text: str) -> bool:
-    return not text.isascii() and _RIGHT_TO_LEFT.search(text) is not None
-
-
-def is_unspaced(text: str) -> bool:
-    """Whether this is in a script, such as Chinese, that has no spaces between words."""
-    return not text.isascii() and _UNSPACED.search(text) is not None
-
-
 def runs_on(before: str, after: str) -> bool:
     """Whether the wording shows that `after` goes on from `before`."""
     if after[0].islower() and not before[0].islower():
@@ -111,6 +99,6 @@ def join_lines(before: str, after: str) -> str:
     if before.endswith("\u00ad"):
         return before[:-1] + after
     hyphenated = before.endswith("-") and before[-2:-1].isalnum()
-    if hyphenated or (is_unspaced(before[-1]) and is_unspaced(after[0])):
+    if hyphenated or joins_without_space(before, after):
         return before + after
     return f"{before} {after}"

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from quire_model.text import is_unspaced
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.columns import Columns
 from quire_worker.formats.pdf.tables.phrases import Phrase
@@ -219,10 +220,6 @@ def _wraps(above: Entry, below: Entry, columns: Columns) -> bool:
     if upper.bold != lower.bold or wording.is_value(upper.text):
         return False
     left, right = columns.extents[above.first][0], columns.extents[above.last][1]
-    word = (
-        lower.words[0].box.width
-        if lower.words and not wording.is_unspaced(lower.text)
-        else lower.size
-    )
+    word = lower.words[0].box.width if lower.words and not is_unspaced(lower.text) else lower.size
     indent = min(upper.left - left, right - upper.right, 2 * upper.size)
     return upper.width + max(0, indent) + word + 0.3 * upper.size > right - left

@@ -51,6 +51,7 @@ def test_every_line_comes_out_once_with_its_marks_inside_the_text(specimens):
         ("Figure 3.1: Tides", "figure"),
         ("Fig. 2 The quay", "figure"),
         ("TABLE IV", "table"),
+        ("Cuadro 3. Tarifas", "table"),
         ("Table ES-1 Dues", "table"),
         ("Table 2 shows the dues", None),
         ("Tables are listed below", None),

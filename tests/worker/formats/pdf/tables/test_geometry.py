@@ -123,3 +123,12 @@ def test_a_page_neither_loses_nor_repeats_text(places, horizontals, verticals):
 
     texts = [cell.text for table in tables for cell in table.cells] + [line.text for line in rest]
     assert characters(texts) == characters(places.values())
+
+
+def test_a_caption_ends_a_table_in_any_language_but_a_named_row_does_not():
+    assert all(map(wording.is_caption, ("Cuadro 3", "Abbildung 2", "Fig 4", "Tabel 1")))
+    assert not any(map(wording.is_caption, ("Algorithm 1", "Plate 2", "ABB 3")))
+
+
+def test_a_cell_that_wraps_in_thai_gains_no_space():
+    assert wording.join_lines("ภาษา", "ไทย") == "ภาษาไทย"
