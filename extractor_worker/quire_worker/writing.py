@@ -16,7 +16,7 @@ from quire_worker.assignment import Assignment
 from quire_worker.compose.markup.body import without_controls
 from quire_worker.compose.markup.dialect import dialect
 from quire_worker.compose.write import image_paths, write_document
-from quire_worker.formats.docx.read.blocks import block_sources
+from quire_worker.formats.docx.blocks import block_sources
 from quire_worker.formats.docx.write.edit import edit_docx
 
 

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from quire_model.errors import QuireError
 from quire_model.presets import PRESETS
 from quire_model.writing import BodyItem, CodeEntry, Margins, PageSetup, RunningText
-from quire_worker.formats.docx.write.xml import w
+from quire_worker.formats.docx.xml import w
 from tests.worker.formats.docx.order import misplaced
 from tests.worker.formats.docx.samples import PROSE, REPORT, chart, parts, select, texts, write
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quire_model.errors import QuireError
-from quire_worker.formats.docx.write.xml import field_runs, text_element, w
+from quire_worker.formats.docx.xml import field_runs, text_element, w
 from tests.worker.formats.docx.order import misplaced
 from tests.worker.formats.docx.samples import REPORT, edit, parts, select, texts, write
 

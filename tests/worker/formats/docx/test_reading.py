@@ -2,7 +2,7 @@ import pytest
 
 from quire_model.errors import QuireError
 from quire_model.parts import current_text
-from quire_worker.formats.docx.read.blocks import block_sources
+from quire_worker.formats.docx.blocks import block_sources
 from quire_worker.ooxml.package import COMPOUND_FILE_SIGNATURE, Package
 from tests.support.office import OOXML, Read, docx, heading, p, patched, run, tbl, tc, xlsx
 

@@ -12,12 +12,12 @@ from quire_worker.flow.colors import WHITE
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.flatten import flatten
 from quire_worker.flow.parts import slice_table
-from quire_worker.formats.docx.read.backdrops import Backdrops
-from quire_worker.formats.docx.read.blocks import BLOCK_TAGS, children_among, is_outermost
-from quire_worker.formats.docx.read.notes import Comments, Notes
-from quire_worker.formats.docx.read.numbering import Numbering
+from quire_worker.formats.docx.backdrops import Backdrops
+from quire_worker.formats.docx.blocks import BLOCK_TAGS, children_among, is_outermost
+from quire_worker.formats.docx.notes import Comments, Notes
+from quire_worker.formats.docx.numbering import Numbering
 from quire_worker.formats.docx.read.paragraphs import Content, ParagraphReader, control_field
-from quire_worker.formats.docx.read.styles import (
+from quire_worker.formats.docx.styles import (
     BODY_OUTLINE_LEVEL,
     UNKNOWN_COLOR,
     ParagraphLook,
@@ -26,7 +26,7 @@ from quire_worker.formats.docx.read.styles import (
     shade_of,
     value_of,
 )
-from quire_worker.formats.docx.read.tables import GridCell, read_grid
+from quire_worker.formats.docx.tables import GridCell, read_grid
 from quire_worker.ooxml.drawings import Drawings
 from quire_worker.ooxml.package import Package, Xml, local_name
 from quire_worker.ooxml.xml import R, W, load, release, stream

@@ -8,9 +8,9 @@ import msgspec
 from quire_model.elements import Figure, FormField, HiddenReason, MarkKind
 from quire_worker.flow.colors import WHITE, look_alike
 from quire_worker.flow.spans import Spans, Style, printable
-from quire_worker.formats.docx.read.equations import latex
-from quire_worker.formats.docx.read.notes import Comments, Notes
-from quire_worker.formats.docx.read.styles import RunLook, Styles, is_on, value_of
+from quire_worker.formats.docx.equations import latex
+from quire_worker.formats.docx.notes import Comments, Notes
+from quire_worker.formats.docx.styles import RunLook, Styles, is_on, value_of
 from quire_worker.ooxml.drawings import Drawings, alt_text_of, paragraphs
 from quire_worker.ooxml.package import Xml, is_true, local_name
 from quire_worker.ooxml.xml import MC, A, M, R, W, integer

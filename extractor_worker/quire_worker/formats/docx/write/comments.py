@@ -5,7 +5,7 @@ from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.runs import text_children
 from quire_worker.formats.docx.write.styles import Styles
 from quire_worker.formats.docx.write.text import Match, split_runs
-from quire_worker.formats.docx.write.xml import W, highest_id, w
+from quire_worker.formats.docx.xml import W, highest_id, w
 from quire_worker.ooxml.package import Xml
 
 

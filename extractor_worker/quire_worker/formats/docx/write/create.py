@@ -24,7 +24,7 @@ from quire_worker.formats.docx.write.text import (
     replace_matches,
     text_of,
 )
-from quire_worker.formats.docx.write.xml import W, w
+from quire_worker.formats.docx.xml import W, w
 from quire_worker.ooxml.package import RELATIONSHIPS_NAMESPACE, Package, Xml, serialize_xml
 from quire_worker.ooxml.remains import drop_previews
 

@@ -14,7 +14,7 @@ from quire_model.presets import (
 )
 from quire_worker.compose.columns import CELL_PADDING_PT
 from quire_worker.compose.page import TWIPS_PER_POINT
-from quire_worker.formats.docx.write.xml import w
+from quire_worker.formats.docx.xml import w
 from quire_worker.ooxml.package import Xml
 
 SINGLE_LINE = 240

@@ -20,7 +20,7 @@ from quire_worker.formats.docx.write.sections import room_at, set_up_page
 from quire_worker.formats.docx.write.styles import Styles
 from quire_worker.formats.docx.write.text import paragraphs_in, text_of
 from quire_worker.formats.docx.write.tracking import Tracker
-from quire_worker.formats.docx.write.xml import FALLBACK, W, is_inside
+from quire_worker.formats.docx.xml import FALLBACK, W, is_inside
 from quire_worker.ooxml.package import Package, Xml, is_true
 
 # Gives the blocks in the order that anchors count them. The reader owns that order.

@@ -24,7 +24,7 @@ from quire_worker.formats.docx.write.text import (
     text_of,
 )
 from quire_worker.formats.docx.write.tracking import Tracker
-from quire_worker.formats.docx.write.xml import W, drop, is_inside, w
+from quire_worker.formats.docx.xml import W, drop, is_inside, w
 from quire_worker.ooxml.package import Xml
 
 

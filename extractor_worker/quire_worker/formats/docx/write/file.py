@@ -8,7 +8,7 @@ from itertools import count
 from lxml import etree
 
 from quire_model.errors import Code, QuireError
-from quire_worker.formats.docx.write.xml import W, highest_id, w
+from quire_worker.formats.docx.xml import W, highest_id, w
 from quire_worker.ooxml.package import Package, Xml, damaged, serialize_xml
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"

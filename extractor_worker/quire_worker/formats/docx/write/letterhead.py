@@ -6,7 +6,7 @@ from copy import deepcopy
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.removal import clear_body, drop_broken_ranges
 from quire_worker.formats.docx.write.text import live_runs, text_of
-from quire_worker.formats.docx.write.xml import NAMESPACES, W, detach, put, value_of, w
+from quire_worker.formats.docx.xml import NAMESPACES, W, detach, put, value_of, w
 from quire_worker.ooxml.package import Xml
 
 _PICTURES = (W + "drawing", W + "pict")

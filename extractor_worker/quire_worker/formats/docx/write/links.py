@@ -8,7 +8,7 @@ from typing import NamedTuple
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.text import leave_insertion, live_runs, text_of_runs
 from quire_worker.formats.docx.write.tracking import Tracker
-from quire_worker.formats.docx.write.xml import R, W, detach, drop, field_runs
+from quire_worker.formats.docx.xml import R, W, detach, drop, field_runs
 from quire_worker.ooxml.addresses import followed, summarised
 from quire_worker.ooxml.package import Xml
 

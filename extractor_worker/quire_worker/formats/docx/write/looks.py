@@ -14,7 +14,7 @@ from msgspec import Struct
 from quire_model.presets import Preset
 from quire_worker.formats.docx.write.definitions import define
 from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.write.xml import W, copies, value_of, w
+from quire_worker.formats.docx.xml import W, copies, value_of, w
 from quire_worker.ooxml.package import Xml
 
 SAMPLE_SIZE = 400  # Paragraphs of each kind, from the end of the file.

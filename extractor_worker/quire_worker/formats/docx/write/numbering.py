@@ -6,7 +6,7 @@ from itertools import count
 from quire_model.presets import LIST_INDENT
 from quire_worker.compose.content import MAX_LIST_DEPTH, Item, Series, bullet
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.write.xml import W, highest_id, put, value_of, w
+from quire_worker.formats.docx.xml import W, highest_id, put, value_of, w
 from quire_worker.ooxml.package import Xml
 
 

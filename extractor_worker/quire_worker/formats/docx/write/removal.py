@@ -7,7 +7,7 @@ from quire_model.errors import Code, QuireError
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.sections import inherit_running_text
 from quire_worker.formats.docx.write.tracking import Tracker
-from quire_worker.formats.docx.write.xml import R, W, detach, w
+from quire_worker.formats.docx.xml import R, W, detach, w
 from quire_worker.ooxml.package import Xml
 
 _RANGES = ("bookmark", "commentRange", "moveFromRange", "moveToRange", "perm")

@@ -31,7 +31,7 @@ from quire_worker.formats.docx.write.numbering import Numbering
 from quire_worker.formats.docx.write.runs import RunWriter
 from quire_worker.formats.docx.write.styles import Styles
 from quire_worker.formats.docx.write.tables import TableWriter
-from quire_worker.formats.docx.write.xml import (
+from quire_worker.formats.docx.xml import (
     W,
     copies,
     field_runs,

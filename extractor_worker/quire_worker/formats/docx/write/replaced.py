@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from quire_model.writing import Outcome, shortened
 from quire_worker.formats.docx.write.text import Match, text_of
-from quire_worker.formats.docx.write.xml import FALLBACK, W, is_inside
+from quire_worker.formats.docx.xml import FALLBACK, W, is_inside
 from quire_worker.ooxml.package import Xml
 
 SHOWN_CHARACTERS = 1200

@@ -8,7 +8,7 @@ from quire_worker.formats.docx.write.definitions import INFO_TABLE_STYLE, TABLE_
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.styles import Styles
 from quire_worker.formats.docx.write.text import live_runs, text_of
-from quire_worker.formats.docx.write.xml import W, drop, is_inside, properties_of, put, value_of, w
+from quire_worker.formats.docx.xml import W, drop, is_inside, properties_of, put, value_of, w
 from quire_worker.ooxml.package import Xml
 
 _STYLES = (

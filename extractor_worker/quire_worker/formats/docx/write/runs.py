@@ -14,7 +14,7 @@ from quire_worker.formats.docx.write.definitions import bold, italic, shading, s
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.looks import Looks
 from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.write.xml import R, W, copies, highest_id, ordered, text_element, w
+from quire_worker.formats.docx.xml import R, W, copies, highest_id, ordered, text_element, w
 from quire_worker.ooxml.package import Xml, parse_xml
 
 EMU_PER_POINT = 12_700

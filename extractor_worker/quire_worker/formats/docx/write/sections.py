@@ -8,7 +8,7 @@ from quire_worker.compose.page import PAGE_FIELD, Sheet
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.runs import text_children
 from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.write.xml import R, W, field_runs, put, w
+from quire_worker.formats.docx.xml import R, W, field_runs, put, w
 from quire_worker.ooxml.package import Xml
 
 _TWIPS_PER_UNIT = {"": 1, "pt": 20, "pc": 240, "pi": 240, "in": 1440, "cm": 567, "mm": 56.7}

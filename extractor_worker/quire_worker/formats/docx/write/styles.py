@@ -3,7 +3,7 @@
 from quire_model.presets import Preset
 from quire_worker.formats.docx.write.definitions import define
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.write.xml import W, copies, drop, ordered, put, value_of, w
+from quire_worker.formats.docx.xml import W, copies, drop, ordered, put, value_of, w
 from quire_worker.ooxml.package import Xml, is_true
 
 _OUR_OWN = ("Quire", "Table Text", "Figure", "Divider")

@@ -8,7 +8,7 @@ from quire_worker.formats.docx.write.definitions import INFO_TABLE_STYLE, TABLE_
 from quire_worker.formats.docx.write.looks import Look, Looks
 from quire_worker.formats.docx.write.runs import RunWriter
 from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.write.xml import W, copies, ordered, value_of, w
+from quire_worker.formats.docx.xml import W, copies, ordered, value_of, w
 from quire_worker.ooxml.package import Xml
 
 LONGEST_UNSPLIT_ROW = 600  # Characters. Word cuts off an unsplittable row taller than the page.

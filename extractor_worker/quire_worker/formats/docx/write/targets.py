@@ -11,7 +11,7 @@ from quire_model.text import caseless
 from quire_model.writing import Edit
 from quire_worker.formats.docx.write.styles import Styles
 from quire_worker.formats.docx.write.text import Match, find_matches, paragraphs_in, text_of
-from quire_worker.formats.docx.write.xml import W
+from quire_worker.formats.docx.xml import W
 from quire_worker.ooxml.package import Xml
 
 SHOWN_PLACES = 8

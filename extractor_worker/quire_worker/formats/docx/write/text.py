@@ -16,7 +16,7 @@ from rapidfuzz.distance import Prefix
 
 from quire_worker.formats.docx.write.runs import text_children
 from quire_worker.formats.docx.write.tracking import REMOVED, Tracker
-from quire_worker.formats.docx.write.xml import (
+from quire_worker.formats.docx.xml import (
     FALLBACK,
     XML_SPACE,
     R,

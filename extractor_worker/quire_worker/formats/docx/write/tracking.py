@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from quire_model.writing import Reviser
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.write.xml import W, detach, is_inside, properties_of, put, w
+from quire_worker.formats.docx.xml import W, detach, is_inside, properties_of, put, w
 from quire_worker.ooxml.package import Xml
 
 REMOVED = (W + "del", W + "moveFrom")

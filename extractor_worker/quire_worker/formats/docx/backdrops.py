@@ -3,8 +3,8 @@
 import re
 
 from quire_worker.flow.colors import WHITE
-from quire_worker.formats.docx.read.blocks import BLOCK_TAGS, is_outermost
-from quire_worker.formats.docx.read.styles import is_on
+from quire_worker.formats.docx.blocks import BLOCK_TAGS, is_outermost
+from quire_worker.formats.docx.styles import is_on
 from quire_worker.ooxml.package import Package, Xml, is_true
 from quire_worker.ooxml.xml import W, chunks, integer, load, release, stream
 

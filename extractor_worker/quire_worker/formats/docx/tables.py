@@ -2,8 +2,8 @@
 
 import msgspec
 
-from quire_worker.formats.docx.read.blocks import children_among
-from quire_worker.formats.docx.read.styles import is_on, value_of
+from quire_worker.formats.docx.blocks import children_among
+from quire_worker.formats.docx.styles import is_on, value_of
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W, integer
 

@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from quire_model.elements import ListItem
-from quire_worker.formats.docx.read.styles import ParagraphLook, Styles, is_on, value_of
+from quire_worker.formats.docx.styles import ParagraphLook, Styles, is_on, value_of
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W, integer
 
