@@ -15,7 +15,7 @@ HANDLERS = {
     "quire_model.workbooks": "quire_worker.formats.xlsx.writer:WorkbookWriter",
 }
 ENGINE_LOADERS = {
-    "layout": "quire_worker.formats.pdf.layout_model:preload",
+    "layout": "quire_worker.formats.pdf.native.layout_model:preload",
     "camelot": "quire_worker.formats.pdf.tables.camelot:preload",
     "ocr": "quire_worker.formats.pdf.ocr.recognition:preload",
 }

@@ -7,7 +7,7 @@ from typing import Any
 from PIL import Image
 
 from quire_model.geometry import Box
-from quire_worker.ocr.results import Phrase
+from quire_worker.ocr.phrases import Phrase
 
 # Tesseract's codes for the languages whose letters the bundled model has.
 LANGUAGES = frozenset(

@@ -13,7 +13,7 @@ from PIL import Image
 from quire_limits.worker_environment import tesseract_program
 from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box, enclose
-from quire_worker.ocr.results import Phrase, mean_confidence
+from quire_worker.ocr.phrases import Phrase, mean_confidence
 
 MAX_WORD_GAP = 1.3  # In heights of the line. A wider gap parts two cells or two columns.
 

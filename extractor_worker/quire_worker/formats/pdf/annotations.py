@@ -12,7 +12,7 @@ from quire_model.elements import Annotation
 from quire_model.geometry import Box
 from quire_model.pages import Notice
 from quire_worker.formats.pdf.content import transformed
-from quire_worker.formats.pdf.objects import (
+from quire_worker.formats.pdf.native.objects import (
     PdfObject,
     as_integer,
     as_name,

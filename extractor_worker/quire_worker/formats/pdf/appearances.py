@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.annotations import RawAnnotation
 from quire_worker.formats.pdf.content import PageContent, Span
-from quire_worker.formats.pdf.objects import as_text, get
+from quire_worker.formats.pdf.native.objects import as_text, get
+from quire_worker.formats.pdf.native.painting import widget_text
 from quire_worker.formats.pdf.spans import TextIndex, remove_spans
 
 OVERHANG_PT = 2.0
@@ -34,11 +34,6 @@ def remove_appearances(annotations: list[RawAnnotation], content: PageContent) -
 
 
 def _widget_lines(page: pymupdf.Page) -> Iterator[tuple[Box, str]]:
-    native_page = page._pdf_page().super()
-    textpage = mupdf.FzStextPage(mupdf.fz_bound_page(native_page))
-    device = mupdf.fz_new_stext_device(textpage, mupdf.FzStextOptions(pymupdf.TEXTFLAGS_TEXT))
-    mupdf.fz_run_page_widgets(native_page, device, mupdf.FzMatrix(), mupdf.FzCookie())
-    mupdf.fz_close_device(device)
-    for block in pymupdf.TextPage(textpage).extractDICT()["blocks"]:
+    for block in widget_text(page).extractDICT()["blocks"]:
         for line in block["lines"]:
             yield Box(*line["bbox"]), "".join(span["text"] for span in line["spans"])

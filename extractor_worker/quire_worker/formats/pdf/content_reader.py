@@ -1,11 +1,10 @@
 """Reads what is painted on a page. One run of the page gives its text and its images' boxes."""
 
 import pymupdf
-from pymupdf import mupdf
 
-from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import Line, PageContent, transform_line, transformed
-from quire_worker.formats.pdf.objects import exists, get, inherited, page_object
+from quire_worker.formats.pdf.native.objects import exists, get, inherited, page_object
+from quire_worker.formats.pdf.native.painting import survey_graphics
 from quire_worker.formats.pdf.text_lines import lines_of
 
 _TEXT_FLAGS = (
@@ -48,21 +47,6 @@ def read_lines(page: pymupdf.Page) -> list[Line]:
     lines = lines_of(page.get_textpage(flags=_TEXT_FLAGS))
     matrix = page.rotation_matrix
     return [transform_line(line, matrix) for line in lines] if page.rotation else lines
-
-
-def survey_graphics(textpage: pymupdf.TextPage) -> tuple[list[Box], bool]:
-    """Return the boxes of the images, and whether any path is painted."""
-    images, has_drawings = [], False
-    block = textpage.this.m_internal.first_block
-    while block:
-        kind = block.type
-        if kind == mupdf.FZ_STEXT_BLOCK_VECTOR:
-            has_drawings = True
-        elif kind == mupdf.FZ_STEXT_BLOCK_IMAGE:
-            frame = block.bbox
-            images.append(Box(frame.x0, frame.y0, frame.x1, frame.y1))
-        block = block.next
-    return images, has_drawings
 
 
 def _may_shade(page: pymupdf.Page) -> bool:

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.errors import Code, QuireError
 from quire_model.pages import Notice
+from quire_worker.formats.pdf.native.documents import (
+    SYSTEM_ERROR_CODE,
+    UNSUPPORTED_ERROR_CODES,
+    MupdfError,
+)
 
 _LOST_CONTENT = re.compile(
     "page may not be correct|treating as end of file|premature end|ignoring zlib error"
@@ -24,15 +28,15 @@ _DAMAGED = Notice(
 def worded_failures(subject: str) -> Iterator[None]:
     try:
         yield
-    except (mupdf.FzErrorBase, RuntimeError) as error:
+    except (MupdfError, RuntimeError) as error:
         # PyMuPDF's compiled helpers raise a plain RuntimeError, with the same text.
         found = re.match(r"code=(\d+): ", str(error))
         if found is None:
             raise
         code = int(found[1])
-        if code == mupdf.FZ_ERROR_SYSTEM and "alloc" in str(error):
+        if code == SYSTEM_ERROR_CODE and "alloc" in str(error):
             raise MemoryError from None
-        if code in (mupdf.FZ_ERROR_UNSUPPORTED, mupdf.FZ_ERROR_LIMIT):
+        if code in UNSUPPORTED_ERROR_CODES:
             raise QuireError(
                 Code.PDF_UNSUPPORTED_FEATURE,
                 f"{subject} is too complex or uses a feature that cannot be read. "

@@ -7,10 +7,10 @@ compression ratio, as nearly all are, is not inflated at all.
 from collections.abc import Iterable, Iterator
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.errors import Code, pdf_error
-from quire_worker.formats.pdf.objects import (
+from quire_worker.formats.pdf.native.documents import decoded_size
+from quire_worker.formats.pdf.native.objects import (
     PdfObject,
     as_integer,
     as_name,
@@ -23,7 +23,6 @@ from quire_worker.formats.pdf.objects import (
 )
 
 MAX_FLATE_RATIO = 1032  # The format's own ceiling: 258 bytes from two bits.
-CHUNK_BYTES = 2**20
 MAX_SEARCHED_BYTES = 16 * 2**20
 
 
@@ -75,12 +74,7 @@ def _largest_size(stream: PdfObject) -> float:
 
 def _spend(stream: PdfObject, allowance: int) -> int:
     """Return what is left of `allowance` after the stream's real size."""
-    try:
-        reader = mupdf.pdf_open_stream(stream)
-        while allowance >= 0 and (skipped := mupdf.fz_skip(reader, CHUNK_BYTES)):
-            allowance -= skipped
-    except mupdf.FzErrorBase:
-        pass  # The interpreter will stop at the same place, and the page will say so.
+    allowance -= decoded_size(stream, allowance)
     if allowance < 0:
         raise pdf_error(Code.PDF_DECOMPRESSION_LIMIT)
     return allowance

@@ -1,22 +1,25 @@
 """Where a bookmark or a link leads inside its own document."""
 
 from functools import lru_cache
-from typing import Any
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.elements import Destination
 from quire_model.geometry import MAX_COORDINATE_PT
-from quire_worker.formats.pdf.objects import (
+from quire_worker.formats.pdf.native.documents import index_of, named_destination, page_at
+from quire_worker.formats.pdf.native.objects import (
     PdfObject,
     as_integer,
     as_name,
+    as_number,
     as_text,
     display_matrix,
     exists,
     get,
-    native,
+    is_array,
+    is_dictionary,
+    is_integer,
+    item_at,
 )
 
 MAX_NAME_LENGTH = 256
@@ -40,20 +43,18 @@ def target_of(owner: PdfObject) -> PdfObject | None:
 
 
 def page_of(document: pymupdf.Document, target: PdfObject) -> int | None:
-    pdf = native(document)
-    return _page_number(pdf, _view_of(pdf, target))
+    return _page_number(document, _view_of(document, target))
 
 
 def resolve(document: pymupdf.Document, target: PdfObject) -> Destination:
     """Return the page, and the point on it as displayed, as far as the file gives them."""
-    pdf = native(document)
     name = as_text(target, MAX_NAME_LENGTH)
-    view = _view_of(pdf, target)
-    page = _page_number(pdf, view)
+    view = _view_of(document, target)
+    page = _page_number(document, view)
     if page is None:
         return Destination(kind="unresolved", name=name)
-    positions = _OPERANDS.get(as_name(mupdf.pdf_array_get(view, 1)), (None, None, None))
-    left, top, zoom = (_operand(view, position) for position in positions)
+    positions = _OPERANDS.get(as_name(item_at(view, 1)), (None, None, None))
+    left, top, zoom = (None if at is None else as_number(item_at(view, at)) for at in positions)
     x, y = _displayed(_display_matrix(document, page), left, top)
     zoom = _bounded(zoom) or None  # Zero means "as it was".
     return Destination(
@@ -61,33 +62,23 @@ def resolve(document: pymupdf.Document, target: PdfObject) -> Destination:
     )
 
 
-def _view_of(pdf: Any, target: PdfObject) -> PdfObject:
-    view = target if mupdf.pdf_is_array(target) else mupdf.pdf_lookup_dest(pdf, target)
-    return get(view, "D") if mupdf.pdf_is_dict(view) else view
+def _view_of(document: pymupdf.Document, target: PdfObject) -> PdfObject:
+    view = target if is_array(target) else named_destination(document, target)
+    return get(view, "D") if is_dictionary(view) else view
 
 
-def _page_number(pdf: Any, view: PdfObject) -> int | None:
-    page = mupdf.pdf_array_get(view, 0)
-    try:
-        if mupdf.pdf_is_dict(page):
-            index = int(mupdf.pdf_lookup_page_number(pdf, page))
-        else:
-            index = as_integer(page) if mupdf.pdf_is_int(page) else -1
-    except mupdf.FzErrorBase:
-        return None
-    return index + 1 if 0 <= index < mupdf.pdf_count_pages(pdf) else None
-
-
-def _operand(view: PdfObject, position: int | None) -> float | None:
-    if position is None:
-        return None
-    value = mupdf.pdf_array_get(view, position)
-    return mupdf.pdf_to_real(value) if mupdf.pdf_is_number(value) else None
+def _page_number(document: pymupdf.Document, view: PdfObject) -> int | None:
+    page = item_at(view, 0)
+    if is_dictionary(page):
+        index = index_of(document, page)
+    else:
+        index = as_integer(page) if is_integer(page) else -1
+    return index + 1 if 0 <= index < document.page_count else None
 
 
 @lru_cache(maxsize=1024)
 def _display_matrix(document: pymupdf.Document, page: int) -> pymupdf.Matrix:
-    return display_matrix(mupdf.pdf_lookup_page_obj(native(document), page - 1))
+    return display_matrix(page_at(document, page - 1))
 
 
 def _displayed(

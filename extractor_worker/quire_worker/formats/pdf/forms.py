@@ -2,22 +2,23 @@
 
 from typing import Literal
 
-from pymupdf import mupdf
-
 from quire_model.elements import Block, FormField
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.annotations import MAX_NAME_LENGTH, MAX_TEXT_LENGTH, RawAnnotation
 from quire_worker.formats.pdf.field_labels import printed_label
-from quire_worker.formats.pdf.objects import (
+from quire_worker.formats.pdf.native.objects import (
     PdfObject,
     as_integer,
     as_name,
     as_text,
     exists,
+    field_value,
     get,
     inherited,
+    is_dictionary,
     items,
     one_or_many,
+    value_for,
 )
 from quire_worker.formats.pdf.spans import TextIndex
 from quire_worker.formats.pdf.text import clean, tidy
@@ -91,7 +92,7 @@ def _state(widget: PdfObject) -> str:
     # A group of boxes shares one value, which ticks only the box that has a look for it.
     value = as_name(inherited(widget, "V"))
     looks = get(widget, "AP/N")
-    if value and (not exists(looks) or exists(mupdf.pdf_dict_gets(looks, clean(value)))):
+    if value and (not exists(looks) or exists(value_for(looks, clean(value)))):
         return clean(value[:MAX_NAME_LENGTH])
     return "Off"
 
@@ -99,7 +100,7 @@ def _state(widget: PdfObject) -> str:
 def _value(widget: PdfObject, kind: FieldKind) -> str | None:
     value = inherited(widget, "V")
     if kind == "signature":
-        if not mupdf.pdf_is_dict(value):
+        if not is_dictionary(value):
             return None
         signer = as_text(get(value, "Name"), MAX_NAME_LENGTH)
         return f"signed by {signer} (not verified)" if signer else "signed (not verified)"
@@ -108,7 +109,7 @@ def _value(widget: PdfObject, kind: FieldKind) -> str | None:
         shown = {as_text(pair[0]): as_text(pair[1]) for pair in pairs if len(pair) == 2}
         chosen = map(as_text, one_or_many(value))
         return tidy(", ".join(shown.get(c) or c for c in chosen if c), MAX_TEXT_LENGTH)
-    text = tidy(mupdf.pdf_field_value(widget), MAX_TEXT_LENGTH)
+    text = tidy(field_value(widget), MAX_TEXT_LENGTH)
     is_secret = as_integer(inherited(widget, "Ff")) & _PASSWORD_FLAG
     return "*" * len(text) if text and is_secret else text
 

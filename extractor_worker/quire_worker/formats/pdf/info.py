@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.pages import Metadata, Notice, PdfInfo
 from quire_worker.assignment import Assignment
-from quire_worker.formats.pdf.objects import as_text, catalog, exists, get, native
+from quire_worker.formats.pdf.native.objects import as_text, catalog, exists, get, trailer
 from quire_worker.formats.pdf.opening import is_encrypted, needs_password
 from quire_worker.formats.pdf.outline import MAX_OUTLINE_ENTRIES, read_outline
 
@@ -28,7 +27,7 @@ def describe(document: pymupdf.Document, assignment: Assignment) -> PdfInfo:
 
 
 def _metadata(document: pymupdf.Document) -> Metadata:
-    info = get(mupdf.pdf_trailer(native(document)), "Info")
+    info = get(trailer(document), "Info")
 
     def value(key: str) -> str | None:
         return as_text(get(info, key), MAX_METADATA_LENGTH)

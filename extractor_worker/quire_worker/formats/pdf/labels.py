@@ -5,9 +5,16 @@ from functools import lru_cache
 
 import msgspec
 import pymupdf
-from pymupdf import mupdf
 
-from quire_worker.formats.pdf.objects import as_integer, as_name, catalog, get, items, object_number
+from quire_worker.formats.pdf.native.objects import (
+    as_integer,
+    as_name,
+    as_string,
+    catalog,
+    get,
+    items,
+    object_number,
+)
 from quire_worker.formats.pdf.text import clean
 
 MAX_LABEL_LENGTH = 64
@@ -71,7 +78,7 @@ def _read_ranges(document: pymupdf.Document) -> list[_Range]:
             _Range(
                 as_integer(index),
                 as_name(get(rule, "S")),
-                clean(mupdf.pdf_to_text_string(get(rule, "P"))),
+                clean(as_string(get(rule, "P"))),
                 max(1, as_integer(get(rule, "St"))),
             )
             for index, rule in zip(pairs[0::2], pairs[1::2], strict=False)

@@ -8,7 +8,7 @@ from quire_model.pages import Notice
 from quire_worker.formats.pdf.annotations import MAX_TEXT_LENGTH, RawAnnotation
 from quire_worker.formats.pdf.content import Line
 from quire_worker.formats.pdf.destinations import resolve, target_of
-from quire_worker.formats.pdf.objects import as_name, as_text, catalog, get
+from quire_worker.formats.pdf.native.objects import as_name, as_text, catalog, get
 from quire_worker.formats.pdf.spans import TextIndex
 from quire_worker.formats.pdf.text import clean
 

@@ -5,11 +5,16 @@ from functools import lru_cache
 from itertools import islice
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.pages import OutlineEntry
 from quire_worker.formats.pdf.destinations import page_of, target_of
-from quire_worker.formats.pdf.objects import as_text, catalog, get, object_number
+from quire_worker.formats.pdf.native.objects import (
+    as_text,
+    catalog,
+    get,
+    is_dictionary,
+    object_number,
+)
 
 MAX_OUTLINE_ENTRIES = 20_000
 MAX_OUTLINE_LEVEL = 32
@@ -28,7 +33,7 @@ def _walk(document: pymupdf.Document) -> Iterator[OutlineEntry]:
     while pending:
         item, level = pending.pop()
         number = object_number(item)
-        if not mupdf.pdf_is_dict(item) or (number and number in seen):
+        if not is_dictionary(item) or (number and number in seen):
             continue
         seen.add(number)
         pending.append((get(item, "Next"), level))

@@ -14,8 +14,8 @@ from quire_worker.formats.pdf.layout.blocks import draft_page, finish_page, with
 from quire_worker.formats.pdf.layout.furniture import take_furniture
 from quire_worker.formats.pdf.layout.orientation import turn_back, turn_upright
 from quire_worker.formats.pdf.layout.repairs import repair_lines
-from quire_worker.formats.pdf.layout_model import model_for
 from quire_worker.formats.pdf.mathematics import transcribe_formulas
+from quire_worker.formats.pdf.native.layout_model import model_for
 from quire_worker.formats.pdf.survey import survey_page
 from quire_worker.formats.pdf.tables.cascade import extract_tables
 

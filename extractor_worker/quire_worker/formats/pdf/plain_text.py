@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.geometry import Box
 from quire_model.omissions import could_hold_text
 from quire_model.pages import PlainPage
-from quire_worker.formats.pdf.content_reader import survey_graphics
-from quire_worker.formats.pdf.objects import as_name, as_text, get
+from quire_worker.formats.pdf.native.objects import as_name, as_text, comment_objects, get
+from quire_worker.formats.pdf.native.painting import survey_graphics
 from quire_worker.formats.pdf.ocr.need import MAX_STAMP_CHARACTERS, looks_outlined, looks_scanned
 from quire_worker.formats.pdf.text import clean, is_meaningless, reads_as_words
 
@@ -48,13 +47,10 @@ def _has_picture(page: pymupdf.Page, textpage: pymupdf.TextPage) -> bool:
 
 
 def _comments(page: pymupdf.Page) -> Iterator[str]:
-    """Yield the notes that the page does not draw. MuPDF's list leaves out links and widgets."""
-    annotation = mupdf.pdf_first_annot(page._pdf_page())
-    while annotation.m_internal:
-        source = mupdf.pdf_annot_obj(annotation)
+    """Yield the notes that the page does not draw."""
+    for source in comment_objects(page):
         if as_name(get(source, "Subtype")) != "FreeText":
             yield as_text(get(source, "Contents")) or ""
-        annotation = mupdf.pdf_next_annot(annotation)
 
 
 def _is_scan(page: pymupdf.Page, text: str) -> bool:

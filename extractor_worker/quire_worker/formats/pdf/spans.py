@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.geometry import Box, enclose
 from quire_worker.formats.pdf.content import Line, PageContent, Span, transformed
 from quire_worker.formats.pdf.layout.scripts import has_right_to_left
+from quire_worker.formats.pdf.native.painting import characters_in
 
 # A box is read as ending this far before its edge, so that a little padding takes in no neighbour.
 EDGE_SLACK_EM = 0.12
@@ -99,9 +99,7 @@ class TextIndex:
     def _characters_in(self, strip: Box) -> str:
         if self._flat_textpage is None:
             return ""
-        area = transformed(strip, self._from_display)
-        rect = mupdf.FzRect(area.left, area.top, area.right, area.bottom)
-        return str(mupdf.fz_copy_rectangle(self._flat_textpage.this, rect, 0))
+        return characters_in(self._flat_textpage, transformed(strip, self._from_display))
 
     @cached_property
     def _from_display(self) -> Any:

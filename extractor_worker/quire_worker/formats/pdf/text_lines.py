@@ -7,7 +7,6 @@ from operator import itemgetter
 from typing import Any
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.geometry import Box, enclose
 from quire_worker.formats.pdf.content import (
@@ -22,14 +21,13 @@ from quire_worker.formats.pdf.content import (
 from quire_worker.formats.pdf.layout.bidi import Glyph, reading_order
 from quire_worker.formats.pdf.layout.latex import Symbol
 from quire_worker.formats.pdf.layout.scripts import has_right_to_left
+from quire_worker.formats.pdf.native.painting import FILLED, STROKED, UNMAPPED
 
 SPACE_EM = 0.26
 MAX_TAG_DEPTH = 15
 MIN_LEVEL_COSINE = 0.9999
 
 _style_of = itemgetter("font", "size", "flags", "color", "alpha", "char_flags")
-_FILLED_AND_STROKED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED
-_PAINTING_FLAGS = mupdf.FZ_STEXT_UNICODE_IS_CID | mupdf.FZ_STEXT_STROKED
 # TeX's large operators and brackets hang below their baseline.
 _HANGING_FONTS = ("CMEX", "LMMathExtension", "txex", "pxex")
 _LARGE_SYMBOLS = str.maketrans(
@@ -192,10 +190,10 @@ def _span(text: str, first: Any, last: Any, level: bool) -> Span:
     superscript = bool(flags & pymupdf.TEXT_FONT_SUPERSCRIPT)
     color, alpha = first["color"], first["alpha"]
     span = Span(text, box, size, font, bold, italic, monospace, superscript, color, alpha)
-    if painting := first["char_flags"] & _PAINTING_FLAGS:
-        span.unmapped = bool(painting & mupdf.FZ_STEXT_UNICODE_IS_CID)
+    if painting := first["char_flags"] & (UNMAPPED | STROKED):
+        span.unmapped = bool(painting & UNMAPPED)
         # Filling and stroking a glyph is how writers embolden a font that has no bold.
-        span.bold |= first["char_flags"] & _FILLED_AND_STROKED == _FILLED_AND_STROKED
+        span.bold |= bool(painting & STROKED and first["char_flags"] & FILLED)
     return span
 
 

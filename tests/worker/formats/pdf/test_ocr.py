@@ -11,7 +11,7 @@ from quire_model.jobs import MakeSearchable, ReadPlainText, RenderPage
 from quire_worker.formats.pdf.content import Line, Span
 from quire_worker.formats.pdf.ocr.need import unreadable_lines
 from quire_worker.ocr import rapid, tesseract
-from quire_worker.ocr.results import Phrase
+from quire_worker.ocr.phrases import Phrase
 from tests.worker.formats.pdf.reading import codes_of, of_type, text_of
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from quire_model.elements import Role
 from quire_model.profile import Profile
 from quire_worker.formats.pdf.layout.paragraphs import Paragraph
-from quire_worker.formats.pdf.layout_model import Region, RegionKind
+from quire_worker.formats.pdf.native.layout_model import Region, RegionKind
 
 # The model finds more missed headings than false ones, so plain text is doubted sooner.
 SURE_CONFIDENCE: dict[Role, float] = {"text": 0.75, "heading": 0.65}

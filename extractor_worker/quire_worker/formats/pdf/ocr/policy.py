@@ -10,9 +10,9 @@ from quire_model.omissions import could_hold_text
 from quire_model.pages import ExtractionOptions, Notice, OcrReport
 from quire_worker.formats.pdf.content import Line, PageContent
 from quire_worker.formats.pdf.ocr.need import looks_outlined, looks_scanned, unreadable_lines
+from quire_worker.formats.pdf.ocr.results import Recognition, Skew
 from quire_worker.formats.pdf.spans import TextIndex
 from quire_worker.formats.pdf.tables.cascade import is_pictured_table
-from quire_worker.ocr.results import Recognition, Skew
 
 MAX_IMAGES = 8  # The largest of a page, so that it ends within its deadline.
 MIN_SURE_CONFIDENCE = 0.85

@@ -13,10 +13,11 @@ from PIL import Image
 from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import transform_line
+from quire_worker.formats.pdf.ocr.results import Recognition, Skew
 from quire_worker.formats.pdf.ocr.typesetting import runs_down, typeset
 from quire_worker.formats.pdf.raster import rasterise
 from quire_worker.ocr import rapid, tesseract
-from quire_worker.ocr.results import Phrase, Recognition, Skew, mean_confidence
+from quire_worker.ocr.phrases import Phrase, mean_confidence
 from quire_worker.ocr.straightening import MIN_INK_PIXELS, busiest_square, find_ink, find_lie
 
 DPI = 300

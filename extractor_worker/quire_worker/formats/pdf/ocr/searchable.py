@@ -20,11 +20,12 @@ from quire_worker.assignment import Assignment
 from quire_worker.formats.pdf.content import transformed
 from quire_worker.formats.pdf.content_reader import read_content
 from quire_worker.formats.pdf.decompression import check_expansion
-from quire_worker.formats.pdf.objects import as_integer, catalog, get
+from quire_worker.formats.pdf.native.objects import as_integer, catalog, get
 from quire_worker.formats.pdf.ocr.policy import is_scan
 from quire_worker.formats.pdf.ocr.recognition import recognise
+from quire_worker.formats.pdf.ocr.results import Recognition
 from quire_worker.formats.pdf.opening import open_pdf
-from quire_worker.ocr.results import Phrase, Recognition
+from quire_worker.ocr.phrases import Phrase
 
 _APPEND_ONLY_FLAG = 2  # Of a form's /SigFlags: saving anew would break a signature.
 

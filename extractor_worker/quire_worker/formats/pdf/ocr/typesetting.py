@@ -9,7 +9,7 @@ from PIL import Image
 
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import ASCENT_EM, DESCENT_EM, Line, Span
-from quire_worker.ocr.results import Phrase
+from quire_worker.ocr.phrases import Phrase
 
 # How far ink reaches from the baseline in most typefaces.
 ASCENDER_EM = 0.7

@@ -12,7 +12,7 @@ from quire_model.jobs import Announce
 from quire_model.pages import Effort
 from quire_worker.formats.pdf.content import Line, PageContent
 from quire_worker.formats.pdf.graphics import Graphics
-from quire_worker.formats.pdf.layout_model import PageModel
+from quire_worker.formats.pdf.native.layout_model import PageModel
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.agreement import agreement, has_same_characters
 from quire_worker.formats.pdf.tables.camelot import read_with_camelot

@@ -6,7 +6,7 @@ from typing import Any
 
 from quire_model.elements import Cell, Table
 from quire_model.geometry import Box
-from quire_worker.formats.pdf.layout_model import PageModel
+from quire_worker.formats.pdf.native.layout_model import PageModel
 from quire_worker.formats.pdf.tables.judge import LIKELY
 
 

@@ -19,7 +19,7 @@ from quire_worker.formats.pdf.visibility.paint import (
     Cover,
     Patch,
     find_covers,
-    letters,
+    glyphs,
     letters_painted_on,
     opaque_patches,
 )
@@ -129,7 +129,7 @@ class _Inspection:
         if cover.is_image or not self._overwriting(span):
             return False
         # A patch with new words on it: only the order of painting tells the old from the new.
-        return letters(span.text) not in letters_painted_on(cover, self._content)
+        return glyphs(span.text) not in letters_painted_on(cover, self._content)
 
     def _spells_out_ink(self, span: Span) -> bool:
         """Say whether clear text stands for letters that an image or outlines draw in its place."""
@@ -143,7 +143,7 @@ class _Inspection:
         return not is_overwritten and self._pixels.has_ink(span.box.grown(margin))
 
     def _overwriting(self, span: Span) -> list[Span]:
-        return [other for other in self._sharing(span) if letters(other.text) != letters(span.text)]
+        return [other for other in self._sharing(span) if glyphs(other.text) != glyphs(span.text)]
 
     def _sharing(self, span: Span) -> list[Span]:
         return [
@@ -202,8 +202,8 @@ def _blocks(findings: list[Finding], content: PageContent) -> list[Block]:
 
 
 def _repeats_visible_text(span: Span, index: TextIndex) -> bool:
-    own = letters(span.text)
-    return any(own in letters(line.text) for line in index.lines_at(span.box))
+    own = glyphs(span.text)
+    return any(own in glyphs(line.text) for line in index.lines_at(span.box))
 
 
 def _passages(spans: list[Span]) -> Iterator[list[Span]]:

@@ -2,16 +2,23 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
 
 import msgspec
-from pymupdf import mupdf
 
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import PageContent, transformed
+from quire_worker.formats.pdf.native.painting import (
+    IMAGE_BLOCK,
+    TEXT_BLOCK,
+    PaintedBlock,
+    block_box,
+    block_text,
+    blocks_from,
+    line_boxes,
+    painted_blocks,
+)
 
-MIN_SIDE_PT = 4.0  # Anything thinner is a rule, and neither backs nor covers a letter.
+MIN_SIDE_PT = 4.0  # PaintedBlockthing thinner is a rule, and neither backs nor covers a letter.
 MIN_OPACITY = 0.9
 MIN_COVERED_WIDTH_PT = 2.5
 BANDS = 32
@@ -31,7 +38,7 @@ class Cover(msgspec.Struct):
     box: Box
     outline: Box  # Of the whole patch or image.
     is_image: bool
-    block: Any  # MuPDF's record of the patch or image, in the list of all that is painted.
+    block: PaintedBlock  # The patch or image, in the list of all that is painted.
 
 
 def opaque_patches(content: PageContent) -> list[Patch]:
@@ -56,12 +63,12 @@ def find_covers(content: PageContent, patches: list[Patch]) -> list[Cover]:
         return []
     covers: dict[Box, Cover] = {}
     earlier = _EarlierText(content)
-    for block in _from(content.paint_order.this.m_internal.first_block):
+    for block in painted_blocks(content.paint_order):
         box = _box_of(block, content)
-        if block.type == mupdf.FZ_STEXT_BLOCK_TEXT:
+        if block.type == TEXT_BLOCK:
             earlier.add(box, block)
         elif box.width >= MIN_SIDE_PT <= box.height and (parts := earlier.under(box)):
-            is_image = block.type == mupdf.FZ_STEXT_BLOCK_IMAGE
+            is_image = block.type == IMAGE_BLOCK
             if is_image or any(_fills(patch, box) for patch in late):
                 covers |= {part: Cover(part, box, is_image, block) for part in parts}
     return list(covers.values())
@@ -72,10 +79,10 @@ class _EarlierText:
 
     def __init__(self, content: PageContent) -> None:
         self._content = content
-        self._bands: defaultdict[int, list[tuple[Box, Any]]] = defaultdict(list)
+        self._bands: defaultdict[int, list[tuple[Box, PaintedBlock]]] = defaultdict(list)
         self._lines: dict[int, list[Box]] = {}
 
-    def add(self, outline: Box, block: Any) -> None:
+    def add(self, outline: Box, block: PaintedBlock) -> None:
         for band in self._bands_of(outline):
             self._bands[band].append((outline, block))
 
@@ -92,10 +99,10 @@ class _EarlierText:
             and part.height >= 0.5 * min(line.height, line.width)
         ]
 
-    def _lines_of(self, block: Any) -> list[Box]:
+    def _lines_of(self, block: PaintedBlock) -> list[Box]:
         if id(block) not in self._lines:
-            lines = mupdf.FzStextBlock(block)
-            self._lines[id(block)] = [_box_of(line.m_internal, self._content) for line in lines]
+            to_display = self._content.to_display
+            self._lines[id(block)] = [transformed(box, to_display) for box in line_boxes(block)]
         return self._lines[id(block)]
 
     def _bands_of(self, box: Box) -> range:
@@ -105,19 +112,13 @@ class _EarlierText:
 
 def letters_painted_on(cover: Cover, content: PageContent) -> str:
     """Return the text that is painted after a cover, in its place."""
-    return letters(
-        "".join(
-            chr(char.m_internal.c)
-            for block in _from(cover.block)
-            if block.type == mupdf.FZ_STEXT_BLOCK_TEXT
-            and _box_of(block, content).touches(cover.box)
-            for line in mupdf.FzStextBlock(block)
-            for char in line
-        )
-    )
+    later = (block for block in blocks_from(cover.block) if block.type == TEXT_BLOCK)
+    near = (block for block in later if _box_of(block, content).touches(cover.box))
+    return glyphs("".join(map(block_text, near)))
 
 
-def letters(text: str) -> str:
+def glyphs(text: str) -> str:
+    """Return what is printed, without spaces. Case and accents tell new words from old."""
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 
@@ -126,12 +127,5 @@ def _fills(patch: Box, box: Box) -> bool:
     return patch.top <= box.top and box.bottom <= patch.bottom and box.share_inside(patch) > 0.999
 
 
-def _from(block: Any) -> Iterator[Any]:
-    while block:
-        yield block
-        block = block.next
-
-
-def _box_of(record: Any, content: PageContent) -> Box:
-    frame = record.bbox
-    return transformed(Box(frame.x0, frame.y0, frame.x1, frame.y1), content.to_display)
+def _box_of(block: PaintedBlock, content: PageContent) -> Box:
+    return transformed(block_box(block), content.to_display)

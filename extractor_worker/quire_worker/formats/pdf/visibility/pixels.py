@@ -5,9 +5,9 @@ from typing import Any
 
 import pymupdf
 from PIL import Image, ImageChops
-from pymupdf import mupdf
 
 from quire_model.geometry import Box
+from quire_worker.formats.pdf.native.painting import draw
 
 ZOOM = 1.5
 MAX_SIDE_PIXELS = 2000
@@ -67,14 +67,8 @@ class Pixels:
         size = (max(1, round(region.width * zoom)), max(1, round(region.height * zoom)))
         pixmap = pymupdf.Pixmap(pymupdf.csRGB, (0, 0, *size), False)
         pixmap.clear_with(255)
-        frame = mupdf.FzRect(0, 0, *size)
-        device = mupdf.fz_new_draw_device(mupdf.FzMatrix(), pixmap.this)
-        if not with_text:
-            # MuPDF skips an operation that a device has no function for.
-            device.m_internal.fill_text = device.m_internal.stroke_text = None
-        matrix = mupdf.FzMatrix(zoom, 0, 0, zoom, -region.left * zoom, -region.top * zoom)
-        mupdf.fz_run_display_list(self._display_list.this, device, matrix, frame, mupdf.FzCookie())
-        mupdf.fz_close_device(device)
+        matrix = pymupdf.Matrix(zoom, 0, 0, zoom, -region.left * zoom, -region.top * zoom)
+        draw(self._display_list, pixmap, matrix, with_text=with_text)
         return Image.frombytes("RGB", size, pixmap.samples_mv)
 
 

@@ -1,15 +1,20 @@
 """Text that is never drawn: it lies off the page, outside a clip, or in a layer that is off."""
 
 import re
-from functools import lru_cache
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import PageContent, Span, transformed
 from quire_worker.formats.pdf.content_reader import read_lines
-from quire_worker.formats.pdf.objects import exists, get, inherited, native, numbers, page_object
+from quire_worker.formats.pdf.native.documents import all_layers_on, off_layers
+from quire_worker.formats.pdf.native.objects import (
+    exists,
+    get,
+    inherited,
+    numbers,
+    page_object,
+)
 from quire_worker.formats.pdf.spans import TextIndex, remove_spans
 
 _UNCLIPPED = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_CLIP & ~pymupdf.TEXT_PRESERVE_LIGATURES
@@ -48,24 +53,12 @@ def clipped_words(content: PageContent) -> list[Span]:
 
 
 def spans_in_off_layers(page: pymupdf.Page) -> list[Span]:
-    if not (off := _off_layers(page.parent)):
+    if not off_layers(page.parent):
         return []
-    pdf = native(page.parent)
     shown = {(span.text, span.box) for line in read_lines(page) for span in line.spans}
-    try:
-        for layer in off:
-            mupdf.pdf_enable_layer(pdf, layer, 1)
+    with all_layers_on(page.parent):
         lines = read_lines(page)
-    finally:
-        for layer in off:
-            mupdf.pdf_enable_layer(pdf, layer, 0)
     return [span for line in lines for span in line.spans if (span.text, span.box) not in shown]
-
-
-@lru_cache(maxsize=1)  # A worker serves one document.
-def _off_layers(document: pymupdf.Document) -> list[int]:
-    pdf = native(document)
-    return [n for n in range(mupdf.pdf_count_layers(pdf)) if not mupdf.pdf_layer_is_enabled(pdf, n)]
 
 
 def _is_cropped(page: pymupdf.Page) -> bool:

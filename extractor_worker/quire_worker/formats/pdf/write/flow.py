@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box
+from quire_worker.formats.pdf.native.painting import Recording
 from quire_worker.formats.pdf.write.shaped_words import WORD_SCHEME
 from quire_worker.formats.pdf.write.text import ENDLESS, NOTE_SCHEME, Text
 
@@ -23,24 +23,13 @@ class Column(NamedTuple):
     right: float
 
 
-class Leaf:
+class Leaf(Recording):
     """One page, recorded so that page numbers can be added when all are known."""
 
     def __init__(self, width: float, height: float) -> None:
-        self.drawing = mupdf.fz_new_display_list(mupdf.FzRect(0, 0, width, height))
-        self.device = pymupdf.DeviceWrapper(mupdf.fz_new_list_device(self.drawing))
+        super().__init__(width, height)
         self.links: list[tuple[str, Any]] = []
         self.shaped_words: list[tuple[str, Any]] = []
-
-    def fill(self, box: Box, color: str) -> None:
-        path = mupdf.fz_new_path()
-        mupdf.fz_rectto(path, box.left, box.top, box.right, box.bottom)
-        shades = mupdf.new_floats(3)
-        for index, channel in enumerate(bytes.fromhex(color)):
-            mupdf.floats_setitem(shades, index, channel / 255)
-        space, identity, usual = mupdf.fz_device_rgb(), mupdf.FzMatrix(), mupdf.FzColorParams()
-        mupdf.fz_fill_path(self.device.this, path, 0, identity, space, shades, 1, usual)
-        mupdf.delete_floats(shades)
 
     def line(
         self, left: float, top: float, right: float, bottom: float, color: str, width: float

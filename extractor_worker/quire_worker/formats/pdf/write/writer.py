@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 import pymupdf
-from pymupdf import mupdf
 
 from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box
@@ -102,13 +101,8 @@ def _add_running_text(
 def _bound(leaves: Sequence[Leaf], page: Box) -> Any:
     buffer = io.BytesIO()
     writer = pymupdf.DocumentWriter(buffer)
-    everything = mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE)
     for leaf in leaves:
-        mupdf.fz_close_device(leaf.device.this)
-        device = writer.begin_page(pymupdf.Rect(0, 0, page.width, page.height))
-        mupdf.fz_run_display_list(
-            leaf.drawing, device.this, mupdf.FzMatrix(), everything, mupdf.FzCookie()
-        )
+        leaf.replay(writer.begin_page(pymupdf.Rect(0, 0, page.width, page.height)))
         writer.end_page()
     writer.close()
     return pymupdf.open("pdf", buffer.getvalue())

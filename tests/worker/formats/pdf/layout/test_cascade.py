@@ -6,7 +6,7 @@ from fixtures.sheet import Pdf
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.content_reader import read_content
 from quire_worker.formats.pdf.layout.orientation import turn_upright
-from quire_worker.formats.pdf.layout_model import PageModel
+from quire_worker.formats.pdf.native.layout_model import PageModel
 from tests.worker.formats.pdf.layout.reading import prose, read
 
 

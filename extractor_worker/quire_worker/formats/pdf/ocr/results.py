@@ -1,4 +1,4 @@
-"""What OCR gives back, from an engine and to a page."""
+"""What OCR gives back to a page."""
 
 import math
 from typing import TypeVar
@@ -8,20 +8,12 @@ import msgspec
 from quire_model.elements import Element, Table
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import Line
+from quire_worker.ocr.phrases import Phrase
 
 MIN_ACCEPTED_CONFIDENCE = 0.6
 MIN_ACCEPTED_CHARACTERS = 3
 
 AnyElement = TypeVar("AnyElement", bound=Element)
-
-
-class Phrase(msgspec.Struct, gc=False):
-    """Words on one line with no wide gap between them. The box is in the image's pixels."""
-
-    text: str
-    box: Box
-    confidence: float
-    words: "list[Phrase]" = []  # Empty if the engine does not place single words.
 
 
 class Skew(msgspec.Struct):
@@ -63,8 +55,3 @@ class Recognition(msgspec.Struct):
     def is_accepted(self) -> bool:
         characters = sum(char.isalnum() for line in self.lines for char in line.text)
         return self.confidence >= MIN_ACCEPTED_CONFIDENCE and characters >= MIN_ACCEPTED_CHARACTERS
-
-
-def mean_confidence(phrases: list[Phrase]) -> float:
-    length = sum(len(phrase.text) for phrase in phrases)
-    return sum(len(phrase.text) * phrase.confidence for phrase in phrases) / length if length else 0

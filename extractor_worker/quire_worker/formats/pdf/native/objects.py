@@ -11,20 +11,39 @@ from quire_worker.formats.pdf.text import tidy
 
 PdfObject = Any  # MuPDF's `PdfObj`, which resolves references by itself.
 
+is_array, is_dictionary, is_integer = mupdf.pdf_is_array, mupdf.pdf_is_dict, mupdf.pdf_is_int
+is_true = mupdf.pdf_to_bool
+item_at, item_count = mupdf.pdf_array_get, mupdf.pdf_array_len
+value_for = mupdf.pdf_dict_gets  # One key, which may hold a "/".
+as_string = mupdf.pdf_to_text_string  # Untidied.
+field_value = mupdf.pdf_field_value
+
 
 @lru_cache(maxsize=1)  # A worker serves one document, and asks this for every link.
-def native(document: pymupdf.Document) -> Any:
+def native_document(document: pymupdf.Document) -> Any:
     """Return MuPDF's `PdfDocument` behind a PyMuPDF document."""
     return pymupdf._as_pdf_document(document)
 
 
+def trailer(document: pymupdf.Document) -> PdfObject:
+    return mupdf.pdf_trailer(native_document(document))
+
+
 def catalog(document: pymupdf.Document) -> PdfObject:
-    return get(mupdf.pdf_trailer(native(document)), "Root")
+    return get(trailer(document), "Root")
 
 
 @lru_cache(maxsize=1)  # Several steps ask for it, and each time costs five calls into MuPDF.
 def page_object(page: pymupdf.Page) -> PdfObject:
     return page._pdf_page().obj()
+
+
+def comment_objects(page: pymupdf.Page) -> Iterator[PdfObject]:
+    """Yield the page's annotations, but not its links and widgets."""
+    annotation = mupdf.pdf_first_annot(page._pdf_page())
+    while annotation.m_internal:
+        yield mupdf.pdf_annot_obj(annotation)
+        annotation = mupdf.pdf_next_annot(annotation)
 
 
 def display_matrix(page: PdfObject) -> pymupdf.Matrix:
@@ -61,19 +80,23 @@ def as_integer(value: PdfObject) -> int:
     return int(mupdf.pdf_to_int(value))
 
 
+def as_number(value: PdfObject) -> float | None:
+    return mupdf.pdf_to_real(value) if mupdf.pdf_is_number(value) else None
+
+
 def as_text(value: PdfObject, max_length: int | None = None) -> str | None:
     """Decode a text string or a name. None stands for one that is absent or blank."""
-    return tidy(as_name(value) or mupdf.pdf_to_text_string(value), max_length)
+    return tidy(as_name(value) or as_string(value), max_length)
 
 
 def items(array: PdfObject) -> Iterator[PdfObject]:
-    for index in range(mupdf.pdf_array_len(array)):
-        yield mupdf.pdf_array_get(array, index)
+    for index in range(item_count(array)):
+        yield item_at(array, index)
 
 
 def one_or_many(value: PdfObject) -> list[PdfObject]:
     """Read a value that the format allows to be either one object or an array of them."""
-    if mupdf.pdf_is_array(value):
+    if is_array(value):
         return list(items(value))
     return [value] if exists(value) else []
 
@@ -85,4 +108,4 @@ def entries(dictionary: PdfObject) -> Iterator[tuple[str, PdfObject]]:
 
 
 def numbers(array: PdfObject) -> list[float]:
-    return [mupdf.pdf_array_get_real(array, n) for n in range(mupdf.pdf_array_len(array))]
+    return [mupdf.pdf_array_get_real(array, n) for n in range(item_count(array))]
