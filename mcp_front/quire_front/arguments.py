@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from quire_model.errors import Code, QuireError
+from quire_model.errors import QuireError, invalid_arguments
 from quire_model.names import unknown_name
 
 T = TypeVar("T")
 
-_UNDONE = "Nothing was changed."
+_UNDONE = "Nothing was changed"
 _LISTS = (inspect.ListType, inspect.VarTupleType, inspect.TupleType, inspect.SetType)
 _OBJECTS = (inspect.StructType, inspect.DictType)
 _type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)
@@ -31,11 +31,11 @@ def parse_arguments(given: Mapping[str, Any], expected: type[T], within: str | N
         cause = str(error).replace("`$.", f"`{within or ''}")
     except RecursionError:
         cause = "A value is nested too deeply"
-    raise QuireError(Code.INVALID_ARGUMENTS, f"{cause}. Correct the argument and call again.")
+    raise invalid_arguments(f"{cause}. Correct the argument and call again")
 
 
 def unknown_argument(name: str, known: Collection[str], within: str = "") -> QuireError:
-    return QuireError(Code.INVALID_ARGUMENTS, f"{unknown_name(name, known, within)}. {_UNDONE}")
+    return invalid_arguments(f"{unknown_name(name, known, within)}. {_UNDONE}")
 
 
 def given_names(arguments: msgspec.Struct) -> set[str]:
@@ -50,11 +50,25 @@ def given_names(arguments: msgspec.Struct) -> set[str]:
 def refuse_unused(given: Collection[str], used: Collection[str], action: str) -> None:
     """Whoever passes an argument that the action does not use expects it to do something else."""
     if unused := sorted(set(given) - set(used)):
-        raise QuireError(
-            Code.INVALID_ARGUMENTS,
+        raise invalid_arguments(
             f"{action} does not use {', '.join(f'`{name}`' for name in unused)}. "
-            f"It takes {', '.join(used) or 'no text and no target'}. {_UNDONE}",
+            f"It takes {', '.join(used) or 'no text and no target'}. {_UNDONE}"
         )
+
+
+def required(value: str | None, name: str, action: str) -> str:
+    if value is None or not value.strip():
+        raise invalid_arguments(f'The action "{action}" needs `{name}`')
+    return value.strip()
+
+
+def json_in(value: Any) -> Any:
+    """Return the list or object that a string holds as JSON. Any other value stays as it is."""
+    if isinstance(value, str):
+        with suppress(msgspec.DecodeError, RecursionError, UnicodeEncodeError):
+            if isinstance(decoded := msgspec.json.decode(value), list | dict):
+                return decoded
+    return value
 
 
 def _loosened(value: Any, expected: inspect.Type, within: str | None) -> Any:
@@ -65,10 +79,8 @@ def _loosened(value: Any, expected: inspect.Type, within: str | None) -> Any:
     as_list = next((option for option in options if isinstance(option, _LISTS)), None)
     as_object = next((option for option in options if isinstance(option, _OBJECTS)), None)
     takes_text = any(isinstance(option, inspect.StrType) for option in options)
-    if isinstance(value, str) and not takes_text and (as_list or as_object):
-        with suppress(msgspec.DecodeError):
-            if isinstance(decoded := msgspec.json.decode(value), list | dict):
-                value = decoded
+    if not takes_text and (as_list or as_object):
+        value = json_in(value)
     if isinstance(as_object, inspect.StructType):
         if isinstance(value, dict):
             return _loosened_fields(value, as_object, within)
@@ -78,6 +90,7 @@ def _loosened(value: Any, expected: inspect.Type, within: str | None) -> Any:
         if len(options) == 1 and not isinstance(value, list | None):
             value = [value]
         if isinstance(value, list) and not _is_plain(as_list.item_type):
+            _refuse_flat_rows(value, as_list, within)
             return [
                 _loosened(item, as_list.item_type, within and f"{within[:-1]}[{index}].")
                 for index, item in enumerate(value)
@@ -85,6 +98,17 @@ def _loosened(value: Any, expected: inspect.Type, within: str | None) -> Any:
     if takes_text and len(options) == 1 and type(value) in (int, float):
         return str(value)
     return value
+
+
+def _refuse_flat_rows(value: list[Any], expected: inspect.CollectionType, name: str | None) -> None:
+    """To make a row of each of several cells would turn a row into a column."""
+    rows, depth = [value], 1
+    while isinstance(expected.item_type, inspect.CollectionType):
+        expected, depth = expected.item_type, depth + 1
+        rows = [json_in(item) for row in rows for item in (row if isinstance(row, list) else [row])]
+    if len(rows) > 1 and not any(isinstance(row, list) for row in rows):
+        wanted = "a list of tables, each " * (depth > 2) + 'a list of rows, such as [["West", 8]]'
+        raise invalid_arguments(f"`{(name or '')[:-1]}` lacks one level of brackets. Give {wanted}")
 
 
 def _loosened_fields(

@@ -46,12 +46,25 @@ def json_reply(value: object, *, is_error: bool = False) -> Reply:
     return Reply(serialize(msgspec.to_builtins(value)).decode().rstrip(), is_error=is_error)
 
 
+def json_success(*shapes: object, **fields: object) -> Reply:
+    """Reply with one object, of the fields of `shapes` and then `fields`."""
+    merged: dict[str, Any] = {"success": True}
+    for shape in (*shapes, fields):
+        merged |= msgspec.to_builtins(shape)
+    return json_reply(merged)
+
+
+def present(**fields: object) -> dict[str, object]:
+    """Keep the fields that are neither empty nor false."""
+    return {name: value for name, value in fields.items() if value}
+
+
 def text_failure(call: Call, error: QuireError) -> Reply:
-    return Reply(f"Error: {error.message} [{error.code}]", is_error=True)
+    return Reply(f"Error: {error.line}", is_error=True)
 
 
 def json_failure(call: Call, error: QuireError) -> Reply:
-    failure = {"success": False, "error": error.code, "message": error.message}
+    failure = {"success": False, "error": error.code, **error.details, "message": error.message}
     return json_reply(failure, is_error=True)
 
 

@@ -7,6 +7,7 @@ survive being quoted is written as a `file:` URI, which every tool takes for a p
 import os
 import re
 import unicodedata
+from pathlib import PurePath
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -45,15 +46,15 @@ def escaped_path(path: str) -> str:
     return f"file:{_escaped(path)}"
 
 
-def names_file(path: str, file_name: str) -> bool:
-    """Tell whether an anchor's path ends in this name, whatever its case or composition."""
+def names_file(path: str, file: PurePath) -> bool:
+    """Tell whether a file's path ends in an anchor's, whatever its case or composition."""
     if path.startswith("file:"):
         path = unquote(path.removeprefix("file:"), errors="surrogateescape")
-    given, name = (
-        unicodedata.normalize("NFC", it.replace("\\", "/").rpartition("/")[2].strip().lower())
-        for it in (path, file_name)
+    given, whole = (
+        [name.strip() for name in re.split(r"[/\\]", text) if name not in ("", ".")]
+        for text in (unicodedata.normalize("NFC", it.lower()) for it in (path, str(file)))
     )
-    return given == name
+    return given == whole[-len(given) :]
 
 
 def parse_anchor(text: str) -> Anchor:

@@ -110,6 +110,7 @@ class Code(StrEnum):
     NOT_REGISTERED = "NOT_REGISTERED"
     NOT_WATCHED = "NOT_WATCHED"
     BASELINE_UNUSABLE = "BASELINE_UNUSABLE"
+    BLUEPRINT_MISMATCH = "BLUEPRINT_MISMATCH"
     BLUEPRINT_NOT_FOUND = "BLUEPRINT_NOT_FOUND"
     NO_HEADINGS = "NO_HEADINGS"
     CITATION_NOT_FOUND = "CITATION_NOT_FOUND"
@@ -163,13 +164,23 @@ class Code(StrEnum):
 class QuireError(Exception):
     """A failure to report as it is. The message never holds a stack or a parser's own words."""
 
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: Code, message: str, **details: object) -> None:
         super().__init__(code, message)
         self.code = code
         self.message = message
+        self.details = details  # Further keys of a reply in JSON.
 
     def __str__(self) -> str:
         return self.message
+
+    @property
+    def line(self) -> str:
+        """The failure as text replies, reports and the command line show it."""
+        return f"{self.message} [{self.code}]"
+
+
+def invalid_arguments(sentence: str) -> QuireError:
+    return QuireError(Code.INVALID_ARGUMENTS, f"{sentence}.")
 
 
 PDF_MESSAGES = {

@@ -20,6 +20,7 @@ class Format(msgspec.Struct, frozen=True, kw_only=True):
     on_demand: bool = False
     can_render: bool = False
     is_verbatim: bool = False  # It has no marks, so replies show its text without escapes.
+    lock_drops: int = 0  # Letters that its program's lock file drops from a long name.
     created_by: str | None = None  # Tools.
     edited_by: str | None = None
 
@@ -48,6 +49,7 @@ FORMATS = (
         extensions=(".docx", ".docm", ".dotx", ".doc"),
         media_type=f"{_OOXML}.wordprocessingml.document",
         places=BLOCKS,
+        lock_drops=2,
         created_by="create-doc",
         edited_by="edit-doc",
     ),
@@ -101,6 +103,13 @@ def require_format(name: str | PurePath) -> Format:
         f'"{PurePath(name).name}" is not of a type that can be read. Save it as {TITLES}, or give '
         "it the extension of what it holds.",
     )
+
+
+def format_created_by(tool: str, name: str | None = None, path: str | None = None) -> Format:
+    """Pick one of a tool's formats: by name, or else by a path, or else one that can be edited."""
+    rows = [row for row in FORMATS if row.created_by == tool]
+    by_path = format_of(path or "")
+    return max(rows, key=lambda row: (row.name == name, row is by_path, bool(row.edited_by)))
 
 
 def is_already_text(path: PurePath) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from quire_model.errors import Code, QuireError
+from quire_model.errors import invalid_arguments
 from quire_model.names import unknown_name
 from quire_model.presets import Border, Preset, color_of
 
@@ -31,14 +31,14 @@ def restyled(preset: Preset, overrides: Mapping[str, Any]) -> Preset:
     try:
         return msgspec.convert(values | fixed, Preset, strict=False)
     except msgspec.ValidationError as error:
-        raise QuireError(Code.INVALID_ARGUMENTS, f"`style` is not valid: {error}.") from None
+        raise invalid_arguments(f"`style` is not valid: {error}") from None
 
 
 def _merge(values: dict[str, Any], overrides: Mapping[str, Any], path: str) -> None:
     for spelled, value in overrides.items():
         key = _OTHER_SPELLINGS.get(spelled, spelled)
         if key not in values:
-            raise QuireError(Code.INVALID_ARGUMENTS, f"{unknown_name(spelled, values, path)}.")
+            raise invalid_arguments(unknown_name(spelled, values, path))
         if key == "borderBottom" and value and values[key] is None:
             values[key] = msgspec.to_builtins(Border())
         if isinstance(values[key], dict) and isinstance(value, dict):

@@ -130,7 +130,7 @@ class ImageList(Record, kw_only=True):
 class WriteDocument(Job, kw_only=True):
     """Gives a `WrittenDocument`."""
 
-    format: Literal["docx", "pdf", "markdown"]
+    format: str
     properties: Properties
     body: Body
     supplies: Supplies

@@ -15,6 +15,7 @@ from quire_services.documents import Library
 
 if TYPE_CHECKING:
     from quire_limits.https import HttpsClient
+    from quire_services.projects.project import Project
 
 T = TypeVar("T")
 
@@ -35,6 +36,13 @@ class Services:
         from quire_limits.https import HttpsClient
 
         return HttpsClient(self.settings.allow_hosts)
+
+    @cached_property
+    def project(self) -> "Project":
+        """Its methods block, so call them in a thread."""
+        from quire_services.projects.project import Project
+
+        return Project(self.policy.project_root, self.policy)
 
     def shared(self, make: Callable[["Services"], T]) -> T:
         """Return the process's one `make(self)`. If it has `aclose`, that runs at shutdown."""

@@ -14,9 +14,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from quire_front import __version__
-from quire_limits.files import storage_error
 from quire_limits.settings_input import load_settings
-from quire_model.errors import QuireError
+from quire_services.failures import as_quire_error
 
 COMMANDS = {
     "serve": "Run the MCP server on stdio.",
@@ -86,11 +85,9 @@ def _run(program: str, command: str, words: Sequence[str], **defaults: str) -> N
         logging.basicConfig(format="%(name)s: %(message)s")
         logging.getLogger("quire").setLevel(logging.DEBUG if settings.debug else logging.INFO)
         sys.exit(module.run(arguments, settings))
-    except QuireError as error:
-        sys.exit(f"{program}: {error.message} [{error.code}]")
     except BrokenPipeError:
         os._exit(EXIT_ERROR)  # The reader left, as `head` does; flushing would only fail again.
-    except OSError as error:
-        sys.exit(f"{program}: {storage_error(error).message}")
+    except Exception as error:
+        sys.exit(f"{program}: {as_quire_error(error).line}")
     except KeyboardInterrupt:
         sys.exit(EXIT_INTERRUPTED)

@@ -1,9 +1,16 @@
 import asyncio
 from typing import Literal
 
-from quire_front.projects import project_of
-from quire_front.projects.replies import reply, required
-from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_failure
+from quire_front.arguments import required
+from quire_front.tool import (
+    Alias,
+    Arguments,
+    Call,
+    Reply,
+    Tool,
+    json_failure,
+    json_success,
+)
 from quire_services.deadlines import in_time
 
 
@@ -15,32 +22,30 @@ class BlueprintArguments(Arguments, kw_only=True):
 
 
 async def run(call: Call, arguments: BlueprintArguments) -> Reply:
-    store = project_of(call.services).blueprints
+    store = call.services.project.blueprints
     if arguments.action == "list":
         found = await asyncio.to_thread(store.summaries)
-        return reply(count=len(found), blueprints=found, message=f"Blueprints: {len(found)}.")
+        return json_success(
+            count=len(found), blueprints=found, message=f"Blueprints: {len(found)}."
+        )
     name = required(arguments.name, "name", arguments.action)
     if arguments.action == "learn":
         file_path = required(arguments.file_path, "filePath", "learn")
-        return await in_time(
-            call.services, _learn(call, file_path, name, arguments.description), call.progress
-        )
+        return await _learn(call, file_path, name, arguments.description)
     if await asyncio.to_thread(store.delete, name):
-        return reply(message=f'The blueprint "{name}" is deleted.')
-    return reply(success=False, message=f'No blueprint is named "{name}": see action "list".')
+        return json_success(message=f'The blueprint "{name}" is deleted.')
+    return json_success(
+        success=False, message=f'No blueprint is named "{name}": see action "list".'
+    )
 
 
 async def _learn(call: Call, file_path: str, name: str, description: str | None) -> Reply:
-    from quire_front.projects.contents import entries_of
-    from quire_services.projects.blueprints import learn
+    from quire_services.projects.contents import learn_blueprint
 
-    source = await call.services.library.locate(file_path)
-    entries, _ = await entries_of(call.services, source)
-    structure = await asyncio.to_thread(learn, entries)
-    store = project_of(call.services).blueprints
-    stored = await asyncio.to_thread(store.save, name, structure, str(source.path), description)
-    message = f'Sections: {len(structure.sections)}. Pass blueprint "{name}" to create-doc.'
-    return reply(name=name, blueprint=stored, message=message)
+    work = learn_blueprint(call.services, file_path, name, description)
+    stored = await in_time(call.services, work, call.progress)
+    message = f'Sections: {len(stored["sections"])}. Pass blueprint "{name}" to create-doc.'
+    return json_success(name=name, blueprint=stored, message=message)
 
 
 TOOL = Tool(

@@ -1,45 +1,17 @@
 """The create-doc tool."""
 
-import asyncio
+from collections.abc import Container
 from typing import Annotated, Any, Literal
 
-import msgspec
-from msgspec import Meta
+from msgspec import UNSET, Meta
 
-from quire_front.arguments import parse_arguments
-from quire_front.projects import project_of
-from quire_front.projects.citations import CitationRequest, verify_citations
-from quire_front.tool import Call, Reply, Tool, json_reply
-from quire_front.writing.creating import CreateArguments, Creation, begin_creation, create_failure
-from quire_front.writing.documents import (
-    Paragraphs,
-    Tables,
-    body_of,
-    invalid,
-    json_in,
-    now,
-    preset_of,
-    read_input,
-    run_job,
-    supplies_for,
-)
-from quire_front.writing.misread import refuse_flat_rows
-from quire_model.errors import QuireError
-from quire_model.presets import PRESETS, Preset, color_of
-from quire_model.writing import (
-    PAGE_TWIPS,
-    Margins,
-    Orientation,
-    PageSetup,
-    Properties,
-    RunningText,
-    WriteDocument,
-    WrittenDocument,
-)
-from quire_services.projects.outline import Heading
-from quire_services.projects.placement import refuse_generic_title
-from quire_services.projects.records import Citation
-from quire_services.projects.styling import Banner, Dna, StyleChoice, choose_style
+from quire_front.arguments import json_in, parse_arguments
+from quire_front.tool import Call, Reply
+from quire_front.tools.shared.creating import DraftArguments, created_reply, creating_tool
+from quire_model.errors import invalid_arguments
+from quire_model.presets import PRESETS, color_of
+from quire_model.requests import Design
+from quire_model.writing import PAGE_TWIPS, Margins, Orientation, PageSetup, RunningText
 
 DESCRIPTION = (
     "Write a styled Word document, or a PDF with `format`, under a specific `title`. Give the "
@@ -54,12 +26,7 @@ DESCRIPTION = (
 Running = Annotated[dict[str, Any] | str | None, Meta(description="{text,alignment,color}")]
 
 
-class CreateDocArguments(CreateArguments, kw_only=True):
-    title: str
-    content: str | None = None
-    paragraphs: Paragraphs = None
-    tables: Tables = []  # noqa: RUF012 (msgspec copies the default)
-    citations: tuple[CitationRequest, ...] = ()
+class CreateDocArguments(DraftArguments, kw_only=True):
     format: Literal["docx", "pdf"] | None = None
     style_preset: Annotated[str | None, Meta(description=", ".join(PRESETS))] = None
     style: Annotated[
@@ -84,129 +51,72 @@ class CreateDocArguments(CreateArguments, kw_only=True):
 
 
 async def run(call: Call, arguments: CreateDocArguments) -> Reply:
-    title, project = " ".join(arguments.title.split()), project_of(call.services)
-    refuse_generic_title(title)
-    extension = f".{_format(arguments)}"
-    creation = await begin_creation(
-        call, arguments, title=title, extension=extension, unique_title=True
-    )
-    dna = await asyncio.to_thread(project.dna.load)
-    category = creation.placement.category
-    refuse_flat_rows(call.raw_arguments, arguments)
-    warnings = list(dna.warnings)
-    choice = choose_style(arguments.style_preset, arguments.tags or (), category, dna)
-    preset = _preset(arguments, choice, warnings)
-    cited = await verify_citations(call.services, arguments.citations)
-    job = await _job(call, arguments, title, preset, dna, cited)
-    written = await run_job(call.services, job, WrittenDocument)
-    warnings += written.warnings
+    from quire_services.editing.creating import create_document
 
-    headings = [Heading(heading.level, heading.text) for heading in written.headings]
-    if arguments.blueprint:
-        validation = await asyncio.to_thread(
-            project.blueprints.validate, arguments.blueprint, title, headings, written.table_count
-        )
-        if not validation.valid:
-            failure = {"success": False, "error": "BLUEPRINT_MISMATCH"}
-            details = {"blueprintValidation": validation, "message": validation.summary()}
-            return json_reply(failure | details, is_error=True)
-        warnings += [warning.message for warning in validation.warnings]
-    if arguments.dry_run:
-        return _preview(creation, job, written, warnings)
-
-    match = await asyncio.to_thread(project.blueprints.best_match, headings)
-    creation.describe(written.description)
-    saved = await creation.save(written.data, citations=cited, take_reads=True)
-    warnings += await _record_usage(call, category, preset, headings)
-    sources = {"sourceCount": len(saved.sources), "sources": saved.sources}
-    result = {
+    design = _design(arguments, given=call.raw_arguments)
+    created = await create_document(call.services, arguments, arguments.draft(), design)
+    written, preset, page, dna = created.written, created.preset, created.page, created.dna
+    preview = {
+        "title": created.placement.document.title,
+        "paragraphCount": written.paragraph_count,
+        "tableCount": written.table_count,
+        "approximateContentLength": written.character_count,
         "stylePreset": preset.name,
-        "styleReason": "The template's own styles" if arguments.template else choice.reason,
-        "styleConfig": _style_config(preset),
-        "dnaApplied": dna.present,
-        "header": job.page.header,
-        "footer": job.page.footer,
-        "memoriesApplied": len(dna.memories),
-        "blueprintMatch": match,
-        "lineage": sources if saved.sources else None,
+        "hasHeader": page.header is not None,
+        "hasFooter": page.footer is not None,
     }
-    memories = [f"Project memory: {memory}" for memory in dna.memories]
-    return await creation.reply(saved, result, notes=memories, warnings=warnings)
-
-
-def _format(arguments: CreateDocArguments) -> Literal["docx", "pdf"]:
-    is_pdf_path = (arguments.output_path or "").lower().endswith(".pdf")
-    chosen = arguments.format or ("pdf" if is_pdf_path else "docx")
-    if chosen == "pdf" and arguments.template:
-        raise invalid("A Word template cannot shape a PDF. Drop `template` or `format`")
-    return chosen
-
-
-def _preset(arguments: CreateDocArguments, choice: StyleChoice, warnings: list[str]) -> Preset:
-    preset = preset_of(arguments.style_preset or choice.preset, arguments.style, warnings)
-    if arguments.template and (arguments.style or arguments.style_preset):
-        warnings.append("The template's styles were kept: the preset only fills those it lacks.")
-    if not arguments.table_header_fill:
-        return preset
-    return preset.with_header_fill(color_of(arguments.table_header_fill))
-
-
-async def _job(
-    call: Call,
-    arguments: CreateDocArguments,
-    title: str,
-    preset: Preset,
-    dna: Dna,
-    cited: list[Citation],
-) -> WriteDocument:
-    services, template = call.services, None
-    body = body_of(arguments.content, arguments.paragraphs, arguments.tables)
-    if arguments.template:
-        limit = services.settings.max_document_bytes
-        template = await read_input(services, arguments.template, "template", limit)
-    return WriteDocument(
-        format=_format(arguments),
-        properties=Properties(
-            title=title,
-            description=arguments.description,
-            keywords=tuple(arguments.tags or ()),
-            created_at=now(),
-        ),
-        body=body,
-        supplies=await supplies_for(services, [body], cited),
-        preset=preset,
-        page=_page(call, arguments, Dna() if template else dna),  # A template has its own headers.
-        contents=arguments.toc,
-        template=template,
+    sources = created.saved and created.saved.sources
+    details = {
+        "stylePreset": preset.name,
+        "styleReason": created.style_reason,
+        "styleConfig": {
+            "preset": preset.name,
+            "description": preset.description,
+            "font": preset.font,
+            "paragraph": preset.paragraph,
+            "table": preset.table,
+        },
+        "dnaApplied": dna.present,
+        "header": page.header,
+        "footer": page.footer,
+        "memoriesApplied": len(dna.memories),
+        "blueprintMatch": created.blueprint_match,
+        "lineage": {"sourceCount": len(sources), "sources": sources} if sources else None,
+    }
+    notes = [f"Project memory: {memory}" for memory in dna.memories]
+    return await created_reply(
+        call, arguments, created, preview=preview, details=details, notes=notes
     )
 
 
-def _page(call: Call, arguments: CreateDocArguments, dna: Dna) -> PageSetup:
-    passed = call.raw_arguments
-    usual_footer = Banner("{current} / {total}", "center") if _format(arguments) == "pdf" else None
-    header = arguments.header if "header" in passed else dna.header
-    footer = arguments.footer if "footer" in passed else dna.footer or usual_footer
+def _design(arguments: CreateDocArguments, given: Container[str]) -> Design:
+    """A header or footer that is given empty turns off that of the DNA."""
     sizes = {size.lower(): size for size in PAGE_TWIPS}
     size = sizes.get((arguments.page_size or "").strip().lower())
     if arguments.page_size and size is None:
-        raise invalid(f"pageSize is one of {', '.join(PAGE_TWIPS)}")
-    return PageSetup(
-        size=size,
-        orientation=arguments.orientation,
-        margins=parse_arguments(arguments.margins or {}, Margins, "margins."),
-        header=_running(header, "header", "left"),
-        footer=_running(footer, "footer", "center"),
-        background=color_of(arguments.background_color) if arguments.background_color else None,
+        raise invalid_arguments(f"pageSize is one of {', '.join(PAGE_TWIPS)}")
+    return Design(
+        format=arguments.format,
+        preset=arguments.style_preset,
+        style=arguments.style,
+        table_header_fill=arguments.table_header_fill,
+        template=arguments.template,
+        contents=arguments.toc,
+        page=PageSetup(
+            size=size,
+            orientation=arguments.orientation,
+            margins=parse_arguments(arguments.margins or {}, Margins, "margins."),
+            background=color_of(arguments.background_color) if arguments.background_color else None,
+        ),
+        header=_running(arguments.header, "header", "left") if "header" in given else UNSET,
+        footer=_running(arguments.footer, "footer", "center") if "footer" in given else UNSET,
+        blueprint=arguments.blueprint,
     )
 
 
-def _running(
-    given: dict[str, Any] | str | Banner | None, name: str, alignment: str
-) -> RunningText | None:
-    values = msgspec.to_builtins(given) or {}
-    if isinstance(values, str):
-        decoded = json_in(values)
-        values = decoded if isinstance(decoded, dict) else {"text": values}
+def _running(given: Running, name: str, alignment: str) -> RunningText | None:
+    decoded = json_in(given)
+    values = decoded if isinstance(decoded, dict) else {"text": given}
     values = {key: value for key, value in values.items() if value}
     if not values.get("text") and not any(
         isinstance(values[key], str) for key in values.keys() - {"alignment", "color"}
@@ -218,55 +128,10 @@ def _running(
     )
 
 
-def _preview(
-    creation: Creation, job: WriteDocument, written: WrittenDocument, warnings: list[str]
-) -> Reply:
-    details = {
-        "title": job.properties.title,
-        "paragraphCount": written.paragraph_count,
-        "tableCount": written.table_count,
-        "approximateContentLength": written.character_count,
-        "stylePreset": job.preset.name,
-        "hasHeader": job.page.header is not None,
-        "hasFooter": job.page.footer is not None,
-    }
-    return creation.preview(details, warnings)
-
-
-async def _record_usage(
-    call: Call, category: str | None, preset: Preset, headings: list[Heading]
-) -> list[str]:
-    """Return warnings: the document is written by now, so this must not fail the call."""
-    overrides = [key for key in ("stylePreset", "header", "footer") if call.raw_arguments.get(key)]
-    record = project_of(call.services).dna.record_usage
-    try:
-        await asyncio.to_thread(
-            record, category=category, preset=preset.name, headings=headings, overrides=overrides
-        )
-    except QuireError as error:
-        return [f"The project's usage was not updated. {error.message}"]
-    return []
-
-
-def _style_config(preset: Preset) -> dict[str, Any]:
-    return {
-        "preset": preset.name,
-        "description": preset.description,
-        "font": preset.font,
-        "paragraph": preset.paragraph,
-        "table": preset.table,
-    }
-
-
-TOOL = Tool(
+TOOL = creating_tool(
     name="create-doc",
     title="Create a Word document or PDF",
     description=DESCRIPTION,
     arguments=CreateDocArguments,
     run=run,
-    failure=create_failure,
-    read_only=False,
-    destructive=True,
-    idempotent=False,
-    open_world=True,
 )

@@ -1,18 +1,12 @@
 """create-excel: a new workbook."""
 
-import asyncio
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta
 
-from quire_front.projects import project_of
-from quire_front.tool import Call, Reply, Tool
-from quire_front.writing.creating import CreateArguments, begin_creation, create_failure
-from quire_front.writing.documents import warn_of_preset
-from quire_front.writing.misread import refuse_flat_rows
-from quire_front.writing.workbooks import refuse_generic_sheet_name, run_workbook_job
-from quire_model.workbooks import SheetSpec, SheetStyle, Theme, WriteWorkbook, theme_of
+from quire_front.tool import Call, Reply
+from quire_front.tools.shared.creating import CreateArguments, created_reply, creating_tool
+from quire_model.workbooks import SheetSpec, SheetStyle, Theme
 
 DESCRIPTION = (
     "Create a styled Excel workbook. Give each sheet a specific `name`, not Sheet1 or Data. Row 1 "
@@ -33,37 +27,24 @@ class CreateExcelArguments(CreateArguments, kw_only=True):
 
 
 async def run(call: Call, arguments: CreateExcelArguments) -> Reply:
-    refuse_flat_rows(call.raw_arguments, arguments)
-    for sheet in arguments.sheets:
-        refuse_generic_sheet_name(sheet.name)
-    title = (arguments.title or "").strip() or " + ".join(s.name for s in arguments.sheets)
-    creation = await begin_creation(
-        call, arguments, title=title, extension=".xlsx", classify_description=True
+    from quire_services.editing.creating import create_workbook
+
+    created = await create_workbook(
+        call.services,
+        arguments,
+        arguments.sheets,
+        arguments.title,
+        arguments.style_preset,
+        arguments.style,
     )
-    dna = await asyncio.to_thread(project_of(call.services).dna.load)
-    style = arguments.style or SheetStyle()
-    theme = theme_of(arguments.style_preset or dna.preset, style)
-    preset = theme.preset.name
-    job = WriteWorkbook(
-        sheets=arguments.sheets,
-        preset=preset,
-        style=style,
-        title=title,
-        description=arguments.description or "",
-    )
-    written = await run_workbook_job(call.services, job)  # A dry run meets the same errors.
-    warnings = [*warn_of_preset(arguments.style_preset), *written.warnings, *dna.warnings]
-    sheets = msgspec.to_builtins(written.sheets)
-    if arguments.dry_run:
-        details = {"sheets": sheets, "totalSheets": len(sheets), "stylePreset": preset}
-        return creation.preview(details, warnings)
-    saved = await creation.save(written.data)
+    sheets, preset = created.written.sheets, created.theme.preset.name
+    preview = {"sheets": sheets, "totalSheets": len(sheets), "stylePreset": preset}
     details = {
         "stylePreset": preset,
-        "styleConfig": _style_config(theme),
-        "formulasComputed": written.formulas_computed,
+        "styleConfig": _style_config(created.theme),
+        "formulasComputed": created.written.formulas_computed,
     }
-    return await creation.reply(saved, details, warnings=warnings)
+    return await created_reply(call, arguments, created, preview=preview, details=details)
 
 
 def _style_config(theme: Theme) -> dict[str, Any]:
@@ -82,15 +63,10 @@ def _style_config(theme: Theme) -> dict[str, Any]:
     }
 
 
-TOOL = Tool(
+TOOL = creating_tool(
     name="create-excel",
     title="Create a workbook",
     description=DESCRIPTION,
     arguments=CreateExcelArguments,
     run=run,
-    failure=create_failure,
-    read_only=False,
-    destructive=True,
-    idempotent=False,
-    open_world=True,
 )

@@ -1,9 +1,16 @@
 import asyncio
 from typing import TYPE_CHECKING, Literal
 
-from quire_front.projects import project_of
-from quire_front.projects.replies import reply, required
-from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_failure
+from quire_front.arguments import required
+from quire_front.tool import (
+    Alias,
+    Arguments,
+    Call,
+    Reply,
+    Tool,
+    json_failure,
+    json_success,
+)
 from quire_model.presets import preset_named
 
 if TYPE_CHECKING:
@@ -36,11 +43,10 @@ async def run(call: Call, arguments: DnaArguments) -> Reply:
         "save-memory": _save_memory,
         "delete-memory": _delete_memory,
     }[_SHORT_ACTIONS.get(arguments.action, arguments.action)]
-    return await asyncio.to_thread(act, project_of(call.services).dna, arguments)
+    return await asyncio.to_thread(act, call.services.project.dna, arguments)
 
 
 def _initialize(dna: "DnaStore", arguments: DnaArguments) -> Reply:
-    dna.load()  # A damaged user file is reported before anything changes.
     asked = arguments.style_preset
     preset = preset_named(asked).name if asked else None
     config = dna.initialize(
@@ -55,7 +61,7 @@ def _initialize(dna: "DnaStore", arguments: DnaArguments) -> Reply:
         [f'"{asked}" is not a preset, so "{preset}" is used.'] if asked and asked != preset else []
     )
     message = ["The DNA is saved. New documents follow it.", *notes, *dna.load().warnings]
-    return reply(path=str(dna.path), config=config, message=" ".join(message))
+    return json_success(path=str(dna.path), config=config, message=" ".join(message))
 
 
 def _get(dna: "DnaStore", arguments: DnaArguments) -> Reply:
@@ -65,7 +71,7 @@ def _get(dna: "DnaStore", arguments: DnaArguments) -> Reply:
         if applied.present
         else 'This project has no DNA. Create it with action "init".'
     )
-    return reply(overview, message=" ".join([state, *applied.warnings]))
+    return json_success(overview, message=" ".join([state, *applied.warnings]))
 
 
 def _evolve(dna: "DnaStore", arguments: DnaArguments) -> Reply:
@@ -79,20 +85,20 @@ def _evolve(dna: "DnaStore", arguments: DnaArguments) -> Reply:
         message = f'{evolution.applied.path} is now "{evolution.applied.new_value}".'
     else:
         message = f"Suggestions: {len(evolution.suggestions or ())}. No default was changed."
-    return reply(evolution, message=message)
+    return json_success(evolution, message=message)
 
 
 def _save_memory(dna: "DnaStore", arguments: DnaArguments) -> Reply:
     memory = required(arguments.memory, "memory", "save-memory")
     key, total = dna.save_memory(memory, (arguments.key or "").strip())
-    return reply(key=key, totalMemories=total, message=f'The memory is saved as "{key}".')
+    return json_success(key=key, totalMemories=total, message=f'The memory is saved as "{key}".')
 
 
 def _delete_memory(dna: "DnaStore", arguments: DnaArguments) -> Reply:
     key = required(arguments.key, "key", "delete-memory")
     found, total = dna.delete_memory(key)
     message = "The memory is deleted." if found else 'No memory has that key: see action "get".'
-    return reply(success=found, key=key, totalMemories=total, message=message)
+    return json_success(success=found, key=key, totalMemories=total, message=message)
 
 
 TOOL = Tool(

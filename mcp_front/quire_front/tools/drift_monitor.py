@@ -1,8 +1,21 @@
+from collections import Counter
 from typing import Literal
 
-from quire_front.projects.replies import required
-from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_failure
+import msgspec
+
+from quire_front.arguments import required
+from quire_front.tool import (
+    Alias,
+    Arguments,
+    Call,
+    Reply,
+    Tool,
+    json_failure,
+    json_success,
+)
 from quire_services.deadlines import in_time
+
+_FOR_COMPARISON_ONLY = ("paragraphChecksums", "wordSample")
 
 
 class DriftMonitor(Arguments, kw_only=True):
@@ -17,14 +30,57 @@ class DriftCheck(Arguments, kw_only=True):
 
 
 async def run(call: Call, arguments: DriftMonitor | DriftCheck) -> Reply:
-    from quire_front.projects.claims import check_citations
-    from quire_front.projects.watching import check_drift, watch
-
     if arguments.action == "watch":
-        file_path = required(arguments.file_path, "filePath", "watch")
-        return await in_time(call.services, watch(call, file_path, arguments.name), call.progress)
-    check = check_drift if arguments.action == "check" else check_citations
+        return await _watch(
+            call, required(arguments.file_path, "filePath", "watch"), arguments.name
+        )
+    check = _check_drift if arguments.action == "check" else _check_citations
     return await check(call, arguments.file_path)
+
+
+async def _watch(call: Call, file_path: str, name: str | None) -> Reply:
+    from quire_services.projects.watching import watch
+
+    taken = await in_time(call.services, watch(call.services, file_path, name), call.progress)
+    stored = msgspec.to_builtins(taken.fingerprint)
+    extent = f"but for what is illegible. {taken.illegible}" if taken.illegible else "all of it."
+    return json_success(
+        filePath=str(taken.path),
+        name=taken.name,
+        fingerprint={key: stored[key] for key in stored if key not in _FOR_COMPARISON_ONLY},
+        truncated=taken.is_truncated,
+        message=f'"{taken.name}" is watched, {extent} Action "check" reports changes from now on.',
+    )
+
+
+async def _check_drift(call: Call, file_path: str | None) -> Reply:
+    from quire_services.projects.watching import check_drift
+
+    reports = await check_drift(call.services, file_path, call.progress)
+    drifted = sum(bool(report.has_drift) for report in reports)
+    message = f"{drifted} of {len(reports)} watched documents changed."
+    if unchecked := sum(report.has_drift is None for report in reports):
+        message += f" {unchecked} could not be checked: see their errors."
+    return json_success(
+        reports=reports, totalChecked=len(reports), totalWithDrift=drifted, message=message
+    )
+
+
+async def _check_citations(call: Call, file_path: str | None) -> Reply:
+    from quire_services.citations.claims import check_citations
+
+    claims = await check_citations(call.services, file_path, call.progress)
+    counts = Counter("withdrawn" if claim.withdrawn else claim.verdict for claim in claims)
+    stale = sum(claim.is_stale for claim in claims)
+    tally = ", ".join(f"{count} {name}" for name, count in counts.items())
+    return json_success(
+        message=f"{stale} of {len(claims)} claims are stale ({tally})."
+        if claims
+        else "No citations are recorded. Pass `citations` when you create or edit a document.",
+        totalChecked=len(claims) - counts["unchecked"],
+        totalStale=stale,
+        claims=sorted(claims, key=lambda claim: not claim.is_stale),
+    )
 
 
 _CHECKS = (

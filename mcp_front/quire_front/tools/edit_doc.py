@@ -1,23 +1,16 @@
 """The edit-doc tool."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta
 
 from quire_front.arguments import given_names, parse_arguments, unknown_argument
-from quire_front.projects.citations import CitationRequest, verify_citations
-from quire_front.tool import Call, Reply, Tool, json_failure
-from quire_front.writing.changes import OF_ONE_CHANGE, Change, edit_of
-from quire_front.writing.creating import edit_service
-from quire_front.writing.documents import invalid, now, preset_of, run_job, supplies_for
-from quire_front.writing.editing import edit_reply, locate, preview_reply, undo
-from quire_front.writing.misread import refuse_flat_rows
-from quire_model.errors import Code, QuireError
-from quire_model.writing import Action, EditDocument, EditedDocument, Reviser, shortened
-from quire_services.projects.categories import preset_for
-from quire_services.projects.project import EditRecord
+from quire_front.tool import Call, Reply, present
+from quire_front.tools.shared.changes import OF_ONE_CHANGE, Change, anchor_path, edit_of
+from quire_front.tools.shared.editing import edit_reply, editing_tool, preview_reply, undo
+from quire_model.errors import invalid_arguments
+from quire_model.requests import CitationRequest, EditBatch
+from quire_model.writing import Action, EditDocument, EditedDocument, shortened
 
 DESCRIPTION = (
     "Edit a .docx in place, or as a copy at `outputPath`, keeping all else; set trackChanges for "
@@ -36,7 +29,6 @@ MAX_LISTED_EDITS = 50
 REPLACED_CHARS = 4000  # Of old text in one reply, shared among its edits.
 _IN_EDITS = {"action", "addSeparator", *OF_ONE_CHANGE}
 _CITING_ACTIONS = {"append", "replace", "insert", "replace-section", "set-cell", "preview"}
-_WRITERS = {".md": "create-markdown", ".pdf": "create-doc"}
 
 
 class EditDocArguments(Change, kw_only=True):
@@ -53,68 +45,40 @@ class EditDocArguments(Change, kw_only=True):
 
 
 async def run(call: Call, arguments: EditDocArguments) -> Reply:
-    services = call.services
+    from quire_services.editing.changing import edit_document
+
     if arguments.action == "undo":
-        return await undo(services, arguments, idle=("addSeparator", "author"))
+        return await undo(call, arguments, idle=("addSeparator", "author"))
     changes, warnings = _changes(arguments), list[str]()
-    refuse_flat_rows(call.raw_arguments, msgspec.structs.replace(arguments, edits=changes))
-    target = await locate(services, arguments)
-    _refuse_other_formats(target.path)
-    edits = tuple(edit_of(change, target.path.name, warnings) for change in changes)
-    actions = {edit.action for edit in edits}
-    _check_together(arguments, actions)
-    category = arguments.category or (target.entry and target.entry.category)
-    name = arguments.style_preset or preset_for(category or "")
-    restyles = bool(arguments.style_preset or arguments.style)
-    if restyles and actions <= {"replace-text", "delete", "comment"}:
-        warnings.append("These edits keep the file's look: stylePreset and style had no effect.")
-    cited = await verify_citations(services, arguments.citations)
-    job = EditDocument(
-        source=b"",
-        edits=edits,
-        supplies=await supplies_for(services, [edit.body for edit in edits], cited),
-        reviser=Reviser(
-            author=arguments.author or "Quire", date=now(), track=arguments.track_changes
-        ),
-        preset=preset_of(name, arguments.style, warnings),
-        impose_preset=restyles and "style" not in actions,
+    batch = EditBatch(
+        edits=tuple(edit_of(change, warnings) for change in changes),
+        anchor_paths=tuple(filter(None, map(anchor_path, changes))),
+        citations=arguments.citations,
+        author=arguments.author,
+        track=arguments.track_changes,
+        preset=arguments.style_preset,
+        style=arguments.style,
         rebuild=arguments.use_legacy,
-        registered_title=target.entry.title if target.entry else "",
-        registered_description=(target.entry and target.entry.description) or "",
     )
-
-    def record(edited: EditedDocument) -> EditRecord:
-        return EditRecord(
-            title=target.output.stem if edited.title == "" else edited.title,
-            category=arguments.category,
-            tags=arguments.tags,
-            citations=cited,
-            replaces_body="replace" in actions and not arguments.track_changes,
-            drops_description=edited.is_description_gone,
-            take_reads=True,
-        )
-
-    async def run_on(source: bytes) -> EditedDocument:
-        return await run_job(services, msgspec.structs.replace(job, source=source), EditedDocument)
-
-    dry_run = arguments.dry_run or arguments.action == "preview" or actions == {"preview"}
-    edited, saved = await services.shared(edit_service).edit(
-        target, run_on, record, dry_run=dry_run
-    )
-    warnings += edited.warnings
-    if saved is None:
-        return preview_reply(target.path, _preview(job, edited, warnings) | _replaced(edited))
-    message = " ".join(f"{outcome.description}." for outcome in edited.outcomes)
-    action = "edits" if arguments.edits else edits[0].action
-    details = _details(job, edited) | _replaced(edited)
-    return edit_reply(target.path, saved, action, details, message, warnings)
+    _check_together(arguments, {edit.action for edit in batch.edits})
+    arguments.dry_run |= arguments.action == "preview"
+    job, edited = await edit_document(call.services, arguments, batch)
+    result, warnings = edited.result, warnings + edited.warnings
+    if edited.saved is None:
+        return preview_reply(edited.path, _preview(job, result, warnings) | _replaced(result))
+    message = " ".join(f"{outcome.description}." for outcome in result.outcomes)
+    action = "edits" if arguments.edits else job.edits[0].action
+    details = _details(job, result) | _replaced(result)
+    return edit_reply(edited.path, edited.saved, action, details, message, warnings)
 
 
 def _changes(arguments: EditDocArguments) -> list[Change]:
     if len(arguments.edits) > MAX_EDITS:
-        raise invalid(f"One call takes {MAX_EDITS} edits at most")
+        raise invalid_arguments(f"One call takes {MAX_EDITS} edits at most")
     if arguments.edits and (beside := given_names(arguments) & OF_ONE_CHANGE):
-        raise invalid(f"With `edits`, `{min(beside)}` goes inside each edit, not beside them")
+        raise invalid_arguments(
+            f"With `edits`, `{min(beside)}` goes inside each edit, not beside them"
+        )
     known = arguments.__struct_encode_fields__
     shared = {
         "filePath": arguments.file_path,
@@ -126,28 +90,19 @@ def _changes(arguments: EditDocArguments) -> list[Change]:
         given = {name: value for name, value in edit.items() if value is not None}
         if name := min(given.keys() - _IN_EDITS, default=None):
             if name in known:
-                raise invalid(f"`{name}` goes beside `edits`, not inside")
+                raise invalid_arguments(f"`{name}` goes beside `edits`, not inside")
             raise unknown_argument(name, known, f"edits[{index}].")
         changes.append(parse_arguments(shared | given, Change, f"edits[{index}]."))
     return changes or [arguments]
 
 
-def _refuse_other_formats(path: Path) -> None:
-    if writer := _WRITERS.get(path.suffix.lower()):
-        raise QuireError(
-            Code.NOT_A_WORD_FILE,
-            f"edit-doc changes Word files only. To write {path.name} anew, call {writer} with "
-            "preventDuplicates: false and its whole path as outputPath.",
-        )
-
-
 def _check_together(arguments: EditDocArguments, actions: set[Action]) -> None:
     if arguments.track_changes and ("style" in actions or arguments.use_legacy):
-        raise invalid("style and useLegacy cannot be tracked. Drop `trackChanges`")
+        raise invalid_arguments("style and useLegacy cannot be tracked. Drop `trackChanges`")
     if arguments.use_legacy and actions - {"append", "replace", "style", "preview"}:
-        raise invalid("useLegacy serves only append, replace and style")
+        raise invalid_arguments("useLegacy serves only append, replace and style")
     if arguments.citations and not actions & _CITING_ACTIONS:
-        raise invalid("These edits write no footnotes, so they do not use `citations`")
+        raise invalid_arguments("These edits write no footnotes, so they do not use `citations`")
 
 
 def _replaced(edited: EditedDocument) -> dict[str, Any]:
@@ -161,14 +116,11 @@ def _replaced(edited: EditedDocument) -> dict[str, Any]:
     listed = [
         {"edit": number, "text": shortened(text, room)} for number, text in found[:MAX_LISTED_EDITS]
     ]
-    unlisted = len(found) - len(listed)
-    return {"replaced": listed} | ({"replacedNotListed": unlisted} if unlisted else {})
+    return present(replaced=listed, replacedNotListed=len(found) - len(listed))
 
 
 def _details(job: EditDocument, edited: EditedDocument) -> dict[str, Any]:
-    details: dict[str, Any] = {"legacyMode": True} if job.rebuild else {}
-    if job.reviser.track:
-        details["trackChanges"] = True
+    details = present(legacyMode=job.rebuild, trackChanges=job.reviser.track)
     if len(job.edits) > 1:
         return details | {"editsApplied": len(job.edits)}
     outcome = edited.outcomes[0]
@@ -193,7 +145,7 @@ def _preview(job: EditDocument, edited: EditedDocument, warnings: list[str]) -> 
     existing = {
         "type": "existing-structure",
         "description": "The document as it is now",
-        "current": msgspec.to_builtins(edited.before),
+        "current": edited.before,
     }
     planned = [
         {"type": edit.action, "description": outcome.description}
@@ -204,14 +156,10 @@ def _preview(job: EditDocument, edited: EditedDocument, warnings: list[str]) -> 
     return {"changes": [existing, *planned], "impact": impact, "warnings": warnings}
 
 
-TOOL = Tool(
+TOOL = editing_tool(
     name="edit-doc",
     title="Edit a Word document",
     description=DESCRIPTION,
     arguments=EditDocArguments,
     run=run,
-    failure=json_failure,
-    read_only=False,
-    destructive=True,
-    idempotent=False,
 )

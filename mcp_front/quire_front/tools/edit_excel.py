@@ -6,18 +6,20 @@ import msgspec
 from msgspec import Meta
 
 from quire_front.arguments import given_names, parse_arguments, refuse_unused
-from quire_front.tool import Call, Reply, Tool, json_failure
-from quire_front.writing.creating import edit_service
-from quire_front.writing.documents import invalid, warn_of_preset
-from quire_front.writing.editing import EditArguments, edit_reply, locate, preview_reply, undo
-from quire_front.writing.misread import refuse_flat_rows
-from quire_front.writing.workbooks import run_workbook_job
+from quire_front.tool import Call, Reply, present
+from quire_front.tools.shared.editing import (
+    EditArguments,
+    edit_reply,
+    editing_tool,
+    preview_reply,
+    undo,
+)
+from quire_model.errors import invalid_arguments
 from quire_model.places import SheetPlace, parse_area
 from quire_model.workbooks import (
     AppendRows,
     AppendSheet,
     CellEdit,
-    EditWorkbook,
     ReplaceSheet,
     Rows,
     SetCells,
@@ -26,7 +28,6 @@ from quire_model.workbooks import (
     WorkbookEdit,
     WrittenWorkbook,
 )
-from quire_services.projects.project import EditRecord
 
 T = TypeVar("T")
 
@@ -54,41 +55,27 @@ class EditExcelArguments(EditArguments, kw_only=True):
 
 
 async def run(call: Call, arguments: EditExcelArguments) -> Reply:
-    services = call.services
+    from quire_services.editing.changing import edit_workbook
+
     if arguments.action == "undo":
-        return await undo(services, arguments)
+        return await undo(call, arguments)
     change = _requested_edit(arguments)
     style = parse_arguments(arguments.style or {}, SheetStyle, "style.")
-    warnings = _unheeded(call, arguments, change, style)
-    target = await locate(services, arguments)
-
-    async def run_on(source: bytes) -> WrittenWorkbook:
-        job = EditWorkbook(source=source, edit=change, preset=arguments.style_preset, style=style)
-        return await run_workbook_job(services, job)
-
-    record = EditRecord(category=arguments.category, tags=arguments.tags)
-    dry_run = arguments.dry_run or arguments.action == "preview"
-    written, saved = await services.shared(edit_service).edit(
-        target, run_on, lambda _: record, dry_run=dry_run
-    )
-    warnings += written.warnings
-    if saved is None or change is None:
+    arguments.dry_run |= arguments.action == "preview"
+    edited = await edit_workbook(call.services, arguments, change, arguments.style_preset, style)
+    written, warnings = edited.result, _unheeded(arguments, change) + edited.warnings
+    if edited.saved is None or change is None:
         details = _preview(change, written) | _differences(written)
-        return preview_reply(target.path, details | {"warnings": warnings})
+        return preview_reply(edited.path, details | {"warnings": warnings})
     details = _details(change, written) | {"formulasComputed": written.formulas_computed}
     details |= _differences(written)
     message = f"Wrote {_summary(written)}"
-    return edit_reply(target.path, saved, arguments.action, details, message, warnings)
+    return edit_reply(edited.path, edited.saved, arguments.action, details, message, warnings)
 
 
-def _unheeded(
-    call: Call, arguments: EditExcelArguments, change: WorkbookEdit | None, style: SheetStyle
-) -> list[str]:
+def _unheeded(arguments: EditExcelArguments, change: WorkbookEdit | None) -> list[str]:
     """Warn of what MCP Document Processor's actions accept and do not use."""
-    spec = change.spec if isinstance(change, AppendSheet | ReplaceSheet) else None
-    parsed = msgspec.structs.replace(arguments, sheet_data=spec, style=style)
-    refuse_flat_rows(call.raw_arguments, parsed)
-    warnings = warn_of_preset(arguments.style_preset)
+    warnings = []
     if arguments.rows and arguments.sheet_data:
         warnings.append("An action takes `rows` or `sheetData`: the other had no effect.")
     if isinstance(change, ReplaceSheet) and change.spec.name not in ("", change.sheet):
@@ -108,7 +95,7 @@ def _requested_edit(arguments: EditExcelArguments) -> WorkbookEdit | None:
 
     def needed(name: str, value: T | None) -> T:
         if not value:
-            raise invalid(f"{action} needs `{name}`, and not an empty one")
+            raise invalid_arguments(f"{action} needs `{name}`, and not an empty one")
         return value
 
     given = given_names(arguments)
@@ -142,13 +129,12 @@ def _details(change: WorkbookEdit, written: WrittenWorkbook) -> dict[str, Any]:
 
 def _differences(written: WrittenWorkbook) -> dict[str, Any]:
     """Show the cells that were overwritten, and those that changed because of it."""
-    details: dict[str, Any] = {}
-    for name, found in (("replaced", written.replaced), ("followed", written.followed)):
-        if found.cells:
-            details[name] = found.cells
-        if found.unlisted:
-            details[f"{name}NotListed"] = found.unlisted
-    return details
+    return present(
+        replaced=written.replaced.cells,
+        replacedNotListed=written.replaced.unlisted,
+        followed=written.followed.cells,
+        followedNotListed=written.followed.unlisted,
+    )
 
 
 def _preview(change: WorkbookEdit | None, written: WrittenWorkbook) -> dict[str, Any]:
@@ -174,14 +160,10 @@ def _summary(written: WrittenWorkbook) -> str:
     return f"{listed}. Formulas computed: {written.formulas_computed:,}."
 
 
-TOOL = Tool(
+TOOL = editing_tool(
     name="edit-excel",
     title="Edit a workbook",
     description=DESCRIPTION,
     arguments=EditExcelArguments,
     run=run,
-    failure=json_failure,
-    read_only=False,
-    destructive=True,
-    idempotent=False,
 )

@@ -3,9 +3,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.projects import project_of
-from quire_front.projects.replies import reply
-from quire_front.tool import Arguments, Call, Reply, Tool, json_failure
+from quire_front.tool import Arguments, Call, Reply, Tool, json_failure, json_success
 
 
 class GetLineage(Arguments, kw_only=True):
@@ -16,11 +14,11 @@ class GetLineage(Arguments, kw_only=True):
 async def run(call: Call, arguments: GetLineage) -> Reply:
     from quire_services.projects.lineage import trace
 
-    project = project_of(call.services)
+    project = call.services.project
 
     def traced() -> Reply:
         path = call.services.policy.resolve(arguments.file_path)
-        return reply(trace(project.registry(), path, arguments.depth))
+        return json_success(trace(project.registry(), path, arguments.depth))
 
     return await asyncio.to_thread(traced)
 

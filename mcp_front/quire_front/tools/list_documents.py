@@ -3,9 +3,15 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.projects import project_of
-from quire_front.projects.replies import stored_reply
-from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_failure
+from quire_front.tool import (
+    Alias,
+    Arguments,
+    Call,
+    Reply,
+    Tool,
+    json_failure,
+    json_reply,
+)
 
 
 class ListDocuments(Arguments, kw_only=True):
@@ -16,11 +22,11 @@ class ListDocuments(Arguments, kw_only=True):
 
 
 async def run(call: Call, arguments: ListDocuments) -> Reply:
-    project = project_of(call.services)
+    project = call.services.project
 
     def listing() -> Reply:
         found = project.registry().search(arguments.category, arguments.tags, arguments.title)
-        return stored_reply(found[-arguments.limit :] if arguments.limit else found)
+        return json_reply(found[-arguments.limit :] if arguments.limit else found)
 
     return await asyncio.to_thread(listing)
 

@@ -2,9 +2,7 @@ import asyncio
 
 import msgspec
 
-from quire_front.projects import project_of
-from quire_front.projects.replies import reply
-from quire_front.tool import Arguments, Call, Reply, Tool, json_failure
+from quire_front.tool import Arguments, Call, Reply, Tool, json_failure, json_success
 from quire_model.presets import TAG_TEMPLATES, TagTemplate
 
 
@@ -16,7 +14,7 @@ async def run(call: Call, arguments: ListTemplates) -> Reply:
     def matches(*texts: str | None) -> bool:
         return any(arguments.category.strip().lower() in (text or "").lower() for text in texts)
 
-    summaries = await asyncio.to_thread(project_of(call.services).blueprints.summaries)
+    summaries = await asyncio.to_thread(call.services.project.blueprints.summaries)
     templates = [
         _described(template)
         for template in TAG_TEMPLATES
@@ -28,7 +26,7 @@ async def run(call: Call, arguments: ListTemplates) -> Reply:
         for summary in summaries
         if matches(summary.name, summary.style_preset)
     ]
-    return reply(
+    return json_success(
         templates=templates,
         blueprints=blueprints,
         totalTemplates=len(templates),

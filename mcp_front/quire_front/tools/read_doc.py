@@ -3,7 +3,6 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from quire_front.projects import project_of
 from quire_front.reading.context import Reading
 from quire_front.reading.request import Cursor, Only, OpenReads, Position, Selectors
 from quire_front.reading.sources import anchor_of, locate, name_of
@@ -51,7 +50,7 @@ async def run(call: Call, arguments: ReadArguments) -> Reply:
         how = f'with cursor: "{cursor}"' if mode == "indepth" or source.private else "the call"
         return Reply(f"Incomplete: the file is long and is still being read. Repeat {how} shortly.")
     if source.path:
-        project_of(call.services).reads.remember(source.path, mode)
+        call.services.project.reads.remember(source.path, mode)
     return Reply(text)
 
 

@@ -30,7 +30,7 @@ async def run(call: Call, arguments: VerifyArguments) -> Reply:
     checks = [_check(call, each, arguments.password) for each in arguments.quotes]
     outcomes = await each_in_time(call.services, checks, call.progress)
     lines = [
-        f"error: {request.anchor[:200]}: {outcome.message} [{outcome.code}]"
+        f"error: {request.anchor[:200]}: {outcome.line}"
         if isinstance(outcome, QuireError)
         else outcome
         for request, outcome in zip(arguments.quotes, outcomes, strict=True)

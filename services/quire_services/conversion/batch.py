@@ -66,8 +66,7 @@ class Batch:
                 try:
                     await self._one(task)
                 except Exception as caught:
-                    error = as_quire_error(caught)
-                    self.report.failures.append((str(task.found.path), f"{error} [{error.code}]"))
+                    self.report.failures.append((str(task.found.path), as_quire_error(caught).line))
                 finished()
 
         await asyncio.gather(*(lane() for _ in range(width)))

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from quire_model.errors import Code, QuireError
+from quire_model.formats import format_of
 
 
 def refuse_if_in_use(path: Path) -> None:
@@ -38,7 +39,6 @@ def locked(path: Path, hint: str = "") -> QuireError:
 
 def _lock_names(path: Path) -> list[str]:
     """LibreOffice's, Excel's, and Word's, which drops up to two letters of a longer name."""
-    names = [f".~lock.{path.name}#", f"~${path.name}"]
-    if path.suffix.lower().startswith(".do"):
-        names.append(f"~${path.name[min(2, max(0, len(path.stem) - 6)) :]}")
-    return names
+    row = format_of(path)  # Without one, it may be a template of Word's.
+    dropped = min(row.lock_drops if row else 2, max(0, len(path.stem) - 6))
+    return [f".~lock.{path.name}#", f"~${path.name}", f"~${path.name[dropped:]}"]

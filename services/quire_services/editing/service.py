@@ -6,20 +6,20 @@ A job runs on the bytes that were read, and its result is dropped if the file ha
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 from weakref import WeakValueDictionary
 
 import msgspec
 
-from quire_cache.versions import Versions
 from quire_limits.files import clear_abandoned, create_atomically, replacing
-from quire_limits.paths import PathPolicy
 from quire_model.errors import Code, QuireError
+from quire_model.requests import EditOptions
 from quire_services.documents.sources import SIZE_SETTING
 from quire_services.editing.in_use import locked, refuse_if_in_use
 from quire_services.projects.placement import Placement
-from quire_services.projects.project import EditRecord, Project, Saved
+from quire_services.projects.project import EditRecord, Saved
 from quire_services.projects.records import Citation, RegistryEntry
+from quire_services.runtime import Services
 
 
 class JobResult(Protocol):
@@ -37,36 +37,37 @@ class EditTarget(msgspec.Struct, frozen=True, kw_only=True):
     may_overwrite: bool
 
 
+class Edited(msgspec.Struct, Generic[ResultT]):
+    path: Path
+    result: ResultT
+    saved: Saved | None = None  # None after a dry run.
+    warnings: list[str] = []
+
+
 class EditService:
-    def __init__(
-        self, policy: PathPolicy, project: Project, versions: Versions, max_bytes: int
-    ) -> None:
-        self._policy, self._project, self._versions = policy, project, versions
-        self._max_bytes = max_bytes
+    def __init__(self, services: Services) -> None:
+        self._policy, self._project = services.policy, services.project
+        self._versions = services.library.store.versions
+        self._max_bytes = services.settings.max_document_bytes
         self._turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
-    async def locate(
-        self, file_path: str, output_path: str | None = None, *, may_overwrite: bool = False
-    ) -> EditTarget:
-        """`may_overwrite` lets the result replace a file that `output_path` names exactly."""
-        return await asyncio.to_thread(self._locate, file_path, output_path, may_overwrite)
+    async def locate(self, options: EditOptions) -> EditTarget:
+        return await asyncio.to_thread(self._locate, options)
 
     async def edit(
         self,
         target: EditTarget,
-        job: Callable[[bytes], Awaitable[ResultT]],
-        record: Callable[[ResultT], EditRecord],
-        *,
-        dry_run: bool = False,
-    ) -> tuple[ResultT, Saved | None]:
+        job: Callable[[bytes], Awaitable[tuple[ResultT, EditRecord]]],
+        dry_run: bool,
+    ) -> Edited[ResultT]:
         """Run `job` on the file's bytes and, unless this is a dry run, save what it gives."""
         async with self._turn(target.path):
             source = await asyncio.to_thread(self._read, target.path)
-            result = await job(source)
+            result, record = await job(source)
             if dry_run:
-                return result, None
-            saved = await asyncio.to_thread(self._save, target, source, result.data, record(result))
-            return result, saved
+                return Edited(target.path, result)
+            saved = await asyncio.to_thread(self._save, target, source, result.data, record)
+            return Edited(target.path, result, saved)
 
     async def create(
         self, placement: Placement, content: bytes, citations: Sequence[Citation], take_reads: bool
@@ -75,16 +76,18 @@ class EditService:
             self._project.create, placement, content, self._overwrite, citations, take_reads
         )
 
-    async def undo(self, path: Path, *, dry_run: bool = False) -> Saved | None:
+    async def undo(self, options: EditOptions) -> tuple[Path, Saved | None]:
         """Restore the bytes from before the last change. A dry run only checks that it could."""
+        path = (await self.locate(options)).path
         async with self._turn(path):
-            return await asyncio.to_thread(self._undo, path, dry_run)
+            return path, await asyncio.to_thread(self._undo, path, options.dry_run)
 
     def _turn(self, path: Path) -> asyncio.Lock:
         """Calls that a client sends together for one file take turns."""
         return self._turns.setdefault(path, asyncio.Lock())
 
-    def _locate(self, file_path: str, output_path: str | None, may_overwrite: bool) -> EditTarget:
+    def _locate(self, options: EditOptions) -> EditTarget:
+        file_path, output_path, may_overwrite = options.file_path, options.output_path, False
         try:
             path = self._policy.resolve(file_path)
         except QuireError as error:
@@ -94,7 +97,7 @@ class EditService:
         output, entry = path, self._project.entry_for(path)
         if output_path and output_path.strip():
             output, is_exact = self._project.place_copy(path, output_path)
-            may_overwrite = may_overwrite and is_exact
+            may_overwrite = is_exact and not options.prevent_duplicates
             if output.exists() and output.samefile(path):  # By a hard link, or in another case.
                 output = path
             if output.exists() and not may_overwrite:

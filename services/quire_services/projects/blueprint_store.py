@@ -100,6 +100,15 @@ class BlueprintStore:
             raise QuireError(Code.BLUEPRINT_NOT_FOUND, f'No blueprint is named "{name}". {remedy}')
         return validate(known[name], title, headings, table_count)
 
+    def require(
+        self, name: str, title: str, headings: Sequence[Heading], table_count: int
+    ) -> list[str]:
+        """Refuse a document that lacks a required section. Return the warnings."""
+        found = self.validate(name, title, headings, table_count)
+        if not found.valid:
+            raise QuireError(Code.BLUEPRINT_MISMATCH, found.summary(), blueprintValidation=found)
+        return [warning.message for warning in found.warnings]
+
     def best_match(self, headings: Sequence[Heading]) -> BlueprintMatch | None:
         """Return the automatic blueprint that these headings follow, if there is one."""
         signature = signature_of(headings)

@@ -125,6 +125,7 @@ class DnaStore:
         footer_alignment: str | None = None,
     ) -> Tree:
         """Set what is given and keep the rest. An empty text turns its header or footer off."""
+        self.load()  # A damaged user file is reported before anything changes.
         header_text = company_name if header_text is None else header_text
         with self._changing() as tree:
             self._folder.read(DNA_NAME, _Settings)

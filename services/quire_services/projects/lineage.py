@@ -2,10 +2,12 @@
 
 import copy
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
+from msgspec.structs import asdict
 
 from quire_model.errors import Code, QuireError
 from quire_services.projects.folder import now
@@ -131,6 +133,10 @@ class Downstream(Shape, kw_only=True):
     downstream: list["Downstream"]
 
 
+Node = TypeVar("Node", Upstream, Downstream)
+Entries = dict[str, RegistryEntry]
+
+
 class Family(Shape, kw_only=True):
     document: Subject
     upstream: list[Upstream]
@@ -149,8 +155,8 @@ def trace(registry: Registry, path: Path, depth: int) -> Family:
     entry = registered(registry, path)
     entries = {entry.file_path: entry for entry in registry.documents}
     generations = min(depth, MAX_DEPTH)
-    upstream = _ancestors(entry, entries, generations)
-    downstream = _descendants(entry, entries, generations)
+    upstream = _relatives(entry, entries, generations, _sources)
+    downstream = _relatives(entry, entries, generations, _derivatives)
     return Family(
         document=Subject(
             file_path=entry.file_path,
@@ -180,50 +186,37 @@ def lineage_of(entry: RegistryEntry) -> Lineage:
     return entry.lineage or Lineage()
 
 
-def _ancestors(
-    start: RegistryEntry, entries: dict[str, RegistryEntry], generations: int
-) -> list[Upstream]:
-    roots: list[Upstream] = []
+def _relatives(
+    start: RegistryEntry,
+    entries: Entries,
+    generations: int,
+    nearest: Callable[[RegistryEntry, Entries], Iterator[tuple[Node, list[Node]]]],
+) -> list[Node]:
+    """`nearest` gives each of a document's nodes with the list for that node's own."""
+    roots: list[Node] = []
     seen, generation = {start.file_path}, [(start, roots)]
     for _ in range(generations):
         current, generation = generation, []
         for entry, nodes in current:
-            for source in lineage_of(entry).sources:
-                known = entries.get(source.file_path)
-                node = Upstream(
-                    file_path=source.file_path,
-                    title=known.title if known else "(external)",
-                    read_at=source.read_at,
-                    tool=source.tool,
-                    category=known.category if known else None,
-                    upstream=[],
-                )
+            for node, further in nearest(entry, entries):
                 nodes.append(node)
-                if known and known.file_path not in seen:
-                    seen.add(known.file_path)
-                    generation.append((known, node.upstream))
+                if node.file_path in entries and node.file_path not in seen:
+                    seen.add(node.file_path)
+                    generation.append((entries[node.file_path], further))
     return roots
 
 
-def _descendants(
-    start: RegistryEntry, entries: dict[str, RegistryEntry], generations: int
-) -> list[Downstream]:
-    roots: list[Downstream] = []
-    seen, generation = {start.file_path}, [(start, roots)]
-    for _ in range(generations):
-        current, generation = generation, []
-        for entry, nodes in current:
-            for derivative in lineage_of(entry).derivatives:
-                known = entries.get(derivative.file_path)
-                node = Downstream(
-                    file_path=derivative.file_path,
-                    title=known.title if known else "(unknown)",
-                    created_at=derivative.created_at,
-                    category=known.category if known else None,
-                    downstream=[],
-                )
-                nodes.append(node)
-                if known and known.file_path not in seen:
-                    seen.add(known.file_path)
-                    generation.append((known, node.downstream))
-    return roots
+def _sources(entry: RegistryEntry, entries: Entries) -> Iterator[tuple[Upstream, list[Upstream]]]:
+    for link in lineage_of(entry).sources:
+        known = entries.get(link.file_path, RegistryEntry(file_path="", title="(external)"))
+        node = Upstream(**asdict(link), title=known.title, category=known.category, upstream=[])
+        yield node, node.upstream
+
+
+def _derivatives(
+    entry: RegistryEntry, entries: Entries
+) -> Iterator[tuple[Downstream, list[Downstream]]]:
+    for link in lineage_of(entry).derivatives:
+        known = entries.get(link.file_path, RegistryEntry(file_path="", title="(unknown)"))
+        node = Downstream(**asdict(link), title=known.title, category=known.category, downstream=[])
+        yield node, node.downstream

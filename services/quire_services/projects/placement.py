@@ -6,13 +6,15 @@ import re
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
+from typing import Any, Self
 
 import msgspec
 
 from quire_limits.files import clear_abandoned, create_atomically
 from quire_limits.path_rules import forbidden_form, lies_in
 from quire_limits.paths import real_path
-from quire_model.errors import Code, QuireError
+from quire_model.errors import Code, QuireError, invalid_arguments
+from quire_model.requests import CreateOptions
 from quire_services.projects.categories import MISC, canonical, classify, folder_for
 from quire_services.projects.folder import Folder, stored
 
@@ -29,17 +31,16 @@ _EXTENSION = re.compile(r"\.(?:[a-z]{1,4}|markdown)", re.IGNORECASE)
 Overwrite = Callable[[Path, bytes], None]
 
 
-class NewDocument(msgspec.Struct, frozen=True, kw_only=True):
+class NewDocument(CreateOptions, kw_only=True):
     title: str
     extension: str
-    output_path: str | None = None
-    category: str | None = None
-    tags: tuple[str, ...] = ()
-    description: str | None = None
-    enforce_docs_folder: bool | None = None  # None spares only a path that names a folder.
-    prevent_duplicates: bool = True
     unique_title: bool = False
     classify_description: bool = False
+
+    @classmethod
+    def of(cls, options: CreateOptions, **own: Any) -> Self:
+        shared = {name: getattr(options, name) for name in CreateOptions.__struct_fields__}
+        return cls(**shared, **own)
 
 
 class Placement(msgspec.Struct, frozen=True, kw_only=True):
@@ -95,9 +96,8 @@ def place_copy(original: Path, output_path: str, folder: Folder) -> tuple[Path, 
     """Return where an edited copy goes, and whether the caller named exactly that file."""
     path, named = _requested_path(_unquoted(output_path), original.name, folder)
     if named and path != named and _EXTENSION.fullmatch(named.suffix):
-        raise QuireError(
-            Code.INVALID_ARGUMENTS,
-            f"An edit keeps the file's format. End outputPath with {original.suffix}.",
+        raise invalid_arguments(
+            f"An edit keeps the file's format. End outputPath with {original.suffix}"
         )
     return folder.policy.resolve_for_writing(path), path == named
 

@@ -1,4 +1,4 @@
-"""A project folder, as the tools use it. Its methods block, so the front calls them in a thread."""
+"""A project folder: its registry, DNA, blueprints and watchlist. Its methods block."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -68,14 +68,14 @@ class Project:
         return self.registry().entry_for(path)
 
     def place(self, document: NewDocument) -> Placement:
-        return place(document, self._folder)
+        """Choose the path, and refuse early what `create` would refuse."""
+        placement = place(document, self._folder)
+        if not document.dry_run:
+            _refuse_duplicate(self.registry(), document)
+        return placement
 
     def place_copy(self, original: Path, output_path: str) -> tuple[Path, bool]:
         return place_copy(original, output_path, self._folder)
-
-    def refuse_duplicate(self, placement: Placement) -> None:
-        """Refuse early what `create` would refuse."""
-        _refuse_duplicate(self.registry(), placement.document)
 
     def create(
         self,
@@ -92,7 +92,7 @@ class Project:
             _refuse_duplicate(registry, document)
             path, overwrote = write_new(placement, content, self._folder, overwrite)
             category = placement.category or MISC
-            entry = registry.register(path, document.title, category, document.tags)
+            entry = registry.register(path, document.title, category, document.tags or ())
             if document.description:
                 entry["description"] = document.description
             forget_origins(entry, "sources", "citations")

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from quire_model.errors import Code, QuireError
+from quire_model.formats import format_of
 from quire_services.projects.categories import MISC, canonical
 from quire_services.projects.folder import Folder, now
 from quire_services.projects.json_text import Tree
@@ -21,16 +22,19 @@ MANY_VERSIONS = 3
 
 class DuplicateTitle(QuireError):
     def __init__(self, existing: Sequence[RegistryEntry]) -> None:
-        self.existing_path = existing[-1].file_path
-        self.existing_title = existing[-1].title
-        self.too_many_versions = len(existing) >= MANY_VERSIONS
-        is_word = self.existing_path.lower().endswith(".docx")
-        overwrite = "Pass preventDuplicates: false with that outputPath"
-        remedy = "Change it with edit-doc" if is_word else overwrite
+        path, title = existing[-1].file_path, existing[-1].title
+        row = format_of(path)
+        remedy = "Pass preventDuplicates: false with that outputPath"
+        if row and row.edited_by:
+            remedy = f"Change it with {row.edited_by}"
         super().__init__(
             Code.DUPLICATE_TITLE,
-            f'A document titled "{self.existing_title}" already exists at {self.existing_path}. '
-            f"{remedy}, or give the new one another title.",
+            f'A document titled "{title}" already exists at {path}. {remedy}, or give the new one '
+            "another title.",
+            duplicate=True,
+            existingPath=path,
+            existingTitle=title,
+            **({"tooManyVersions": True} if len(existing) >= MANY_VERSIONS else {}),
         )
 
 
@@ -99,12 +103,12 @@ class Registry:
         return _new_entry(path) if index is None else self._document_trees[index]
 
     def refuse_duplicate(self, title: str, extension: str) -> None:
-        """A PDF beside the document of the same title is its fixed copy, and no duplicate."""
-        wanted, is_pdf = _title_key(title), extension == ".pdf"
+        """A file of pages beside a document of the same title is its fixed copy, no duplicate."""
+        wanted, has_pages = _title_key(title), _has_pages(f"new{extension}")
         namesakes = (
             entry
             for entry in self.documents
-            if _title_key(entry.title) == wanted and entry.file_path.endswith(".pdf") == is_pdf
+            if _title_key(entry.title) == wanted and _has_pages(entry.file_path) == has_pages
         )
         if existing := [entry for entry in namesakes if self._is_present(entry)]:
             raise DuplicateTitle(existing)
@@ -154,6 +158,11 @@ class Registry:
             if named_alike and self._folder.locate(record.file_path) == path:
                 return index
         return None
+
+
+def _has_pages(name: str) -> bool:
+    row = format_of(name)
+    return row is not None and row.has_pages
 
 
 def _new_entry(path: Path) -> Tree:

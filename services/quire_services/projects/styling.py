@@ -2,11 +2,12 @@
 
 import difflib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from quire_model.presets import PRESETS, preset_named, template_for_tag
+from quire_model.writing import RunningText
 from quire_services.projects.categories import preset_for
 from quire_services.projects.folder import Loaded
 from quire_services.projects.json_text import Tree
@@ -50,20 +51,13 @@ _RULES = {
 }
 
 
-class Banner(msgspec.Struct, frozen=True):
-    """A header or a footer."""
-
-    text: str
-    alignment: Literal["left", "center", "right"]
-
-
 class Dna(msgspec.Struct, frozen=True, kw_only=True):
     """What applies to a new document. Without a DNA file of either level, nothing does."""
 
     present: bool = False
     preset: str | None = None
-    header: Banner | None = None
-    footer: Banner | None = None
+    header: RunningText | None = None
+    footer: RunningText | None = None
     memories: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -93,9 +87,9 @@ def merge_levels(levels: Sequence[Loaded[Any]]) -> tuple[Tree, list[str]]:
     return merged, warnings
 
 
-def banner_of(group: Tree) -> Banner | None:
+def banner_of(group: Tree) -> RunningText | None:
     shown = group["enabled"] and group["text"].strip()
-    return Banner(group["text"], group["alignment"]) if shown else None
+    return RunningText(text=group["text"], alignment=group["alignment"]) if shown else None
 
 
 def choose_style(

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.services.editing.support import SHEETS, call, created, edit, files
@@ -102,6 +104,56 @@ async def test_an_argument_that_the_action_does_not_use_is_refused(client, argum
     tool = "edit-doc" if arguments["filePath"] == DOC["filePath"] else "edit-excel"
 
     assert f"`{unused}`" in await refusal(client, tool, arguments)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "name"),
+    [
+        ("create-doc", NEW | {"tables": [["a"], ["b"]]}, "tables"),
+        ("create-doc", NEW | {"tables": [[["a"]], ["b", "c"]]}, "tables[1]"),
+        ("create-doc", NEW | {"paragraphs": [{"table": ["a", "b"]}]}, "paragraphs[].table"),
+        ("edit-doc", DOC | {"edits": [APPEND | {"tables": '["a", "b"]'}]}, "edits[0].tables"),
+        ("edit-excel", SET | {"cells": [{"range": "A1", "values": [1, 2]}]}, "cells[0].values"),
+    ],
+)
+async def test_cells_without_rows_are_refused_wherever_they_stand(client, tool, arguments, name):
+    assert f"`{name}` lacks one level of brackets" in await refusal(client, tool, arguments)
+
+
+@pytest.fixture(scope="module")
+def namesakes(client):
+    for folder in ("2023", "2024", "2024/drafts"):
+        (client.root / folder).mkdir()
+        shutil.copy(client.root / DOC["filePath"], client.root / folder / "a.docx")
+        shutil.copy(client.root / BOOK["filePath"], client.root / folder / "a.xlsx")
+    shutil.copy(client.root / DOC["filePath"], client.root / "a.docx")
+
+
+@pytest.mark.parametrize("path", ["2023/a.docx", "gone/a.docx", "a.docx", "other.docx"])
+async def test_an_anchor_into_another_file_is_refused(client, namesakes, path):
+    delete = {"action": "delete", "anchor": f"{path}#b2"}
+
+    for edits in (delete, {"edits": [APPEND, delete]}):
+        message = await refusal(client, "edit-doc", {"filePath": "2024/a.docx"} | edits)
+        assert "another file" in message
+
+
+@pytest.mark.parametrize(
+    "anchor",
+    ["[2024/drafts/a.docx#b2]", "{root}/2024/drafts/a.docx#b2", "Drafts\\A.docx#b2", "#b2"],
+)
+async def test_an_anchor_may_spell_the_file_in_another_way(client, namesakes, anchor):
+    path, anchor = client.root / "2024/drafts/a.docx", anchor.format(root=client.root)
+
+    assert (await edit(client, path, "delete", anchor=anchor, dryRun=True))["success"]
+
+
+async def test_a_range_in_another_workbook_is_refused(client, namesakes):
+    cells = [{"range": "2023/a.xlsx#Stock!B2", "value": 1}]
+
+    message = await refusal(client, "edit-excel", SET | {"filePath": "2024/a.xlsx", "cells": cells})
+
+    assert "2023/a.xlsx" in message
 
 
 async def test_the_older_arguments_and_blank_ones_stay_accepted(client):

@@ -1,8 +1,9 @@
 import pytest
 
 from quire_model.errors import QuireError
+from quire_model.writing import RunningText
 from quire_services.projects.outline import Heading
-from quire_services.projects.styling import Banner, Dna, choose_style
+from quire_services.projects.styling import Dna, choose_style
 from tests.services.projects.support import BLUEPRINTS, DNA, USER, read, write
 
 STATUS = [Heading(1, "Summary"), Heading(2, "Progress"), Heading(1, "Next steps")]
@@ -29,8 +30,8 @@ def test_levels_merge_key_by_key(project, root):
     assert project.dna.load() == Dna(
         present=True,
         preset="legal",
-        header=Banner("Acme", "right"),
-        footer=Banner("Page {current} of {total}", "left"),
+        header=RunningText(text="Acme", alignment="right"),
+        footer=RunningText(text="Page {current} of {total}", alignment="left"),
     )
 
 
@@ -58,7 +59,7 @@ def test_init_enables_its_header_and_keeps_memories_and_usage(project):
 
     config = project.dna.initialize(company_name="Acme", preset="business")
 
-    assert project.dna.load().header == Banner("Acme", "right")
+    assert project.dna.load().header == RunningText(text="Acme", alignment="right")
     assert project.dna.load().memories == ("British spelling",)
     assert config["usage"]["totalDocs"] == 2
 

@@ -44,7 +44,7 @@ def test_an_equal_title_is_refused(project):
 
     with pytest.raises(DuplicateTitle) as refusal:
         create(project, " CAFE\u0301_plan")
-    assert (refusal.value.existing_path, refusal.value.too_many_versions) == (
+    assert (refusal.value.details["existingPath"], "tooManyVersions" in refusal.value.details) == (
         str(first.path),
         False,
     )
@@ -66,7 +66,7 @@ def test_three_namesakes_are_too_many_versions(project):
 
     with pytest.raises(DuplicateTitle) as refusal:
         create(project, "Plan")
-    assert refusal.value.too_many_versions
+    assert refusal.value.details["tooManyVersions"]
 
 
 def test_an_entry_whose_file_is_away_is_kept_and_is_no_duplicate(project, root):

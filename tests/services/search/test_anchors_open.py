@@ -57,7 +57,7 @@ def test_an_anchor_leads_back_to_its_file_among_files_that_look_alike(stem, suff
             for text in as_clients_send(given_out):
                 for anchor in (anchor_of(text, None), anchor_of("other.pdf", f"[{text}]")):
                     assert (policy.resolve(anchor.path), anchor.place) == (file, PLACES[suffix])
-                    assert names_file(anchor.path, file.name)
+                    assert names_file(anchor.path, file)
 
 
 def test_ordinary_names_stay_readable(tmp_path):

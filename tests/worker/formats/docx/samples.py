@@ -8,7 +8,7 @@ from lxml import etree
 from PIL import Image, ImageDraw
 
 from quire_front.arguments import parse_arguments
-from quire_front.writing.changes import Change, edit_of
+from quire_front.tools.shared.changes import Change, edit_of
 from quire_model.presets import preset_named
 from quire_model.writing import Body, EditDocument, Properties, Reviser, Supplies, WriteDocument
 from quire_worker.assignment import Assignment
@@ -95,7 +95,7 @@ def edit(source, *changes, track=False, preset="minimal"):
     return answer(
         EditDocument(
             source=source,
-            edits=tuple(edit_of(change, "a.docx", []) for change in parsed),
+            edits=tuple(edit_of(change, []) for change in parsed),
             supplies=Supplies(images={"chart.png": chart()}),
             reviser=Reviser(author="Quire", date=NOW, track=track),
             preset=preset_named(preset),

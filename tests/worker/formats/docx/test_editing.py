@@ -73,7 +73,6 @@ def test_replacing_across_runs_equals_replacing_in_a_string(runs, find, new, tra
         ({"action": "replace-text", "find": "warehouse", "text": "x"}, "occurs 5 time"),
         ({"action": "delete", "section": "Result"}, "Nearest.*Results"),
         ({"action": "delete", "anchor": "b999"}, "not there"),
-        ({"action": "delete", "anchor": "other.docx#b2"}, "another file"),
         ({"action": "set-cell", "row": 1, "column": 1, "text": "x"}, "2 tables"),
         ({"action": "replace"}, "nothing to write"),
     ],

@@ -4,9 +4,9 @@ import re
 from typing import Literal
 
 from quire_front.arguments import given_names, refuse_unused
-from quire_front.writing.documents import Paragraphs, Tables, body_of, invalid
-from quire_front.writing.editing import EditArguments
-from quire_model.anchors import names_file
+from quire_front.tools.shared.bodies import Paragraphs, Tables, body_of
+from quire_front.tools.shared.editing import EditArguments
+from quire_model.errors import invalid_arguments
 from quire_model.writing import Action, Body, BodyItem, Edit
 
 _BLOCKS = re.compile(r"(?:(.*)#)?b(\d{1,9})(?:-b?(\d{1,9}))?", re.IGNORECASE)
@@ -49,9 +49,9 @@ class Change(EditArguments, kw_only=True):
     column: int | None = None
 
 
-def edit_of(change: Change, file_name: str, warnings: list[str]) -> Edit:
+def edit_of(change: Change, warnings: list[str]) -> Edit:
     section, find = change.section or None, change.find or None
-    blocks = _blocks(change.anchor, file_name) if change.anchor else None
+    blocks = _blocks(change.anchor) if change.anchor else None
     action = _action(change, is_aimed=bool(blocks or section))
     text = change.content if change.text is None else change.text
     _check(change, action, text, is_aimed=bool(blocks or section or find))
@@ -82,9 +82,9 @@ def edit_of(change: Change, file_name: str, warnings: list[str]) -> Edit:
 def _action(change: Change, is_aimed: bool) -> Action:
     """A `replace` or `append` that names a target never means the whole body."""
     if change.action is None:
-        raise invalid("Give an `action`, or a list of `edits` that each have one")
+        raise invalid_arguments("Give an `action`, or a list of `edits` that each have one")
     if change.action == "undo":
-        raise invalid("undo is a call of its own, not one of `edits`")
+        raise invalid_arguments("undo is a call of its own, not one of `edits`")
     if change.action == "replace" and change.find:
         return "replace-text"
     if change.action == "replace" and (change.row or change.column):
@@ -96,29 +96,29 @@ def _action(change: Change, is_aimed: bool) -> Action:
 
 def _check(change: Change, action: Action, text: str | None, is_aimed: bool) -> None:
     if change.anchor and change.section:
-        raise invalid("Give `anchor` or `section`, not both")
+        raise invalid_arguments("Give `anchor` or `section`, not both")
     if change.content and change.text and change.content != change.text:
-        raise invalid("Give `content` or `text`, not both")
+        raise invalid_arguments("Give `content` or `text`, not both")
     if action == "replace" and change.text:
-        raise invalid(
+        raise invalid_arguments(
             "replace without a target overwrites the whole body. For that, give `content`; to "
             "change some words, give `find` with `text`"
         )
     if action in ("insert", "replace-section", "delete", "comment") and not is_aimed:
-        raise invalid(f"{action} needs an `anchor`, a `section` or `find`")
+        raise invalid_arguments(f"{action} needs an `anchor`, a `section` or `find`")
     if action == "replace-text" and (not change.find or text is None):
-        raise invalid('replace-text needs `find` and `text` (which may be "")')
+        raise invalid_arguments('replace-text needs `find` and `text` (which may be "")')
     if action in ("delete", "replace-section") and change.find:
-        raise invalid(
+        raise invalid_arguments(
             f"{action} works on whole blocks, by `anchor` or `section`. For some words of a "
             "paragraph, use replace-text"
         )
     if action == "comment" and not (text or "").strip():
-        raise invalid("comment needs `text`")
+        raise invalid_arguments("comment needs `text`")
     if action == "set-cell" and (text is None or change.row is None or change.column is None):
-        raise invalid("set-cell needs `row` and `column`, from 1, and `text`")
+        raise invalid_arguments("set-cell needs `row` and `column`, from 1, and `text`")
     if action == "style" and is_aimed:
-        raise invalid("style applies to the whole document: give it no target")
+        raise invalid_arguments("style applies to the whole document: give it no target")
 
 
 def _refuse_unused(change: Change, action: Action) -> None:
@@ -127,13 +127,24 @@ def _refuse_unused(change: Change, action: Action) -> None:
         given -= _OLDER_ARGUMENTS
     refuse_unused(given, _USED[action], action)
     if not change.find and given & {"count", "all"}:
-        raise invalid("`count` and `all` count the matches of `find`. Give `find`, or drop them")
+        raise invalid_arguments(
+            "`count` and `all` count the matches of `find`. Give `find`, or drop them"
+        )
 
 
-def _blocks(anchor: str, file_name: str) -> tuple[int, int]:
-    found = _BLOCKS.fullmatch(anchor.strip().strip("[]"))
+def anchor_path(change: Change) -> str | None:
+    found = _match(change.anchor or "")
+    return found[1] if found else None
+
+
+def _match(anchor: str) -> re.Match[str] | None:
+    return _BLOCKS.fullmatch(anchor.strip().strip("[]"))
+
+
+def _blocks(anchor: str) -> tuple[int, int]:
+    found = _match(anchor)
     if not found:
-        raise invalid(f"{anchor[:80]!r} is no block. Give b12 or b12-b15, as read-doc shows them")
-    if found[1] and not names_file(found[1], file_name):
-        raise invalid(f"The anchor {anchor[:200]} is in another file than {file_name}")
+        raise invalid_arguments(
+            f"{anchor[:80]!r} is no block. Give b12 or b12-b15, as read-doc shows them"
+        )
     return int(found[2]), int(found[3] or found[2])

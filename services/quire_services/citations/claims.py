@@ -2,24 +2,23 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 
-from quire_front.projects import project_of
-from quire_front.projects.contents import named_path
-from quire_front.projects.replies import reply
-from quire_front.tool import Call, Reply
 from quire_model.anchors import Anchor, parse_anchor, parse_place
 from quire_model.elements import Block
-from quire_model.errors import Code, QuireError
+from quire_model.errors import Code, QuireError, invalid_arguments
 from quire_model.parts import current_text
 from quire_model.places import PagePlace
 from quire_model.quotes import QuoteCheck
+from quire_model.requests import CitationRequest
 from quire_services.citations.quotes import verify_quote
 from quire_services.citations.source_titles import source_title
-from quire_services.deadlines import each_in_time
+from quire_services.deadlines import Progress, each_in_time, no_progress
 from quire_services.documents.document import Document, open_document
+from quire_services.projects.contents import named_path
 from quire_services.projects.folder import now
 from quire_services.projects.lineage import lineage_of, registered
 from quire_services.projects.records import Citation, RegistryEntry, Sparse
@@ -27,6 +26,7 @@ from quire_services.runtime import Services
 
 Verdict = Literal["exact", "moved", "differs", "missing", "unchecked"]
 
+MAX_CITATIONS = 500
 _PRESENT = ("exact", "moved")
 _STALE = ("differs", "missing")
 
@@ -44,13 +44,40 @@ class Claim(Sparse, kw_only=True):
     detail: str | None = None
     withdrawn: bool = False
 
+    @property
+    def is_stale(self) -> bool:
+        return self.verdict in _STALE and not self.withdrawn
 
-async def cite(services: Services, key: str, anchor: str, quote: str) -> Citation:
+
+async def verify_citations(
+    services: Services, requests: Sequence[CitationRequest]
+) -> list[Citation]:
+    """Return the citations as they are recorded, or raise with every one that does not hold."""
+    if len(requests) > MAX_CITATIONS:
+        raise invalid_arguments(
+            f"One call takes {MAX_CITATIONS} citations at most. Add the rest with edit-doc"
+        )
+    for key, count in Counter(request.key for request in requests).items():
+        if count > 1:
+            raise invalid_arguments(f'{count} citations have the key "{key}". Give each its own')
+    outcomes = await each_in_time(services, [_cite(services, request) for request in requests])
+    faults = [
+        (outcome.code, f"[^{request.key}] {request.anchor}: {outcome.message}")
+        for request, outcome in zip(requests, outcomes, strict=True)
+        if isinstance(outcome, QuireError)
+    ]
+    if faults:
+        lines = ["Nothing was written, because of these citations:", *(line for _, line in faults)]
+        raise QuireError(faults[0][0], "\n".join(lines))
+    return [outcome for outcome in outcomes if not isinstance(outcome, QuireError)]
+
+
+async def _cite(services: Services, request: CitationRequest) -> Citation:
     """Record where a quote really stands, or raise with the nearest passage."""
-    wanted = parse_anchor(anchor)
+    wanted = parse_anchor(request.anchor)
     source = await services.library.locate(wanted.path)
     async with open_document(services.library, source) as document:
-        found = await verify_quote(document, wanted.place, quote)
+        found = await verify_quote(document, wanted.place, request.quote)
         title = source_title(document.title or await _opening_title(document), source.name)
     if found.verdict not in _PRESENT:
         raise QuireError(Code.CITATION_NOT_FOUND, _why_not(found, wanted.path))
@@ -60,8 +87,8 @@ async def cite(services: Services, key: str, anchor: str, quote: str) -> Citatio
         # Elements are renumbered by any change to their page, so name one only if the writer did.
         place = place if place == wanted.place else PagePlace(place.page)
     return Citation(
-        key=key,
-        quote=quote,
+        key=request.key,
+        quote=request.quote,
         file_path=str(source.path),
         place=str(place or ""),
         source_title=title,
@@ -97,29 +124,20 @@ def _why_not(found: QuoteCheck, path: str) -> str:
     return f"{nearest} ({'; '.join(found.differences)})" if found.differences else nearest
 
 
-async def check_citations(call: Call, file_path: str | None) -> Reply:
-    services = call.services
+async def check_citations(
+    services: Services, file_path: str | None, progress: Progress = no_progress
+) -> list[Claim]:
+    """Check the claims of one document, or of all."""
     path = await named_path(services, file_path)
-    registry = await asyncio.to_thread(project_of(services).registry)
+    registry = await asyncio.to_thread(services.project.registry)
     entries = [await asyncio.to_thread(registered, registry, path)] if path else registry.documents
     cited = [(entry, citation) for entry in entries for citation in lineage_of(entry).citations]
     checks = [_recheck(services, *pair) for pair in cited]
-    outcomes = await each_in_time(services, checks, call.progress)
-    claims = [
+    outcomes = await each_in_time(services, checks, progress)
+    return [
         _unverified(*pair, outcome) if isinstance(outcome, QuireError) else outcome
         for pair, outcome in zip(cited, outcomes, strict=True)
     ]
-    counts = Counter("withdrawn" if claim.withdrawn else claim.verdict for claim in claims)
-    stale = sum(counts[verdict] for verdict in _STALE)
-    tally = ", ".join(f"{count} {name}" for name, count in counts.items())
-    return reply(
-        message=f"{stale} of {len(claims)} claims are stale ({tally})."
-        if claims
-        else "No citations are recorded. Pass `citations` when you create or edit a document.",
-        totalChecked=len(claims) - counts["unchecked"],
-        totalStale=stale,
-        claims=sorted(claims, key=lambda claim: claim.withdrawn or claim.verdict not in _STALE),
-    )
 
 
 async def _recheck(services: Services, entry: RegistryEntry, citation: Citation) -> Claim:
@@ -127,7 +145,7 @@ async def _recheck(services: Services, entry: RegistryEntry, citation: Citation)
         claim = await _in_source(services, entry, citation)
     except QuireError as error:
         claim = _unverified(entry, citation, error)
-    if claim.verdict in _STALE:
+    if claim.is_stale:
         claim.withdrawn = await _is_withdrawn(services, entry, citation)
     return claim
 

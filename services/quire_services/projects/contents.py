@@ -8,6 +8,8 @@ from quire_model.parts import Entry
 from quire_services.documents.document import open_document
 from quire_services.documents.gaps import Gap, describe_gaps, gap_in
 from quire_services.documents.sources import Source
+from quire_services.projects.blueprints import learn
+from quire_services.projects.json_text import Tree
 from quire_services.runtime import Services
 
 
@@ -36,3 +38,14 @@ async def named_path(services: Services, file_path: str | None) -> Path | None:
         return await asyncio.to_thread(services.policy.resolve, file_path)
     except QuireError:
         return await asyncio.to_thread(services.policy.resolve_for_writing, file_path)
+
+
+async def learn_blueprint(
+    services: Services, file_path: str, name: str, description: str | None
+) -> Tree:
+    """Store a document's structure, and return the blueprint as stored."""
+    source = await services.library.locate(file_path)
+    entries, _ = await entries_of(services, source)
+    structure = await asyncio.to_thread(learn, entries)
+    save = services.project.blueprints.save
+    return await asyncio.to_thread(save, name, structure, str(source.path), description)

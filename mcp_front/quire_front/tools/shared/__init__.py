@@ -1,0 +1,1 @@
+"""Arguments and replies that several tools have in common."""
