@@ -2,7 +2,6 @@
 
 import errno
 import gc
-import mimetypes
 import os
 import re
 import signal
@@ -34,9 +33,6 @@ _SYSTEM_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.ENFI
 _MAX_MESSAGE_CHARACTERS = 3900
 # A page or a sheet is thousands of objects with no cycles. Python would collect after 700.
 _ALLOCATIONS_PER_COLLECTION = 10_000
-
-# openpyxl asks for the system's table of types on import, and the sandbox refuses it.
-mimetypes.knownfiles.clear()
 
 
 def serve(incoming_descriptor: int, outgoing_descriptor: int) -> None:

@@ -31,10 +31,34 @@ class Area(msgspec.Struct, frozen=True, array_like=True, gc=False):
     bottom: RowNumber
     right: ColumnNumber
 
+    @classmethod
+    def cell(cls, row: int, column: int) -> "Area":
+        return cls(row, column, row, column)
+
     def __str__(self) -> str:
         first = f"{column_letters(self.left)}{self.top}"
         last = f"{column_letters(self.right)}{self.bottom}"
         return first if first == last else f"{first}:{last}"
+
+    @property
+    def rows(self) -> range:
+        return range(self.top, self.bottom + 1)
+
+    @property
+    def columns(self) -> range:
+        return range(self.left, self.right + 1)
+
+    @property
+    def size(self) -> int:
+        return len(self.rows) * len(self.columns)
+
+    def union(self, other: "Area") -> "Area":
+        """Return the smallest area that holds both."""
+        top, left = min(self.top, other.top), min(self.left, other.left)
+        return Area(top, left, max(self.bottom, other.bottom), max(self.right, other.right))
+
+    def encloses(self, other: "Area") -> bool:
+        return self.union(other) == self
 
     def overlaps(self, other: "Area") -> bool:
         return (
@@ -43,6 +67,9 @@ class Area(msgspec.Struct, frozen=True, array_like=True, gc=False):
             and self.left <= other.right
             and other.left <= self.right
         )
+
+
+WHOLE_SHEET = Area(1, 1, MAX_ROWS, MAX_COLUMNS)
 
 
 class PagePlace(msgspec.Struct, frozen=True, tag="page", gc=False):

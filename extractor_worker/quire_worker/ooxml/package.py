@@ -209,13 +209,14 @@ class Package:
             found[identifier] = Relationship(identifier, kind, target, external)
         return found
 
+    def links(self, source: str, kind: str) -> list[Relationship]:
+        """Return a part's relationships of one kind."""
+        return [link for link in self.relationships(source).values() if link.kind == kind]
+
     def related(self, source: str, kind: str) -> str | None:
         """Return the first existing part that `source` points to with this kind of relationship."""
-        for relationship in self.relationships(source).values():
-            target = relationship.target
-            if relationship.kind == kind and not relationship.external and target in self:
-                return target
-        return None
+        targets = (link.target for link in self.links(source, kind) if not link.external)
+        return next((target for target in targets if target in self), None)
 
     def relate(self, source: str, kind: str, target: str, *, external: bool = False) -> str:
         """Add a relationship and return its ID. `kind` is a word such as `image`, or a full URI."""
@@ -238,10 +239,6 @@ class Package:
             attributes["TargetMode"] = "External"
         etree.SubElement(root, f"{{{RELATIONSHIPS_NAMESPACE}}}Relationship", attributes)
         return identifier
-
-    def unrelate(self, source: str, identifier: str) -> None:
-        root = self.edit(_relationships_part(source))
-        root[:] = [entry for entry in root if entry.get("Id") != identifier]
 
     def release(self, source: str, identifiers: Collection[str]) -> None:
         """Remove relationships, and with them the parts that nothing else points to."""

@@ -42,8 +42,7 @@ _PLACES = {
 
 def drop_previews(package: Package) -> None:
     """Remove the picture of the first page, and the list of link targets. Office remakes both."""
-    found = package.relationships("").values()
-    package.release("", [link.id for link in found if link.kind == "thumbnail"])
+    package.release("", [link.id for link in package.links("", "thumbnail")])
     if part := package.related("", "extended-properties"):
         for links in package.xml(part).findall("{*}HLinks"):
             package.edit(part).remove(links)

@@ -1,8 +1,8 @@
-"""Serial numbers as the dates, times and durations that a format code asks for."""
+"""Excel's serial numbers of days, and the dates, times and durations that they are shown as."""
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import date, timedelta
+from datetime import datetime, timedelta
 
 _DATE_TOKEN = re.compile(r"y+|m+|d+|h+|s+|am/pm|a/p|\[(?:h+|m+|s+)\]", re.IGNORECASE)
 # Spelled out, since the `calendar` module follows the machine's locale.
@@ -25,7 +25,19 @@ _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _DAY_SECONDS = 86_400
 _LAST_SERIAL_1904 = 2_957_003  # 31 December 9999.
 _LAST_SERIAL_1900 = 2_958_465
+_ZERO_1900, _ZERO_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
 _FALSE_LEAP_DAY = 60  # Excel keeps Lotus 1-2-3's 29 February 1900.
+
+
+def to_serial(moment: datetime, date1904: bool) -> float:
+    """Excel has no time zones, so a moment counts as its clock reads."""
+    zero = _ZERO_1904 if date1904 else _ZERO_1900
+    days = (moment.replace(tzinfo=None) - zero) / timedelta(days=1)
+    return days - (not date1904 and 1 <= days < _FALSE_LEAP_DAY + 1)
+
+
+def is_on_calendar(serial: float, date1904: bool) -> bool:
+    return 0 <= serial < (_LAST_SERIAL_1904 if date1904 else _LAST_SERIAL_1900) + 0.99999
 
 
 def is_date_token(token: str) -> bool:
@@ -42,7 +54,7 @@ def date_display(
     scale = 10**places
 
     def display(serial: float) -> str | None:
-        if serial >= (_LAST_SERIAL_1904 if date1904 else _LAST_SERIAL_1900) + 0.99999:
+        if not is_on_calendar(serial, date1904):
             return None
         total, fraction = divmod(round(serial * _DAY_SECONDS * scale), scale)
         days, seconds = divmod(total, _DAY_SECONDS)
@@ -82,9 +94,9 @@ def _codes(tokens: Sequence[str]) -> list[str]:
 
 def _calendar_part(code: str, days: int, date1904: bool) -> str:
     if date1904:
-        day = date(1904, 1, 1) + timedelta(days)
+        day = _ZERO_1904 + timedelta(days)
     else:
-        day = date(1899, 12, 30) + timedelta(days + (days < _FALSE_LEAP_DAY))
+        day = _ZERO_1900 + timedelta(days + (days < _FALSE_LEAP_DAY))
     size = len(code)
     if code[0] == "y":
         return str(day.year) if size > 2 else f"{day.year % 100:02}"

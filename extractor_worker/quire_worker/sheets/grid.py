@@ -61,7 +61,7 @@ def sheet_entries(source: SheetSource, sheets: list[Sheet]) -> Iterator[Entry]:
     waiting = deque(sorted(source.anchored, key=lambda item: (item[0].top, item[0].left)))
     used: Area | None = None
     for area, entry in _tables(source):
-        used = _enclosing(used or area, area)
+        used = area.union(used or area)
         while waiting and waiting[0][0].top < area.top:
             yield _anchored(source, *waiting.popleft())
         yield entry
@@ -75,11 +75,6 @@ def _anchored(source: SheetSource, area: Area | None, element: Element) -> Entry
     if source.hidden:
         element = msgspec.structs.replace(element, layer="hidden", hidden_reason="marked_hidden")
     return Entry(place=SheetPlace(source.name, area), element=element)
-
-
-def _enclosing(one: Area, other: Area) -> Area:
-    top, left = min(one.top, other.top), min(one.left, other.left)
-    return Area(top, left, max(one.bottom, other.bottom), max(one.right, other.right))
 
 
 def _tables(source: SheetSource) -> Iterator[tuple[Area, Entry]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from quire_worker.flow.colors import WHITE, look_alike
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import S, integer
-from quire_worker.sheets.number_formats import BUILT_IN
+from quire_worker.sheets.number_formats import BUILT_IN, GENERAL
 
 
 class CellLook(NamedTuple):
@@ -15,12 +15,17 @@ class CellLook(NamedTuple):
     matches_fill: bool = False
 
 
-def read_looks(styles: Xml) -> dict[str, CellLook]:
-    """Return the looks by the `s` attribute of a cell."""
-    codes = BUILT_IN | {
-        integer(node.get("numFmtId")): node.get("formatCode", "")
+def format_codes(styles: Xml) -> dict[int, str]:
+    """Return a workbook's number formats by their IDs."""
+    return BUILT_IN | {
+        integer(node.get("numFmtId")): node.get("formatCode", GENERAL)
         for node in styles.iterfind(f"{S}numFmts/{S}numFmt")
     }
+
+
+def read_looks(styles: Xml) -> dict[str, CellLook]:
+    """Return the looks by the `s` attribute of a cell."""
+    codes = format_codes(styles)
     fonts = dict(enumerate(styles.iterfind(f"{S}fonts/{S}font")))
     inks = {index: _color(font.find(S + "color")) for index, font in fonts.items()}
     struck = {index for index, font in fonts.items() if is_struck(font)}

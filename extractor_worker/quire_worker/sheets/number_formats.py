@@ -11,13 +11,15 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
-from quire_worker.sheets.dates import date_display, is_date_token
+from quire_worker.sheets.dates import date_display, is_date_token, is_on_calendar
 
 Display = Callable[[float], str]
 
+GENERAL = "General"
 MAX_CODE_CHARS = 255  # Excel's own limit.
 # Date formats 14 to 22 follow the reader's locale, so they are shown in the unambiguous ISO order.
 BUILT_IN = {
+    0: GENERAL, 49: "@",
     1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 5: "$#,##0;($#,##0)", 6: "$#,##0;($#,##0)",
     7: "$#,##0.00;($#,##0.00)", 8: "$#,##0.00;($#,##0.00)", 9: "0%", 10: "0.00%", 11: "0.00E+00",
     12: "# ?/?", 13: "# ??/??", 14: "yyyy-mm-dd", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy",
@@ -51,6 +53,22 @@ def general(value: float) -> str:
 
 
 @lru_cache(maxsize=1024)
+def shows_dates(code: str) -> bool:
+    """Times and durations count too."""
+    return any(map(is_date_token, _TOKEN.findall(code)))
+
+
+def iso_date(value: float, code: str, date1904: bool) -> str | None:
+    """Return in full the date, time or duration that a format shows, if it shows one."""
+    if not (shows_dates(code) and is_on_calendar(value, date1904)):
+        return None
+    if re.search(r"\[[hms]+\]", code, re.IGNORECASE):
+        return compile_format("[hh]:mm:ss")(value)
+    full = "hh:mm:ss" if value < 1 else "yyyy-mm-ddThh:mm:ss"
+    return compile_format(full, date1904)(value).removesuffix("T00:00:00")
+
+
+@lru_cache(maxsize=1024)
 def compile_format(code: str, date1904: bool = False) -> Display:
     if code.lower() in ("", "general", "@") or len(code) > MAX_CODE_CHARS:
         return general
@@ -60,7 +78,7 @@ def compile_format(code: str, date1904: bool = False) -> Display:
             sections.append([])
         else:
             sections[-1].append(token)
-    sections = [section for section in sections[:3] if "@" not in section] or [["General"]]
+    sections = [section for section in sections[:3] if "@" not in section] or [[GENERAL]]
     displays = [_compile_section(section, date1904) for section in sections]
     choose = _chooser(sections)
     is_date = [any(map(is_date_token, section)) for section in sections]

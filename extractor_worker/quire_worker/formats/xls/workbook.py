@@ -11,11 +11,10 @@ import xlrd
 from quire_model.elements import Annotation, Link
 from quire_model.errors import Code, QuireError
 from quire_model.parts import Entry
-from quire_model.places import Area
+from quire_model.places import WHOLE_SHEET, Area
 from quire_worker.flow.colors import WHITE, look_alike
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.spans import printable
-from quire_worker.formats.xlsx.read.setup import WHOLE_SHEET
 from quire_worker.ooxml.package import damaged
 from quire_worker.sheets.grid import Filters, Row, SheetSource, Value, sheet_entries
 from quire_worker.sheets.number_formats import BUILT_IN, compile_format
@@ -72,7 +71,7 @@ def _source(sheet: Any) -> SheetSource:
     for (row, column), note in sheet.cell_note_map.items():
         author = printable(note.author) or None
         comment = Annotation(subtype="Comment", text=printable(note.text).strip(), author=author)
-        source.anchored.append((Area(row + 1, column + 1, row + 1, column + 1), comment))
+        source.anchored.append((Area.cell(row + 1, column + 1), comment))
     for link in sheet.hyperlink_list:
         if link.type == "url":
             area = Area(link.frowx + 1, link.fcolx + 1, link.lrowx + 1, link.lcolx + 1)
@@ -110,18 +109,22 @@ def _filtered_areas(sheet: Any) -> list[Area]:
     ]
 
 
+def _format_code(style: Any, book: Any) -> str:
+    key = style.format_key
+    code = book.format_map[key].format_str if key in book.format_map else None
+    # xlrd fills in American formats for the built-in dates.
+    return BUILT_IN[key] if key in (14, 22) else code or BUILT_IN.get(key, "")
+
+
 def _matches_fill(style: Any, book: Any) -> bool:
     def color(index: int) -> str:
         return bytes(book.colour_map.get(index) or ()).hex()
 
     fill = style.background
     ground = {0: WHITE, 1: color(fill.pattern_colour_index)}.get(fill.fill_pattern, "")
-    code = (
-        book.format_map[style.format_key].format_str if style.format_key in book.format_map else ""
-    )
     ink = color(book.font_list[style.font_index].colour_index)
     # A colour in the format, such as [Red], overrules the font's.
-    return "[" not in (code or "") and look_alike(ink, ground)
+    return "[" not in _format_code(style, book) and look_alike(ink, ground)
 
 
 def _rows(sheet: Any, filters: Filters, fills_are_known: bool) -> Iterator[Row]:
@@ -149,10 +152,7 @@ def _rows(sheet: Any, filters: Filters, fills_are_known: bool) -> Iterator[Row]:
 
 def _shown(cell: Any, book: Any) -> str:
     if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
-        key = book.xf_list[cell.xf_index].format_key
-        code = book.format_map[key].format_str if key in book.format_map else None
-        # xlrd fills in American formats for the built-in dates.
-        code = BUILT_IN[key] if key in (14, 22) else code or BUILT_IN.get(key, "")
+        code = _format_code(book.xf_list[cell.xf_index], book)
         return compile_format(code, bool(book.datemode))(cell.value)
     if cell.ctype == xlrd.XL_CELL_BOOLEAN:
         return "TRUE" if cell.value else "FALSE"

@@ -8,7 +8,7 @@ from lxml import etree
 
 from quire_model.errors import QuireError
 from quire_model.presets import PRESETS
-from quire_worker.formats.xlsx.write.markup import unspell
+from quire_worker.formats.xlsx.spelling import unspell
 from tests.worker.formats.xlsx.books import SHEET, create, f, load, parts, results, spec
 
 SALES = [["Region", "Units", "Price"], ["North", 3, 2.5], ["South", 4, 10], ["East", 5, 1]]

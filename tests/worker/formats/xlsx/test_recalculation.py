@@ -3,7 +3,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from quire_model.errors import QuireError
-from quire_worker.formats.xlsx.write.formulas import Formula
+from quire_worker.formats.xlsx.formulas import Formula
 from tests.worker.formats.xlsx.books import (
     changed_parts,
     create,
@@ -179,7 +179,7 @@ def test_an_edit_gives_the_results_of_writing_afresh(ranges, changed_row):
             for letter, (a, b) in zip("ABC", ranges, strict=True)
         ]
         return [
-            [100 if row == changed else row, *(f(c.text_below(row - 1)) for c in columns)]
+            [100 if row == changed else row, *(f(c.copied(row - 1)) for c in columns)]
             for row in range(1, 9)
         ]
 
@@ -200,7 +200,7 @@ def test_an_edit_gives_the_results_of_writing_afresh(ranges, changed_row):
 )
 def test_copying_a_formula_moves_only_its_relative_references(text, moved):
     assert str(Formula.parse(text).moved(2, 1)) == moved
-    assert Formula.parse(text).text_below(2) == str(Formula.parse(text).moved(2))
+    assert Formula.parse(text).copied(2) == str(Formula.parse(text).moved(2))
 
 
 @given(st.text("AZ019$:!'\"[]#(),. é", max_size=20))

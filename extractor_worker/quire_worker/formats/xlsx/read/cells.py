@@ -1,21 +1,23 @@
 """The rows of an XLSX sheet, streamed, with each value as it is displayed."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from quire_model.parts import struck
-from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, column_letters, column_number
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, column_number
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.spans import printable, raised
+from quire_worker.formats.xlsx.formulas import Formula
+from quire_worker.formats.xlsx.spelling import unspell
 from quire_worker.ooxml.package import Package, Xml, damaged, is_true
 from quire_worker.ooxml.xml import S, integer, load, release, stream
+from quire_worker.sheets.dates import to_serial
 from quire_worker.sheets.grid import Filters, Row, Value
 from quire_worker.sheets.looks import CellLook, is_struck, read_looks
 from quire_worker.sheets.number_formats import Display, compile_format, general
 
 _ROW, _COLUMN, _VALUE, _FORMULA, _TEXT = (S + name for name in ("row", "col", "v", "f", "t"))
-_ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _FUNCTION_PREFIX = re.compile(r"_xl(?:fn|ws|pm)\.")
 _PLAIN = CellLook()
 
@@ -35,9 +37,7 @@ def rich_text(node: Xml) -> str:
 
 
 def unescaped(text: str) -> str:
-    if "_x" in text:
-        text = _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
-    return printable(text).strip()
+    return printable(unspell(text)).strip()
 
 
 class CellReader:
@@ -52,7 +52,7 @@ class CellReader:
         self._painted: Sequence[Area] = ()
         self._displays: dict[str, Display] = {}
         self._columns: dict[str, int] = {}
-        self._shared: dict[str | None, Callable[[str], str]] = {}
+        self._shared: dict[str | None, tuple[Formula, int, int]] = {}  # With their first cells.
 
     def rows(self, part: str, filters: Filters, painted: Sequence[Area]) -> Iterator[Row]:
         """In the `painted` areas, text in the colour of its own fill may well be seen."""
@@ -90,7 +90,7 @@ class CellReader:
                 if tag == _VALUE:
                     stored = child.text or ("" if kind == "str" else None)
                 elif tag == _FORMULA:
-                    formula = self._formula(child, f"{column_letters(column)}{number}")
+                    formula = self._formula(child, number, column)
                 elif tag == S + "is":
                     stored, kind = rich_text(child), "inline"
             if stored is None and formula is None:
@@ -142,15 +142,11 @@ class CellReader:
         display = self._displays[style]
         try:
             if kind == "d":
-                return stored if display is general else display(self._serial(stored))
+                serial = to_serial(datetime.fromisoformat(stored), self._date1904)
+                return stored if display is general else display(serial)
             return display(float(stored))
         except ValueError:
             return unescaped(stored)
-
-    def _serial(self, iso_date: str) -> float:
-        epoch = datetime(1904, 1, 1) if self._date1904 else datetime(1899, 12, 30)
-        moment = datetime.fromisoformat(iso_date).replace(tzinfo=None)
-        return (moment - epoch).total_seconds() / 86_400
 
     def _uncalculated(self, formula: str | None) -> str:
         self._findings.warn(
@@ -160,32 +156,13 @@ class CellReader:
         )
         return formula or ""
 
-    def _formula(self, node: Xml, address: str) -> str | None:
+    def _formula(self, node: Xml, row: int, column: int) -> str | None:
         text = node.text and "=" + _FUNCTION_PREFIX.sub("", node.text)
-        if node.get("t") != "shared":
-            return text or None
-        key = node.get("si")
-        if text:
-            self._shared[key] = _mover(text, address)
-            return text
-        return self._shared[key](address) if key in self._shared else None
-
-
-def _mover(formula: str, origin: str) -> Callable[[str], str]:
-    """Return what gives a shared formula as it reads in another cell."""
-    from openpyxl.formula.tokenizer import TokenizerError
-    from openpyxl.formula.translate import Translator, TranslatorError
-
-    unmoved = f"{formula} (filled from {origin})"
-    try:
-        translator = Translator(formula, origin)
-    except (TokenizerError, IndexError, ValueError):
-        return lambda _: unmoved
-
-    def moved(address: str) -> str:
-        try:
-            return str(translator.translate_formula(address))
-        except (TranslatorError, ValueError):
-            return unmoved
-
-    return moved
+        if node.get("t") == "shared":
+            group = node.get("si")
+            if text:
+                self._shared[group] = Formula.parse(text), row, column
+            elif group in self._shared:
+                formula, top, left = self._shared[group]
+                return formula.copied(row - top, column - left)
+        return text or None

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
+from quire_model.places import WHOLE_SHEET, Area, parse_area
 from quire_worker.ooxml.package import Package, Xml, is_true, parse_xml
 from quire_worker.ooxml.xml import S, chunks, integer, load
 
-WHOLE_SHEET = Area(1, 1, MAX_ROWS, MAX_COLUMNS)
 MAX_PAINTED_AREAS = 200  # Each is tried for every cell that seems to have the colour of its fill.
 _ROWS_START = re.compile(rb"<(?:\w+:)?sheetData\s*>")
 _ROWS_END = re.compile(rb"</(?:\w+:)?sheetData\s*>")
@@ -17,9 +16,8 @@ _PALE_TABLE_STYLE = re.compile(r"TableStyle(?:Light|Medium)\d+")  # Dark only al
 class Setup:
     def __init__(self, package: Package, part: str) -> None:
         self.sheet = parse_xml(b"".join(_without_rows(package, part)), part)
-        links = package.relationships(part).values()
         self._tables, self._pivots = (
-            [load(package, name) for name in {link.target for link in links if link.kind == kind}]
+            [load(package, name) for name in {link.target for link in package.links(part, kind)}]
             for kind in ("table", "pivotTable")
         )
 

@@ -6,6 +6,9 @@ from quire_model.elements import Annotation, Block, Element, Link
 from quire_model.parts import Entry
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_worker.flow.findings import Findings
+from quire_worker.flow.spans import printable
+from quire_worker.formats.xlsx.book import Book
+from quire_worker.formats.xlsx.formulas import split_range
 from quire_worker.formats.xlsx.read.cells import CellReader, rich_text, unescaped
 from quire_worker.formats.xlsx.read.setup import Setup
 from quire_worker.ooxml.drawings import Drawings, alt_text_of, paragraphs
@@ -17,33 +20,28 @@ from quire_worker.sheets.print_headers import print_header
 Anchored = Iterator[tuple[Area, Element]]
 
 MAX_NAME_CHARS = 255
-_FIRST_CELL = Area(1, 1, 1, 1)
+_FIRST_CELL = Area.cell(1, 1)
 
 
 def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
-    workbook = load(package, package.main_part)
-    date1904 = any(is_true(node.get("date1904")) for node in workbook.iter(S + "workbookPr"))
-    cells = CellReader(package, date1904, findings)
-    links = package.relationships(package.main_part)
+    book = Book(package)
+    cells = CellReader(package, book.date1904, findings)
     people = load(package, package.related(package.main_part, "person"))
     names = {person.get("id"): person.get("displayName") for person in people}
-    filter_databases = {
-        integer(node.get("localSheetId")) + 1: parse_area((node.text or "").rpartition("!")[2])
-        for node in workbook.iterfind(f"*/{S}definedName[@name='_xlnm._FilterDatabase']")
-    }
     parts_read: set[str] = set()
-    for number, node in enumerate(workbook.iterfind(f"{S}sheets/{S}sheet"), 1):
-        name = (node.get("name") or f"Sheet{number}")[:MAX_NAME_CHARS]
-        source = SheetSource(name, hidden=node.get("state", "visible") != "visible")
-        link = links.get(node.get(R + "id", ""))
+    for index, (name, hidden, link) in enumerate(book.tabs):
+        source = SheetSource(printable(name)[:MAX_NAME_CHARS], hidden)
         if link is None or link.target not in package:
-            findings.warn("missing_sheet", f'The content of sheet "{name}" is not in the file.')
+            findings.warn(
+                "missing_sheet", f'The content of sheet "{source.name}" is not in the file.'
+            )
         elif link.target in parts_read:
             raise damaged("two sheets share one part")
         else:
             parts_read.add(link.target)
             setup = Setup(package, link.target)
-            filters = Filters(setup.filtered_areas(filter_databases.get(number)))
+            database = book.definitions.get((str(index), "_xlnm._filterdatabase"), "")
+            filters = Filters(setup.filtered_areas(split_range(database)[1]))
             source.rows = cells.rows(link.target, filters, setup.painted_areas())
             _add_setup(source, setup.sheet, package.relationships(link.target))
             source.anchored += _comments(package, link.target, names)
@@ -106,7 +104,7 @@ def _drawings(package: Package, sheet: str) -> Anchored:
         row = min(abs(integer(anchor.findtext(".//{*}from/{*}row"))) + 1, MAX_ROWS)
         column = min(abs(integer(anchor.findtext(".//{*}from/{*}col"))) + 1, MAX_COLUMNS)
         for element in _shapes(anchor, drawings):
-            yield Area(row, column, row, column), element
+            yield Area.cell(row, column), element
 
 
 def _shapes(parent: Xml, drawings: Drawings) -> Iterator[Element]:

@@ -1,7 +1,6 @@
 """What follows from changed cells: their links, and the copies that a workbook keeps of them."""
 
 import re
-from collections.abc import Iterator
 from itertools import chain, islice
 
 from quire_model.places import Area, SheetPlace, parse_area
@@ -24,7 +23,8 @@ def follow_changes(book: Workbook) -> None:
     refresh_charts(book)
     for note in summarised(note for sheet in sheets for note in _follow_links(book, sheet)):
         book.warn(note)
-    replaced = (cell for sheet in sheets for cell in _replaced_cells(sheet))
+    cells = (pair for sheet in sheets for pair in sheet.changed_cells())
+    replaced = (old for _, _, old, new in cells if _is_gone(old, new))
     if (first := next(replaced, None)) is None:
         return
     drop_previews(book.package)
@@ -36,18 +36,11 @@ def follow_changes(book: Workbook) -> None:
     book.strings.blank_unused(used)
 
 
-def _replaced_cells(sheet: Sheet) -> Iterator[str]:
-    """Yield the cells whose content is gone, as they were."""
-    for row, text in sheet.as_read.rows.items():
-        if sheet.rows.get(row) is not text:
-            new = sheet.cells(row)
-            for column, cell in sheet.as_read.cells(row).items():
-                is_kept = cell.partition(">")[2] == new.get(column, "").partition(">")[2]
-                is_kept &= bool(_TEXT_CELL.search(cell)) == bool(
-                    _TEXT_CELL.search(new.get(column, ""))
-                )
-                if not is_kept and markup.CONTENT.search(cell):
-                    yield cell
+def _is_gone(old: str, new: str) -> bool:
+    """Tell whether a cell has lost its content, and not just its style."""
+    is_kept = old.partition(">")[2] == new.partition(">")[2]
+    is_kept &= bool(_TEXT_CELL.search(old)) == bool(_TEXT_CELL.search(new))
+    return not is_kept and bool(markup.CONTENT.search(old))
 
 
 def _follow_links(book: Workbook, sheet: Sheet) -> list[str]:

@@ -5,9 +5,9 @@ from itertools import product
 from lxml import etree
 
 from quire_model.places import MAX_ROWS, Area
+from quire_worker.formats.xlsx.formulas import Formula, Name, Reference, sheet_in
+from quire_worker.formats.xlsx.spelling import spell
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.formulas import Formula, Name, Reference, sheet_in
-from quire_worker.formats.xlsx.write.rewriting import CHART_TYPE
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.workbook import Workbook
 from quire_worker.ooxml.package import Xml, local_name
@@ -23,12 +23,10 @@ _CACHES = (
 
 
 def refresh_charts(book: Workbook) -> None:
-    package = book.package
-    for part in book.parts_of_type(CHART_TYPE) + book.parts_of_type("chartex+xml"):
-        for formula in list(package.xml(part).iter("{*}f")):
-            caches = [e for e in formula.itersiblings() if local_name(e) in _CACHES]
-            if caches and _refresh(book, formula.text or "", caches):
-                package.edit(part)
+    for part, formula in book.chart_formulas("chartex+xml"):
+        caches = [e for e in formula.itersiblings() if local_name(e) in _CACHES]
+        if caches and _refresh(book, formula.text or "", caches):
+            book.package.edit(part)
 
 
 def _refresh(book: Workbook, formula: str, caches: list[Xml]) -> bool:
@@ -43,16 +41,15 @@ def _refresh(book: Workbook, formula: str, caches: list[Xml]) -> bool:
     cells = [
         (sheet, row, column)
         for sheet, area in ranges
-        for row, column in product(_rows(sheet, area), range(area.left, area.right + 1))
+        for row, column in product(_rows(sheet, area), area.columns)
     ]
     if all(sheet.cell(r, c) == sheet.as_read.cell(r, c) for sheet, r, c in cells):
         return False
     first, area = caches[0], ranges[0][1]
     levels = first.findall("{*}lvl") or caches
-    width = area.right - area.left + 1
     for depth, level in enumerate(reversed(levels)):  # The innermost labels come first.
         size = len(cells) // len(levels)
-        is_down = width == len(levels)
+        is_down = len(area.columns) == len(levels)
         own = cells[depth :: len(levels)] if is_down else cells[depth * size : (depth + 1) * size]
         _fill(book, level, own)
     return True
@@ -60,7 +57,7 @@ def _refresh(book: Workbook, formula: str, caches: list[Xml]) -> bool:
 
 def _ranges(book: Workbook, formula: str) -> tuple[list[tuple[Sheet, Area]], bool]:
     """Return the ranges that a formula names, and whether it is nothing but a list of them."""
-    names = {e.get("name", "").lower(): e.text or "" for e in book.defined_names()}
+    names = {name: text for (_, name), text in book.definitions.items()}
     pieces = [
         inner
         for piece in Formula.parse(formula).pieces
@@ -88,8 +85,7 @@ def _rows(sheet: Sheet, area: Area) -> range:
 
 def _has_changed(sheet: Sheet, area: Area) -> bool:
     old, new = sheet.as_read.rows, sheet.rows
-    rows = range(area.top, area.bottom + 1)
-    return sheet.changed and any(new.get(row) is not old.get(row) for row in rows)
+    return sheet.changed and any(new.get(row) is not old.get(row) for row in area.rows)
 
 
 def _fill(book: Workbook, cache: Xml, cells: list[tuple[Sheet, int, int]]) -> None:
@@ -121,9 +117,9 @@ def _fill(book: Workbook, cache: Xml, cells: list[tuple[Sheet, int, int]]) -> No
 
 def _spelled(value: markup.Value, takes_text: bool) -> str | None:
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        return markup.spell_number(value)
     if isinstance(value, markup.ErrorValue):
         return value.code
     if value is None or not takes_text:
         return None
-    return markup.spell(value) if isinstance(value, str) else str(value).upper()
+    return spell(value) if isinstance(value, str) else str(value).upper()

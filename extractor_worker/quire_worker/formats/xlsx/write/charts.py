@@ -6,11 +6,12 @@ from typing import Any
 import xlsxwriter
 
 from quire_model.errors import Code, QuireError
-from quire_model.places import Area, parse_area
+from quire_model.places import Area
 from quire_model.workbooks import ChartSpec, Theme
+from quire_worker.formats.xlsx.formulas import absolute, split_range
+from quire_worker.formats.xlsx.spelling import spell
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.formulas import absolute
-from quire_worker.formats.xlsx.write.sheet import Sheet, encloses
+from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.workbook import Workbook
 from quire_worker.ooxml.package import Package
 
@@ -60,12 +61,10 @@ def _columns(book: Workbook, sheet: Sheet, data: Area, spec: ChartSpec) -> list[
     """Return the labels' column and then those of the series, each with its header."""
     areas = [_area(text, sheet) for text in spec.range.split(",")] if spec.range else [data]
     areas = [Area(a.top, a.left, min(a.bottom, data.bottom), a.right) for a in areas]
-    if not all(encloses(data, area) and area.top < area.bottom for area in areas):
+    if not all(data.encloses(area) and area.top < area.bottom for area in areas):
         raise _invalid(f"A chart's range needs a header and at least one row, within {data}")
     labels, *columns = [
-        Area(area.top, column, area.bottom, column)
-        for area in areas
-        for column in range(area.left, area.right + 1)
+        Area(area.top, column, area.bottom, column) for area in areas for column in area.columns
     ]
     series = [c for c in columns if any(isinstance(v, float) for v in _values(book, sheet, c)[1:])]
     if spec.range and len(series) < len(columns):
@@ -91,7 +90,7 @@ def _chart_xml(
     labels, *series = columns
     for number, column in enumerate(series):
         header, *values = _values(book, sheet, column)
-        top = Area(column.top, column.left, column.top, column.left)
+        top = Area.cell(column.top, column.left)
         chart.add_series(
             {
                 "name": f"={absolute(sheet.name, top)}",
@@ -117,7 +116,7 @@ def _chart_xml(
     # Set here because xlsxwriter takes a title that looks like a reference for a formula.
     headers = ", ".join(str(_cached(book.value(sheet, c.top, c.left))) for c in series[:3])
     for text in root.iterfind("{*}chart/{*}title//{*}t"):
-        text.text = markup.spell(spec.title or headers)
+        text.text = spell(spec.title or headers)
     return package.read("xl/charts/chart1.xml")
 
 
@@ -164,13 +163,13 @@ def _accent(theme: Theme) -> str:
 
 
 def _values(book: Workbook, sheet: Sheet, column: Area) -> list[markup.Value]:
-    return [book.value(sheet, row, column.left) for row in range(column.top, column.bottom + 1)]
+    return [book.value(sheet, row, column.left) for row in column.rows]
 
 
 def _cached(value: markup.Value) -> str | float:
     if isinstance(value, float):
         return int(value) if value.is_integer() else value
-    return markup.spell(value) if isinstance(value, str) else ""
+    return spell(value) if isinstance(value, str) else ""
 
 
 def _number_format(book: Workbook, sheet: Sheet, column: Area) -> str:
@@ -183,9 +182,8 @@ def _below_header(sheet: Sheet, column: Area) -> str:
 
 
 def _area(text: str, sheet: Sheet) -> Area:
-    prefix, _, cells = text.strip().rpartition("!")
-    area = parse_area(cells)
-    if area is None or prefix.strip("='").lower() not in ("", sheet.name.lower()):
+    name, area = split_range(text)
+    if area is None or name.lower() not in ("", sheet.name.lower()):
         raise _invalid(f"{text[:60]!r} is not a range of sheet {sheet.name!r}, such as A1:C9")
     return area
 

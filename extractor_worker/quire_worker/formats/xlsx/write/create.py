@@ -7,8 +7,8 @@ from typing import Any
 import xlsxwriter
 
 from quire_model.workbooks import Rows, SheetSize, WriteWorkbook, WrittenWorkbook
-from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.looks import Wish
+from quire_worker.formats.xlsx.spelling import spell
+from quire_worker.formats.xlsx.write.looks import StyleRequest
 from quire_worker.formats.xlsx.write.new_sheet import NewSheet
 from quire_worker.formats.xlsx.write.recalculation import recalculate
 from quire_worker.formats.xlsx.write.workbook import Workbook, check_sheet_name
@@ -22,8 +22,8 @@ def write_workbook(job: WriteWorkbook) -> WrittenWorkbook:
         for s in job.sheets
     ]
     book = _blank_workbook(job)
-    wish = Wish(job.preset, job.style)
-    sheets = [NewSheet(book, book.sheet(spec.name), spec, wish) for spec in job.sheets]
+    request = StyleRequest(job.preset, job.style)
+    sheets = [NewSheet(book, book.sheet(spec.name), spec, request) for spec in job.sheets]
     for new, spec in zip(sheets, job.sheets, strict=True):
         new.lay_out(None, _drained(spec.data))
     computed = recalculate(book, [(new.sheet.name, new.area) for new in sheets])
@@ -51,8 +51,6 @@ def _blank_workbook(job: WriteWorkbook) -> Workbook:
     for index, name in enumerate(names):
         check_sheet_name(name, names[:index])
         frame.add_worksheet(name)
-    frame.set_properties(
-        {"title": markup.spell(job.title), "comments": markup.spell(job.description)}
-    )
+    frame.set_properties({"title": spell(job.title), "comments": spell(job.description)})
     frame.close()
     return Workbook(Package(buffer.getvalue()))

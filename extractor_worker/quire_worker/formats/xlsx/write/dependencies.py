@@ -9,7 +9,7 @@ from quire_worker.formats.xlsx.write.runs import Run, Span, find_runs
 from quire_worker.formats.xlsx.write.workbook import Workbook
 
 Cells = tuple[str, Area]  # A sheet's name, and an area of it.
-_Entry = tuple[Run, Read, Area]
+_Reader = tuple[Run, Read, Area]
 _SMALLEST_LEVEL = 2
 
 
@@ -85,7 +85,7 @@ class Dependencies:
     def _index(self, with_guesses: bool) -> "_RowIndex":
         index = _RowIndex()
         for run in self.runs:
-            own = run.array or Area(run.top, run.column, run.top, run.column)
+            own = run.array or Area.cell(run.top, run.column)
             for read in (Read(run.sheet.name, own, True, True), *self.inputs[run].reads):
                 if with_guesses or not read.guessed:
                     index.add((run, read, read.reach(0, run.bottom - run.top)))
@@ -96,16 +96,16 @@ class _RowIndex:
     """Areas by their rows. One that is 2**level rows high lies in two buckets of that level."""
 
     def __init__(self) -> None:
-        self._sheets: dict[str, dict[int, dict[int, list[_Entry]]]] = defaultdict(dict)
+        self._sheets: dict[str, dict[int, dict[int, list[_Reader]]]] = defaultdict(dict)
 
-    def add(self, entry: _Entry) -> None:
+    def add(self, entry: _Reader) -> None:
         _, read, reach = entry
         level = max(_SMALLEST_LEVEL, (reach.bottom - reach.top).bit_length())
         buckets = self._sheets[read.sheet].setdefault(level, {})
         for number in {reach.top >> level, reach.bottom >> level}:
             buckets.setdefault(number, []).append(entry)
 
-    def near(self, sheet: str, area: Area) -> Iterator[list[_Entry]]:
+    def near(self, sheet: str, area: Area) -> Iterator[list[_Reader]]:
         for level, buckets in self._sheets[sheet].items():
             numbers = range(area.top >> level, (area.bottom >> level) + 1)
             for number in numbers if len(numbers) <= len(buckets) else buckets:

@@ -3,16 +3,18 @@
 import html
 import math
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import cached_property
+from itertools import groupby
 
 from quire_model.places import Area, SheetPlace
 from quire_model.workbooks import MAX_LISTED_CELLS, CellDifference, Differences
 from quire_model.writing import shortened
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.dependencies import Cells
-from quire_worker.formats.xlsx.write.entries import iso_date, shows_dates
+from quire_worker.formats.xlsx.write.runs import Run, find_runs
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.workbook import Workbook
+from quire_worker.sheets.number_formats import iso_date
 
 SHOWN_CHARACTERS = 120
 SHOWN_DIGITS = 15  # As many as Excel keeps. Two engines may differ in those beyond.
@@ -25,37 +27,49 @@ def compare_cells(book: Workbook, written: Sequence[Cells]) -> tuple[Differences
     replaced, followed = Differences(), Differences()
     for sheet in book.sheets():
         areas = [area for name, area in written if name == sheet.name]
-        for row in _changed_rows(sheet):
-            spans = [range(a.left, a.right + 1) for a in areas if a.top <= row <= a.bottom]
-            old_cells, new_cells = sheet.as_read.cells(row), sheet.cells(row)
-            for column in sorted(old_cells | new_cells):
-                old, new = old_cells.get(column, ""), new_cells.get(column, "")
-                if old == new:
-                    continue
+        before, after = _State(book, sheet.as_read), _State(book, sheet)
+        for row, cells in groupby(sheet.changed_cells(), key=lambda cell: cell[0]):
+            spans = [area.columns for area in areas if area.top <= row <= area.bottom]
+            for _, column, old, new in cells:
                 is_written = any(column in span for span in spans)
                 if is_written and not markup.CONTENT.search(old):
                     continue
                 found = replaced if is_written else followed
-                if len(found.cells) == MAX_LISTED_CELLS:
+                is_full = len(found.cells) == MAX_LISTED_CELLS
+                if is_full and is_written:
                     # Comparing the values of a whole sheet would take longer than writing it.
-                    found.unlisted += is_written or _differ(book, old, new)
-                elif _differ(book, old, new):
-                    place = str(SheetPlace(sheet.name[:255], Area(row, column, row, column)))
-                    before, after = _shown(book, old), _shown(book, new)
-                    found.cells.append(CellDifference(cell=place, before=before, after=after))
+                    found.unlisted += 1
+                    continue
+                was, now = before.content(row, column, old), after.content(row, column, new)
+                if is_full:
+                    found.unlisted += was != now
+                elif was != now:
+                    place = str(SheetPlace(sheet.name[:255], Area.cell(row, column)))
+                    shown = _shown(book, old, *was), _shown(book, new, *now)
+                    found.cells.append(CellDifference(cell=place, before=shown[0], after=shown[1]))
     return replaced, followed
 
 
-def _changed_rows(sheet: Sheet) -> list[int]:
-    before = sheet.as_read.rows if sheet.changed else {}
-    return sorted(row for row, text in before.items() if text != sheet.rows.get(row))
+class _State:
+    """A sheet before or after the edit."""
 
+    def __init__(self, book: Workbook, sheet: Sheet) -> None:
+        self._book, self._sheet = book, sheet
 
-def _differ(book: Workbook, old: str, new: str) -> bool:
-    formulas = _formula(old), _formula(new)
-    # A copy of a shared formula has no text of its own until an edit spells it out.
-    is_rewritten = formulas[0] != formulas[1] and ("" not in formulas or None in formulas)
-    return is_rewritten or _value(book, old) != _value(book, new)
+    def content(self, row: int, column: int, cell: str) -> tuple[Shown, str]:
+        """Return a cell's value, and its formula if it has one."""
+        found = markup.FORMULA.search(cell)
+        text = html.unescape(found[2] or "") if found else ""
+        if found and not text and (run := self._shared.get(markup.attributes(found[1]).get("si"))):
+            text = run.text_at(row, column)
+        return _value(self._book, cell), text
+
+    @cached_property
+    def _shared(self) -> dict[str | None, Run]:
+        """A shared formula's text is in its first cell, the one that states its range."""
+        rows = {row: text for row, text in self._sheet.rows.items() if ' ref="' in text}
+        runs = find_runs(self._sheet.with_rows(rows))
+        return {run.shared_group: run for run in reversed(runs) if run.shared_group}
 
 
 def _value(book: Workbook, cell: str) -> Shown:
@@ -70,20 +84,13 @@ def _value(book: Workbook, cell: str) -> Shown:
     return int(value) if value.is_integer() and abs(value) < 10**SHOWN_DIGITS else value
 
 
-def _shown(book: Workbook, cell: str) -> Shown:
-    value = _value(book, cell)
-    is_count = isinstance(value, int | float) and not isinstance(value, bool) and value >= 0
-    if is_count and shows_dates(book.styles.number_format(markup.style_of(cell))):
-        with suppress(OverflowError):
-            value = iso_date(float(value or 0), book.counts_from_1904)
-    if (formula := _formula(cell)) is not None:
-        text = shortened(f"={formula}" if formula else "(filled formula)", SHOWN_CHARACTERS // 2)
+def _shown(book: Workbook, cell: str, value: Shown, formula: str) -> Shown:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        code = book.styles.number_format(markup.style_of(cell))
+        value = iso_date(value, code, book.date1904) or value
+    if formula:
+        text = shortened(f"={formula}", SHOWN_CHARACTERS // 2)
         value = f"{text} → {'(no stored result)' if value is None else value}"
     if isinstance(value, str):
         return shortened(value, SHOWN_CHARACTERS).encode(errors="replace").decode()
     return value
-
-
-def _formula(cell: str) -> str | None:
-    found = markup.FORMULA.search(cell)
-    return html.unescape(found[2] or "") if found else None

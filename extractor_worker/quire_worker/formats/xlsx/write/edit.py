@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from quire_model.places import Area, parse_area
+from quire_model.places import WHOLE_SHEET, parse_area
 from quire_model.workbooks import (
     AppendRows,
     AppendSheet,
@@ -21,12 +21,11 @@ from quire_worker.formats.xlsx.write.append_rows import append_rows
 from quire_worker.formats.xlsx.write.changes import follow_changes
 from quire_worker.formats.xlsx.write.dependencies import Cells
 from quire_worker.formats.xlsx.write.differences import compare_cells
-from quire_worker.formats.xlsx.write.looks import Wish, house_bands
+from quire_worker.formats.xlsx.write.looks import StyleRequest, existing_bands
 from quire_worker.formats.xlsx.write.new_sheet import NewSheet
-from quire_worker.formats.xlsx.write.reads import EVERYWHERE
 from quire_worker.formats.xlsx.write.recalculation import recalculate
 from quire_worker.formats.xlsx.write.replace_sheet import replace_sheet
-from quire_worker.formats.xlsx.write.set_cells import plan_writes, set_cells
+from quire_worker.formats.xlsx.write.set_cells import plan_write, set_cells
 from quire_worker.formats.xlsx.write.workbook import Workbook
 from quire_worker.ooxml.package import Package, is_true
 
@@ -36,24 +35,24 @@ def edit_workbook(job: EditWorkbook, max_bytes: int) -> WrittenWorkbook:
     before = [_size(book, name) for name in book.names]
     if job.edit is None:
         return WrittenWorkbook(data=b"", sheets=before)
-    wish = Wish(job.preset, job.style)
+    request = StyleRequest(job.preset, job.style)
     if isinstance(job.edit, AppendSheet):
-        written, computed = _append_sheet(book, job.edit, wish)
+        written, computed = _append_sheet(book, job.edit, request)
     else:
-        written, computed = _change_cells(book, job.edit, wish)
+        written, computed = _change_cells(book, job.edit, request)
     _warn_of_side_effects(book, written)
     is_whole = isinstance(job.edit, ReplaceSheet)
     # Before the old texts are taken out of the shared strings.
-    replaced, followed = compare_cells(book, [(written[0][0], EVERYWHERE)] if is_whole else written)
+    replaced, followed = compare_cells(
+        book, [(written[0][0], WHOLE_SHEET)] if is_whole else written
+    )
     follow_changes(book)
-    changes = [
-        Change(sheet=name, range=str(a), cells=(a.bottom - a.top + 1) * (a.right - a.left + 1))
-        for name, a in written
-    ]
     return WrittenWorkbook(
         data=book.to_bytes(),
         sheets=before,
-        changes=tuple(changes),
+        changes=tuple(
+            Change(sheet=name, range=str(area), cells=area.size) for name, area in written
+        ),
         replaced=replaced,
         followed=followed,
         formulas_computed=computed,
@@ -61,10 +60,12 @@ def edit_workbook(job: EditWorkbook, max_bytes: int) -> WrittenWorkbook:
     )
 
 
-def _append_sheet(book: Workbook, edit: AppendSheet, wish: Wish) -> tuple[list[Cells], int]:
-    house = None if wish.preset else house_bands(book)
-    new = NewSheet(book, book.add_sheet(edit.spec.name), edit.spec, wish)
-    new.lay_out(house, edit.spec.data)
+def _append_sheet(
+    book: Workbook, edit: AppendSheet, request: StyleRequest
+) -> tuple[list[Cells], int]:
+    existing = None if request.preset else existing_bands(book)
+    new = NewSheet(book, book.add_sheet(edit.spec.name), edit.spec, request)
+    new.lay_out(existing, edit.spec.data)
     written = [(new.sheet.name, new.area)]
     computed = recalculate(book, written)
     new.finish()
@@ -72,24 +73,27 @@ def _append_sheet(book: Workbook, edit: AppendSheet, wish: Wish) -> tuple[list[C
 
 
 def _change_cells(
-    book: Workbook, edit: AppendRows | ReplaceSheet | SetCells, wish: Wish
+    book: Workbook, edit: AppendRows | ReplaceSheet | SetCells, request: StyleRequest
 ) -> tuple[list[Cells], int]:
     if isinstance(edit, SetCells):
-        writes = plan_writes(book, edit.sheet, edit.cells)
+        writes = [plan_write(book, edit.sheet, cells) for cells in edit.cells]
         written, changed = [(w.sheet.name, w.area) for w in writes], set_cells(book, writes)
-        if wish.preset or replace(wish.style, column_widths={}, row_heights={}) != SheetStyle():
+        if (
+            request.preset
+            or replace(request.style, column_widths={}, row_heights={}) != SheetStyle()
+        ):
             book.warn("set-cells keeps each cell's style. Give a cell format, bold, color or fill.")
     elif isinstance(edit, AppendRows):
-        changed = append_rows(book, book.sheet(edit.sheet), edit.rows, wish)
+        changed = append_rows(book, book.sheet(edit.sheet), edit.rows, request)
         written = changed[:1]
     else:
-        changed = replace_sheet(book, book.sheet(edit.sheet), edit.spec, wish)
+        changed = replace_sheet(book, book.sheet(edit.sheet), edit.spec, request)
         written = changed[:1]
     computed = recalculate(book, changed)
     for name, area in written:
         sizes.widen_for_numbers(book, book.sheet(name), area)
     for name in dict(written):
-        sizes.apply_sizes(book.sheet(name), wish.style)
+        sizes.apply_sizes(book.sheet(name), request.style)
     return written, computed
 
 
@@ -119,11 +123,7 @@ def _warn_of_side_effects(book: Workbook, written: Sequence[Cells]) -> None:
                 f"Pivot tables read sheet {name!r}. They are stale, and their cache holds the old "
                 "values, until refreshed in Excel."
             )
-        for found in package.relationships(sheet.part).values():
-            if found.kind == "pivotTable" and _pivot_area(book, found.target).overlaps(area):
+        for pivot in package.links(sheet.part, "pivotTable"):
+            locations = package.xml(pivot.target).iterfind("{*}location")
+            if any((a := parse_area(e.get("ref", ""))) and a.overlaps(area) for e in locations):
                 book.warn(f"A pivot table on {name!r} will overwrite the new cells when refreshed.")
-
-
-def _pivot_area(book: Workbook, part: str) -> Area:
-    location = book.package.xml(part).find("{*}location")
-    return parse_area("" if location is None else location.get("ref", "")) or Area(0, 0, 0, 0)

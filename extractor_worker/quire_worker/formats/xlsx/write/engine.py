@@ -17,12 +17,13 @@ from typing import Any, NamedTuple
 import formualizer
 
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
+from quire_worker.formats.xlsx.formulas import prefix_of
+from quire_worker.formats.xlsx.spelling import address, letters
 from quire_worker.formats.xlsx.write import markup
+from quire_worker.formats.xlsx.write.contents import MAX_TEXT_CHARS
 from quire_worker.formats.xlsx.write.dependencies import Dependencies, Selection
-from quire_worker.formats.xlsx.write.entries import MAX_TEXT_CHARS
-from quire_worker.formats.xlsx.write.formulas import prefix_of
 from quire_worker.formats.xlsx.write.markup import FORMULA, ErrorValue, Value
-from quire_worker.formats.xlsx.write.runs import Run, Span, address
+from quire_worker.formats.xlsx.write.runs import Run, Span
 from quire_worker.formats.xlsx.write.sheet import Sheet, cell_pattern
 from quire_worker.formats.xlsx.write.workbook import Workbook
 from quire_worker.ooxml.package import OFFICE_RELATIONSHIPS, STRICT_RELATIONSHIPS
@@ -69,7 +70,7 @@ class Results:
         settings = formualizer.EvaluationConfig()
         settings.enable_parallel = False
         settings.max_eval_time_ms = TIME_LIMIT_MS
-        settings.date_system = "1904" if book.counts_from_1904 else "1900"
+        settings.date_system = "1904" if book.date1904 else "1900"
         config = formualizer.WorkbookConfig(eval_config=settings, enable_changelog=False)
         limits = dict.fromkeys(
             ("max_input_bytes", "max_expanded_bytes", "max_part_bytes"), len(copy)
@@ -85,14 +86,13 @@ class Results:
     def values(self, sheet: str, area: Area) -> list[Value | Doubt]:
         """Return the results in an area, row by row."""
         if self._engine is None:
-            count = (area.bottom - area.top + 1) * (area.right - area.left + 1)
-            return [Doubt(BEYOND_ENGINE)] * count
-        address = formualizer.RangeAddress(sheet, area.top, area.left, area.bottom, area.right)
-        return [_value(raw) for row in self._engine.sheet(sheet).get_values(address) for raw in row]
+            return [Doubt(BEYOND_ENGINE)] * area.size
+        cells = formualizer.RangeAddress(sheet, area.top, area.left, area.bottom, area.right)
+        return [_value(raw) for row in self._engine.sheet(sheet).get_values(cells) for raw in row]
 
     def extent(self, span: Span) -> Area:
         """Return the cells that the result of the span's first formula fills."""
-        cell = Area(span.top, span.run.column, span.top, span.run.column)
+        cell = Area.cell(span.top, span.run.column)
         if self._engine is None:
             return cell
         spill = self._engine.inspect_cell(f"{prefix_of(span.run.sheet.name)}{cell}").cell.spill
@@ -162,7 +162,7 @@ def _cropped(sheet: Sheet, areas: set[Area]) -> Sheet:
     columns = {n for a in tall for n in range(a.left, min(a.right, a.left + _FEW_COLUMNS) + 1)}
     if len(columns) > _FEW_COLUMNS:
         tall = set()
-    wanted = cell_pattern("|".join(map(markup.letters, columns)))
+    wanted = cell_pattern("|".join(map(letters, columns)))
     rows = {
         row: f'<row r="{row}">{"".join(wanted.findall(sheet.rows[row]))}</row>'
         for row in _rows_within(numbers, tall)
@@ -191,7 +191,7 @@ def _freeze_others(copy: Sheet, live: list[Span], graph: Dependencies) -> None:
 
     def element(run: Run, row: int) -> str:
         plain, down = graph.inputs[run].plain, row - run.top
-        text = str(plain.moved(down).upright()) if run in inverted else plain.text_below(down)
+        text = str(plain.moved(down).upright()) if run in inverted else plain.copied(down)
         return f"<f>{markup.escape(text)}</f>"
 
     for row, text in copy.rows.items():

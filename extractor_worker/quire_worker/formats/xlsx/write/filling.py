@@ -7,21 +7,21 @@ from typing import Any
 from quire_model.errors import Code, QuireError
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
 from quire_model.workbooks import Rows
+from quire_worker.formats.xlsx.formulas import Formula
+from quire_worker.formats.xlsx.spelling import letters
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.entries import (
+from quire_worker.formats.xlsx.write.contents import (
     DATE_FORMAT,
     MOMENT_FORMAT,
-    Entry,
+    Content,
     is_look_only,
-    read_entry,
-    shows_dates,
+    read_content,
 )
-from quire_worker.formats.xlsx.write.formulas import Formula, Reference
-from quire_worker.formats.xlsx.write.markup import letters
 from quire_worker.formats.xlsx.write.new_formulas import NewFormula, dynamic_array_mark, prepare
 from quire_worker.formats.xlsx.write.sheet import Sheet
-from quire_worker.formats.xlsx.write.styles import GENERAL, Restyle
+from quire_worker.formats.xlsx.write.styles import Restyle
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
+from quire_worker.sheets.number_formats import GENERAL, shows_dates
 
 # Gives the style that a cell starts from, by its row and column.
 Look = Callable[[int, int], int]
@@ -61,7 +61,7 @@ class Filler:
 
     def fill(self, area: Area, rows: Iterable[Sequence[Any]], *, pad: bool) -> None:
         """With `pad`, short rows are filled up with empty cells that carry the look."""
-        width = area.right - area.left + 1
+        width = len(area.columns)
         for row, values in enumerate(rows, area.top):
             self._pending = cells = {}
             padding = [None] * (width - len(values)) if pad else []
@@ -69,7 +69,7 @@ class Filler:
                 try:
                     cells[column] = self._cell(row, column, given)
                 except ValueError as error:
-                    place = SheetPlace(self._sheet.name, Area(row, column, row, column))
+                    place = SheetPlace(self._sheet.name, Area.cell(row, column))
                     raise QuireError(Code.INVALID_CELL, f"Cell {place}: {error}.") from None
             self._sheet.update(row, cells)
         _refuse_hidden_by_merge(self._sheet, area)
@@ -88,23 +88,23 @@ class Filler:
             return f'<c r="{address}" s="{style}"><v>{given!r}</v></c>'
         if kind is str and _ORDINARY_TEXT.fullmatch(given):
             return f'<c r="{address}" s="{style}" t="inlineStr"><is><t>{given}</t></is></c>'
-        entry = read_entry(given, self._book.counts_from_1904)
+        content = read_content(given, self._book.date1904)
         if (
             is_look_only(given)
             and (old := self._sheet.cell(row, column))
             and markup.CONTENT.search(old)
         ):
             own = markup.style_of(old)
-            return markup.with_style(old, self._styles.derive(own, entry.restyle or Restyle()))
-        if entry.utc_offset:
-            self._keep_to_one_zone(entry.utc_offset)
-        if entry.date_format:
-            style = self._for_date(style, entry.date_format)
-        if entry.restyle:
-            style = self._styles.derive(style, entry.restyle)
-        if entry.formula is not None:
-            return self._formula_cell(row, column, style, entry)
-        value = entry.value
+            return markup.with_style(old, self._styles.derive(own, content.restyle or Restyle()))
+        if content.utc_offset:
+            self._keep_to_one_zone(content.utc_offset)
+        if content.date_format:
+            style = self._for_date(style, content.date_format)
+        if content.restyle:
+            style = self._styles.derive(style, content.restyle)
+        if content.formula is not None:
+            return self._formula_cell(row, column, style, content)
+        value = content.value
         if isinstance(value, int) and abs(value) >= _EXACT_LIMIT:
             if len(str(abs(value)).rstrip("0")) > EXACT_DIGITS:
                 value = str(value)
@@ -133,15 +133,15 @@ class Filler:
             self._date_styles[key] = self._styles.derive(style, dated)
         return self._date_styles[key]
 
-    def _formula_cell(self, row: int, column: int, style: int, entry: Entry) -> str:
-        text = entry.formula or ""
+    def _formula_cell(self, row: int, column: int, style: int, content: Content) -> str:
+        text = content.formula or ""
         first_row, new = self._formulas.get(column, (row, None))
-        if new is None or new.typed.text_below(row - first_row) != text:
+        if new is None or new.typed.copied(row - first_row) != text:
             first_row, new = row, prepare(self._book, text, self._sheet.name, row, column)
             self._formulas[column] = first_row, new
-        stored = markup.escape(new.stored.text_below(row - first_row))
+        stored = markup.escape(new.stored.copied(row - first_row))
         shown_as = self._styles.number_format(style)
-        if shown_as in (GENERAL, "@") and not (entry.restyle and entry.restyle.number_format):
+        if shown_as in (GENERAL, "@") and not (content.restyle and content.restyle.number_format):
             implied = self._implied_format(new.typed, text, row, first_row)
             style = self._styles.derive(style, Restyle(number_format=implied))
         address = f"{letters(column)}{row}"
@@ -151,11 +151,11 @@ class Filler:
             return f'<c r="{address}" s="{style}"{mark}>{formula}</c>'
         return f'<c r="{address}" s="{style}"><f>{stored}</f></c>'
 
-    def _implied_format(self, formula: Formula, text: str, row: int, first_row: int) -> str:
+    def _implied_format(self, formula: Formula, text: str, row: int, first_row: int) -> str | int:
         """As in Excel, a date function shows a date and a sum looks like what it adds up."""
         if found := _GIVES_DATE.match(text):
             return MOMENT_FORMAT if found[1] else DATE_FORMAT
-        references = [piece for piece in formula.pieces if isinstance(piece, Reference)]
+        references = formula.references
         if len(references) != 1 or references[0].prefix:
             return GENERAL
         if not _KEEPS_UNIT.fullmatch(str(formula).replace(str(references[0]), "@")):
@@ -163,8 +163,11 @@ class Filler:
         source = references[0].corners[0].moved(row - first_row, 0)
         cell = self._pending.get(source.column) if source.row == row else None
         cell = cell or self._sheet.cell(source.row or 2, source.column or 1) or ""
-        code = self._styles.number_format(markup.style_of(cell))
-        return GENERAL if code == "@" else code
+        style = markup.style_of(cell)
+        # By its ID, since a built-in date or currency follows the reader's locale.
+        return (
+            GENERAL if self._styles.number_format(style) == "@" else self._styles.format_id(style)
+        )
 
 
 def _refuse_hidden_by_merge(sheet: Sheet, area: Area) -> None:
@@ -174,7 +177,7 @@ def _refuse_hidden_by_merge(sheet: Sheet, area: Area) -> None:
         for row in rows if columns else ():
             filled = {(row, column) for column in sheet.filled_columns(row) if column in columns}
             if filled - {(merged.top, merged.left)}:
-                first = Area(merged.top, merged.left, merged.top, merged.left)
+                first = Area.cell(merged.top, merged.left)
                 raise QuireError(
                     Code.CELLS_MERGED,
                     f"{SheetPlace(sheet.name, merged)} is merged, and shows only its first cell. "

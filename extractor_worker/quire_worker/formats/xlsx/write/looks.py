@@ -7,12 +7,12 @@ from typing import NamedTuple
 from quire_model.errors import Code, QuireError
 from quire_model.places import parse_area
 from quire_model.workbooks import Lettering, SheetStyle, Theme, theme_of
-from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.entries import checked_format
+from quire_worker.formats.xlsx.write.contents import checked_format
 from quire_worker.formats.xlsx.write.filling import Look
 from quire_worker.formats.xlsx.write.sheet import Sheet
-from quire_worker.formats.xlsx.write.styles import GENERAL, Edges, Restyle, Styles
+from quire_worker.formats.xlsx.write.styles import Edges, Restyle, Styles
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
+from quire_worker.sheets.number_formats import GENERAL
 
 GRID_COLOR = "D9D9D9"
 _TOTALS = Restyle(bold=True, edges=Edges(GRID_COLOR, "double", "595959", top_color="595959"))
@@ -31,7 +31,7 @@ class Bands(NamedTuple):
         return self.body if rows_below_header % 2 else self.stripe
 
 
-class Wish(NamedTuple):
+class StyleRequest(NamedTuple):
     """A caller's `stylePreset` and `style`."""
 
     preset: str | None
@@ -86,13 +86,8 @@ def _is_light(color: str | None) -> bool:
     return color is None or min(bytes.fromhex(color)) > 200
 
 
-def cell_style(sheet: Sheet, row: int, column: int) -> int:
-    cell = sheet.cell(row, column)
-    return sheet.blank_style(row, column) if cell is None else markup.style_of(cell)
-
-
 def column_bands(styles: Styles, sheet: Sheet, header_row: int, column: int) -> Bands:
-    header, body, second, third = (cell_style(sheet, header_row + n, column) for n in range(4))
+    header, body, second, third = (sheet.style(header_row + n, column) for n in range(4))
     if header_row + 1 not in sheet.rows:
         body = styles.derive(body, Restyle(family=styles.font(header).family))
     is_striped = header_row + 2 in sheet.rows and styles.fill_id(second) != styles.fill_id(body)
@@ -107,7 +102,7 @@ def without_formats(styles: Styles, bands: Bands) -> Bands:
     return Bands(*(styles.derive(style, Restyle(number_format=GENERAL)) for style in bands))
 
 
-def house_bands(book: Workbook) -> Bands | None:
+def existing_bands(book: Workbook) -> Bands | None:
     """Return the look of the first sheet that starts with a header row in a style of its own."""
     styles = book.styles
     for sheet in book.sheets():

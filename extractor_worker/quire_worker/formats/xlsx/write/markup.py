@@ -1,4 +1,4 @@
-"""SpreadsheetML's spelling: escapes, cells as text, and the order that Excel insists on.
+"""SpreadsheetML's markup: cells as text, and the order that Excel insists on.
 
 Cells stay strings, such as `<c r="D2" s="3"><f>B2*C2</f><v>7.5</v></c>`, because a tree of a
 million elements takes ten times the time and memory.
@@ -7,12 +7,11 @@ million elements takes ten times the time and memory.
 import html
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
 from typing import NamedTuple
 
 from lxml import etree
 
-from quire_model import places
+from quire_worker.formats.xlsx.spelling import spell, unspell
 from quire_worker.ooxml.package import Xml, is_true, local_name
 from quire_worker.ooxml.xml import S
 
@@ -37,17 +36,11 @@ _ORDER = {
     "sheetView": "pane selection pivotSelection extLst",
     "tableColumn": "calculatedColumnFormula totalsRowFormula xmlColumnPr extLst",
 }
-# XML cannot hold these, so Excel spells them _x000B_, and guards text that already looks so.
-_UNSPELLABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_SPELLED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _ATTRIBUTE = re.compile(r'([\w:]+)="([^"]*)"')
 _VALUE = re.compile(r"<v(?: [^>]*)?>([^<]*)</v>")
 _TEXT = re.compile(r"<rPh\b.*?</rPh>|<t(?: [^>]*)?>([^<]*)</t>", re.DOTALL)
 FORMULA = re.compile(r"<f\b([^>]*?)(?:/>|>([^<]*)</f>)")
 CONTENT = re.compile(r"<(?:f\b|is>|v(?: [^>]*)?>[^<])")
-
-letters = cache(places.column_letters)
-column_of = cache(places.column_number)
 
 
 class ErrorValue(NamedTuple):
@@ -57,16 +50,12 @@ class ErrorValue(NamedTuple):
 Value = str | float | bool | ErrorValue | None
 
 
-def spell(text: str) -> str:
-    return _UNSPELLABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-
-
-def unspell(text: str) -> str:
-    return _SPELLED.sub(lambda found: chr(int(found[1], 16)), text)
-
-
 def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def spell_number(number: float) -> str:
+    return repr(number).removesuffix(".0")
 
 
 def attributes(tag: str) -> dict[str, str]:
@@ -105,7 +94,7 @@ def value_cell(address: str, style: int, value: str | float | bool | None) -> st
 def with_result(cell: str, result: Value) -> str:
     """Return the cell with another stored result, or with none."""
     if type(result) is float and cell.endswith("</f></c>") and ' t="' not in cell:
-        return f"{cell[:-4]}<v>{repr(result).removesuffix('.0')}</v></c>"  # A new formula.
+        return f"{cell[:-4]}<v>{spell_number(result)}</v></c>"  # A new formula.
     kept = attributes(cell)
     for stale in ("t", "vm"):
         kept.pop(stale, None)
@@ -119,7 +108,7 @@ def with_result(cell: str, result: Value) -> str:
     elif isinstance(result, bool):
         kept["t"], stored = "b", f"<v>{result:d}</v>"
     else:
-        stored = f"<v>{repr(result).removesuffix('.0')}</v>"
+        stored = f"<v>{spell_number(result)}</v>"
     formula = FORMULA.search(cell)
     return f"<c{spell_attributes(kept)}>{formula[0] if formula else ''}{stored}</c>"
 

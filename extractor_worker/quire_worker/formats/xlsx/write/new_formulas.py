@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from xlsxwriter.worksheet import FUTURE_FUNCTIONS
 
-from quire_worker.formats.xlsx.write import engine, markup
-from quire_worker.formats.xlsx.write.formulas import (
+from quire_worker.formats.xlsx.formulas import (
     Call,
     Formula,
     Name,
@@ -18,6 +17,7 @@ from quire_worker.formats.xlsx.write.formulas import (
     TableReference,
     sheet_in,
 )
+from quire_worker.formats.xlsx.write import engine, markup
 from quire_worker.formats.xlsx.write.tables import read_selector, write_selector
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 from quire_worker.ooxml.xml import SPREADSHEET
@@ -125,9 +125,8 @@ def _variables(book: Workbook, formula: Formula) -> set[str]:
     if not any(isinstance(p, Call) and p.function in ("LET", "LAMBDA") for p in formula.pieces):
         return set()
     names = {piece.name.lower() for piece in formula.pieces if isinstance(piece, Name)}
-    defined = {entry.get("name", "").lower() for entry in book.defined_names()}
-    defined |= {table.name.lower() for table in book.tables} | {"true", "false"}
-    return {name for name in names - defined if not name.startswith("_xlpm.")}
+    free = (name for name in names - {"true", "false"} if not book.is_taken(name))
+    return {name for name in free if not name.startswith("_xlpm.")}
 
 
 def _spill_references(pieces: list[Piece]) -> Iterator[Piece]:
@@ -171,5 +170,5 @@ def _is_range(book: Workbook, piece: Reference | TableReference | Name) -> bool:
     if isinstance(piece, TableReference):
         keywords, names = read_selector(piece.selector)
         return len(names) != 1 or keywords not in (["#this row"], ["#totals"], ["#headers"])
-    definitions = (e.text or "" for e in book.defined_names() if e.get("name") == piece.name)
+    definitions = (text for (_, key), text in book.definitions.items() if key == piece.name.lower())
     return any(":" in text or "[" in text for text in definitions)

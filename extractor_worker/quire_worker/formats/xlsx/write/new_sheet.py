@@ -7,11 +7,12 @@ from typing import Any
 
 from quire_model.places import Area, parse_area
 from quire_model.workbooks import Rows, SheetSpec
+from quire_worker.formats.xlsx.formulas import Formula, Name, prefix_of
+from quire_worker.formats.xlsx.spelling import spell
 from quire_worker.formats.xlsx.write import markup, sizes
 from quire_worker.formats.xlsx.write.charts import add_charts
 from quire_worker.formats.xlsx.write.filling import Filler, area_of
-from quire_worker.formats.xlsx.write.formulas import Formula, Name, prefix_of
-from quire_worker.formats.xlsx.write.looks import Bands, Wish, column_formats, sheet_look
+from quire_worker.formats.xlsx.write.looks import Bands, StyleRequest, column_formats, sheet_look
 from quire_worker.formats.xlsx.write.markup import add, ensure
 from quire_worker.formats.xlsx.write.runs import find_runs
 from quire_worker.formats.xlsx.write.sheet import Sheet
@@ -25,9 +26,11 @@ CHART_WIDTH = 95
 
 
 class NewSheet:
-    def __init__(self, book: Workbook, sheet: Sheet, spec: SheetSpec, wish: Wish) -> None:
+    def __init__(
+        self, book: Workbook, sheet: Sheet, spec: SheetSpec, request: StyleRequest
+    ) -> None:
         """Declare the sheet's table, so that formulas on any sheet can name it."""
-        self._book, self.sheet, self._spec, self._wish = book, sheet, spec, wish
+        self._book, self.sheet, self._spec, self._request = book, sheet, spec, request
         self.area = area_of(sheet, 1, 1, spec.data)
         self._headers = header_row(spec.data)
         self._data = self.area  # Without a last row of totals.
@@ -35,27 +38,27 @@ class NewSheet:
             self._data = Area(1, 1, self.area.bottom - 1, self.area.right)
         self._table = self._add_table() if spec.table else None
 
-    def lay_out(self, house: Bands | None, rows: Iterable[Sequence[Any]]) -> None:
+    def lay_out(self, existing: Bands | None, rows: Iterable[Sequence[Any]]) -> None:
         styles, spec = self._book.styles, self._spec
-        bands = self._wish.bands(styles, house)
+        bands = self._request.bands(styles, existing)
         if self._table:  # Fixed stripes would travel with their rows when the table is sorted.
             bands = bands._replace(stripe=bands.body)
         formats = column_formats(spec.column_formats, self._headers)
         look = sheet_look(styles, [bands] * self.area.right, formats, totals_row(spec.data))
         Filler(self._book, self.sheet, look).fill(self.area, rows, pad=True)
         if self._table:
-            self._dress_table(self._table, striped=house is None or bool(self._wish.preset))
+            self._dress_table(self._table, striped=existing is None or bool(self._request.preset))
         self.sheet.changed = True
 
     def finish(self) -> None:
         book, sheet, spec = self._book, self.sheet, self._spec
         filled = parse_area(ensure(sheet.root, "dimension").get("ref", "")) or self.area
         sizes.fit_columns(book, sheet, filled, has_filter=spec.table)
-        sizes.apply_sizes(sheet, self._wish.style)
-        if "0" not in self._wish.style.row_heights:
+        sizes.apply_sizes(sheet, self._request.style)
+        if "0" not in self._request.style.row_heights:
             sizes.fit_header(book, sheet)
         if spec.charts:
-            add_charts(book, sheet, self._data, spec.charts, self._wish.theme)
+            add_charts(book, sheet, self._data, spec.charts, self._request.theme)
         if spec.freeze_header and self._headers:
             view = ensure(ensure(sheet.root, "sheetViews"), "sheetView")
             view.set("workbookViewId", "0")
@@ -88,7 +91,7 @@ class NewSheet:
     def _dress_table(self, table: Table, *, striped: bool) -> None:
         describe_columns(self._book, self.sheet, table)
         if striped:
-            fill = self._book.styles.conditional_fill(self._wish.theme.zebra_color)
+            fill = self._book.styles.conditional_fill(self._request.theme.zebra_color)
             rules = add(self.sheet.root, "conditionalFormatting", sqref=table.body)
             rule = add(rules, "cfRule", type="expression", dxfId=fill, priority=1)
             add(rule, "formula").text = "MOD(ROW(),2)=1"
@@ -145,9 +148,9 @@ def describe_columns(
         row = table.area.bottom if table.has_totals else 0
         if total := next((run for run in own if run.top <= row <= run.bottom), None):
             column.set("totalsRowFunction", "custom")
-            add(column, "totalsRowFormula").text = total.formula.text_below(row - total.top)
+            add(column, "totalsRowFormula").text = total.text_at(row, position)
         elif isinstance(label := book.value(sheet, row, position), str):
-            column.set("totalsRowLabel", markup.spell(label))
+            column.set("totalsRowLabel", spell(label))
 
 
 def _table_name(book: Workbook, sheet: str) -> str:
@@ -155,7 +158,5 @@ def _table_name(book: Workbook, sheet: str) -> str:
     pieces = Formula.parse(stem).pieces
     if pieces != [Name("", stem)] or re.fullmatch(r"(?:R\d*)?(?:C\d*)?|TRUE|FALSE", stem, re.I):
         stem = f"Table_{stem}"  # Excel would take `Q1` for a cell.
-    taken = {table.name.lower() for table in book.tables}
-    taken |= {entry.get("name", "").lower() for entry in book.defined_names()}
     names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
-    return next(name for name in names if name.lower() not in taken)
+    return next(name for name in names if not book.is_taken(name))

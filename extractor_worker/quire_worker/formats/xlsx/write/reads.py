@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area
-from quire_worker.formats.xlsx.write.formulas import (
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, Area
+from quire_worker.formats.xlsx.formulas import (
     Call,
     Formula,
     Name,
@@ -19,7 +19,6 @@ from quire_worker.formats.xlsx.write.runs import Run
 from quire_worker.formats.xlsx.write.tables import read_selector
 from quire_worker.formats.xlsx.write.workbook import Workbook
 
-EVERYWHERE = Area(1, 1, MAX_ROWS, MAX_COLUMNS)
 _RESIZING = {"SUMIF", "AVERAGEIF"}  # They stretch their last range to the size of their first.
 
 
@@ -51,10 +50,6 @@ class Inputs:
 class Resolver:
     def __init__(self, book: Workbook) -> None:
         self._book = book
-        self._definitions: dict[tuple[str | None, str], str] = {}
-        for entry in book.defined_names():
-            scope = entry.get("localSheetId")
-            self._definitions[scope, entry.get("name", "").lower()] = entry.text or ""
         self._scopes = {name: str(index) for index, name in enumerate(book.names)}
 
     def inputs(self, run: Run) -> Inputs:
@@ -68,9 +63,8 @@ class Resolver:
                 if "[" in (piece.name if isinstance(piece, Call) else piece.prefix):
                     found.is_external = True
                 elif isinstance(piece, Reference):
-                    found.reads += self._of_reference(
-                        piece, run, in_name=formula is not found.plain
-                    )
+                    in_name = formula is not found.plain
+                    found.reads += self._of_reference(piece, run, in_name=in_name)
                 elif ranged := self._range_of(piece, run):
                     found.reads += self._of_reference(ranged, run, in_name=False)
                     found.names_table = True
@@ -83,16 +77,16 @@ class Resolver:
                 elif isinstance(piece, Call):
                     found.functions.add(piece.function)
             if any(isinstance(p, str) and ":" in p and p[0] != '"' for p in formula.pieces):
-                found.functions.add(
-                    "OFFSET"
-                )  # `A1:INDEX(...)` works out its range, as OFFSET does.
+                # `A1:INDEX(...)` works out its range, as OFFSET does.
+                found.functions.add("OFFSET")
         found.reads += self._guesses(found, run)
         return found
 
     def _definition(self, piece: Name | Call, run: Run) -> str | None:
         sheet = self._book.find(sheet_in(piece.prefix)) if isinstance(piece, Name) else None
         scope, key = self._scopes[sheet or run.sheet.name], piece.name.lower()
-        return self._definitions.get((scope, key), self._definitions.get((None, key)))
+        definitions = self._book.definitions
+        return definitions.get((scope, key), definitions.get((None, key)))
 
     def _of_reference(self, reference: Reference, run: Run, *, in_name: bool) -> list[Read]:
         area, corners = reference.area, reference.corners
@@ -142,12 +136,12 @@ class Resolver:
 
     def _guesses(self, found: Inputs, run: Run) -> list[Read]:
         if "INDIRECT" in found.functions or run.is_data_table:
-            return [Read(sheet, EVERYWHERE, guessed=True) for sheet in self._book.sheet_parts]
+            return [Read(sheet, WHOLE_SHEET, guessed=True) for sheet in self._book.sheet_parts]
         shapes = {(r.area.bottom - r.area.top, r.area.right - r.area.left) for r in found.reads}
         stretches = found.functions & _RESIZING and (
             len(shapes - {(0, 0)}) > 1 or sum(r.area.top < r.area.bottom for r in found.reads) == 1
         )
         if "OFFSET" in found.functions or stretches:
             sheets = dict.fromkeys(read.sheet for read in found.reads)
-            return [Read(sheet, EVERYWHERE, guessed=True) for sheet in sheets]
+            return [Read(sheet, WHOLE_SHEET, guessed=True) for sheet in sheets]
         return []

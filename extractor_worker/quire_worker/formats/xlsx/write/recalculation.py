@@ -5,16 +5,16 @@ loses its old result and is named in a warning, and Excel is told to calculate o
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 from quire_model.places import Area, SheetPlace
+from quire_worker.formats.xlsx.spelling import address
 from quire_worker.formats.xlsx.write import engine, markup
 from quire_worker.formats.xlsx.write.dependencies import Cells, Dependencies, Selection
 from quire_worker.formats.xlsx.write.engine import Doubt, Results
 from quire_worker.formats.xlsx.write.markup import ErrorValue, Value
-from quire_worker.formats.xlsx.write.runs import Run, Span, address, whole
-from quire_worker.formats.xlsx.write.sheet import encloses
+from quire_worker.formats.xlsx.write.runs import Run, Span, whole
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 
 MAX_ROUNDS = 20  # An array that grows changes more cells, which may make another one grow.
@@ -140,15 +140,14 @@ class _Recalculation:
 
     def _misfit(self, run: Run, extent: Area) -> str | None:
         """The engine spills every array, where Excel cuts or repeats those of older formulas."""
-        cells = (extent.bottom - extent.top + 1) * (extent.right - extent.left + 1)
         if not run.is_dynamic:
-            fits = extent == run.array if run.array else cells == 1
+            fits = extent == run.array if run.array else extent.size == 1
             return None if fits else engine.BEYOND_ENGINE
         taken = [area for _, area in run.sheet.merged_areas()]
         taken += [table.area for table in self._book.tables_on(run.sheet)]
-        if cells > 1 and any(map(extent.overlaps, taken)):
+        if extent.size > 1 and any(map(extent.overlaps, taken)):
             return "their results would spill into a table or merged cells"
-        return engine.BEYOND_ENGINE if cells > MAX_ARRAY_CELLS else None
+        return engine.BEYOND_ENGINE if extent.size > MAX_ARRAY_CELLS else None
 
     def _store_cell(self, run: Run, row: int, column: int, value: Value) -> None:
         sheet = run.sheet
@@ -159,7 +158,7 @@ class _Recalculation:
         elif (run.has_results or run.array) and _same(self._book.value(sheet, row, column), value):
             return
         if isinstance(value, ErrorValue):
-            place = SheetPlace(sheet.name, Area(row, column, row, column))
+            place = SheetPlace(sheet.name, Area.cell(row, column))
             self._errors.append(f"{place} {value.code}")
         sheet.put(row, column, markup.with_result(cell, value))
 
@@ -167,9 +166,9 @@ class _Recalculation:
         old = run.array or extent
         if extent != old:
             self._resize(run, extent)
-        for (row, column), value in zip(_positions(extent), values, strict=True):
+        for (row, column), value in zip(product(extent.rows, extent.columns), values, strict=True):
             self._store_cell(run, row, column, value)
-        return [] if encloses(old, extent) else [(run.sheet.name, extent)]
+        return [] if old.encloses(extent) else [(run.sheet.name, extent)]
 
     def _resize(self, run: Run, extent: Area) -> None:
         sheet = run.sheet
@@ -181,7 +180,7 @@ class _Recalculation:
 
     def _forget(self, run: Run, row: int) -> None:
         if run.is_dynamic:
-            self._resize(run, Area(row, run.column, row, run.column))
+            self._resize(run, Area.cell(row, run.column))
         elif run.array:
             run.sheet.clear(run.array, keep=(row, run.column))
         cell = run.sheet.cell(row, run.column) or ""
@@ -211,10 +210,6 @@ class _Recalculation:
                 "These formulas may depend on the change but could not be computed, so their old "
                 f"results may be stale until Excel opens the file: {listed(list(map(str, kept)))}."
             )
-
-
-def _positions(area: Area) -> Iterator[tuple[int, int]]:
-    return product(range(area.top, area.bottom + 1), range(area.left, area.right + 1))
 
 
 def _same(stored: Value, computed: Value) -> bool:

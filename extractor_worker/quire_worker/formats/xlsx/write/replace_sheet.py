@@ -1,33 +1,34 @@
 """Giving a sheet new cells. Its charts, pictures, rules, panes and page setup stay."""
 
 from quire_model.errors import Code, QuireError
-from quire_model.places import Area, SheetPlace
+from quire_model.places import WHOLE_SHEET, Area, SheetPlace
 from quire_model.workbooks import SheetSpec
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.append_rows import stretch_settings
 from quire_worker.formats.xlsx.write.dependencies import Cells
 from quire_worker.formats.xlsx.write.filling import Filler, area_of
 from quire_worker.formats.xlsx.write.looks import (
     Bands,
-    Wish,
+    StyleRequest,
     column_bands,
     column_formats,
     sheet_look,
     without_formats,
 )
 from quire_worker.formats.xlsx.write.new_sheet import describe_columns, header_row, totals_row
-from quire_worker.formats.xlsx.write.reads import EVERYWHERE
-from quire_worker.formats.xlsx.write.rewriting import CHART_TYPE, dissolve_table, rename_columns
+from quire_worker.formats.xlsx.write.rewriting import dissolve_table, rename_columns
 from quire_worker.formats.xlsx.write.sheet import Sheet
+from quire_worker.formats.xlsx.write.shifting import stretch_settings
 from quire_worker.formats.xlsx.write.tables import Table, checked_headers
-from quire_worker.formats.xlsx.write.workbook import Workbook, listed
+from quire_worker.formats.xlsx.write.workbook import CHART_TYPE, Workbook, listed
 from quire_worker.ooxml.package import is_true
 from quire_worker.ooxml.xml import R
 
 _TIED_TO_OLD_CELLS = {"mergeCells": "merged cells", "hyperlinks": "links", "sortState": None}
 
 
-def replace_sheet(book: Workbook, sheet: Sheet, spec: SheetSpec, wish: Wish) -> list[Cells]:
+def replace_sheet(
+    book: Workbook, sheet: Sheet, spec: SheetSpec, request: StyleRequest
+) -> list[Cells]:
     """Return the cells that changed, the new ones first."""
     if spec.charts or (spec.table and not book.tables_on(sheet)):
         raise QuireError(
@@ -35,14 +36,14 @@ def replace_sheet(book: Workbook, sheet: Sheet, spec: SheetSpec, wish: Wish) -> 
             "replace-sheet keeps the sheet's own charts and table. Use append-sheet for new ones.",
         )
     area, headers = area_of(sheet, 1, 1, spec.data), header_row(spec.data)
-    columns = [wish.bands(book.styles, own) for own in _own_bands(book, sheet, headers)]
+    columns = [request.bands(book.styles, own) for own in _own_bands(book, sheet, headers)]
     formats = column_formats(spec.column_formats, headers)
     look = sheet_look(book.styles, columns, formats, totals_row(spec.data))
     old = sheet.used_area()
     _empty(book, sheet, area)
     if old and (area.bottom > old.bottom or book.tables_on(sheet)):
         stretch_settings(book, sheet, old.bottom, area.bottom)
-    changed: list[Cells] = [(sheet.name, area), (sheet.name, EVERYWHERE)]
+    changed: list[Cells] = [(sheet.name, area), (sheet.name, WHOLE_SHEET)]
     for table in book.tables_on(sheet):
         changed += _refit(book, table, spec, area)
     Filler(book, sheet, look).fill(area, spec.data, pad=True)
@@ -84,10 +85,9 @@ def _empty(book: Workbook, sheet: Sheet, new: Area) -> None:
         entry.clear()
         entry.set("ref", str(new))
     _remove_pivot_tables(book, sheet)
-    kinds = {found.kind for found in package.relationships(sheet.part).values()}
-    if "comments" in kinds:
+    if package.links(sheet.part, "comments"):
         book.warn("The sheet's comments stay at their addresses, which now hold other cells.")
-    if "drawing" in kinds or book.parts_of_type(CHART_TYPE):
+    if package.links(sheet.part, "drawing") or book.parts_of_type(CHART_TYPE):
         book.warn("Charts keep their ranges. Check them if the rows or columns have changed.")
     for entry in root.findall("{*}cols/*[@hidden]"):
         if is_true(entry.get("hidden")) and int(entry.get("min", 0)) <= new.right:
@@ -97,7 +97,7 @@ def _empty(book: Workbook, sheet: Sheet, new: Area) -> None:
 def _remove_pivot_tables(book: Workbook, sheet: Sheet) -> None:
     """Left in place, they would write over the new cells."""
     package = book.package
-    pivots = [r for r in package.relationships(sheet.part).values() if r.kind == "pivotTable"]
+    pivots = package.links(sheet.part, "pivotTable")
     if not pivots:
         return
     charts = map(package.xml, book.parts_of_type(CHART_TYPE))

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from quire_model.places import Area
+from quire_worker.formats.xlsx.formulas import Formula, Name, Piece, TableReference, absolute
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.dependencies import Cells
-from quire_worker.formats.xlsx.write.formulas import Formula, Name, Piece, TableReference, absolute
 from quire_worker.formats.xlsx.write.runs import Run, Span, find_runs, unshare, whole
 from quire_worker.formats.xlsx.write.tables import Table, read_selector, write_selector
 from quire_worker.formats.xlsx.write.workbook import Workbook
@@ -14,7 +14,6 @@ from quire_worker.ooxml.package import Xml
 # Gets a piece of a formula, and the sheet and cell that hold it ("" and None outside any).
 Rewrite = Callable[[Piece, str, Area | None], Piece]
 
-CHART_TYPE = "drawingml.chart+xml"
 _IN_SHEETS = ("{*}formula", "{*}formula1", "{*}formula2", "{*}f")
 _IN_TABLES = ("{*}calculatedColumnFormula", "{*}totalsRowFormula")
 
@@ -26,7 +25,7 @@ def rewrite_cells(runs: list[Run], spans: Iterable[Span], rewrite: Rewrite) -> l
         run = span.run
         for row in span.rows:
             old = run.formula.moved(row - run.top)
-            cell = Area(row, run.column, row, run.column)
+            cell = Area.cell(row, run.column)
             new = Formula([rewrite(piece, run.sheet.name, cell) for piece in old.pieces])
             if new.pieces != old.pieces:
                 edits[run, row] = str(new)
@@ -37,7 +36,7 @@ def rewrite_cells(runs: list[Run], spans: Iterable[Span], rewrite: Rewrite) -> l
         options = {"t": "array", "ref": str(run.array)} if run.array else None
         cell_xml = run.sheet.cell(row, run.column) or ""
         run.sheet.put(row, run.column, markup.with_formula(cell_xml, text, options))
-    return [(run.sheet.name, Area(row, run.column, row, run.column)) for run, row in edits]
+    return [(run.sheet.name, Area.cell(row, run.column)) for run, row in edits]
 
 
 def rewrite_settings(book: Workbook, rewrite: Rewrite) -> None:
@@ -45,12 +44,12 @@ def rewrite_settings(book: Workbook, rewrite: Rewrite) -> None:
     package = book.package
     if _rewrite_all(book.defined_names(), "", None, rewrite):
         package.edit(book.part)
-    for part in book.parts_of_type(CHART_TYPE):
-        if _rewrite_all(package.xml(part).iter("{*}f"), "", None, rewrite):
+    for part, formula in book.chart_formulas():
+        if _rewrite_all([formula], "", None, rewrite):
             package.edit(part)
     for table in book.tables:
         for tag, row in zip(_IN_TABLES, (table.body.top, table.area.bottom), strict=True):
-            cell = Area(row, table.area.left, row, table.area.left)
+            cell = Area.cell(row, table.area.left)
             if _rewrite_all(table.root.iter(tag), table.sheet, cell, rewrite):
                 table.edit()
     for sheet in book.sheets():
@@ -62,10 +61,7 @@ def rename_columns(book: Workbook, table: Table, names: dict[str, str | None]) -
     """Follow a table's columns, given in lower case, to new names. None means it is gone."""
 
     def rename(piece: Piece, sheet: str, cell: Area | None) -> Piece:
-        if (
-            not isinstance(piece, TableReference)
-            or _table_of(book, piece, sheet, cell) is not table
-        ):
+        if not (isinstance(piece, TableReference) and _names(book, piece, table, sheet, cell)):
             return piece
         keywords, columns = read_selector(piece.selector)
         renamed = [names.get(column.lower(), column) for column in columns]
@@ -83,10 +79,7 @@ def dissolve_table(book: Workbook, table: Table) -> list[Cells]:
     def flatten(piece: Piece, sheet: str, cell: Area | None) -> Piece:
         if isinstance(piece, Name) and piece.name.lower() == table.name.lower():
             return absolute(table.sheet, table.body)
-        if (
-            not isinstance(piece, TableReference)
-            or _table_of(book, piece, sheet, cell) is not table
-        ):
+        if not (isinstance(piece, TableReference) and _names(book, piece, table, sheet, cell)):
             return piece
         area = table.select(piece.selector, cell.top if cell else table.body.top)
         return absolute(table.sheet, area) if area else "#REF!"
@@ -98,8 +91,7 @@ def dissolve_table(book: Workbook, table: Table) -> list[Cells]:
     holder.set("count", str(len(holder)))
     if not len(holder):
         markup.remove(holder)
-    book.package.unrelate(sheet.part, table.relationship)
-    book.package.remove(table.part)
+    book.package.release(sheet.part, [table.relationship])
     book.tables.remove(table)
     return changed
 
@@ -112,16 +104,16 @@ def _rewrite_table_references(book: Workbook, rewrite: Rewrite) -> list[Cells]:
 
 def _naming(runs: list[Run], rewrite: Rewrite) -> Iterator[Span]:
     for run in runs:
-        cell = Area(run.top, run.column, run.top, run.column)
+        cell = Area.cell(run.top, run.column)
         if any(rewrite(piece, run.sheet.name, cell) != piece for piece in run.formula.pieces):
             yield whole(run)
 
 
-def _table_of(
-    book: Workbook, reference: TableReference, sheet: str, cell: Area | None
-) -> Table | None:
+def _names(
+    book: Workbook, piece: TableReference, table: Table, sheet: str, cell: Area | None
+) -> bool:
     row, column = (cell.top, cell.left) if cell else (0, 0)
-    return None if "[" in reference.prefix else book.table_for(reference.table, sheet, row, column)
+    return "[" not in piece.prefix and book.table_for(piece.table, sheet, row, column) is table
 
 
 def _rewrite_all(elements: Iterable[Xml], sheet: str, cell: Area | None, rewrite: Rewrite) -> bool:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from quire_model.places import Area, SheetPlace, parse_area
+from quire_worker.formats.xlsx.formulas import Formula
+from quire_worker.formats.xlsx.spelling import column_of
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.formulas import Formula
-from quire_worker.formats.xlsx.write.markup import FORMULA, column_of, letters
+from quire_worker.formats.xlsx.write.markup import FORMULA
 from quire_worker.formats.xlsx.write.sheet import Sheet
 
 _CELL_START = '<c r="'
@@ -30,6 +31,9 @@ class Run:
     array: Area | None = None  # The cells that an array formula or a data table fills.
     is_dynamic: bool = False  # The array takes the size of its result.
     is_data_table: bool = False
+
+    def text_at(self, row: int, column: int) -> str:
+        return self.formula.copied(row - self.top, column - self.column)
 
 
 class Span(NamedTuple):
@@ -68,7 +72,7 @@ def find_runs(sheet: Sheet) -> list[Run]:
             and above.bottom == row - 1
             and (above.shared_group, above.has_results) == (group, has_result)
             and not (stands_alone or above.array)
-            and (group or above.formula.text_below(row - above.top) == text)
+            and (group or above.formula.copied(row - above.top) == text)
         ):
             above.bottom = row
             continue
@@ -80,7 +84,7 @@ def find_runs(sheet: Sheet) -> list[Run]:
             continue  # Excel leaves an empty `f` in the other cells of an array.
         run = last_in_column[column] = Run(sheet, column, row, row, formula, has_result, group)
         if stands_alone:
-            run.array = parse_area(options.get("ref", "")) or Area(row, column, row, column)
+            run.array = parse_area(options.get("ref", "")) or Area.cell(row, column)
             run.is_dynamic = "cm" in markup.attributes(tag)
             run.is_data_table = options["t"] == "dataTable"
         if group and text:
@@ -95,13 +99,9 @@ def unshare(runs: list[Run], groups: set[str | None]) -> None:
         if run.shared_group is not None and run.shared_group in groups:
             run.shared_group = None
             for row in whole(run).rows:
-                text = run.formula.text_below(row - run.top)
+                text = run.text_at(row, run.column)
                 cell = run.sheet.cell(row, run.column) or ""
                 run.sheet.put(row, run.column, markup.with_formula(cell, text))
-
-
-def address(row: int, column: int) -> str:
-    return f"{letters(column)}{row}"
 
 
 def _formula_cells(sheet: Sheet) -> Iterator[tuple[int, int, str, dict[str, str], str, bool]]:

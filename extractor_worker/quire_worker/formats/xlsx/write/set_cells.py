@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 import msgspec
 
 from quire_model.errors import Code, QuireError
-from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace, parse_area
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
 from quire_model.workbooks import CellEdit, Rows
+from quire_worker.formats.xlsx.formulas import Formula, split_range
 from quire_worker.formats.xlsx.write import markup
+from quire_worker.formats.xlsx.write.contents import is_look_only
 from quire_worker.formats.xlsx.write.dependencies import Cells
-from quire_worker.formats.xlsx.write.entries import is_look_only
 from quire_worker.formats.xlsx.write.filling import Filler, area_of, grid_area
-from quire_worker.formats.xlsx.write.formulas import Formula, sheet_in
-from quire_worker.formats.xlsx.write.looks import cell_style
 from quire_worker.formats.xlsx.write.new_sheet import describe_columns
 from quire_worker.formats.xlsx.write.rewriting import rename_columns
 from quire_worker.formats.xlsx.write.runs import find_runs, unshare, whole
-from quire_worker.formats.xlsx.write.sheet import Sheet, encloses
+from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.styles import Restyle
 from quire_worker.formats.xlsx.write.tables import Table, checked_headers, spell_header
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
@@ -30,10 +29,6 @@ class Write(NamedTuple):
     rows: Rows
 
 
-def plan_writes(book: Workbook, default_sheet: str | None, edits: list[CellEdit]) -> list[Write]:
-    return [_plan(book, default_sheet, edit) for edit in edits]
-
-
 def set_cells(book: Workbook, writes: list[Write]) -> list[Cells]:
     """Return the cells whose content changed."""
     changed: list[Cells] = []
@@ -43,7 +38,7 @@ def set_cells(book: Workbook, writes: list[Write]) -> list[Cells]:
     for sheet, area, rows in writes:
 
         def own_style(row: int, column: int, sheet: Sheet = sheet) -> int:
-            return book.styles.derive(cell_style(sheet, row, column), Restyle(literal=False))
+            return book.styles.derive(sheet.style(row, column), Restyle(literal=False))
 
         Filler(book, sheet, own_style).fill(area, rows, pad=False)
         for table in book.tables_on(sheet):
@@ -56,20 +51,20 @@ def _overwritten(write: Write) -> list[Area]:
     if not any(is_look_only(given) for values in write.rows for given in values):
         return [write.area]
     return [
-        Area(row, column, row, column)
+        Area.cell(row, column)
         for row, values in enumerate(write.rows, write.area.top)
         for column, given in enumerate(values, write.area.left)
         if not is_look_only(given)
     ]
 
 
-def _plan(book: Workbook, default_sheet: str | None, edit: CellEdit) -> Write:
+def plan_write(book: Workbook, default_sheet: str | None, edit: CellEdit) -> Write:
     sheet, area = _locate(book, default_sheet, edit.range)
     if (area.top, area.bottom) == (1, MAX_ROWS) or (area.left, area.right) == (1, MAX_COLUMNS):
         if edit.value is not None and not is_look_only(edit.value):
             raise _invalid(f"Values do not fit all of {edit.range}. Give its first and last cell.")
         area = _as_far_as_used(sheet, area)
-    height, width = area.bottom - area.top + 1, area.right - area.left + 1
+    height, width = len(area.rows), len(area.columns)
     if (edit.values is None) == (edit.value is msgspec.UNSET):
         raise _invalid(f"Give {edit.range} either a `value` (null empties it) or `values`.")
     if edit.values is None:
@@ -86,23 +81,17 @@ def _plan(book: Workbook, default_sheet: str | None, edit: CellEdit) -> Write:
 
 def _as_far_as_used(sheet: Sheet, area: Area) -> Area:
     """`C:C` and `2:2` are emptied or styled as far as they are in use, not for a million cells."""
-    used = sheet.used_area() or Area(1, 1, 1, 1)
+    used = sheet.used_area() or Area.cell(1, 1)
     bottom = max(used.bottom, area.top) if area.bottom == MAX_ROWS else area.bottom
     right = max(used.right, area.left) if area.right == MAX_COLUMNS else area.right
     return Area(area.top, area.left, bottom, right)
 
 
 def _locate(book: Workbook, default_sheet: str | None, text: str) -> tuple[Sheet, Area]:
-    definitions = {
-        e.get("name", "").lower(): e.text or ""
-        for e in book.defined_names()
-        if not e.get("localSheetId")
-    }
-    prefix, _, cells = definitions.get(text.strip().lower(), text).strip().rpartition("!")
-    area = parse_area(cells)
-    if area is None or "!" in prefix.rpartition("'")[2]:
+    name, area = split_range(book.definitions.get((None, text.strip().lower()), text))
+    if area is None:
         raise _invalid(f"{text[:80]!r} is not a range. Give one such as B2, A1:C9 or Plan!B2.")
-    name = sheet_in(prefix) or default_sheet
+    name = name or default_sheet or ""
     if not name and len(book.sheet_parts) != 1:
         names = listed(list(book.sheet_parts), 40)
         raise _invalid(f"Say which sheet {text} is on, with `sheetName`: one of {names}.")
@@ -117,7 +106,7 @@ def _copies(value: Any, height: int, width: int) -> Iterator[list[Any]]:
         return
     formulas = [Formula.parse(value[key]).moved(0, across) for across in range(width)]
     for down in range(height):
-        yield [value | {key: formula.text_below(down)} for formula in formulas]
+        yield [value | {key: formula.copied(down)} for formula in formulas]
 
 
 def _release_formulas(book: Workbook, sheet: Sheet, areas: list[Area]) -> list[Cells]:
@@ -133,8 +122,8 @@ def _release_formulas(book: Workbook, sheet: Sheet, areas: list[Area]) -> list[C
     for run in hit:
         if run.array is None:
             continue
-        needed = Area(run.top, run.column, run.top, run.column) if run.is_dynamic else run.array
-        if not any(encloses(area, needed) for area in areas):
+        needed = Area.cell(run.top, run.column) if run.is_dynamic else run.array
+        if not any(area.encloses(needed) for area in areas):
             raise QuireError(
                 Code.PART_OF_ARRAY,
                 f"One array formula fills {SheetPlace(sheet.name, run.array)}, so a part of it "
@@ -150,7 +139,7 @@ def _holds_formula(sheet: Sheet, areas: list[Area]) -> bool:
     cells = (
         cell
         for area in areas
-        for row in range(area.top, area.bottom + 1)
+        for row in area.rows
         for column, cell in sheet.cells(row).items()
         if area.left <= column <= area.right
     )
@@ -166,7 +155,7 @@ def _follow_in_table(book: Workbook, sheet: Sheet, table: Table, area: Area) -> 
         describe_columns(book, sheet, table, totals_only=True)
     if not table.has_header or area.top > extent.top:
         return []
-    cells = [sheet.cell(extent.top, n) or "" for n in range(extent.left, extent.right + 1)]
+    cells = [sheet.cell(extent.top, n) or "" for n in extent.columns]
     values = [None if markup.FORMULA.search(cell) else book.value_in(cell) for cell in cells]
     headers = checked_headers(values, sheet.name)
     pairs = zip(table.headers, headers, strict=False)

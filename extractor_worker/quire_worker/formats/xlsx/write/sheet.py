@@ -13,8 +13,9 @@ from functools import cache
 from lxml import etree
 
 from quire_model.places import MAX_ROWS, Area, parse_area
+from quire_worker.formats.xlsx.spelling import address, column_of, letters
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.markup import CONTENT, attributes, children, column_of, letters
+from quire_worker.formats.xlsx.write.markup import CONTENT, attributes, children
 from quire_worker.ooxml.package import Xml, damaged, is_true, local_name, parse_xml, serialize_xml
 from quire_worker.ooxml.xml import SPREADSHEET
 
@@ -41,6 +42,25 @@ class Sheet:
     def cells(self, row: int) -> dict[int, str]:
         return {column_of(cell[1]): cell[0] for cell in _CELL.finditer(self.rows.get(row, ""))}
 
+    def changed_cells(self) -> Iterator[tuple[int, int, str, str]]:
+        """Yield the row, column, old and new XML of what differs in the rows that were read."""
+        before = self.as_read.rows if self.changed else {}
+        for row in sorted(row for row, text in before.items() if text != self.rows.get(row)):
+            old_cells, new_cells = self.as_read.cells(row), self.cells(row)
+            for column in sorted(old_cells | new_cells):
+                old, new = old_cells.get(column, ""), new_cells.get(column, "")
+                if old != new:
+                    yield row, column, old, new
+
+    def style(self, row: int, column: int) -> int:
+        """Where no cell is stored, this is the style that Excel gives a value typed there."""
+        if (cell := self.cell(row, column)) is not None:
+            return markup.style_of(cell)
+        if is_true(attributes(self.rows.get(row, "")).get("customFormat")):
+            return markup.style_of(self.rows[row])
+        entry = self.column_entry(column)
+        return 0 if entry is None else int(entry.get("style", 0))
+
     def filled_columns(self, row: int) -> list[int]:
         return [column for column, cell in self.cells(row).items() if CONTENT.search(cell)]
 
@@ -63,10 +83,10 @@ class Sheet:
 
     def clear(self, area: Area, keep: tuple[int, int] | None = None) -> None:
         """Empty the cells of an area but for one. Their styles stay."""
-        numbers = range(area.top, area.bottom + 1)
+        numbers = area.rows
         for row in numbers if len(numbers) < len(self.rows) else list(self.rows):
             emptied = {
-                column: markup.value_cell(f"{letters(column)}{row}", markup.style_of(cell), None)
+                column: markup.value_cell(address(row, column), markup.style_of(cell), None)
                 for column, cell in (self.cells(row) if row in numbers else {}).items()
                 if area.left <= column <= area.right and (row, column) != keep
             }
@@ -78,14 +98,6 @@ class Sheet:
         twin = copy(self)
         twin.rows = rows
         return twin
-
-    def blank_style(self, row: int, column: int) -> int:
-        """Return the style that Excel gives a value typed where no cell is stored."""
-        settings = attributes(self.rows.get(row, ""))
-        if is_true(settings.get("customFormat")):
-            return markup.style_of(self.rows[row])
-        entry = self.column_entry(column)
-        return 0 if entry is None else int(entry.get("style", 0))
 
     def column_entry(self, column: int) -> Xml | None:
         entries = children(self.root.find("{*}cols"), "col")
@@ -117,7 +129,7 @@ class Sheet:
         """Grow the stated size of the sheet, which streaming readers trust."""
         dimension = markup.ensure(self.root, "dimension")
         old = parse_area(dimension.get("ref", "")) or self.used_area() or area
-        dimension.set("ref", str(enclosing(old, area)))
+        dimension.set("ref", str(old.union(area)))
 
     def to_bytes(self) -> bytes:
         before, after = _EMPTY_DATA.split(serialize_xml(self.root), maxsplit=1)
@@ -140,16 +152,6 @@ def cell_pattern(columns: str) -> re.Pattern[str]:
 
 
 _CELL = cell_pattern("([A-Z]{1,3})")
-
-
-def enclosing(a: Area, b: Area) -> Area:
-    return Area(
-        min(a.top, b.top), min(a.left, b.left), max(a.bottom, b.bottom), max(a.right, b.right)
-    )
-
-
-def encloses(outer: Area, inner: Area) -> bool:
-    return enclosing(outer, inner) == outer
 
 
 def _split(data: bytes, part: str) -> tuple[Xml, dict[int, str]] | None:

@@ -10,11 +10,11 @@ from quire_model.errors import Code, QuireError
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_model.workbooks import SheetStyle
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.entries import shows_dates
 from quire_worker.formats.xlsx.write.markup import ErrorValue, Value
 from quire_worker.formats.xlsx.write.sheet import Sheet
-from quire_worker.formats.xlsx.write.styles import GENERAL, Font
+from quire_worker.formats.xlsx.write.styles import Font
 from quire_worker.formats.xlsx.write.workbook import Workbook
+from quire_worker.sheets.number_formats import GENERAL, compile_format, shows_dates
 
 DEFAULT_WIDTH = 9.14
 MIN_WIDTH = 10.0
@@ -30,12 +30,12 @@ _LINE_HEIGHT, _HEADER_AIR = 1.3, 0.8  # In ems.
 # A digit's width in ems. Garamond is taken wider than it is, since many machines substitute it.
 _DIGIT_EM = {"calibri": 0.507, "times new roman": 0.52, "verdana": 0.636, "garamond": 0.61}
 _USUAL_DIGIT_EM = 0.57
-_NOT_SHOWN = re.compile(r'\[\$|-[0-9A-F]+\]|\[[^\]$]*\]|\*.|["\\_]')
-_PLACEHOLDERS = re.compile(r"[#0?][#0?,]*(?:\.([#0?]+))?")
+_ROOM = re.compile("_(.)")  # In a format, `_)` leaves the room of a bracket.
+_WIDEST_DAY = 46_295.99  # A Wednesday late in September.
 
 
 def fit_columns(book: Workbook, sheet: Sheet, area: Area, *, has_filter: bool) -> None:
-    widths = dict.fromkeys(range(area.left, area.right + 1), MIN_WIDTH)
+    widths = dict.fromkeys(area.columns, MIN_WIDTH)
     for row, column, _, width in _measures(book, sheet, area):
         if row == area.top:
             width = min(width, MAX_HEADER_WIDTH) + 2 * FILTER_BUTTON * has_filter
@@ -63,7 +63,7 @@ def widen_for_numbers(book: Workbook, sheet: Sheet, area: Area) -> None:
     """Text that is too long overflows, but a formatted number turns into `####`."""
     merged = [merged for _, merged in sheet.merged_areas() if merged.overlaps(area)]
     for row, column, is_formatted_number, width in _measures(book, sheet, area):
-        cell = Area(row, column, row, column)
+        cell = Area.cell(row, column)
         is_cramped = is_formatted_number and 0 < width_of(sheet, column) < width
         if is_cramped and not any(map(cell.overlaps, merged)):
             set_width(sheet, column, min(width + PADDING, MAX_WIDTH))
@@ -110,23 +110,17 @@ def shown_length(value: Value, number_format: str) -> float:
         return 0 if value is None else 7
     if number_format in (GENERAL, "@"):
         return min(len(f"{value:.11g}"), 12)
-    sections = _NOT_SHOWN.sub("", number_format).split(";")
-    section = sections[1] if value < 0 and len(sections) > 1 else sections[0]
+    display = compile_format(_ROOM.sub(r"\\\1", number_format))
     if shows_dates(number_format):
-        return len(re.sub("mmmm|dddd", "September", section)) + 0.5
-    digits = _PLACEHOLDERS.search(section)
-    if digits is None or "E+" in section.upper():
-        return len(section) + 1
-    grouping = "," if "," in digits[0] else ""
-    number = f"{value * (100 if '%' in section else 1):{grouping}.{len(digits[1] or '')}f}"
-    return sum(map(_character_width, number + section.replace(digits[0], "", 1)))
+        return len(display(_WIDEST_DAY if "[h" not in number_format else abs(value))) + 0.5
+    return sum(map(_character_width, display(value)))
 
 
 def _measures(book: Workbook, sheet: Sheet, area: Area) -> Iterator[tuple[int, int, bool, float]]:
     styles = book.styles
     unit = _digit_points(styles.font(0))
     scales: dict[int, float] = {}
-    for row in _sample(range(area.top, area.bottom + 1)):
+    for row in _sample(area.rows):
         for column, cell in sheet.cells(row).items():
             if area.left <= column <= area.right:
                 style, value = markup.style_of(cell), book.value_in(cell)

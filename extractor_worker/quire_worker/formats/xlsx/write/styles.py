@@ -8,18 +8,13 @@ from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import add, ensure, remove
 from quire_worker.ooxml.package import Package, Xml, is_true, local_name
 from quire_worker.ooxml.xml import SPREADSHEET, S
+from quire_worker.sheets.looks import format_codes
+from quire_worker.sheets.number_formats import BUILT_IN
 
-GENERAL = "General"
 MAX_STYLES = 64_000  # Excel refuses a file with more.
 FIRST_CUSTOM_FORMAT = 164
-# The built-in formats that matter here. The others are rare, or depend on the reader's locale.
-_BUILT_IN = {
-    0: GENERAL, 1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%",
-    11: "0.00E+00", 14: "mm-dd-yyyy", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM",
-    19: "h:mm:ss AM/PM", 20: "h:mm", 21: "h:mm:ss", 22: "mm-dd-yyyy h:mm", 45: "mm:ss",
-    46: "[h]:mm:ss", 49: "@",
-}  # fmt: skip
-_PORTABLE = {_BUILT_IN[number]: number for number in (0, 1, 2, 3, 4, 9, 10, 11, 49)}
+# The built-in formats that look the same in every locale.
+_PORTABLE = {BUILT_IN[number]: number for number in (0, 1, 2, 3, 4, 9, 10, 11, 49)}
 _BARE_STYLES = """<styleSheet xmlns="{}"><fonts><font><sz val="11"/><name val="Calibri"/></font>
 </fonts><fills><fill><patternFill patternType="none"/></fill><fill><patternFill
 patternType="gray125"/></fill></fills><borders><border/></borders><cellXfs><xf/></cellXfs>
@@ -36,7 +31,7 @@ class Edges(NamedTuple):
 class Restyle(NamedTuple):
     """Changes to a style. What is None stays."""
 
-    number_format: str | None = None
+    number_format: str | int | None = None  # A code, or the ID of a format that the file has.
     family: str | None = None
     size: float | None = None
     bold: bool | None = None
@@ -68,13 +63,13 @@ class Styles:
         self._lists: dict[str, list[Xml]] = {}
         self._indexes: dict[str, dict[object, int]] = {}
         self._derived: dict[tuple[int, Restyle], int] = {}
-        self._formats = _BUILT_IN | {
-            int(entry.get("numFmtId", 0)): entry.get("formatCode", GENERAL)
-            for entry in self._list("numFmts")
-        }
+        self._formats = format_codes(self._root)
+
+    def format_id(self, style: int) -> int:
+        return int(self._entry("cellXfs", style).get("numFmtId", 0))
 
     def number_format(self, style: int) -> str:
-        return self._formats.get(int(self._entry("cellXfs", style).get("numFmtId", 0)), "0.00")
+        return self._formats.get(self.format_id(style), "0.00")
 
     def font(self, style: int) -> Font:
         font = self._entry("fonts", int(self._entry("cellXfs", style).get("fontId", 0)))
@@ -102,7 +97,7 @@ class Styles:
 
     def _apply(self, xf: Xml, change: Restyle) -> None:
         if change.number_format is not None:
-            _point(xf, "numFmtId", self._format_id(change.number_format), "applyNumberFormat")
+            _point(xf, "numFmtId", self._id_for(change.number_format), "applyNumberFormat")
         if (change.family, change.size, change.bold, change.color) != (None,) * 4:
             font = deepcopy(self._entry("fonts", int(xf.get("fontId", 0))))
             _reletter(font, change)
@@ -122,7 +117,9 @@ class Styles:
         elif change.literal is not None:
             xf.attrib.pop("quotePrefix", "")
 
-    def _format_id(self, code: str) -> int:
+    def _id_for(self, code: str | int) -> int:
+        if isinstance(code, int):
+            return code
         custom = {self._formats[n]: n for n in self._formats if n >= FIRST_CUSTOM_FORMAT}
         number = (custom | _PORTABLE).get(code)
         if number is None:

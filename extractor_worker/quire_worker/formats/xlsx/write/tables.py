@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from quire_model.errors import Code, QuireError
 from quire_model.places import Area, parse_area
+from quire_worker.formats.xlsx.spelling import spell, unspell
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.ooxml.package import Package, Xml, damaged
 
@@ -46,7 +47,7 @@ class Table:
 
     @property
     def headers(self) -> list[str]:
-        return [markup.unspell(column.get("name", "")) for column in self.columns]
+        return [unspell(column.get("name", "")) for column in self.columns]
 
     @property
     def is_linked(self) -> bool:
@@ -116,7 +117,7 @@ def write_selector(keywords: Sequence[str], names: Sequence[str]) -> str:
 
 
 def spell_header(header: str) -> str:
-    return markup.spell(header).replace("\n", "_x000a_").replace("\t", "_x0009_")
+    return spell(header).replace("\n", "_x000a_").replace("\t", "_x0009_")
 
 
 def checked_headers(values: Sequence[object], sheet: str) -> list[str]:

@@ -6,21 +6,18 @@ from functools import cached_property
 
 from quire_model.errors import Code, QuireError
 from quire_model.places import Area
+from quire_worker.formats.xlsx.book import Book
+from quire_worker.formats.xlsx.spelling import spell
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import CONTENT_TYPE, Value, add, children, ensure
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.strings import SharedStrings
 from quire_worker.formats.xlsx.write.styles import Styles
 from quire_worker.formats.xlsx.write.tables import Table
-from quire_worker.ooxml.package import (
-    Package,
-    Xml,
-    damaged,
-    is_true,
-    local_name,
-)
+from quire_worker.ooxml.package import Package, Xml, damaged, is_true, local_name
 from quire_worker.ooxml.xml import SPREADSHEET, R
 
+CHART_TYPE = "drawingml.chart+xml"
 MAX_SHEET_NAME = 31
 MAX_WARNINGS = 40
 _FORBIDDEN_IN_NAME = re.compile(
@@ -28,30 +25,24 @@ _FORBIDDEN_IN_NAME = re.compile(
 )
 
 
-class Workbook:
+class Workbook(Book):
     def __init__(self, package: Package) -> None:
-        self.package = package
-        self.part = package.main_part
-        if not self.part.endswith(".xml") or local_name(package.xml(self.part)) != "workbook":
+        part = package.main_part
+        if not part.endswith(".xml") or local_name(package.xml(part)) != "workbook":
             raise QuireError(
                 Code.NOT_A_WORKBOOK,
                 "The file is another kind of Office file, such as a Word document or a binary "
                 "workbook (.xlsb). Correct its extension, or save it as .xlsx.",
             )
-        self.root = package.xml(self.part)
+        super().__init__(package)
         self.strings = SharedStrings(package, self.part)
         self.warnings: list[str] = []
         self.utc_offset: str | None = None  # Of the times that this job has written.
         self._sheets: dict[str, Sheet] = {}
-        relationships = package.relationships(self.part)
-        self.names: list[str] = []  # Of all tabs, in order. Chart sheets are tabs with no cells.
-        self.sheet_parts: dict[str, str] = {}
-        for entry in children(self.root.find("{*}sheets"), "sheet"):
-            name = markup.unspell(entry.get("name", ""))
-            identifier = entry.get(R + "id", "")
-            self.names.append(name)
-            if (found := relationships.get(identifier)) and found.kind == "worksheet":
-                self.sheet_parts[name] = found.target
+        self.names = [tab.name for tab in self.tabs]  # Chart sheets are tabs with no cells.
+        self.sheet_parts = {
+            name: link.target for name, _, link in self.tabs if link and link.kind == "worksheet"
+        }
         if not self.names:
             raise damaged("it has no sheets")
         self._by_key = {name.lower(): name for name in self.names}
@@ -80,12 +71,13 @@ class Workbook:
 
     def add_sheet(self, name: str) -> Sheet:
         check_sheet_name(name, self.names)
-        part = self.package.unused_name(self._beside("worksheets/sheet{}.xml"))
         blank = f'<worksheet xmlns="{SPREADSHEET}"><sheetData/></worksheet>'
-        self.package.write(part, blank.encode(), CONTENT_TYPE.format("worksheet"))
+        part = self.new_part(
+            "worksheets/sheet{}.xml", blank.encode(), CONTENT_TYPE.format("worksheet")
+        )
         holder = ensure(self.package.edit(self.part), "sheets")
         number = max(int(entry.get("sheetId", 0)) for entry in children(holder, "sheet")) + 1
-        entry = add(holder, "sheet", name=markup.spell(name), sheetId=number)
+        entry = add(holder, "sheet", name=spell(name), sheetId=number)
         self.link(entry, self.part, "worksheet", part)
         self.names.append(name)
         self.sheet_parts[name] = part
@@ -99,7 +91,7 @@ class Workbook:
         return identifier
 
     def new_part(self, pattern: str, data: bytes, content_type: str) -> str:
-        part = self.package.unused_name(self._beside(pattern))
+        part = self.package.unused_name(self.part[: self.part.rfind("/") + 1] + pattern)
         self.package.write(part, data, content_type)
         return part
 
@@ -111,6 +103,12 @@ class Workbook:
         )
         return [name.lstrip("/") for name in names if name in self.package]
 
+    def chart_formulas(self, *more_types: str) -> Iterator[tuple[str, Xml]]:
+        """Yield each element in which a chart names its cells, with the chart's part."""
+        for ending in (CHART_TYPE, *more_types):
+            for part in self.parts_of_type(ending):
+                yield from ((part, f) for f in self.package.xml(part).findall(".//{*}f"))
+
     @cached_property
     def styles(self) -> Styles:
         return Styles(self.package, self.part)
@@ -120,8 +118,8 @@ class Workbook:
         return [
             Table(self.package, found.target, name, found.id)
             for name, part in self.sheet_parts.items()
-            for found in self.package.relationships(part).values()
-            if found.kind == "table" and found.target in self.package
+            for found in self.package.links(part, "table")
+            if found.target in self.package
         ]
 
     def tables_on(self, sheet: Sheet) -> list[Table]:
@@ -131,15 +129,16 @@ class Workbook:
         """Return the table of that name or, with no name, the one that holds the cell."""
         if name:
             return next((t for t in self.tables if t.name.lower() == name.lower()), None)
-        cell = Area(row, column, row, column)
+        cell = Area.cell(row, column)
         return next((t for t in self.tables if t.sheet == sheet and t.area.overlaps(cell)), None)
 
     def defined_names(self) -> list[Xml]:
         return list(children(self.root.find("{*}definedNames"), "definedName"))
 
-    @cached_property
-    def counts_from_1904(self) -> bool:
-        return any(is_true(e.get("date1904")) for e in children(self.root, "workbookPr"))
+    def is_taken(self, name: str) -> bool:
+        """Tell whether a table or a defined name is so called."""
+        names = (*(key for _, key in self.definitions), *(t.name.lower() for t in self.tables))
+        return name.lower() in names
 
     def value(self, sheet: Sheet, row: int, column: int) -> Value:
         return self.value_in(sheet.cell(row, column) or "")
@@ -157,19 +156,14 @@ class Workbook:
 
     def drop_calculation_chain(self) -> None:
         """Excel rebuilds a missing chain, but calls a file damaged if it lists a lost formula."""
-        for found in self.package.relationships(self.part).values():
-            if found.kind == "calcChain":
-                self.package.unrelate(self.part, found.id)
-                self.package.remove(found.target)
+        chains = self.package.links(self.part, "calcChain")
+        self.package.release(self.part, [link.id for link in chains])
 
     def to_bytes(self) -> bytes:
         for sheet in self._sheets.values():
             if sheet.changed:
                 self.package.write(sheet.part, sheet.to_bytes())
         return self.package.to_bytes()
-
-    def _beside(self, name: str) -> str:
-        return self.part[: self.part.rfind("/") + 1] + name
 
 
 def check_sheet_name(name: str, taken: Sequence[str]) -> None:

@@ -12,16 +12,16 @@ from quire_model.names import unknown_name
 from quire_model.presets import color_of
 from quire_model.workbooks import CellSpec
 from quire_worker.formats.xlsx.write.styles import Restyle
+from quire_worker.sheets.dates import to_serial
+from quire_worker.sheets.number_formats import shows_dates
 
 MAX_TEXT_CHARS = 32_767
 DATE_FORMAT = "yyyy-mm-dd"
 MOMENT_FORMAT = "yyyy-mm-dd hh:mm"
-_ZERO_1900, _ZERO_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
-_AFTER_FALSE_LEAP_DAY = datetime(1900, 3, 1)  # Excel believes in 29 February 1900.
 _FORMAT_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\[\]]*\]|General|AM/PM|A/P', re.IGNORECASE)
 
 
-class Entry(msgspec.Struct, gc=False):
+class Content(msgspec.Struct, gc=False):
     value: str | float | bool | None = None
     formula: str | None = None  # Without its `=`.
     restyle: Restyle | None = None
@@ -29,10 +29,10 @@ class Entry(msgspec.Struct, gc=False):
     date_format: str | None = None  # For a date, unless its cell already shows dates.
 
 
-def read_entry(given: Any, counts_from_1904: bool) -> Entry:
+def read_content(given: Any, date1904: bool) -> Content:
     """Raise ValueError, with the cause and the remedy, for what no cell can hold."""
     if not isinstance(given, dict):
-        return Entry(_checked(given))
+        return Content(_checked(given))
     if unknown := given.keys() - CellSpec.__struct_fields__:
         raise ValueError(unknown_name(min(unknown), CellSpec.__struct_fields__))
     try:
@@ -45,21 +45,21 @@ def read_entry(given: Any, counts_from_1904: bool) -> Entry:
     formula = spec.f if spec.formula is None else spec.formula
     if (spec.value is not None) + (formula is not None) + (spec.date is not None) > 1:
         raise ValueError("give only one of value, formula and date")
-    entry = Entry(_checked(spec.value))
+    content = Content(_checked(spec.value))
     if formula is not None:
-        entry.formula = formula.strip().removeprefix("=")
+        content.formula = formula.strip().removeprefix("=")
     if spec.date is not None:
-        entry.value, entry.date_format, entry.utc_offset = _serial(
-            spec.date.strip(), counts_from_1904
+        content.value, content.date_format, content.utc_offset = _serial(
+            spec.date.strip(), date1904
         )
     if spec.format or spec.color or spec.fill or spec.bold is not None:
-        entry.restyle = Restyle(
+        content.restyle = Restyle(
             number_format=spec.format and checked_format(spec.format),
             bold=spec.bold,
             color=color_of(spec.color) if spec.color else None,
             fill=color_of(spec.fill) if spec.fill else None,
         )
-    return entry
+    return content
 
 
 def is_look_only(given: Any) -> bool:
@@ -70,32 +70,17 @@ def is_look_only(given: Any) -> bool:
 def checked_format(code: str) -> str:
     """Excel calls a file damaged if it cannot read one of its number formats."""
     bare = _FORMAT_LITERALS.sub("", code)
-    is_date = re.search("[ymdhs]", bare, re.IGNORECASE)
     if (
         re.search(r"[\x00-\x1f\ufffe\uffff]", code)
         or bare.count(";") > 3
         or re.search(r'["\[\]\\]|[acfi-lnopqrt-xz]', bare, re.IGNORECASE)
-        or (is_date and ";" not in bare and re.search(r"#|(?<![.0])0", bare))
+        or (shows_dates(bare) and ";" not in bare and re.search(r"#|(?<![.0])0", bare))
     ):
         raise ValueError(
             f"{code[:60]!r} is not an Excel number format. Write one such as #,##0.00, 0.0%, "
             'yyyy-mm-dd or 0 "days", with any words in double quotes'
         )
     return code
-
-
-def shows_dates(code: str) -> bool:
-    return bool(re.search("[ymdhs]", _FORMAT_LITERALS.sub("", code), re.IGNORECASE))
-
-
-def iso_date(days: float, counts_from_1904: bool) -> str:
-    """Spell Excel's count of days as `_serial` reads it. Raises OverflowError if it is no date."""
-    zero = _ZERO_1904 if counts_from_1904 else _ZERO_1900
-    moment = zero + timedelta(seconds=round(days * 86_400))
-    if days < 1:
-        return moment.time().isoformat()
-    moment += timedelta(days=moment < _AFTER_FALSE_LEAP_DAY)
-    return moment.isoformat().removesuffix("T00:00:00")
 
 
 def _checked(value: Any) -> str | float | bool | None:
@@ -111,7 +96,7 @@ def _checked(value: Any) -> str | float | bool | None:
 
 
 @lru_cache(maxsize=4096)
-def _serial(text: str, counts_from_1904: bool) -> tuple[float, str, str]:
+def _serial(text: str, date1904: bool) -> tuple[float, str, str]:
     """Return Excel's count of days for an ISO date or time, a format for it, and its UTC offset."""
     is_time = text[2:3] == ":"
     try:
@@ -128,12 +113,9 @@ def _serial(text: str, counts_from_1904: bool) -> tuple[float, str, str]:
     moment, seconds = moment.replace(tzinfo=None), ":ss" if moment.second else ""
     if is_time:
         return (moment - datetime.min) / timedelta(days=1), f"hh:mm{seconds}", offset
-    if moment.year < (1904 if counts_from_1904 else 1900):
+    if moment.year < (1904 if date1904 else 1900):
         raise ValueError(f"{text} is earlier than this workbook's first date. Give it as text")
-    days = (moment - (_ZERO_1904 if counts_from_1904 else _ZERO_1900)) / timedelta(days=1)
-    days -= moment < _AFTER_FALSE_LEAP_DAY
-    return (
-        (days, MOMENT_FORMAT + seconds, offset)
-        if ":" in text or days % 1
-        else (int(days), DATE_FORMAT, offset)
-    )
+    days = to_serial(moment, date1904)
+    if ":" in text or days % 1:
+        return days, MOMENT_FORMAT + seconds, offset
+    return int(days), DATE_FORMAT, offset

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area
-from quire_worker.formats.xlsx.write.markup import column_of, letters
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
+from quire_worker.formats.xlsx.spelling import column_of, letters
 
 _COLUMN, _ROW = r"\$?[A-Za-z]{1,3}", r"\$?\d{1,7}"
 _NAME = r"(?:[^\W\d]|\\)[\w.\\?]*+"
@@ -132,6 +132,10 @@ class Formula:
     def __str__(self) -> str:
         return "".join(map(str, self.pieces))
 
+    @property
+    def references(self) -> list[Reference]:
+        return [piece for piece in self.pieces if isinstance(piece, Reference)]
+
     def mapped(self, change: Callable[[Piece], Piece]) -> "Formula":
         return Formula([change(piece) for piece in self.pieces])
 
@@ -148,10 +152,12 @@ class Formula:
     def upright(self) -> "Formula":
         return self.mapped(lambda piece: piece.upright() if isinstance(piece, Reference) else piece)
 
-    def text_below(self, down: int) -> str:
-        """Return `str(self.moved(down))`, quickly enough to call for each row of a long column."""
+    def copied(self, down: int, across: int = 0) -> str:
+        """Return the text of `moved`, quickly enough to call for each row of a long column."""
+        if across:
+            return str(self.moved(down, across))
         pattern, rows = self._pattern
-        return pattern % tuple([row + down for row in rows])
+        return pattern % tuple([(row + down - 1) % MAX_ROWS + 1 for row in rows])
 
     @cached_property
     def _pattern(self) -> tuple[str, list[int]]:
@@ -170,6 +176,13 @@ def sheet_in(prefix: str) -> str:
     """Return what a prefix names: a sheet, `First:Last`, or `[1]Sheet` in another workbook."""
     name = prefix.removesuffix("!")
     return name[1:-1].replace("''", "'") if name.startswith("'") else name
+
+
+def split_range(text: str) -> tuple[str, Area | None]:
+    """Read `B2:C9` or `'Q3 plan'!B2` as a sheet's name, which may be empty, and an area."""
+    prefix, _, cells = text.strip().removeprefix("=").rpartition("!")
+    is_list = "!" in prefix.rpartition("'")[2]
+    return sheet_in(prefix), None if is_list else parse_area(cells)
 
 
 def prefix_of(sheet: str) -> str:
