@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from quire_worker.formats.xlsx.spelling import unspell
-from quire_worker.ooxml.package import Package, Relationship, is_true
+from quire_worker.ooxml.package import Package, Relationship, Xml, is_true
 from quire_worker.ooxml.xml import R
 
 
@@ -28,8 +28,13 @@ class Book:
             )
             for number, entry in enumerate(self.root.iterfind("{*}sheets/{*}sheet"), 1)
         ]
-        # By the index of the tab that a name belongs to, if any, and the name in lower case.
-        self.definitions = {
+
+    def defined_names(self) -> list[Xml]:
+        return self.root.findall("{*}definedNames/{*}definedName")
+
+    def definitions(self) -> dict[tuple[str | None, str], str]:
+        """Return them by the index of their tab, if any, and their name in lower case."""
+        return {
             (entry.get("localSheetId"), entry.get("name", "").lower()): entry.text or ""
-            for entry in self.root.iterfind("{*}definedNames/{*}definedName")
+            for entry in self.defined_names()
         }

@@ -417,3 +417,12 @@ def test_a_pivot_table_takes_its_cache_with_it():
     edited = edit(package.to_bytes(), ReplaceSheet("Plan", spec(SALES)))
 
     assert holding(edited, "Osprey") == holding(edited, "pivot") == []
+
+
+def test_a_name_that_grows_with_its_table_brings_new_rows_into_its_formulas():
+    def build(book, sheet):
+        sheet.add_table("A1:A3", {"data": [[1], [2]]})
+        book.define_name("Units", "=Plan!$A$2:$A$3")
+        book.add_worksheet("Sums").write_formula("A1", "=SUM(Units)", None, 3)
+
+    assert results(edit(foreign(build), AppendRows("Plan", [[10]])), "Sums") == [[13]]

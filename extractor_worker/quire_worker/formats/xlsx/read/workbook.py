@@ -28,6 +28,7 @@ def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
     cells = CellReader(package, book.date1904, findings)
     people = load(package, package.related(package.main_part, "person"))
     names = {person.get("id"): person.get("displayName") for person in people}
+    definitions = book.definitions()
     parts_read: set[str] = set()
     for index, (name, hidden, link) in enumerate(book.tabs):
         source = SheetSource(printable(name)[:MAX_NAME_CHARS], hidden)
@@ -40,7 +41,7 @@ def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
         else:
             parts_read.add(link.target)
             setup = Setup(package, link.target)
-            database = book.definitions.get((str(index), "_xlnm._filterdatabase"), "")
+            database = definitions.get((str(index), "_xlnm._filterdatabase"), "")
             filters = Filters(setup.filtered_areas(split_range(database)[1]))
             source.rows = cells.rows(link.target, filters, setup.painted_areas())
             _add_setup(source, setup.sheet, package.relationships(link.target))

@@ -15,6 +15,7 @@ from quire_worker.ooxml.remains import drop_previews, name_copies
 from quire_worker.ooxml.xml import R
 
 MAX_TRACED = 5000  # Removed texts whose copies are looked for.
+_LINKS = "{*}hyperlinks/{*}hyperlink"
 _TEXT_CELL = re.compile(r' t="(?:s|str|inlineStr)"')
 
 
@@ -48,7 +49,7 @@ def _follow_links(book: Workbook, sheet: Sheet) -> list[str]:
     notes = []
     package, holder = book.package, sheet.root.find("{*}hyperlinks")
     relationships = package.relationships(sheet.part)
-    for link in list(markup.children(holder, "hyperlink")):
+    for link in sheet.root.findall(_LINKS):
         area = parse_area(link.get("ref", ""))
         if area is None or sheet.rows.get(area.top) is sheet.as_read.rows.get(area.top):
             continue
@@ -68,7 +69,7 @@ def _follow_links(book: Workbook, sheet: Sheet) -> list[str]:
             notes.append(f"{SheetPlace(sheet.name, area)}: {note}")
     if holder is not None and not len(holder):
         markup.remove(holder)
-    used = {link.get(R + "id") for link in markup.children(holder, "hyperlink")}
+    used = {link.get(R + "id") for link in sheet.root.iterfind(_LINKS)}
     unused = [r.id for r in relationships.values() if r.kind == "hyperlink" and r.id not in used]
     package.release(sheet.part, unused)
     return notes

@@ -57,7 +57,7 @@ def _refresh(book: Workbook, formula: str, caches: list[Xml]) -> bool:
 
 def _ranges(book: Workbook, formula: str) -> tuple[list[tuple[Sheet, Area]], bool]:
     """Return the ranges that a formula names, and whether it is nothing but a list of them."""
-    names = {name: text for (_, name), text in book.definitions.items()}
+    names = {name: text for (_, name), text in book.definitions().items()}
     pieces = [
         inner
         for piece in Formula.parse(formula).pieces

@@ -16,7 +16,7 @@ from quire_model.workbooks import (
     SheetStyle,
     WrittenWorkbook,
 )
-from quire_worker.formats.xlsx.write import markup, sizes
+from quire_worker.formats.xlsx.write import sizes
 from quire_worker.formats.xlsx.write.append_rows import append_rows
 from quire_worker.formats.xlsx.write.changes import follow_changes
 from quire_worker.formats.xlsx.write.dependencies import Cells
@@ -41,11 +41,9 @@ def edit_workbook(job: EditWorkbook, max_bytes: int) -> WrittenWorkbook:
     else:
         written, computed = _change_cells(book, job.edit, request)
     _warn_of_side_effects(book, written)
-    is_whole = isinstance(job.edit, ReplaceSheet)
+    compared = [(written[0][0], WHOLE_SHEET)] if isinstance(job.edit, ReplaceSheet) else written
     # Before the old texts are taken out of the shared strings.
-    replaced, followed = compare_cells(
-        book, [(written[0][0], WHOLE_SHEET)] if is_whole else written
-    )
+    replaced, followed = compare_cells(book, compared)
     follow_changes(book)
     return WrittenWorkbook(
         data=book.to_bytes(),
@@ -78,10 +76,8 @@ def _change_cells(
     if isinstance(edit, SetCells):
         writes = [plan_write(book, edit.sheet, cells) for cells in edit.cells]
         written, changed = [(w.sheet.name, w.area) for w in writes], set_cells(book, writes)
-        if (
-            request.preset
-            or replace(request.style, column_widths={}, row_heights={}) != SheetStyle()
-        ):
+        without_sizes = replace(request.style, column_widths={}, row_heights={})
+        if request.preset or without_sizes != SheetStyle():
             book.warn("set-cells keeps each cell's style. Give a cell format, bold, color or fill.")
     elif isinstance(edit, AppendRows):
         changed = append_rows(book, book.sheet(edit.sheet), edit.rows, request)
@@ -115,7 +111,7 @@ def _warn_of_side_effects(book: Workbook, written: Sequence[Cells]) -> None:
     ]
     for name, area in written:
         sheet = book.sheet(name)
-        if any(is_true(e.get("sheet")) for e in markup.children(sheet.root, "sheetProtection")):
+        if any(is_true(e.get("sheet")) for e in sheet.root.iterchildren("{*}sheetProtection")):
             book.warn(f"Sheet {name!r} is protected in Excel. It was edited, and stays protected.")
         tables = [table.name for table in book.tables_on(sheet)]
         if any(source.get("sheet") == name or source.get("name") in tables for source in sources):

@@ -6,7 +6,7 @@ million elements takes ten times the time and memory.
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from lxml import etree
@@ -142,10 +142,6 @@ def value_of(cell: str, shared_string: Callable[[int], str]) -> Value:
     except (ValueError, IndexError):
         return None
     return unspell(text)
-
-
-def children(parent: Xml | None, name: str) -> Iterator[Xml]:
-    return iter(()) if parent is None else parent.iterchildren(f"{{*}}{name}")
 
 
 def add(parent: Xml, tag: str, /, **values: object) -> Xml:

@@ -125,7 +125,7 @@ def _variables(book: Workbook, formula: Formula) -> set[str]:
     if not any(isinstance(p, Call) and p.function in ("LET", "LAMBDA") for p in formula.pieces):
         return set()
     names = {piece.name.lower() for piece in formula.pieces if isinstance(piece, Name)}
-    free = (name for name in names - {"true", "false"} if not book.is_taken(name))
+    free = names - book.taken_names() - {"true", "false"}
     return {name for name in free if not name.startswith("_xlpm.")}
 
 
@@ -170,5 +170,7 @@ def _is_range(book: Workbook, piece: Reference | TableReference | Name) -> bool:
     if isinstance(piece, TableReference):
         keywords, names = read_selector(piece.selector)
         return len(names) != 1 or keywords not in (["#this row"], ["#totals"], ["#headers"])
-    definitions = (text for (_, key), text in book.definitions.items() if key == piece.name.lower())
+    definitions = (
+        text for (_, key), text in book.definitions().items() if key == piece.name.lower()
+    )
     return any(":" in text or "[" in text for text in definitions)

@@ -158,5 +158,6 @@ def _table_name(book: Workbook, sheet: str) -> str:
     pieces = Formula.parse(stem).pieces
     if pieces != [Name("", stem)] or re.fullmatch(r"(?:R\d*)?(?:C\d*)?|TRUE|FALSE", stem, re.I):
         stem = f"Table_{stem}"  # Excel would take `Q1` for a cell.
+    taken = book.taken_names()
     names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
-    return next(name for name in names if not book.is_taken(name))
+    return next(name for name in names if name.lower() not in taken)

@@ -50,6 +50,7 @@ class Inputs:
 class Resolver:
     def __init__(self, book: Workbook) -> None:
         self._book = book
+        self._definitions = book.definitions()
         self._scopes = {name: str(index) for index, name in enumerate(book.names)}
 
     def inputs(self, run: Run) -> Inputs:
@@ -85,8 +86,7 @@ class Resolver:
     def _definition(self, piece: Name | Call, run: Run) -> str | None:
         sheet = self._book.find(sheet_in(piece.prefix)) if isinstance(piece, Name) else None
         scope, key = self._scopes[sheet or run.sheet.name], piece.name.lower()
-        definitions = self._book.definitions
-        return definitions.get((scope, key), definitions.get((None, key)))
+        return self._definitions.get((scope, key), self._definitions.get((None, key)))
 
     def _of_reference(self, reference: Reference, run: Run, *, in_name: bool) -> list[Read]:
         area, corners = reference.area, reference.corners

@@ -81,7 +81,7 @@ def _empty(book: Workbook, sheet: Sheet, new: Area) -> None:
             root.remove(element)
             if described:
                 book.warn(f"The sheet's {described} went with its old cells.")
-    for entry in markup.children(root, "autoFilter"):
+    for entry in root.iterchildren("{*}autoFilter"):
         entry.clear()
         entry.set("ref", str(new))
     _remove_pivot_tables(book, sheet)

@@ -1,6 +1,6 @@
 """Changing references wherever a workbook keeps them: cells, names, charts, tables and rules."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from quire_model.places import Area
 from quire_worker.formats.xlsx.formulas import Formula, Name, Piece, TableReference, absolute
@@ -99,14 +99,12 @@ def dissolve_table(book: Workbook, table: Table) -> list[Cells]:
 def _rewrite_table_references(book: Workbook, rewrite: Rewrite) -> list[Cells]:
     runs = [run for sheet in book.sheets() for run in find_runs(sheet)]
     rewrite_settings(book, rewrite)
-    return rewrite_cells(runs, _naming(runs, rewrite), rewrite)
 
-
-def _naming(runs: list[Run], rewrite: Rewrite) -> Iterator[Span]:
-    for run in runs:
+    def is_affected(run: Run) -> bool:
         cell = Area.cell(run.top, run.column)
-        if any(rewrite(piece, run.sheet.name, cell) != piece for piece in run.formula.pieces):
-            yield whole(run)
+        return any(rewrite(piece, run.sheet.name, cell) != piece for piece in run.formula.pieces)
+
+    return rewrite_cells(runs, map(whole, filter(is_affected, runs)), rewrite)
 
 
 def _names(

@@ -88,7 +88,7 @@ def _as_far_as_used(sheet: Sheet, area: Area) -> Area:
 
 
 def _locate(book: Workbook, default_sheet: str | None, text: str) -> tuple[Sheet, Area]:
-    name, area = split_range(book.definitions.get((None, text.strip().lower()), text))
+    name, area = split_range(book.definitions().get((None, text.strip().lower()), text))
     if area is None:
         raise _invalid(f"{text[:80]!r} is not a range. Give one such as B2, A1:C9 or Plan!B2.")
     name = name or default_sheet or ""

@@ -15,7 +15,7 @@ from lxml import etree
 from quire_model.places import MAX_ROWS, Area, parse_area
 from quire_worker.formats.xlsx.spelling import address, column_of, letters
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.markup import CONTENT, attributes, children
+from quire_worker.formats.xlsx.write.markup import CONTENT, attributes
 from quire_worker.ooxml.package import Xml, damaged, is_true, local_name, parse_xml, serialize_xml
 from quire_worker.ooxml.xml import SPREADSHEET
 
@@ -100,7 +100,7 @@ class Sheet:
         return twin
 
     def column_entry(self, column: int) -> Xml | None:
-        entries = children(self.root.find("{*}cols"), "col")
+        entries = self.root.iterfind("{*}cols/{*}col")
         return next(
             (e for e in entries if int(e.get("min", 0)) <= column <= int(e.get("max", 0))), None
         )
@@ -118,7 +118,7 @@ class Sheet:
         return Area(top, min(columns), bottom, max(columns))
 
     def merged_areas(self) -> Iterator[tuple[Xml, Area]]:
-        for entry in children(self.root.find("{*}mergeCells"), "mergeCell"):
+        for entry in self.root.iterfind("{*}mergeCells/{*}mergeCell"):
             if area := _remembered_area(entry.get("ref", "")):
                 yield entry, area
 
@@ -192,7 +192,7 @@ def _normalise(data: bytes, part: str) -> tuple[Xml, dict[int, str]]:
             if number in rows:
                 raise damaged(f"{part} holds row {number} twice")
             column, cells = 0, []
-            for cell in children(row, "c"):
+            for cell in row.iterchildren("{*}c"):
                 place = parse_area(cell.get("r", ""))
                 column = place.left if place else column + 1
                 cells.append(plain(cell, r=f"{letters(column)}{number}"))

@@ -8,7 +8,6 @@ import re
 from quire_model.errors import Code, QuireError
 from quire_model.places import MAX_COLUMNS, Area, parse_area
 from quire_worker.formats.xlsx.formulas import Piece, Reference, sheet_in
-from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.dependencies import Cells, Dependencies
 from quire_worker.formats.xlsx.write.filling import grid_area
 from quire_worker.formats.xlsx.write.rewriting import Rewrite, rewrite_cells, rewrite_settings
@@ -99,13 +98,13 @@ def stretch_settings(book: Workbook, sheet: Sheet, last: int, new_last: int) -> 
 
         return re.sub(r"(?<![^\s!])[$A-Z]+\d+(?::[$A-Z]+\d+)?(?![^\s,])", one, ranges)
 
-    for entry in markup.children(sheet.root, "autoFilter"):
+    for entry in sheet.root.iterchildren("{*}autoFilter"):
         if (area := parse_area(entry.get("ref", ""))) and area.bottom == last:
             entry.set("ref", str(Area(area.top, area.left, new_last, area.right)))
     for entry in sheet.root.iter("{*}conditionalFormatting", "{*}dataValidation"):
         if "sqref" in entry.attrib:
             entry.set("sqref", stretched(entry.get("sqref", "")))
-        for extension in markup.children(entry, "sqref"):
+        for extension in entry.iterchildren("{*}sqref"):
             extension.text = stretched(extension.text or "")
     scope = str(book.names.index(sheet.name))
     for name in book.defined_names():

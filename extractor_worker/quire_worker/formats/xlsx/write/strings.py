@@ -44,6 +44,6 @@ class SharedStrings:
         root = self._package.xml(self._part)
         items = (
             f"<si>{''.join(map(plain, si.iterchildren('{*}*')))}</si>"
-            for si in markup.children(root, "si")
+            for si in root.iterchildren("{*}si")
         )
         return _ITEM.split(f'<sst xmlns="{SPREADSHEET}">{"".join(items)}</sst>')

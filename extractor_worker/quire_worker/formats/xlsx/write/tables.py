@@ -43,7 +43,7 @@ class Table:
 
     @property
     def columns(self) -> list[Xml]:
-        return list(markup.children(self.root.find("{*}tableColumns"), "tableColumn"))
+        return self.root.findall("{*}tableColumns/{*}tableColumn")
 
     @property
     def headers(self) -> list[str]:
@@ -65,7 +65,7 @@ class Table:
     def resize(self, area: Area) -> None:
         root = self.edit()
         root.set("ref", str(area))
-        for entry in markup.children(root, "autoFilter"):
+        for entry in root.iterchildren("{*}autoFilter"):
             entry.set("ref", str(Area(area.top, area.left, self.body.bottom, area.right)))
 
     def set_headers(self, headers: Sequence[str]) -> None:

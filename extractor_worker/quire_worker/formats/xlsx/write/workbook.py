@@ -9,7 +9,7 @@ from quire_model.places import Area
 from quire_worker.formats.xlsx.book import Book
 from quire_worker.formats.xlsx.spelling import spell
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.markup import CONTENT_TYPE, Value, add, children, ensure
+from quire_worker.formats.xlsx.write.markup import CONTENT_TYPE, Value, add, ensure
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.strings import SharedStrings
 from quire_worker.formats.xlsx.write.styles import Styles
@@ -76,7 +76,7 @@ class Workbook(Book):
             "worksheets/sheet{}.xml", blank.encode(), CONTENT_TYPE.format("worksheet")
         )
         holder = ensure(self.package.edit(self.part), "sheets")
-        number = max(int(entry.get("sheetId", 0)) for entry in children(holder, "sheet")) + 1
+        number = max(int(entry.get("sheetId", 0)) for entry in holder.iterchildren("{*}sheet")) + 1
         entry = add(holder, "sheet", name=spell(name), sheetId=number)
         self.link(entry, self.part, "worksheet", part)
         self.names.append(name)
@@ -97,7 +97,7 @@ class Workbook(Book):
 
     def parts_of_type(self, ending: str) -> list[str]:
         """Return the parts whose content type ends so, such as `drawingml.chart+xml`."""
-        overrides = children(self.package.xml("[Content_Types].xml"), "Override")
+        overrides = self.package.xml("[Content_Types].xml").iterfind("{*}Override")
         names = (
             e.get("PartName", "") for e in overrides if e.get("ContentType", "").endswith(ending)
         )
@@ -132,13 +132,9 @@ class Workbook(Book):
         cell = Area.cell(row, column)
         return next((t for t in self.tables if t.sheet == sheet and t.area.overlaps(cell)), None)
 
-    def defined_names(self) -> list[Xml]:
-        return list(children(self.root.find("{*}definedNames"), "definedName"))
-
-    def is_taken(self, name: str) -> bool:
-        """Tell whether a table or a defined name is so called."""
-        names = (*(key for _, key in self.definitions), *(t.name.lower() for t in self.tables))
-        return name.lower() in names
+    def taken_names(self) -> set[str]:
+        """Return the defined names and those of tables, in lower case."""
+        return {name for _, name in self.definitions()} | {t.name.lower() for t in self.tables}
 
     def value(self, sheet: Sheet, row: int, column: int) -> Value:
         return self.value_in(sheet.cell(row, column) or "")
