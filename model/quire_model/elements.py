@@ -4,12 +4,14 @@ Doubtful content is labelled with a `layer`, never deleted: each view decides wh
 Elements carry no IDs, which are derived from their position in a page or document.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 from quire_model.geometry import Box, Coordinate
+from quire_model.marks import Mark, spelled
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=2**31)]
@@ -27,9 +29,6 @@ HiddenReason = Literal[
     "marked_hidden",
 ]
 Role = Literal["heading", "text", "list", "code", "caption", "footnote", "formula", "field"]
-MarkKind = Literal[
-    "bold", "italic", "code", "strike", "underline", "superscript", "link", "inserted", "deleted"
-]
 
 # Bounds the grid that `Table.rows` builds from a worker's word about the table's size.
 MAX_TABLE_POSITIONS = 2_000_000
@@ -41,15 +40,6 @@ class Record(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 class FrozenRecord(msgspec.Struct, kw_only=True, omit_defaults=True, frozen=True):
     """Base of the stored values that serve as keys or defaults."""
-
-
-class Mark(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """Formatting of `text[start:end]`. `target` is a link's URL or a tracked change's author."""
-
-    kind: MarkKind
-    start: Count
-    end: Count
-    target: str | None = None
 
 
 class ListItem(Record, kw_only=True):
@@ -104,6 +94,7 @@ class Cell(msgspec.Struct, frozen=True, array_like=True, gc=False):
     row_span: Ordinal = 1
     column_span: Ordinal = 1
     box: Box | None = None
+    marks: tuple[Mark, ...] = ()
 
 
 class Table(Placed, kw_only=True, tag="table"):
@@ -128,13 +119,17 @@ class Table(Placed, kw_only=True, tag="table"):
         if covered > positions:
             raise ValueError("the table's cells overlap")
 
-    @property
-    def rows(self) -> list[list[str]]:
-        """The text as a grid. A merged cell's text stands in its first position only."""
+    def grid(self, show: Callable[[Cell], str]) -> list[list[str]]:
+        """Return the cells as `show` gives them. A merged cell fills its first position only."""
         grid = [[""] * self.column_count for _ in range(self.row_count)]
         for cell in self.cells:
-            grid[cell.row - 1][cell.column - 1] = cell.text
+            grid[cell.row - 1][cell.column - 1] = show(cell)
         return grid
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """The cells as plain text. Drift baselines hold these, so their spelling is fixed."""
+        return self.grid(lambda cell: spelled(cell.text, cell.marks) if cell.marks else cell.text)
 
     @property
     def text(self) -> str:

@@ -1,21 +1,23 @@
 """Elements as Markdown, and the clean view of a document that `quire convert` writes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from quire_model.elements import Annotation, Block, Cell, Element, Figure, Link, ListItem, Table
 from quire_model.markdown_text import (
     escape,
-    escape_html,
     fence_for,
     guard_line_start,
+    inline_html,
     inline_markdown,
 )
+from quire_model.marks import marks_within
 from quire_model.pages import Page
 from quire_model.rejoining import rejoin_paragraphs
 
 LIST_INDENT = "    "
 _PLAIN_NUMBER = re.compile(r"\d{1,9}[.)]")
+_PLAIN_CELL = re.compile(r"[A-Za-z0-9 .,:/%$()+-]*")  # Most cells, which need no closer look.
 _LANGUAGE = re.compile(r"[\w+#.-]{1,32}")
 
 
@@ -51,14 +53,29 @@ def table_markdown(table: Table) -> str:
     """Return pipes, or HTML when cells span."""
     if any(cell.row_span > 1 or cell.column_span > 1 for cell in table.cells):
         return _html_table(table)
-    lines = [pipe_row(row) for row in table.rows]
-    lines.insert(1, "|" + "---|" * table.column_count)
-    return "\n".join(lines)
+    header, *body = map(pipe_row, table.grid(cell_markdown))
+    return "\n".join([header, pipe_rule(table.column_count), *body])
 
 
-def pipe_row(texts: Iterable[str]) -> str:
-    cells = ("<br>".join(map(escape, text.split("\n"))).replace("|", "\\|") for text in texts)
-    return f"| {' | '.join(cells)} |"
+def cell_markdown(cell: Cell) -> str:
+    """Return a cell as one line for `pipe_row`."""
+    if not cell.marks and _PLAIN_CELL.fullmatch(cell.text):
+        return cell.text
+    lines, start = [], 0
+    for line in cell.text.split("\n"):
+        marks = cell.marks and marks_within(cell.marks, start, start + len(line))
+        lines.append(inline_markdown(line, marks))
+        start += len(line) + 1
+    return "<br>".join(lines).replace("|", "\\|")
+
+
+def pipe_row(cells: Sequence[str], compact: bool = False) -> str:
+    """Replies are `compact`, since padding costs the reader tokens."""
+    return f"|{'|'.join(cells)}|" if compact else f"| {' | '.join(cells)} |"
+
+
+def pipe_rule(column_count: int, compact: bool = False) -> str:
+    return "|" + ("-|" if compact else "---|") * column_count
 
 
 def _html_table(table: Table) -> str:
@@ -84,7 +101,7 @@ def _html_table(table: Table) -> str:
 def _html_cell(cell: Cell, tag: str) -> str:
     spans = (("rowspan", cell.row_span), ("colspan", cell.column_span))
     attributes = "".join(f' {name}="{count}"' for name, count in spans if count > 1)
-    return f"<{tag}{attributes}>{escape_html(cell.text)}</{tag}>"
+    return f"<{tag}{attributes}>{inline_html(cell.text, cell.marks)}</{tag}>"
 
 
 def annotation_markdown(annotation: Annotation) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from urllib.parse import quote, urlsplit
 
-from quire_model.elements import Mark
+from quire_model.marks import Mark
 
 # Only what could take effect is escaped, since every backslash costs the reader a token.
 _ACTIVE = re.compile(
@@ -36,10 +36,6 @@ def escape(text: str) -> str:
 def escape_label(text: str) -> str:
     """Escape the text between a link's or an image's brackets."""
     return _close_brackets(escape(text))
-
-
-def escape_html(text: str) -> str:
-    return html.escape(unicodedata.normalize("NFC", text), quote=False).replace("\n", "<br>")
 
 
 def guard_line_start(line: str) -> str:
@@ -87,6 +83,17 @@ def inline_markdown(text: str, marks: Sequence[Mark] = ()) -> str:
         else:
             line += part
     return line
+
+
+def inline_html(text: str, marks: Sequence[Mark]) -> str:
+    """Return a cell's text for an HTML table, where Markdown's signs have no effect."""
+    line = ""
+    for start, end, kinds, _ in _runs(text, marks):
+        piece = html.escape(unicodedata.normalize("NFC", text[start:end]), quote=False)
+        for kind, tag in {"strike": "s", **_HTML_TAGS}.items():
+            piece = f"<{tag}>{piece}</{tag}>" if kind in kinds else piece
+        line += piece
+    return line.replace("\n", "<br>")
 
 
 def _runs(text: str, marks: Sequence[Mark]) -> Iterator[tuple[int, int, set[str], str | None]]:

@@ -10,10 +10,11 @@ from msgspec import Meta, field
 
 from quire_model.elements import Block, Count, Element, FormField, Ordinal, Record, Table
 from quire_model.jobs import Job
+from quire_model.marks import without
 from quire_model.pages import Metadata, Notice, Page
 from quire_model.places import Area, ColumnNumber, PagePlace, Place, RowNumber, SheetPlace
 
-# Cells carry no marks, so a tracked change in a table is an annotation of one of these subtypes.
+# A cell reads with its tracked changes accepted. Each is an annotation of one of these subtypes.
 CHANGE_SUBTYPES = ("Insertion", "Deletion")
 # Stands by a row that a filter hides. Such a row is content: only the view was narrowed.
 FILTERED_MARK = "(filtered out)"
@@ -146,31 +147,8 @@ def part_of_page(page: Page) -> Part:
     )
 
 
-def struck(text: str) -> str:
-    """Spell struck-out text where no mark can say so: a 30 that gave way to 45 is not 3045."""
-    words = text.strip()
-    return text.replace(words, f"~~{words}~~", 1) if words else text
-
-
-def with_struck_text(block: Block) -> str:
-    """Return `current_text`, with what is struck out spelled so."""
-    pieces: list[str] = []
-    position = 0
-    for mark in sorted(block.marks, key=lambda it: (it.start, it.kind)):
-        if mark.kind in ("deleted", "strike") and mark.end > position:
-            start = max(mark.start, position)
-            passage = block.text[start : mark.end]
-            pieces += block.text[position:start], struck(passage) if mark.kind == "strike" else ""
-            position = mark.end
-    return "".join(pieces) + block.text[position:]
-
-
 def current_text(element: Element) -> str:
     """Return an element's text as it reads with its tracked changes accepted."""
     if not isinstance(element, Block):
         return element.text
-    kept, position = [], 0
-    for start, end in sorted((m.start, m.end) for m in element.marks if m.kind == "deleted"):
-        kept.append(element.text[position:start])
-        position = max(position, end)
-    return "".join(kept) + element.text[position:]
+    return without("deleted", element.text, element.marks)[0]

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from quire_model.elements import Block, Element, Mark
+from quire_model.elements import Block, Element
+from quire_model.marks import Mark
 from quire_model.text import is_unspaced
 
 MIN_BROKEN_LENGTH = 40  # Anything shorter is a label, and never ran out of room.

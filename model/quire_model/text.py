@@ -24,6 +24,7 @@ _TYPOGRAPHY = {
         for code in (
             0xB5,
             0x2026,
+            *map(ord, "⁺⁽⁾"),
             *range(0xFB00, 0xFDF0),
             *range(0xFE70, 0xFEFD),
             *range(0xFF01, 0xFFEF),

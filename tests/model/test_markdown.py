@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from quire_model.elements import Block, Cell, ListItem, Mark, Table
+from quire_model.elements import Block, Cell, ListItem, Table
 from quire_model.markdown import block_markdown, join_elements, table_markdown
+from quire_model.marks import Mark
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"*_`~<>[]()!#&;\\|-+=.:^ \n", "a", "1", "é", "amp", "img", "--", "http://a.test", "~~"]

@@ -1,40 +1,56 @@
-"""Elements as plain text, for the places that hold nothing else: cells, notes and comments."""
+"""Elements as one text, for the places that hold nothing else: cells, notes and comments."""
 
-from collections.abc import Iterable
-
-import msgspec
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from quire_model.elements import Annotation, Block, Element, Link, Table
-from quire_model.parts import with_struck_text
-from quire_worker.flow.spans import raised
+from quire_model.marks import MEANINGFUL_KINDS, Mark, marks_within, spelled, without
 
 _MARK_SUBTYPES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
 
 
 def flatten(elements: Iterable[Element]) -> tuple[str, list[Element]]:
     """Return elements as plain text, and what plain text cannot hold, to be shown beside it."""
-    lines: list[str] = []
+    text, marks, aside = cell_content(elements)
+    return spelled(text, marks), aside
+
+
+def cell_content(elements: Iterable[Element]) -> tuple[str, tuple[Mark, ...], list[Element]]:
+    """Return elements as a cell's text and marks, and what a cell cannot hold."""
+    lines = _Lines()
     aside: list[Element] = []
     for element in elements:
         if element.layer != "body":
             aside.append(element)
         elif isinstance(element, Table):
-            lines += ("; ".join(filter(None, row)) for row in element.rows)
+            for _, cells in groupby(element.cells, key=lambda cell: cell.row):
+                for index, cell in enumerate(cell for cell in cells if cell.text):
+                    lines.add(cell.text, cell.marks, joint="; " if index else "\n")
         elif isinstance(element, Block) and element.role != "footnote":
-            marker = element.list_item.marker if element.list_item else ""
-            lines.append(f"{marker} {with_struck_text(_with_raised_digits(element))}".strip())
+            text, marks = without("deleted", element.text, element.marks)
+            if marker := element.list_item and element.list_item.marker:
+                text, marks = f"{marker} {text}", marks_within(marks, 0, len(text), len(marker) + 1)
+            lines.add(text, marks)
             aside += _marked_passages(element)
         else:
             aside.append(element)
-    return "\n".join(filter(None, lines)), aside
+    return "".join(lines.pieces), tuple(lines.marks), aside
 
 
-def _with_raised_digits(block: Block) -> Block:
-    text = block.text
-    for mark in block.marks:
-        if mark.kind == "superscript":
-            text = text[: mark.start] + raised(text[mark.start : mark.end]) + text[mark.end :]
-    return msgspec.structs.replace(block, text=text)
+class _Lines:
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self._length = 0
+        self.marks: list[Mark] = []
+
+    def add(self, text: str, marks: Sequence[Mark], joint: str = "\n") -> None:
+        start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+        if start < end:
+            joint = joint if self.pieces else ""
+            meaningful = (mark for mark in marks if mark.kind in MEANINGFUL_KINDS)
+            self.marks += marks_within(meaningful, start, end, at=self._length + len(joint))
+            self.pieces.append(joint + text[start:end])
+            self._length += len(self.pieces[-1])
 
 
 def _marked_passages(block: Block) -> Iterable[Element]:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from quire_model.elements import Annotation, Block, Cell, Element, Figure, Mark, Table
+from quire_model.elements import Annotation, Block, Cell, Element, Figure, Table
 from quire_model.errors import Code, QuireError
+from quire_model.marks import marks_within
 from quire_model.omissions import Omissions
 from quire_model.parts import (
     CHANGE_SUBTYPES,
@@ -114,11 +115,7 @@ def _cut_long_block(entry: Entry) -> Iterator[Entry]:
         if end < len(block.text):
             gaps = (block.text.rfind(gap, end - MAX_BLOCK_CHARS // 2, end) + 1 for gap in "\n ")
             end = next(filter(None, gaps), end)
-        marks = tuple(
-            Mark(mark.kind, max(mark.start - start, 0), min(mark.end, end) - start, mark.target)
-            for mark in block.marks
-            if mark.start < end and mark.end > start
-        )
+        marks = marks_within(block.marks, start, end)
         piece = replace(block, text=block.text[start:end], marks=marks)
         if start:
             role = "text" if block.role == "heading" else block.role

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from quire_model.elements import Mark, MarkKind
+from quire_model.marks import Mark, MarkKind, marks_within
 
 Style = tuple[MarkKind, str | None]  # With a link's URL or a change's author.
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_RAISED = str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾")
 
 
 def printable(text: str) -> str:
@@ -17,11 +16,6 @@ def printable(text: str) -> str:
         return text
     lines = text.replace("\r\n", "\n").replace("\r", "\n")
     return _CONTROL.sub(lambda found: " " if found[0] < "\xa0" else "\ufffd", lines)
-
-
-def raised(text: str) -> str:
-    """Spell a superscript where no mark can say so: 10² must not turn into 102."""
-    return text.translate(_RAISED)
 
 
 class Spans:
@@ -54,10 +48,4 @@ class Spans:
         whole = "".join(self._pieces).rstrip()
         text = whole if keep_indent else whole.lstrip()
         cut = len(whole) - len(text)
-        shift = len(prefix) - cut
-        marks = tuple(
-            Mark(m.kind, max(m.start, cut) + shift, min(m.end, len(whole)) + shift, m.target)
-            for m in self._marks
-            if m.end > cut and m.start < len(whole)
-        )
-        return prefix + text, marks
+        return prefix + text, marks_within(self._marks, cut, len(whole), at=len(prefix))

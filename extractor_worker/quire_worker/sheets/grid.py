@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from quire_model.elements import Block, Cell, Element, Table
+from quire_model.marks import Mark
 from quire_model.parts import Entry, Formula, Sheet
 from quire_model.places import MAX_ROWS, Area, SheetPlace
 from quire_worker.flow.parts import MAX_REPEATED_HEADER_CHARS, SLICE_CHARS, SLICE_POSITIONS
@@ -19,6 +20,7 @@ class Value(NamedTuple):
     is_words: bool
     formula: str | None = None
     hidden: bool = False
+    marks: tuple[Mark, ...] = ()
 
 
 class Row(NamedTuple):
@@ -179,14 +181,14 @@ def _cells(
                 continue
             merge = merges.get((row.number, value.column)) if merges else None
             if merge is None:
-                yield Cell(index, column, value.text)
+                yield Cell(index, column, value.text, marks=value.marks)
                 continue
             down = range(index, bisect_right(numbers, merge.bottom) + 1)
             across = range(
                 bisect_left(columns, merge.left) + 1, bisect_right(columns, merge.right) + 1
             )
             if any((index, each) in covered for each in across):  # Merges that overlap.
-                yield Cell(index, column, value.text)
+                yield Cell(index, column, value.text, marks=value.marks)
                 continue
             covered.update((one, other) for one in down for other in across)
-            yield Cell(index, column, value.text, len(down), len(across))
+            yield Cell(index, column, value.text, len(down), len(across), marks=value.marks)

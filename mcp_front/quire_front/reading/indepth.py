@@ -13,6 +13,7 @@ from quire_front.reading.selection import Selection, select
 from quire_front.reading.view import Piece, RunOn, View
 from quire_model.continuation import continued_table, repeated_header_rows
 from quire_model.elements import Table
+from quire_model.markdown import cell_markdown
 from quire_model.pages import Page
 from quire_model.parts import Part, part_of_page
 from quire_model.places import PagePlace
@@ -140,7 +141,7 @@ async def _run_on(pdf: PdfDocument, page: Page) -> RunOn | None:
         if found and sum(isinstance(element, Table) for element in page.body) > 1:
             break  # What ran on from this page began on it.
         repeated = repeated_header_rows(earlier, later)
-        header = earlier.rows[: max(earlier.header_rows, 1)]
+        header = earlier.grid(cell_markdown)[: max(earlier.header_rows, 1)]
         found = (
             RunOn(found.table, header, found.repeated_rows)
             if found

@@ -1,13 +1,18 @@
 """Entries as the pieces of Markdown that a read's reply is filled with."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from quire_front.reading.request import Only
-from quire_model.elements import Annotation, Block, Figure, Link, Table
-from quire_model.markdown import annotation_markdown, block_markdown
+from quire_model.elements import Annotation, Block, Cell, Figure, Link, Table
+from quire_model.markdown import (
+    annotation_markdown,
+    block_markdown,
+    cell_markdown,
+    pipe_row,
+    pipe_rule,
+)
 from quire_model.markdown_text import escape
 from quire_model.parts import CHANGE_SUBTYPES, FILTERED_MARK, Entry, current_text
 from quire_model.places import BlockPlace, PagePlace, Place, SheetPlace, column_letters
@@ -17,7 +22,6 @@ LONG_PARAGRAPH_CHARS = 200
 PLACE_EVERY_CHARS = 400
 CONTEXT_CHARS = 50
 _CHANGES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
-_ESCAPED_STRIKE = re.compile(r"\\~\\?~")
 
 
 class Piece(msgspec.Struct, frozen=True):
@@ -35,7 +39,7 @@ class RunOn(msgspec.Struct, frozen=True):
     """A PDF table that goes on from the page before."""
 
     table: Table
-    header: list[list[str]]
+    header: list[list[str]]  # As Markdown.
     repeated_rows: int
 
 
@@ -157,23 +161,26 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     def _table(
         self, entry: Entry, table: Table, place: str, run_on: RunOn | None
     ) -> Iterator[Piece]:
-        rows, header_rows = table.rows, max(table.header_rows, 1)
+        rows, header_rows = table.grid(cell_markdown), max(table.header_rows, 1)
         if entry.rows:
-            rows, header_rows = self._sheet_rows(entry, table)
+            rows, header_rows = self._sheet_rows(entry, rows, table.header_rows)
         elif run_on:
             rows, header_rows = [*run_on.header, *rows[run_on.repeated_rows :]], len(run_on.header)
         elif entry.continued and not table.header_rows:
             rows = [[""] * table.column_count, *rows]
         if not rows:
             return
-        lines = [_row(rows[0]), *(_row(_filled(row)) for row in rows[1:])]
-        header = "\n".join([lines[0], "|" + "-|" * len(rows[0]), *lines[1:header_rows]])
+        lines = [pipe_row(row, compact=True) for row in (rows[0], *map(_filled, rows[1:]))]
+        rule = pipe_rule(len(rows[0]), compact=True)
+        header = "\n".join([lines[0], rule, *lines[1:header_rows]])
         if not (entry.continued or run_on):
             yield Piece(f"{place}\n{header}", header=header)
         lead = f"{place} (continued)\n{header}"
         yield from (Piece(line, header=header, lead=lead) for line in lines[header_rows:])
 
-    def _sheet_rows(self, entry: Entry, table: Table) -> tuple[list[list[str]], int]:
+    def _sheet_rows(
+        self, entry: Entry, grid: list[list[str]], header_rows: int
+    ) -> tuple[list[list[str]], int]:
         """Return the rows asked for, under column letters and behind row numbers."""
         area = self.place.area if isinstance(self.place, SheetPlace) else None
         columns = [
@@ -181,26 +188,25 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
             for at, n in enumerate(entry.columns)
             if not area or area.left <= n <= area.right
         ]
-        formulas = {(f.row, f.column): f.text for f in entry.formulas} if self.formulas else {}
+        formulas = {
+            (formula.row, formula.column): cell_markdown(Cell(1, 1, formula.text))
+            for formula in entry.formulas
+            if self.formulas
+        }
         rows = [["", *(column_letters(number) for _, number in columns)]]
         has_wanted_row = False
-        for index, (number, texts) in enumerate(zip(entry.rows, table.rows, strict=True)):
+        for index, (number, texts) in enumerate(zip(entry.rows, grid, strict=True)):
             wanted = not area or area.top <= number <= area.bottom
             cells = [_with_formula(texts[at], formulas.get((number, n))) for at, n in columns]
-            if index < table.header_rows or (wanted and any(cells)):
+            if index < header_rows or (wanted and any(cells)):
                 mark = f" {FILTERED_MARK}" if number in entry.filtered_rows else ""
                 rows.append([f"{number}{mark}", *cells])
                 has_wanted_row |= wanted and any(cells)
-        return (rows if has_wanted_row else []), 1 + table.header_rows
+        return (rows if has_wanted_row else []), 1 + header_rows
 
 
 def _with_formula(text: str, formula: str | None) -> str:
     return f"{text} {{{formula}}}".lstrip() if formula and formula != text else text
-
-
-def _row(texts: Iterable[str]) -> str:
-    cells = ("<br>".join(map(escape, text.split("\n"))).replace("|", "\\|") for text in texts)
-    return _ESCAPED_STRIKE.sub("~~", f"|{'|'.join(cells)}|")
 
 
 def _filled(row: list[str]) -> list[str]:

@@ -12,12 +12,13 @@ from rapidfuzz import fuzz
 
 from quire_model.elements import Block, Cell, Table
 from quire_model.errors import Code, QuireError
+from quire_model.marks import raised, spelled, without
 from quire_model.pages import PlainPage
-from quire_model.parts import FILTERED_MARK, Entry, Part, current_text, with_struck_text
+from quire_model.parts import FILTERED_MARK, Entry, Part, current_text
 from quire_model.places import Area, PagePlace, Place, SheetPlace, covers
 from quire_model.quotes import QuoteCheck
 from quire_model.text import letters
-from quire_services.citations.wording import RAISED_DIGITS, Quote, differences, fold, key_of
+from quire_services.citations.wording import Quote, differences, fold, key_of
 from quire_services.documents import PdfDocument
 from quire_services.documents.document import Document, plain_pages
 from quire_services.documents.gaps import Gap, describe_gaps, gap_in
@@ -34,7 +35,7 @@ SLACK_CHARS = 30
 # A sheet's row, copied from a reply, starts with its number. No cell can be taken for this label.
 _ROW_NUMBER = re.compile(r"^\|(\d+)\|", re.MULTILINE)
 _ROW_LABEL = "\ue000{}\ue000"
-_NOT_READ_OUT = re.compile(r"\[\^\w+\]|~~.*?~~")
+_NOTE_REFERENCE = re.compile(r"\[\^\w+\]")
 _BEFORE_NOTE_MARK = re.compile(r"(?:[^\W\d]{4}|[.,;:)”\"])$")  # Not the m of m², nor the 10 of 10².
 
 
@@ -248,29 +249,31 @@ def _lines(
             if numbered and entry.rows and cell.row != row:
                 row = cell.row
                 yield _ROW_LABEL.format(entry.rows[row - 1]), entry, cell
-            yield (cell.text if as_printed else _NOT_READ_OUT.sub("", cell.text)), entry, cell
+            yield _wording(cell, as_printed), entry, cell
+    elif isinstance(element, Block):
+        item = element.list_item if as_printed else None
+        marker = f"{item.marker if item.ordered else '-'} " if item else ""
+        yield marker + _wording(element, as_printed), entry, None
     else:
-        text = _block_text(element, as_printed) if isinstance(element, Block) else element.text
-        yield text, entry, None
+        yield element.text, entry, None
 
 
-def _block_text(block: Block, as_printed: bool) -> str:
-    """Return a block's text as printed, or without list numbers, note marks and struck words."""
-    text = block.text
-    for mark in block.marks:
-        if mark.kind == "superscript":
-            before, raised = text[: mark.start], text[mark.start : mark.end]
-            if before[-1:].isdigit():
-                raised = raised.translate(RAISED_DIGITS)
-            elif not as_printed and _BEFORE_NOTE_MARK.search(before[-4:]):
-                raised = " " * len(raised)
-            text = before + raised + text[mark.end :]
-    text = with_struck_text(replace(block, text=text))
-    if not as_printed:
-        return _NOT_READ_OUT.sub("", text)
-    if not (item := block.list_item):
-        return text
-    return f"{item.marker if item.ordered else '-'} {text}"
+def _wording(source: Block | Cell, as_printed: bool) -> str:
+    """Return a text as printed, or as read out: without note marks and struck words."""
+    text = source.text
+    if source.marks:
+        text, marks = without("deleted", text, source.marks)
+        for mark in marks:
+            if mark.kind == "superscript":
+                before, passage = text[: mark.start], text[mark.start : mark.end]
+                if before[-1:].isdigit():
+                    passage = raised(passage)
+                elif not as_printed and _BEFORE_NOTE_MARK.search(before[-4:]):
+                    passage = " " * len(passage)
+                text = before + passage + text[mark.end :]
+        struck = [mark for mark in marks if mark.kind == "strike"]
+        text = spelled(text, struck, "~~{}~~" if as_printed else "")
+    return text if as_printed else _NOTE_REFERENCE.sub("", text)
 
 
 def _place_of(entry: Entry, cell: Cell | None) -> Place:

@@ -8,18 +8,18 @@ import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from quire_model.marks import raised
 from quire_model.text import is_hangul, is_unspaced, unify_typography
 
 MINUS = "−"
-RAISED_DIGITS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 MAX_DIFFERENCES = 6
 _CONTEXT_CHARS = 40
 
-_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
-_RAISED_AFTER_WORD = re.compile(r"(?<![\d⁰¹²³⁴-⁹⁻])[⁰¹²³⁴-⁹]+(?!\d)")
+_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_RAISED_AFTER_WORD = re.compile(r"(?<![\d⁰¹²³⁴-⁹⁻])[⁰¹²³⁴-⁹⁻]+(?!\d)")
 _SIGN = re.compile(r"(?<![\w%)-])-(?=[$€£¥]?\.?\d)")
 _DASH = re.compile(r"--+|―")
-_RANGE_MINUS = re.compile(r"(?<=\d)−(?=\d)")
+_RANGE_MINUS = re.compile(r"(?<=\w)−(?=\d)")
 _SPACES = re.compile(r"[^\S\n]+")
 _IGNORED = re.compile(
     r"""(?<=[^\W\d])\s{0,3}[-—]\s{0,3}(?=[^\W\d])    # Hyphenation.
@@ -52,7 +52,7 @@ _INDIVISIBLE = [
     )
 ]
 _MARKDOWN = re.compile(
-    r"""<del>.*?</del> | <s>.*?</s> | ~~.*?~~ | </?(?:u|ins|sup)> | \[\^\w+\]:?
+    r"""<del>.*?</del> | <s>.*?</s> | (?<!\\)~~.*?~~ | </?(?:u|ins|sup)> | \[\^\w+\]:?
     | \[[pb]\d[\d.]*\] | \]\([^()\s]+\)
     | \[(?=[^\[\]]+\]\() | (?<![\\\d*])\*+ | (?<![\\*])\*+(?![\d*])
     | (?<!\\)` | \\(?=[^\w\s]|_)
@@ -89,7 +89,7 @@ class Quote:
     @classmethod
     def readings(cls, text: str) -> list["Quote"]:
         """Return a quote as it is and, since it may be copied from a reply, without Markdown."""
-        bare = _MARKDOWN.sub("", re.sub(r"(?<=\d)<sup>([-\d]+)</sup>", _raise, text))
+        bare = _MARKDOWN.sub("", re.sub(r"(?<=\d)<sup>([-−\d]+)</sup>", _raise, text))
         quotes = map(cls, dict.fromkeys((text, bare.replace("<br>", " "))))
         return [quote for quote in quotes if quote.key]
 
@@ -137,7 +137,7 @@ def differences(quote: str, passage: str) -> tuple[str, ...]:
 
 
 def _raise(exponent: re.Match[str]) -> str:
-    return exponent[1].translate(RAISED_DIGITS)
+    return raised(exponent[1])
 
 
 def _divides(text: str, edge: int) -> bool:

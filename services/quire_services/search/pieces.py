@@ -6,8 +6,10 @@ from typing import Literal
 
 import msgspec
 
-from quire_model.elements import Annotation, Block, Element, Link, Mark, Table
+from quire_model.elements import Annotation, Block, Element, Link, Table
+from quire_model.markdown import cell_markdown, pipe_row
 from quire_model.markdown_text import inline_markdown
+from quire_model.marks import Mark, marks_within, without
 from quire_model.parts import FILTERED_MARK, Entry, current_text
 from quire_model.places import Place
 
@@ -73,13 +75,14 @@ class Cutter:
                     yield Piece("text", self._count, entry.place, self._path.titles, text, markup)
 
     def _rows(self, entry: Entry, table: Table) -> Iterator[Piece]:
-        for number, cells in enumerate(table.rows, 1):
-            if any(cells):
+        rows = zip(table.rows, table.grid(cell_markdown), strict=True)
+        for number, (texts, cells) in enumerate(rows, 1):
+            if any(texts):
                 kind: Kind = "header" if number <= table.header_rows else "row"
-                texts = (" ".join(cell.split()).replace("|", "\\|") for cell in cells)
                 place = entry.place_of_rows(number, number)
-                text = f"| {' | '.join(texts)} |"
-                markup = f"{text} {FILTERED_MARK}" if entry.is_filtered(number) else None
+                text = pipe_row(texts).replace("\n", " ")
+                shown = pipe_row(cells) + f" {FILTERED_MARK}" * entry.is_filtered(number)
+                markup = None if shown == text else shown
                 yield Piece(kind, self._count, place, self._path.titles, text, markup)
 
 
@@ -114,26 +117,27 @@ def _has_own_text(element: Element) -> bool:
 
 def _sentences(element: Element) -> Iterator[tuple[str, str | None]]:
     """Yield an element's text in short runs, each with its markup where it needs any."""
-    text = current_text(element)
-    struck: list[Mark] = []
+    text = element.text
+    meaningful: list[Mark] = []
     opening = ""
     if isinstance(element, Annotation):
         opening = " by ".join(filter(None, (element.subtype, element.author))) + ": "
     elif isinstance(element, Block):
         if item := element.list_item:
             opening = f"{item.marker if item.ordered else '-'} ".lstrip()
-        if text == element.text:
-            struck = [mark for mark in element.marks if mark.kind == "strike"]
+        text, kept = without("deleted", text, element.marks)
+        meaningful = [mark for mark in kept if _changes_reading(mark, text)]
     for start, end in _cuts(text):
-        run = text[start:end]
-        marks = [
-            Mark("strike", max(0, mark.start - start), mark.end - start)
-            for mark in struck
-            if mark.start < end and mark.end > start
-        ]
+        run, marks = text[start:end], marks_within(meaningful, start, end)
         markup = opening + (inline_markdown(run, marks) if marks else run)
         yield run, None if markup == run else markup
         opening = ""
+
+
+def _changes_reading(mark: Mark, text: str) -> bool:
+    """Other marks are not worth a passage's bytes. These keep 10² from being read as 102."""
+    follows_digit = text[mark.start - 1 : mark.start].isdigit()
+    return mark.kind == "strike" or (mark.kind == "superscript" and follows_digit)
 
 
 def _cuts(text: str) -> Iterator[tuple[int, int]]:

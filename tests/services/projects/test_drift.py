@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quire_model.elements import Block, Mark
+from quire_model.elements import Block
+from quire_model.marks import Mark
 from quire_services.projects.drift import check
 from quire_services.projects.fingerprint import fingerprint_of
 from quire_services.projects.records import Fingerprint, Watch

@@ -1,7 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quire_model.elements import Block, Cell, Mark, Table
+from quire_model.elements import Block, Cell, Table
+from quire_model.marks import Mark
 from quire_model.pages import OutlineEntry, Page
 from quire_model.parts import Entry, Part
 from quire_model.places import Area, BlockPlace, SheetPlace

@@ -11,11 +11,12 @@ from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from quire_model.elements import Block, Cell, Element, Figure, ListItem, MarkKind, Table
+from quire_model.elements import Block, Cell, Element, Figure, ListItem, Table
+from quire_model.marks import MarkKind
 from quire_model.parts import Entry
 from quire_model.places import BlockPlace
 from quire_worker.flow.findings import Findings
-from quire_worker.flow.flatten import flatten
+from quire_worker.flow.flatten import cell_content
 from quire_worker.flow.parts import slice_table
 from quire_worker.flow.spans import Spans, Style
 
@@ -114,8 +115,8 @@ class _Parser:
             if token.type == "tr_open":
                 rows.append([])
             elif token.type == "inline":
-                text, aside = flatten(self._inline(token, Block(text="")))
-                rows[-1].append(Cell(len(rows), len(rows[-1]) + 1, text))
+                text, marks, aside = cell_content(self._inline(token, Block(text="")))
+                rows[-1].append(Cell(len(rows), len(rows[-1]) + 1, text, marks=marks))
                 asides += aside
         return [*(table for table, _ in slice_table(rows, header_rows=1)), *asides]
 

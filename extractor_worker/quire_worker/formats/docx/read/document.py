@@ -10,7 +10,7 @@ from quire_model.parts import Entry
 from quire_model.places import BlockPlace
 from quire_worker.flow.colors import WHITE
 from quire_worker.flow.findings import Findings
-from quire_worker.flow.flatten import flatten
+from quire_worker.flow.flatten import cell_content, flatten
 from quire_worker.flow.parts import slice_table
 from quire_worker.formats.docx.backdrops import Backdrops
 from quire_worker.formats.docx.blocks import BLOCK_TAGS, children_among, is_outermost
@@ -160,9 +160,9 @@ class _Document:
         for index, row in enumerate(grid):
             for cell in row:
                 self._note_enclosing_control(cell.nodes[0])
-                text, aside = flatten(self._cell(cell, part, ground))
+                text, marks, aside = cell_content(self._cell(cell, part, ground))
                 rows[index].append(
-                    Cell(index + 1, cell.column, text, cell.row_span, cell.column_span)
+                    Cell(index + 1, cell.column, text, cell.row_span, cell.column_span, marks=marks)
                 )
                 asides[index] += aside
         has_text = any(cell.text for row in rows for cell in row)

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 import msgspec
 
-from quire_model.elements import Figure, FormField, HiddenReason, MarkKind
+from quire_model.elements import Figure, FormField, HiddenReason
+from quire_model.marks import MarkKind
 from quire_worker.flow.colors import WHITE, look_alike
 from quire_worker.flow.spans import Spans, Style, printable
 from quire_worker.formats.docx.equations import latex

@@ -8,7 +8,7 @@ from statistics import median
 
 import msgspec
 
-from quire_model.elements import Mark, MarkKind
+from quire_model.marks import Mark, MarkKind
 from quire_model.text import is_hangul, joins_without_space
 from quire_worker.formats.pdf.content import Span
 from quire_worker.formats.pdf.layout.rows import Row

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from quire_model.parts import struck
+from quire_model.marks import Mark, marks_within
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, column_number
 from quire_worker.flow.findings import Findings
-from quire_worker.flow.spans import printable, raised
+from quire_worker.flow.spans import printable
 from quire_worker.formats.xlsx.formulas import Formula
 from quire_worker.formats.xlsx.spelling import unspell
 from quire_worker.ooxml.package import Package, Xml, damaged, is_true
@@ -22,18 +22,23 @@ _FUNCTION_PREFIX = re.compile(r"_xl(?:fn|ws|pm)\.")
 _PLAIN = CellLook()
 
 
-def rich_text(node: Xml) -> str:
-    """Return a string's text without its phonetic guide."""
-    pieces = []
+def rich_text(node: Xml) -> tuple[str, tuple[Mark, ...]]:
+    """Return a string's text, without its phonetic guide, and its marks."""
+    text = ""
+    marks: list[Mark] = []
     for child in node:
         if child.tag == _TEXT:
-            pieces.append(child.text or "")
+            text += printable(unspell(child.text or ""))
         elif child.tag == S + "r":
-            text = child.findtext(_TEXT) or ""
-            is_raised = child.find(f"{S}rPr/{S}vertAlign[@val='superscript']") is not None
-            text = raised(text) if is_raised else text
-            pieces.append(struck(text) if is_struck(child.find(S + "rPr")) else text)
-    return unescaped("".join(pieces))
+            start = len(text)
+            text += printable(unspell(child.findtext(_TEXT) or ""))
+            if child.find(f"{S}rPr/{S}vertAlign[@val='superscript']") is not None:
+                marks.append(Mark("superscript", start, len(text)))
+            if is_struck(child.find(S + "rPr")):
+                marks.append(Mark("strike", start, len(text)))
+    if not marks:
+        return text.strip(), ()
+    return text.strip(), marks_within(marks, len(text) - len(text.lstrip()), len(text.rstrip()))
 
 
 def unescaped(text: str) -> str:
@@ -44,9 +49,13 @@ class CellReader:
     def __init__(self, package: Package, date1904: bool, findings: Findings) -> None:
         self._package, self._findings, self._date1904 = package, findings, date1904
         self._strings: list[str] = []
+        self._marks: dict[int, tuple[Mark, ...]] = {}  # Of the few strings that have any.
         if part := package.related(package.main_part, "sharedStrings"):
             for item in stream(package, part, S + "si"):
-                self._strings.append(rich_text(item))
+                text, marks = rich_text(item)
+                if marks:
+                    self._marks[len(self._strings)] = marks
+                self._strings.append(text)
                 release(item)
         self._looks = read_looks(load(package, package.related(package.main_part, "styles")))
         self._painted: Sequence[Area] = ()
@@ -84,6 +93,7 @@ class CellReader:
                 (self._columns.get(letters) or self._column(letters)) if letters else column + 1
             )
             stored = formula = None
+            marks: tuple[Mark, ...] = ()
             kind = cell.get("t")
             for child in cell:
                 tag = child.tag
@@ -92,7 +102,7 @@ class CellReader:
                 elif tag == _FORMULA:
                     formula = self._formula(child, number, column)
                 elif tag == S + "is":
-                    stored, kind = rich_text(child), "inline"
+                    (stored, marks), kind = rich_text(child), "inline"
             if stored is None and formula is None:
                 continue
             if column > MAX_COLUMNS:
@@ -110,10 +120,12 @@ class CellReader:
             )
             if stored and not text and kind in (None, "n") and stored != "0":  # The format ";;;".
                 text, concealed = stored, True
-            if look.is_struck and "~~" not in text:
-                text = struck(text)
+            if self._marks and kind == "s":
+                marks = self._marks.get(integer(stored, -1), ())
+            if look.is_struck and text and not any(mark.kind == "strike" for mark in marks):
+                marks = (*marks, Mark("strike", 0, len(text)))
             if text or formula:
-                values[column] = Value(column, text, is_words, formula, concealed)
+                values[column] = Value(column, text, is_words, formula, concealed, marks)
         return sorted(values.values())
 
     def _is_painted(self, row: int, column: int) -> bool:

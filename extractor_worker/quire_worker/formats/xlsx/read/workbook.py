@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from quire_model.elements import Annotation, Block, Element, Link
+from quire_model.marks import spelled
 from quire_model.parts import Entry
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_worker.flow.findings import Findings
@@ -90,7 +91,7 @@ def _comments(package: Package, sheet: str, names: dict[str | None, str | None])
     for node in notes.iter(S + "comment"):
         # Excel repeats each thread as a note, for its older versions.
         if node.get("ref") not in threaded:
-            text = " ".join(map(rich_text, node.iterfind(S + "text")))
+            text = " ".join(spelled(*rich_text(it)) for it in node.iterfind(S + "text"))
             author = authors.get(integer(node.get("authorId")))
             note = Annotation(subtype="Comment", text=text, author=author)
             yield parse_area(node.get("ref", "")) or _FIRST_CELL, note
