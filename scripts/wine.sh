@@ -6,6 +6,7 @@ set -euo pipefail
 
 home=${WINE_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/quire-wine}
 export WINEPREFIX=$home/prefix WINEDEBUG=${WINEDEBUG:--all}
+export WINEDLLOVERRIDES=winedbg.exe=d # After a crash it would wait for a click.
 export WINEPATH="Z:$home/python/Library/bin" UV_TOOL_DIR='C:\tools' UV_TOOL_BIN_DIR='C:\bin'
 
 run() { { wine "$@" 2>&1 >&3 | cat >&2; } 3>&1 | cat; }
@@ -25,8 +26,8 @@ prepare() {
     ld -m i386pep --shared --entry 0 -o "$library" "$home/random.def"
   fi
   # OCR needs functions that Wine's C runtime lacks. Microsoft's came with Python.
-  cp "$home/python/ucrtbase.dll" "$WINEPREFIX/drive_c/windows/system32"
-  wine reg add 'HKCU\Software\Wine\DllOverrides' /v ucrtbase /d native,builtin /f
+  wine reg add 'HKCU\Software\Wine\AppDefaults\python.exe\DllOverrides' \
+    /v ucrtbase /d native,builtin /f
   touch "$home/prepared"
 }
 
