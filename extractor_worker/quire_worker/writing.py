@@ -16,7 +16,6 @@ from quire_worker.assignment import Assignment
 from quire_worker.compose.markup.body import without_controls
 from quire_worker.compose.markup.dialect import dialect
 from quire_worker.compose.write import image_paths, write_document
-from quire_worker.formats.docx.blocks import block_sources
 from quire_worker.formats.docx.write.edit import edit_docx
 
 
@@ -40,5 +39,5 @@ class DocumentWriter:
         if isinstance(job, WriteDocument):
             result = write_document(job, self._max_bytes)
         else:
-            result = edit_docx(job, block_sources, self._max_bytes)
+            result = edit_docx(job, self._max_bytes)
         yield replace(result, warnings=(*warnings, *result.warnings))

@@ -299,3 +299,12 @@ def test_words_with_joined_glyphs_read_back_from_a_pdf(text):
     assert page.get_text().splitlines()[1:] == [text, text]
     assert page.get_texttrace()[-1]["color"] == pytest.approx((0.145, 0.388, 0.922), abs=0.01)
     assert {link["uri"] for link in page.get_links()} == {"https://a.org"}
+
+
+@pytest.mark.parametrize("query", ["a=1&amp;b=2", "a&lt;b&#38;c", "a=%26amp;&copy=1"])
+def test_a_pdf_link_keeps_an_address_that_holds_an_entity(query):
+    typed = f"[site](https://a.org/?{query.replace('&', '&amp;')})"
+
+    (link,) = pymupdf.open("pdf", write(typed, format="pdf").data)[0].get_links()
+
+    assert link["uri"] == f"https://a.org/?{query}"

@@ -1,53 +1,90 @@
-"""Where a shape or a page colour may lie behind the text, so that white text may be seen."""
+"""What lies behind a paragraph, so that text of the same colour is known to be hidden."""
 
 import re
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 
-from quire_worker.flow.colors import WHITE
+from quire_worker.flow.colors import WHITE, look_alike
 from quire_worker.formats.docx.blocks import BLOCK_TAGS, is_outermost
-from quire_worker.formats.docx.styles import is_on
+from quire_worker.formats.docx.styles import UNKNOWN_COLOR, Styles, shade_of
+from quire_worker.formats.docx.xml import is_on, value_of
 from quire_worker.ooxml.package import Package, Xml, is_true
 from quire_worker.ooxml.xml import W, chunks, integer, load, release, stream
 
 # A header's shape that is lower than this, such as a logo, stays out of the body.
 MAX_MARGIN_SHAPE_PT = 108
-_EMU_A_POINT = 12_700
+EMU_PER_POINT = 12_700
 _SIGNS = (b":anchor ", b":background ", b"position:absolute")
+_SHADED = (W + "tc", W + "tbl", W + "txbxContent", W + "comment")
 _VML = "{urn:schemas-microsoft-com:vml}*"
 _VML_HEIGHT = re.compile(r"(?:^|;)\s*height:(\d+)[\d.]*pt")
 
 
 class Backdrops:
-    def __init__(self, package: Package, margins: list[str]) -> None:
-        shapes = {part: _shapes(load(package, part)) for part in margins}
-        self._margins = {part for part, found in shapes.items() if found}
-        self._everywhere = any(
-            height > MAX_MARGIN_SHAPE_PT for found in shapes.values() for _, height in found
+    def __init__(self, package: Package, styles: Styles, block_of: Callable[[Xml], int]) -> None:
+        """`block_of` gives the number of the block that a paragraph is in or beside."""
+        self._package = package
+        self._styles = styles
+        self._block_of = block_of
+        # A paragraph's runs ask in turn, and so do a table's paragraphs.
+        self._shade = lru_cache(16)(self._find_shade)
+        self._has_shapes = lru_cache(1)(lambda margin: bool(_shapes(margin)))
+
+    def match(self, ink: str, paragraph: Xml) -> bool:
+        if shade := self._shade(paragraph):
+            return look_alike(ink, shade)
+        if not look_alike(ink, WHITE) or self._blocks_with_shapes is None:
+            return False
+        if (margin := next(paragraph.iterancestors(W + "hdr", W + "ftr"), None)) is not None:
+            return not (self._blocks_with_shapes or self._has_shapes(margin))
+        return self._block_of(paragraph) not in self._blocks_with_shapes
+
+    def _find_shade(self, holder: Xml) -> str:
+        """Return the colour of the nearest paragraph, cell or table that has one, else ""."""
+        if holder.tag == W + "p":
+            shade = self._styles.paragraph(holder).shade
+        elif holder.tag == W + "tc":
+            shade = shade_of(holder.find(f"{W}tcPr/{W}shd"))
+        elif holder.tag == W + "tbl":
+            is_painted = self._styles.shades_cells(value_of(holder, "tblPr", "tblStyle")) or (
+                holder.find(f"{W}tr/{W}tblPrEx/{W}shd") is not None
+            )
+            shade = shade_of(holder.find(f"{W}tblPr/{W}shd")) or UNKNOWN_COLOR * is_painted
+        else:
+            return UNKNOWN_COLOR
+        outer = next(holder.iterancestors(*_SHADED), None)
+        return shade or ("" if outer is None else self._shade(outer))
+
+    @cached_property
+    def _blocks_with_shapes(self) -> set[int] | None:
+        """A shape may lie anywhere on its page, which ends at the next known break.
+
+        None stands for a shape or a colour on every page.
+        """
+        package, main = self._package, self._package.main_part
+        links = package.relationships(main).values()
+        margins = (
+            load(package, link.target) for link in links if link.kind in ("header", "footer")
         )
-        self._blocks: set[int] = set()
-        if any(sign in chunk for chunk in chunks(package, package.main_part) for sign in _SIGNS):
-            self._survey_body(package)
-
-    def behind_block(self, number: int) -> bool:
-        return self._everywhere or number in self._blocks
-
-    def behind_margin(self, part: str) -> bool:
-        return self._everywhere or part in self._margins or bool(self._blocks)
-
-    def _survey_body(self, package: Package) -> None:
-        """A shape may lie anywhere on its page, which ends at the next known break."""
+        if any(height > MAX_MARGIN_SHAPE_PT for part in margins for _, height in _shapes(part)):
+            return None
+        blocks: set[int] = set()
+        if not any(sign in chunk for chunk in chunks(package, main) for sign in _SIGNS):
+            return blocks
         number, page_start, has_shape = 0, 1, False
-        for node in stream(package, package.main_part, *BLOCK_TAGS, W + "background"):
+        for node in stream(package, main, *BLOCK_TAGS, W + "background"):
             if node.tag == W + "background":
-                self._everywhere |= len(node) > 0 or node.get(W + "color", "").upper() != WHITE
+                if len(node) > 0 or node.get(W + "color", "").upper() != WHITE:
+                    return None
             elif is_outermost(node):
                 number += 1
                 anchors_shape = any(is_behind for is_behind, _ in _shapes(node))
                 has_shape |= anchors_shape
                 if _breaks_page(node):  # The block counts for both pages.
-                    self._blocks.update(range(page_start, number + 1) if has_shape else ())
+                    blocks.update(range(page_start, number + 1) if has_shape else ())
                     page_start, has_shape = number, anchors_shape
                 release(node)
-        self._blocks.update(range(page_start, number + 1) if has_shape else ())
+        return blocks.union(range(page_start, number + 1) if has_shape else ())
 
 
 def _shapes(parent: Xml) -> list[tuple[bool, int]]:
@@ -57,7 +94,7 @@ def _shapes(parent: Xml) -> list[tuple[bool, int]]:
         style = node.get("style", "")
         if (extent := node.find("{*}extent")) is not None:
             if node.find("{*}wrapNone") is not None:
-                height = integer(extent.get("cy")) // _EMU_A_POINT
+                height = integer(extent.get("cy")) // EMU_PER_POINT
                 found.append((is_true(node.get("behindDoc")), height))
         # A watermark of words hides nothing.
         elif "position:absolute" in style and node.find("{*}textpath") is None:

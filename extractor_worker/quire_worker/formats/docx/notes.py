@@ -4,10 +4,11 @@ from collections import Counter
 
 from quire_model.elements import Annotation
 from quire_worker.formats.docx.numbering import spell_number
-from quire_worker.formats.docx.styles import value_of
-from quire_worker.ooxml.package import Package, Xml, is_true, local_name
-from quire_worker.ooxml.xml import W, integer, load
+from quire_worker.formats.docx.xml import Parts, value_of
+from quire_worker.ooxml.package import Xml, is_true, local_name
+from quire_worker.ooxml.xml import W, integer
 
+NOTE_MARKS = (W + "footnoteReference", W + "endnoteReference")
 MAX_QUOTED_CHARS = 300
 MAX_OPEN_RANGES = 100
 _W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
@@ -16,39 +17,46 @@ _DEFAULT_STYLES = {"footnote": "decimal", "endnote": "lowerRoman"}
 
 
 class Notes:
-    def __init__(self, package: Package, settings: Xml) -> None:
-        self._settings = settings
-        self._notes = {
+    def __init__(self, parts: Parts) -> None:
+        self._settings = parts("settings")
+        self._waiting = {
             (kind, note.get(W + "id")): note
             for kind in _DEFAULT_STYLES
-            for note in load(package, package.related(package.main_part, f"{kind}s"))
+            for note in parts(f"{kind}s")
         }
         self._labels: dict[tuple[str, str | None], str] = {}
         self._counts: Counter[str] = Counter()
 
-    def cite(self, reference: Xml) -> tuple[str, Xml | None]:
-        """Return a note's label and, the first time that it is cited, the note."""
-        kind = local_name(reference).removesuffix("Reference")
-        key = (kind, reference.get(W + "id"))
+    def take(self, reference: Xml) -> Xml | None:
+        """Return a note, the first time that it is cited."""
+        self.label(reference)
+        return self._waiting.pop(_key(reference), None)
+
+    def label(self, reference: Xml) -> str:
+        """Notes are numbered in the order in which they are first asked for."""
+        kind, _ = key = _key(reference)
         if key in self._labels:
-            return self._labels[key], None
+            return self._labels[key]
         if is_true(reference.get(W + "customMarkFollows")):
             kind = "custom"
         self._counts[kind] += 1
-        number = self._counts[kind] + integer(value_of(self._settings, f"{kind}Pr/numStart"), 1) - 1
-        style = value_of(self._settings, f"{kind}Pr/numFmt") or _DEFAULT_STYLES.get(kind, "decimal")
+        number = (
+            self._counts[kind] + integer(value_of(self._settings, f"{kind}Pr", "numStart"), 1) - 1
+        )
+        style = value_of(self._settings, f"{kind}Pr", "numFmt") or _DEFAULT_STYLES.get(
+            kind, "decimal"
+        )
         # Labels of different kinds must not collide.
         prefix = "" if kind == "footnote" or style == "lowerRoman" else kind[0]
         self._labels[key] = prefix + spell_number(number, style)
-        return self._labels[key], self._notes.get(key)
+        return self._labels[key]
 
 
 class Comments:
-    def __init__(self, package: Package) -> None:
-        root = load(package, package.related(package.main_part, "comments"))
-        self._waiting = {node.get(W + "id", ""): node for node in root.iterfind(W + "comment")}
-        threads = load(package, package.related(package.main_part, "commentsExtended"))
-        self._threads = {node.get(_W15 + "paraId"): node for node in threads}
+    def __init__(self, parts: Parts) -> None:
+        comments = parts("comments").iterfind(W + "comment")
+        self._waiting = {node.get(W + "id", ""): node for node in comments}
+        self._threads = {node.get(_W15 + "paraId"): node for node in parts("commentsExtended")}
         self._ids = {_last_paragraph_id(node): key for key, node in self._waiting.items()}
         self._quotes: dict[tuple[str, bool], str] = {}
         self._open: set[str] = set()
@@ -93,6 +101,10 @@ class Comments:
             resolved=thread is not None and is_true(thread.get(_W15 + "done")),
         )
         return annotation, node
+
+
+def _key(reference: Xml) -> tuple[str, str | None]:
+    return local_name(reference).removesuffix("Reference"), reference.get(W + "id")
 
 
 def _last_paragraph_id(comment: Xml) -> str:

@@ -5,7 +5,8 @@ import re
 import msgspec
 
 from quire_model.elements import ListItem
-from quire_worker.formats.docx.styles import ParagraphLook, Styles, is_on, value_of
+from quire_worker.formats.docx.styles import ParagraphLook, Styles
+from quire_worker.formats.docx.xml import is_on, value_of
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W, integer
 
@@ -13,6 +14,7 @@ LEVELS = 9
 MAX_NUMBER = 1_000_000
 MAX_SPELLED_NUMBER = 4000  # Roman numerals and repeated letters grow with the number.
 MAX_PATTERN_CHARS = 100
+_GONE = (W + "del", W + "moveFrom", W + "vanish")
 _ROMAN = (
     (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"),
     (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"),
@@ -59,9 +61,13 @@ class Numbering:
         self._counters: dict[str | None, dict[int, int]] = {}
         self._lists: dict[str, _List] = {}
 
-    def next_item(self, look: ParagraphLook) -> ListItem | None:
+    def next_item(self, paragraph: Xml, look: ParagraphLook) -> ListItem | None:
         """Count a paragraph. Return None if it shows no number or bullet."""
         if look.list_id is None or look.list_id not in self._instances:
+            return None
+        # A paragraph that is deleted or hidden as a whole takes no number.
+        signs = paragraph.iterfind(f"{W}pPr/{W}rPr/*")
+        if any(sign.tag in _GONE and is_on(sign) for sign in signs):
             return None
         if look.list_id not in self._lists:
             self._lists[look.list_id] = self._read_list(look.list_id)

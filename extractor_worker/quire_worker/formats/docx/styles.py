@@ -6,15 +6,16 @@ from typing import Literal
 import msgspec
 
 from quire_worker.flow.colors import WHITE
-from quire_worker.ooxml.package import Xml, local_name
+from quire_worker.formats.docx.xml import is_on, value_of
+from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W, integer
 
 MAX_STYLE_DEPTH = 20  # Also ends a cycle.
 BODY_OUTLINE_LEVEL = 9
 _HEADING_NAME = re.compile(r"heading ?([1-9])")
 _CODE_NAME = re.compile(r"\b(?:code|verbatim|preformatted)|codeblock|sourcecode")
-_SWITCHES = frozenset(("b", "i", "strike", "dstrike", "vanish"))
-_SETTINGS = frozenset(("u", "vertAlign", "color", "sz", "highlight"))
+_SWITCHES = {W + name: name for name in ("b", "i", "strike", "dstrike", "vanish")}
+_SETTINGS = {W + name: name for name in ("u", "vertAlign", "color", "sz", "highlight", "rStyle")}
 
 UNKNOWN_COLOR = "?"  # A pattern, a picture, or what a table's style paints.
 
@@ -31,24 +32,35 @@ class ParagraphLook(msgspec.Struct):
     shade: str = ""
     run: RunLook = {}
 
+    @property
+    def heading_level(self) -> int:
+        """1 to 9 for a heading or a title, else 0."""
+        return self.outline_level + 1 if self.outline_level < BODY_OUTLINE_LEVEL else 0
 
-def value_of(parent: Xml | None, path: str) -> str | None:
-    """Return the `w:val` of the element at a path of `w:` names, such as `numPr/numId`."""
-    child = None if parent is None else parent.find(W + path.replace("/", "/" + W))
-    return None if child is None else child.get(W + "val")
-
-
-def is_on(switch: Xml | None) -> bool:
-    return switch is not None and switch.get(W + "val") not in ("0", "false", "off")
+    @property
+    def is_listed(self) -> bool:
+        return self.list_id not in (None, "0")
 
 
 class Styles:
     def __init__(self, root: Xml) -> None:
-        self._styles = {style.get(W + "styleId"): style for style in root.iterfind(W + "style")}
+        self._styles = {style.get(W + "styleId", ""): style for style in root.iterfind(W + "style")}
         self._paragraphs: dict[str | None, ParagraphLook] = {}
         self._runs: dict[str | None, RunLook] = {}
 
-    def paragraph(self, properties: Xml | None) -> ParagraphLook:
+    def forget_looks(self) -> None:
+        """Call this when a definition has changed."""
+        self._paragraphs.clear()
+        self._runs.clear()
+
+    def name_of(self, style_id: str | None) -> str:
+        """Return a style's name in lower case. No style is `normal`."""
+        if style_id is None:
+            return "normal"
+        return (value_of(self._styles.get(style_id), "name") or style_id).lower()
+
+    def paragraph(self, paragraph: Xml) -> ParagraphLook:
+        properties = next(paragraph.iterchildren(W + "pPr"), None)
         look = self.paragraph_style(value_of(properties, "pStyle"))
         return look if properties is None else _overlaid(look, properties)
 
@@ -59,16 +71,14 @@ class Styles:
             for style in self._chain(style_id):
                 if (properties := style.find(W + "pPr")) is not None:
                     look = _overlaid(look, properties)
-                look = _named(look, (value_of(style, "name") or "").lower())
+                look = _named(look, self.name_of(style.get(W + "styleId")))
             # A paragraph style's bold or italic is the block's look, not emphasis within it.
             inherited = self._run_style(style_id).items()
             look.run = {key: value for key, value in inherited if key not in ("b", "i", "u")}
             self._paragraphs[style_id] = look
         return self._paragraphs[style_id]
 
-    def run(self, properties: Xml | None, paragraph: RunLook) -> RunLook:
-        if properties is None:
-            return paragraph
+    def run(self, properties: Xml, paragraph: RunLook) -> RunLook:
         own = _run_look(properties)
         return paragraph | self._run_style(own.get("rStyle")) | own
 
@@ -127,14 +137,14 @@ def _overlaid(base: ParagraphLook, properties: Xml) -> ParagraphLook:
 def _run_look(properties: Xml | None) -> RunLook:
     look: RunLook = {}
     for item in () if properties is None else properties:
-        name = local_name(item)
-        if name in _SWITCHES:
-            look[name] = "on" if is_on(item) else ""
-        elif name in _SETTINGS or name == "rStyle":
+        tag = item.tag
+        if tag in _SWITCHES:
+            look[_SWITCHES[str(tag)]] = "on" if is_on(item) else ""
+        elif tag in _SETTINGS:
             value = item.get(W + "val", "")
-            look[name] = "" if value == "none" else value
-        elif name == "shd":
-            look[name] = shade_of(item)
+            look[_SETTINGS[str(tag)]] = "" if value == "none" else value
+        elif tag == W + "shd":
+            look["shd"] = shade_of(item)
     return look
 
 

@@ -3,7 +3,7 @@
 import msgspec
 
 from quire_worker.formats.docx.blocks import children_among
-from quire_worker.formats.docx.styles import is_on, value_of
+from quire_worker.formats.docx.xml import is_on, value_of
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W, integer
 
@@ -27,11 +27,11 @@ def read_grid(table: Xml) -> tuple[list[list[GridCell]], int]:
     for row in children_among(table, W + "tr"):
         if header_rows == len(grid) and is_on(row.find(f"{W}trPr/{W}tblHeader")):
             header_rows += 1
-        column = 1 + min(max(integer(value_of(row, "trPr/gridBefore")), 0), MAX_SPAN)
+        column = 1 + min(max(integer(value_of(row, "trPr", "gridBefore")), 0), MAX_SPAN)
         cells: list[GridCell] = []
         present: dict[int, GridCell] = {}
         for node in children_among(row, W + "tc"):
-            span = min(max(integer(value_of(node, "tcPr/gridSpan"), 1), 1), MAX_SPAN)
+            span = min(max(integer(value_of(node, "tcPr", "gridSpan"), 1), 1), MAX_SPAN)
             upper = above.get(column)
             if upper and upper.column_span == span and _continues(node, "vMerge"):
                 upper.row_span += 1

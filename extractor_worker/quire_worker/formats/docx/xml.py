@@ -1,23 +1,23 @@
-"""Making WordprocessingML elements.
+"""Reading and making WordprocessingML elements.
 
 Word refuses a file whose properties are out of the schema's order, so `put` is the one way to add
 a property to an element that may already have some.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from copy import copy
 from functools import cache
 
 from lxml import etree
 
-from quire_worker.ooxml.package import OFFICE_RELATIONSHIPS, Xml
+from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import R, W
 
-WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-W = f"{{{WORD}}}"
-R = f"{{{OFFICE_RELATIONSHIPS}}}"
-FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
-NAMESPACES = {"w": WORD, "r": OFFICE_RELATIONSHIPS}
+# Gives the part of a kind such as `styles`, or an empty element if the file has none.
+Parts = Callable[[str], Xml]
+
+NAMESPACES = {"w": W.strip("{}"), "r": R.strip("{}")}
 
 _SEQUENCES = {
     "pPr": """pStyle keepNext keepLines pageBreakBefore framePr widowControl numPr
@@ -68,8 +68,14 @@ def w(tag: str, *children: Xml | None, **attributes: object) -> Xml:
 def text_element(text: str, tag: str = "t") -> Xml:
     element = w(tag)
     element.text = text
-    element.set(XML_SPACE, "preserve")
+    element.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
     return element
+
+
+def text_children(text: str) -> list[Xml]:
+    """Return what a run holds to show this text."""
+    pieces = filter(None, re.split(r"([\t\n])", text))
+    return [w("tab") if p == "\t" else w("br") if p == "\n" else text_element(p) for p in pieces]
 
 
 def put(parent: Xml, child: Xml, *, beside_equals: bool = False) -> Xml:
@@ -116,6 +122,10 @@ def value_of(element: Xml | None, *path: str) -> str | None:
     for tag in path:
         element = None if element is None else next(element.iterchildren(W + tag), None)
     return None if element is None else element.get(W + "val")
+
+
+def is_on(switch: Xml | None) -> bool:
+    return switch is not None and switch.get(W + "val") not in ("0", "false", "off")
 
 
 def properties_of(element: Xml, tag: str) -> Xml:

@@ -2,7 +2,8 @@ import pytest
 
 from quire_model.errors import QuireError
 from quire_model.parts import current_text
-from quire_worker.formats.docx.blocks import block_sources
+from quire_model.presets import preset_named
+from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.ooxml.package import COMPOUND_FILE_SIGNATURE, Package
 from tests.support.office import OOXML, Read, docx, heading, p, patched, run, tbl, tc, xlsx
 
@@ -19,7 +20,7 @@ def test_blocks_are_numbered_as_the_editor_finds_them(read):
         + f"<w:sdt><w:sdtContent>{p('In')}{p('Too')}</w:sdtContent></w:sdt>"
     )
     body += tbl(["a", "b"]) + p("End")
-    sources = block_sources(Package(docx(body)))
+    sources = WordFile(Package(docx(body)), preset_named("minimal")).shown.blocks
 
     found = {entry.place.block: entry.element.text for entry in read(body).entries}
 

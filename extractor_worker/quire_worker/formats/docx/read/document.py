@@ -1,6 +1,7 @@
 """A Word document in reading order. What a paragraph anchors follows that paragraph."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
@@ -8,25 +9,19 @@ from msgspec.structs import replace
 from quire_model.elements import Block, Cell, Element, FormField, ListItem, Table
 from quire_model.parts import Entry
 from quire_model.places import BlockPlace
-from quire_worker.flow.colors import WHITE
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.flatten import cell_content, flatten
 from quire_worker.flow.parts import slice_table
 from quire_worker.formats.docx.backdrops import Backdrops
 from quire_worker.formats.docx.blocks import BLOCK_TAGS, children_among, is_outermost
+from quire_worker.formats.docx.fields import control_field
 from quire_worker.formats.docx.notes import Comments, Notes
 from quire_worker.formats.docx.numbering import Numbering
-from quire_worker.formats.docx.read.paragraphs import Content, ParagraphReader, control_field
-from quire_worker.formats.docx.styles import (
-    BODY_OUTLINE_LEVEL,
-    UNKNOWN_COLOR,
-    ParagraphLook,
-    Styles,
-    is_on,
-    shade_of,
-    value_of,
-)
+from quire_worker.formats.docx.read.paragraphs import Content, ParagraphReader
+from quire_worker.formats.docx.styles import ParagraphLook, Styles
 from quire_worker.formats.docx.tables import GridCell, read_grid
+from quire_worker.formats.docx.walker import Walker
+from quire_worker.formats.docx.xml import is_on
 from quire_worker.ooxml.drawings import Drawings
 from quire_worker.ooxml.package import Package, Xml, local_name
 from quire_worker.ooxml.xml import R, W, load, release, stream
@@ -43,20 +38,18 @@ class _Document:
         self._settings = self._load("settings")
         self._styles = Styles(self._load("styles"))
         self._numbering = Numbering(self._load("numbering"), self._styles)
-        self._notes = Notes(package, self._settings)
-        self._comments = Comments(package)
+        self._notes = Notes(self._load)
+        self._comments = Comments(self._load)
         self._relationships = package.relationships(self._main)
         self._readers: dict[str, ParagraphReader] = {}
         self._shown_margins: set[str] = set()
         self._fields: list[FormField] = []  # Read, and not yet handed to an entry.
         self._further_slices: set[int] = set()  # By identity, within the current block.
-        links = self._relationships.values()
-        margins = [link.target for link in links if link.kind in ("header", "footer")]
-        self._backdrops = Backdrops(package, margins)
-        self._paper = WHITE  # Under the current block.
+        self._number = 0  # Of the current block.
+        backdrops = Backdrops(package, self._styles, lambda _: self._number)
+        self._walker = Walker(self._styles, self._notes, backdrops)
 
     def entries(self) -> Iterator[Entry]:
-        number = 0
         tags = (*BLOCK_TAGS, W + "sectPr", W + "altChunk", W + "commentRangeStart")
         for node in stream(self._package, self._main, *tags):
             name = local_name(node)
@@ -71,54 +64,44 @@ class _Document:
             elif name == "commentRangeStart":
                 self._comments.mark(node)
             elif name == "sectPr":
-                yield from self._placed(self._margins(node), number)
+                yield from self._placed(self._margins(node))
             else:
-                number += 1
-                self._paper = UNKNOWN_COLOR if self._backdrops.behind_block(number) else WHITE
-                yield from self._placed(self._top_block(node), number)
+                self._number += 1
+                yield from self._placed(self._top_block(node))
                 release(node)
-        yield from self._placed(self._comments_for(self._comments.unplaced_ids), number)
+        yield from self._placed(self._comments_for(self._comments.unplaced_ids))
 
-    def _placed(self, elements: Iterable[Element], number: int) -> Iterator[Entry]:
+    def _placed(self, elements: Iterable[Element]) -> Iterator[Entry]:
         for element in elements:
             fields, self._fields = tuple(self._fields), []
             continued = isinstance(element, Table) and id(element) in self._further_slices
             self._further_slices.discard(id(element))
-            place = BlockPlace(max(number, 1))
+            place = BlockPlace(max(self._number, 1))
             yield Entry(place=place, element=element, fields=fields, continued=continued)
 
     def _top_block(self, node: Xml) -> Iterator[Element]:
-        yield from self._block(node, self._main, self._paper)
+        yield from self._block(node, self._main)
         if (section := node.find(f"{W}pPr/{W}sectPr")) is not None:
             yield from self._margins(section)
 
-    def _story(self, container: Xml, part: str, ground: str) -> Iterator[Element]:
+    def _story(self, container: Xml, part: str) -> Iterator[Element]:
         for node in children_among(container, *BLOCK_TAGS):
-            yield from self._block(node, part, ground)
+            yield from self._block(node, part)
 
-    def _block(self, node: Xml, part: str, ground: str) -> Iterator[Element]:
+    def _block(self, node: Xml, part: str) -> Iterator[Element]:
         self._note_enclosing_control(node)
-        return (
-            self._paragraph(node, part, ground)
-            if node.tag == W + "p"
-            else self._table(node, part, ground)
-        )
+        return self._paragraph(node, part) if node.tag == W + "p" else self._table(node, part)
 
     def _note_enclosing_control(self, node: Xml) -> None:
         wrapper = node.getparent()
         if wrapper is not None and wrapper.tag == W + "sdtContent" and node.getprevious() is None:
-            self._fields += control_field(next(wrapper.iterancestors()))
+            texts = map(self._walker.text, children_among(wrapper, W + "p"))
+            self._fields += control_field(next(wrapper.iterancestors()), partial("".join, texts))
 
-    def _paragraph(self, node: Xml, part: str, ground: str) -> Iterator[Element]:
-        properties = node.find(W + "pPr")
-        look = self._styles.paragraph(properties)
-        content = self._reader(part).read(node, look.run, look.shade or ground)
+    def _paragraph(self, node: Xml, part: str) -> Iterator[Element]:
+        look, content = self._styles.paragraph(node), self._reader(part).read(node)
         self._fields += content.fields
-        # A paragraph that is deleted or hidden as a whole takes no number.
-        gone = look.list_id is not None and any(
-            is_on(node.find(f"{W}pPr/{W}rPr/{W}{sign}")) for sign in ("del", "moveFrom", "vanish")
-        )
-        if block := _text_block(content, look, None if gone else self._numbering.next_item(look)):
+        if block := _text_block(content, look, self._numbering.next_item(node, look)):
             yield block
         for reason, pieces in content.hidden.items():
             if text := "".join(pieces).strip():
@@ -131,36 +114,29 @@ class _Document:
     def _anchored(self, content: Content, part: str) -> Iterator[Element]:
         yield from content.figures
         for box in content.text_boxes:
-            yield from self._story(box, part, UNKNOWN_COLOR)
+            yield from self._story(box, part)
         for label, note in content.notes:
-            text, aside = flatten(
-                self._story(note, self._part(local_name(note) + "s"), self._paper)
-            )
+            text, aside = flatten(self._story(note, self._part(local_name(note) + "s")))
             yield Block(text=f"[^{label}] {text}", role="footnote")
             yield from aside
 
     def _comments_for(self, keys: Iterable[str]) -> Iterator[Element]:
         for annotation, node in filter(None, map(self._comments.take, keys)):
-            text, aside = flatten(self._story(node, self._part("comments"), UNKNOWN_COLOR))
+            text, aside = flatten(self._story(node, self._part("comments")))
             yield replace(annotation, text=text)
             yield from aside
 
-    def _table(self, node: Xml, part: str, ground: str) -> Iterator[Element]:
+    def _table(self, node: Xml, part: str) -> Iterator[Element]:
         grid, header_rows = read_grid(node)
-        if self._styles.shades_cells(value_of(node, "tblPr/tblStyle")) or (
-            node.find(f"{W}tr/{W}tblPrEx/{W}shd") is not None
-        ):
-            ground = UNKNOWN_COLOR
-        ground = shade_of(node.find(f"{W}tblPr/{W}shd")) or ground
         if len(grid) == 1 and len(grid[0]) == 1:  # A frame around ordinary text.
-            yield from self._cell(grid[0][0], part, ground)
+            yield from self._cell(grid[0][0], part)
             return
         rows: list[list[Cell]] = [[] for _ in grid]
         asides: list[list[Element]] = [[] for _ in grid]
         for index, row in enumerate(grid):
             for cell in row:
                 self._note_enclosing_control(cell.nodes[0])
-                text, marks, aside = cell_content(self._cell(cell, part, ground))
+                text, marks, aside = cell_content(self._cell(cell, part))
                 rows[index].append(
                     Cell(index + 1, cell.column, text, cell.row_span, cell.column_span, marks=marks)
                 )
@@ -174,10 +150,9 @@ class _Document:
             for index in indexes:
                 yield from asides[index]
 
-    def _cell(self, cell: GridCell, part: str, ground: str) -> Iterator[Element]:
-        ground = shade_of(cell.nodes[0].find(f"{W}tcPr/{W}shd")) or ground
+    def _cell(self, cell: GridCell, part: str) -> Iterator[Element]:
         for node in cell.nodes:
-            yield from self._story(node, part, ground)
+            yield from self._story(node, part)
 
     def _margins(self, section: Xml) -> Iterator[Element]:
         """Yield the headers and footers that a section shows, each wording once."""
@@ -197,8 +172,7 @@ class _Document:
             layer: Literal["header", "footer"]
             layer = "header" if reference.tag == W + "headerReference" else "footer"
             margin = load(self._package, link.target)
-            ground = UNKNOWN_COLOR if self._backdrops.behind_margin(link.target) else WHITE
-            text, aside = flatten(self._story(margin, link.target, ground))
+            text, aside = flatten(self._story(margin, link.target))
             if text and text not in self._shown_margins:
                 self._shown_margins.add(text)
                 yield Block(text=text, layer=layer)
@@ -209,14 +183,12 @@ class _Document:
         if part not in self._readers:
             drawings = Drawings(self._package, part)
             self._readers[part] = ParagraphReader(
-                self._styles, drawings, self._notes, self._comments
+                self._walker, drawings, self._notes, self._comments
             )
         return self._readers[part]
 
     def _part(self, kind: str) -> str:
-        return next(
-            (link.target for link in self._relationships.values() if link.kind == kind), self._main
-        )
+        return self._package.related(self._main, kind) or self._main
 
     def _load(self, kind: str) -> Xml:
         return load(self._package, self._package.related(self._main, kind))
@@ -226,9 +198,9 @@ def _text_block(content: Content, look: ParagraphLook, item: ListItem | None) ->
     text, marks = content.spans.finish(keep_indent=look.role == "code")
     if not text:
         return None
-    if look.outline_level < BODY_OUTLINE_LEVEL:
+    if look.heading_level:
         text, marks = content.spans.finish(f"{item.marker} " if item and item.ordered else "")
-        level = min(look.outline_level + 1, 6)
+        level = min(look.heading_level, 6)
         return Block(
             text=text, marks=marks, role="heading", heading_level=level, is_title=look.is_title
         )

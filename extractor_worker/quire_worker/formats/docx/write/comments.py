@@ -1,26 +1,25 @@
 """Comments in the margin."""
 
 from quire_model.writing import Reviser
+from quire_worker.formats.docx.walker import INSERTED
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.write.runs import text_children
-from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.write.text import Match, split_runs
-from quire_worker.formats.docx.xml import W, highest_id, w
+from quire_worker.formats.docx.write.matches import Match
+from quire_worker.formats.docx.write.text import split_runs
+from quire_worker.formats.docx.xml import highest_id, text_children, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import W
 
 
 class Commenter:
-    def __init__(self, file: WordFile, styles: Styles, reviser: Reviser) -> None:
+    def __init__(self, file: WordFile, reviser: Reviser) -> None:
         self._file = file
-        self._styles = styles
         self._reviser = reviser
 
     def on_text(self, match: Match, text: str) -> None:
-        runs = split_runs(match.paragraph, {match.start, match.end})
-        covered = [run for offset, run in runs if match.start <= offset < match.end]
+        owners = split_runs(self._file.shown, match.paragraph, {match.start, match.end})
         start, end, mark = self._add(text)
-        _outside_insertion(covered[0]).addprevious(start)
-        _outside_insertion(covered[-1]).addnext(end)
+        _outside_insertion(owners[match.start].run).addprevious(start)
+        _outside_insertion(owners[match.end - 1].run).addnext(end)
         end.addnext(mark)
 
     def on_paragraphs(self, first: Xml, last: Xml, text: str) -> None:
@@ -38,7 +37,7 @@ class Commenter:
         )
         for line in text.split("\n"):
             own_mark = self._mark(w("annotationRef")) if len(comment) == 0 else None
-            layout = w("pPr", w("pStyle", val=self._styles.id_of("annotation text")))
+            layout = w("pPr", w("pStyle", val=self._file.styles.id_of("annotation text")))
             comment.append(w("p", layout, own_mark, w("r", *text_children(line))))
         comments.append(comment)
         return (
@@ -48,10 +47,12 @@ class Commenter:
         )
 
     def _mark(self, mark: Xml) -> Xml:
-        return w("r", w("rPr", w("rStyle", val=self._styles.id_of("annotation reference"))), mark)
+        return w(
+            "r", w("rPr", w("rStyle", val=self._file.styles.id_of("annotation reference"))), mark
+        )
 
 
 def _outside_insertion(run: Xml) -> Xml:
     """Inside a tracked insertion, the comment would vanish when that is rejected."""
     parent = run.getparent()
-    return parent if parent is not None and parent.tag in (W + "ins", W + "moveTo") else run
+    return parent if parent is not None and parent.tag in INSERTED else run

@@ -14,19 +14,16 @@ from quire_worker.formats.docx.write.definitions import font, size
 from quire_worker.formats.docx.write.file import CONTENT_TYPE, WordFile
 from quire_worker.formats.docx.write.letterhead import clear_but_for_letterhead
 from quire_worker.formats.docx.write.looks import Looks
+from quire_worker.formats.docx.write.matches import find_matches
 from quire_worker.formats.docx.write.removal import Sweeper, remove_blocks
 from quire_worker.formats.docx.write.render import Renderer
 from quire_worker.formats.docx.write.sections import room_at, set_up_page
-from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.write.text import (
-    find_matches,
-    paragraphs_in,
-    replace_matches,
-    text_of,
-)
-from quire_worker.formats.docx.xml import W, w
+from quire_worker.formats.docx.write.shown import paragraphs_in
+from quire_worker.formats.docx.write.text import replace_matches
+from quire_worker.formats.docx.xml import w
 from quire_worker.ooxml.package import RELATIONSHIPS_NAMESPACE, Package, Xml, serialize_xml
 from quire_worker.ooxml.remains import drop_previews
+from quire_worker.ooxml.xml import W
 
 _CORE = "http://schemas.openxmlformats.org/package/2006/metadata/core-properties"
 _CORE_NAMESPACES = {
@@ -44,15 +41,14 @@ def write_docx(
 ) -> bytes:
     if job.template is None:
         has_notes = any(isinstance(inline, NoteMark) for inline in content.inlines())
-        file, styles = blank_file(job.preset, has_notes)
+        file = blank_file(job.preset, has_notes)
         slot = sweeper = None
     else:
-        file = _open_template(job.template, max_bytes)
-        styles = Styles(file, job.preset, is_foreign=True)
+        file = _open_template(job.template, job.preset, max_bytes)
         sweeper = Sweeper(file)
         slot = _prepare_template(file, content, job.properties.title)
-    set_up_page(file, styles, job.page)
-    renderer = Renderer(file, styles, Looks(styles, (), None), job.preset, pictures)
+    set_up_page(file, job.page)
+    renderer = Renderer(file, Looks(file, (), None), job.preset, pictures)
     for block in renderer.render(content, room_at(file, slot)):
         (file.last_section if slot is None else slot).addprevious(block)
     if slot is not None:
@@ -64,13 +60,12 @@ def write_docx(
     return file.to_bytes()
 
 
-def blank_file(preset: Preset, has_notes: bool) -> tuple[WordFile, Styles]:
-    file = WordFile.blank()
+def blank_file(preset: Preset, has_notes: bool) -> WordFile:
+    file = WordFile.blank(preset)
     type_ = w("rPr", font(preset.font.family), *size(preset.font.size))
     file.part("styles").append(w("docDefaults", w("rPrDefault", type_), w("pPrDefault")))
-    styles = Styles(file, preset, is_foreign=False)
     for name in _STARTER_STYLES:
-        styles.id_of(name)
+        file.styles.id_of(name)
     settings = file.part("settings")
     if has_notes:
         settings.append(w("footnotePr", w("footnote", id=-1), w("footnote", id=0)))
@@ -78,12 +73,12 @@ def blank_file(preset: Preset, has_notes: bool) -> tuple[WordFile, Styles]:
     uri = "http://schemas.microsoft.com/office/word"
     mode = w("compatSetting", name="compatibilityMode", uri=uri, val=15)
     settings.append(w("compat", w("doNotExpandShiftReturn"), mode))
-    return file, styles
+    return file
 
 
-def _open_template(data: bytes, max_bytes: int) -> WordFile:
+def _open_template(data: bytes, preset: Preset, max_bytes: int) -> WordFile:
     try:
-        file = WordFile(Package(data, max_bytes))
+        file = WordFile(Package(data, max_bytes), preset)
     except QuireError as error:
         raise QuireError(error.code, f"The template cannot be used. {error.message}") from None
     if file.package.related(file.main, "vbaProject"):
@@ -97,16 +92,17 @@ def _open_template(data: bytes, max_bytes: int) -> WordFile:
 
 def _prepare_template(file: WordFile, content: Content, title: str) -> Xml | None:
     """Return the `{{content}}` paragraph. A template without one loses its sample text."""
-    slots = (p for p in file.body.iter(W + "p") if text_of(p).strip() == "{{content}}")
+    slots = (p for p in file.body.iter(W + "p") if file.shown.of(p).strip() == "{{content}}")
     slot = next(slots, None)
     if slot is None and (dropped := clear_but_for_letterhead(file)):
         content.warn(
             f"The template's text from {dropped[:60]!r} on was left out. To keep it, give the "
             "template a paragraph that reads {{content}}."
         )
-    if find_matches(paragraphs_in([file.body]), "{{title}}"):
+    if find_matches(file.shown, paragraphs_in([file.body]), "{{title}}"):
         del content.blocks[0]  # The template shows the title in its own way.
-    replace_matches(find_matches(paragraphs_in(file.stories()), "{{title}}"), title, None)
+    matches = find_matches(file.shown, paragraphs_in(file.stories()), "{{title}}")
+    replace_matches(file.shown, matches, title, None)
     return slot
 
 

@@ -1,13 +1,11 @@
 """An editing job from start to end: every edit is made, or none."""
 
-from collections.abc import Callable, Sequence
-
 from quire_model.errors import Code, QuireError
 from quire_model.presets import Preset
 from quire_model.writing import Edit, EditDocument, EditedDocument, Outcome, PageSetup, Structure
 from quire_worker.compose.content import MAX_WARNINGS, Content, Paragraph, Run
 from quire_worker.compose.markup.body import parse_body, put_title, settle_notes
-from quire_worker.compose.pictures import load_pictures
+from quire_worker.formats.docx.blocks import is_copy
 from quire_worker.formats.docx.write.create import blank_file
 from quire_worker.formats.docx.write.editor import Editor
 from quire_worker.formats.docx.write.file import WordFile
@@ -17,24 +15,19 @@ from quire_worker.formats.docx.write.properties import TextChanges
 from quire_worker.formats.docx.write.removal import Sweeper, mend
 from quire_worker.formats.docx.write.render import Renderer
 from quire_worker.formats.docx.write.sections import room_at, set_up_page
-from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.write.text import paragraphs_in, text_of
+from quire_worker.formats.docx.write.shown import paragraphs_in, without_note_marks
 from quire_worker.formats.docx.write.tracking import Tracker
-from quire_worker.formats.docx.xml import FALLBACK, W, is_inside
-from quire_worker.ooxml.package import Package, Xml, is_true
-
-# Gives the blocks in the order that anchors count them. The reader owns that order.
-NumberBlocks = Callable[[Package], Sequence[Xml]]
+from quire_worker.ooxml.package import Package, is_true
+from quire_worker.ooxml.xml import W
 
 _WRITING_ACTIONS = ("append", "replace", "insert", "replace-section")
 
 
-def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) -> EditedDocument:
+def edit_docx(job: EditDocument, max_bytes: int) -> EditedDocument:
     contents = [_content_of(edit) for edit in job.edits]
     settle_notes(contents, job.supplies.footnotes)
-    file = WordFile(Package(job.source, max_bytes))
-    styles, blocks = Styles(file, job.preset, is_foreign=True), number_blocks(file.package)
-    before, warnings = _structure(file, styles), list[str]()
+    file = WordFile(Package(job.source, max_bytes), job.preset)
+    before, warnings = _structure(file), list[str]()
     if all(edit.action == "preview" for edit in job.edits):
         outcomes = tuple(Outcome(description="Nothing is changed") for _ in job.edits)
         return EditedDocument(data=b"", before=before, outcomes=outcomes)
@@ -43,14 +36,12 @@ def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) ->
         warnings.append("The document enforces tracked changes, so these edits were tracked.")
     changes = TextChanges(file)
     if job.rebuild:
-        file, styles = _from_plain_text(blocks, job.preset)
-        blocks = number_blocks(file.package)
+        file = _from_plain_text(file, job.preset)
         warnings.append("useLegacy kept only the plain text: formatting and pictures are gone.")
 
-    sweeper, outline = Sweeper(file), _outline(file, styles)
-    pictures = load_pictures(job.supplies.images)
+    sweeper, outline = Sweeper(file), _outline(file)
     tracker = Tracker(file, job.reviser) if job.reviser.track or must_track else None
-    editor, links = Editor(file, blocks, styles, job, pictures, tracker), links_in(file)
+    editor, links = Editor(file, job, tracker), links_in(file)
     outcomes = tuple(_apply(editor, job, index, content) for index, content in enumerate(contents))
     warnings += follow_links(file, links, tracker)
     mend(file)
@@ -65,7 +56,7 @@ def edit_docx(job: EditDocument, number_blocks: NumberBlocks, max_bytes: int) ->
         title = title or changes.title_after(job.registered_title, None)
 
     warnings += [warning for content in contents for warning in content.warnings]
-    warnings += _aftermath(file, outline != _outline(file, styles))
+    warnings += _aftermath(file, outline != _outline(file))
     return EditedDocument(
         data=file.to_bytes(),
         before=before,
@@ -98,8 +89,7 @@ def _apply(editor: Editor, job: EditDocument, index: int, content: Content) -> O
 
 def _check_protection(file: WordFile, job: EditDocument, warnings: list[str]) -> bool:
     """Honour Word's Restrict Editing. Return whether it demands tracked changes."""
-    settings = file.existing("settings")
-    rule = None if settings is None else settings.find(W + "documentProtection")
+    rule = file.existing("settings").find(W + "documentProtection")
     if rule is None or not is_true(rule.get(W + "enforcement")):
         return False
     allowed = rule.get(W + "edit", "none")
@@ -118,17 +108,19 @@ def _check_protection(file: WordFile, job: EditDocument, warnings: list[str]) ->
     )
 
 
-def _from_plain_text(blocks: Sequence[Xml], preset: Preset) -> tuple[WordFile, Styles]:
-    texts = (text_of(p) for p in paragraphs_in(blocks) if not is_inside(p, FALLBACK))
+def _from_plain_text(old: WordFile, preset: Preset) -> WordFile:
+    paragraphs = (p for p in paragraphs_in([old.body]) if not is_copy(p))
+    texts = (without_note_marks(old.shown.of(paragraph)) for paragraph in paragraphs)
     content = Content([Paragraph([Run(text)]) for text in texts if text.strip()])
-    file, styles = blank_file(preset, has_notes=False)
-    set_up_page(file, styles, PageSetup())
-    renderer = Renderer(file, styles, Looks(styles, (), None), preset, {})
+    file = blank_file(preset, has_notes=False)
+    set_up_page(file, PageSetup())
+    renderer = Renderer(file, Looks(file, (), None), preset, {})
     file.body[:0] = renderer.render(content, room_at(file, None))
-    return file, styles
+    file.number_blocks()
+    return file
 
 
-def _structure(file: WordFile, styles: Styles) -> Structure:
+def _structure(file: WordFile) -> Structure:
     def has(*tags: str) -> bool:
         return next(file.body.iter(*tags), None) is not None
 
@@ -138,12 +130,13 @@ def _structure(file: WordFile, styles: Styles) -> Structure:
         has_images=has("{*}blip", "{*}imagedata"),
         has_tables=has(W + "tbl"),
         paragraph_count=sum(1 for _ in file.body.iter(W + "p")),
-        custom_styles=tuple(name[:100] for name in styles.custom_names[:50]),
+        custom_styles=tuple(name[:100] for name in file.styles.custom_names[:50]),
     )
 
 
-def _outline(file: WordFile, styles: Styles) -> list[str]:
-    return [text_of(p) for p in file.body.iter(W + "p") if styles.heading_level(p)]
+def _outline(file: WordFile) -> list[str]:
+    looks = ((p, file.styles.paragraph(p)) for p in file.body.iter(W + "p"))
+    return [file.shown.of(p) for p, look in looks if look.heading_level and not look.is_title]
 
 
 def _aftermath(file: WordFile, has_new_outline: bool) -> list[str]:

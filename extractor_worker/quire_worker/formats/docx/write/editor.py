@@ -1,56 +1,46 @@
 """The edits that can be made to an open DOCX file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from quire_model.errors import Code, QuireError
 from quire_model.writing import Edit, EditDocument, Outcome
 from quire_worker.compose.content import Content, Paragraph, Run
-from quire_worker.compose.pictures import Picture
+from quire_worker.compose.pictures import load_pictures
+from quire_worker.formats.docx.blocks import is_copy
+from quire_worker.formats.docx.walker import live_runs
 from quire_worker.formats.docx.write.comments import Commenter
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.write.looks import Looks, look_of
+from quire_worker.formats.docx.write.looks import Looks
+from quire_worker.formats.docx.write.matches import Match, is_named
 from quire_worker.formats.docx.write.removal import clear_body, refuse_cut_fields, remove_blocks
 from quire_worker.formats.docx.write.render import Renderer
 from quire_worker.formats.docx.write.replaced import Replaced
 from quire_worker.formats.docx.write.restyle import restyle
 from quire_worker.formats.docx.write.sections import room_at
-from quire_worker.formats.docx.write.styles import Styles
+from quire_worker.formats.docx.write.shown import paragraphs_in
 from quire_worker.formats.docx.write.targets import Targets, cell_at
-from quire_worker.formats.docx.write.text import (
-    Match,
-    live_runs,
-    paragraphs_in,
-    replace_matches,
-    text_of,
-)
+from quire_worker.formats.docx.write.text import replace_matches
 from quire_worker.formats.docx.write.tracking import Tracker
-from quire_worker.formats.docx.xml import W, drop, is_inside, w
+from quire_worker.formats.docx.xml import drop, is_inside, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import W
 
 
 class Editor:
-    def __init__(
-        self,
-        file: WordFile,
-        blocks: Sequence[Xml],
-        styles: Styles,
-        job: EditDocument,
-        pictures: Mapping[str, Picture],
-        tracker: Tracker | None,
-    ) -> None:
+    def __init__(self, file: WordFile, job: EditDocument, tracker: Tracker | None) -> None:
         self._file = file
-        self._blocks = blocks
-        self._styles = styles
+        self._shown = file.shown
+        self._blocks = file.shown.blocks
         self._job = job
-        self._targets = Targets(blocks, styles)
+        self._targets = Targets(file)
         self._tracker = tracker
-        looks = Looks(styles, blocks, job.preset if job.impose_preset else None)
-        self._renderer = Renderer(file, styles, looks, job.preset, pictures)
+        self._looks = Looks(file, self._blocks, job.preset if job.impose_preset else None)
+        self._renderer = Renderer(file, self._looks, job.preset, load_pictures(job.supplies.images))
         self._last_inserted: dict[Xml, Xml] = {}  # By the block that it was put after.
-        self._replaced = Replaced()
+        self._replaced = Replaced(self._shown)
 
     def apply(self, edit: Edit, content: Content) -> Outcome:
-        self._replaced = Replaced()
+        self._replaced = Replaced(self._shown)
         return self._replaced.added_to(self._apply(edit, content))
 
     def _apply(self, edit: Edit, content: Content) -> Outcome:
@@ -64,7 +54,7 @@ class Editor:
             case "replace":
                 return self._replace_body(content)
             case "style":
-                count = restyle(self._file, self._styles, self._job.preset, self._blocks)
+                count = restyle(self._file, self._job.preset)
                 description = f"Gave {count} paragraph(s) the {self._job.preset.name} preset"
                 return Outcome(description=description, paragraphs=count)
             case "preview":
@@ -80,7 +70,7 @@ class Editor:
 
     def _append(self, content: Content, add_separator: bool) -> None:
         last = self._blocks[-1] if self._blocks else None
-        neighbour = None if last is None or add_separator else look_of(last)
+        neighbour = None if last is None or add_separator else self._looks.of(last)
         new = self._renderer.render(content, room_at(self._file, None), neighbour)
         if add_separator or (last is not None and last.tag == new[0].tag == W + "tbl"):
             new.insert(0, w("p"))
@@ -104,11 +94,11 @@ class Editor:
         matches = self._targets.matches(blocks or self._file.stories(), edit.find or "", edit.count)
         outcome = self._matched("Replaced the text", matches)
         self._replaced.note_matches(matches)
-        replace_matches(matches, edit.text or "", self._tracker, edit.find)
+        replace_matches(self._shown, matches, edit.text or "", self._tracker, edit.find)
         return outcome
 
     def _comment(self, edit: Edit, blocks: list[Xml]) -> Outcome:
-        commenter = Commenter(self._file, self._styles, self._job.reviser)
+        commenter = Commenter(self._file, self._job.reviser)
         if edit.find is None:
             marked = blocks[:1] if edit.section else blocks
             own = [p for p in paragraphs_in(marked) if not is_inside(p, W + "txbxContent")]
@@ -117,7 +107,7 @@ class Editor:
         matches = self._targets.matches(blocks or [self._file.body], edit.find, edit.count)
         for match in matches:
             if box := list(match.paragraph.iterancestors(W + "p")):  # Word allows none in a box.
-                if not match.is_copy:
+                if not is_copy(match.paragraph):
                     commenter.on_paragraphs(box[-1], box[-1], edit.text or "")
             else:
                 commenter.on_text(match, edit.text or "")
@@ -148,23 +138,30 @@ class Editor:
         block = content.blocks[0]
         assert isinstance(block, Paragraph)
         refuse_cut_fields(old)
-        kept, before = old[-1], text_of(old[-1])
+        kept, before = old[-1], self._shown.of(old[-1])
         is_plain = all(isinstance(run, Run) and run == Run(run.text) for run in block.inlines)
-        if len(old) == 1 and before and is_plain:
+        if len(old) == 1 and before and is_plain and self._can_reword(kept, block.text):
             self._replaced.note_matches([Match(kept, 0, len(before))])
-            replace_matches([Match(kept, 0, len(before))], block.text, self._tracker)
+            replace_matches(self._shown, [Match(kept, 0, len(before))], block.text, self._tracker)
             return
-        new = self._renderer.paragraph_like(block, look_of(old[0]), content)
+        new = self._renderer.paragraph_like(block, self._looks.of(old[0]), content)
         drop(new, "pPr")
         self._remove(old[:-1])
         self._replaced.note_blocks([kept])
-        runs, added = list(live_runs(kept)), list(new.iter(W + "r"))
+        equations = [piece.run for piece in self._shown.pieces(kept) if piece.kind == "equation"]
+        runs, added = [*live_runs(kept), *equations], list(new.iter(W + "r"))
         kept.extend(list(new))
         if self._tracker:
             self._tracker.mark_runs(runs, "del")
             self._tracker.mark_runs(added, "ins")
         else:
             remove_blocks(runs)
+        self._shown.forget([kept])
+
+    def _can_reword(self, paragraph: Xml, text: str) -> bool:
+        """Whether changing its words alone would leave a paragraph with just this text."""
+        drawn = (p for p in self._shown.pieces(paragraph) if p.kind in ("equation", "form"))
+        return not self._shown.wording(paragraph).hidden and all(is_named(p, text) for p in drawn)
 
     def _edit_blocks(self, edit: Edit, blocks: list[Xml], content: Content) -> Outcome:
         if edit.find is not None:
@@ -184,7 +181,7 @@ class Editor:
     def _replace_blocks(self, blocks: list[Xml], content: Content, is_section: bool) -> None:
         first = content.blocks[0]
         level = first.level if isinstance(first, Paragraph) else 0
-        if is_section and not 0 < level <= self._styles.heading_level(blocks[0]):
+        if is_section and not 0 < level <= self._file.styles.paragraph(blocks[0]).heading_level:
             # The heading stays, unless the new text brings one to take its place.
             self._insert(content, blocks[0], before=False, like=blocks[min(1, len(blocks) - 1)])
             self._remove(blocks[1:])
@@ -197,16 +194,15 @@ class Editor:
         self._remove(blocks)
 
     def _block_with_text(self, edit: Edit, scope: list[Xml]) -> list[Xml]:
-        match = self._targets.matches(scope or self._blocks, edit.find or "", 1)[0]
-        holders = (match.paragraph, *match.paragraph.iterancestors())
-        return [[holder for holder in holders if holder.tag in (W + "p", W + "tbl")][-1]]
+        paragraph = self._targets.matches(scope or self._blocks, edit.find or "", 1)[0].paragraph
+        return [self._blocks[self._shown.block_number(paragraph) - 1]]
 
     def _insert(self, content: Content, beside: Xml, before: bool, like: Xml | None = None) -> None:
-        neighbour = look_of(beside if like is None else like)
+        neighbour = self._looks.of(beside if like is None else like)
         new = self._renderer.render(content, room_at(self._file, beside), neighbour)
         place = beside if before else self._last_inserted.get(beside, beside)
         ends_section = not before and place.find(f"{W}pPr/{W}sectPr") is not None
-        if ends_section and not text_of(place):
+        if ends_section and not self._shown.of(place):
             before = True  # New text belongs to the part before a bare section break.
         place = _outside_control(place, before)
         previous = place.getprevious() if before else place
@@ -234,7 +230,7 @@ class Editor:
             self._tracker.mark_blocks(blocks, "ins")
 
     def _matched(self, verb: str, matches: Sequence[Match]) -> Outcome:
-        real = [match for match in matches if not match.is_copy]
+        real = [match for match in matches if not is_copy(match.paragraph)]
         places = list(dict.fromkeys(self._targets.place(match.paragraph) for match in real))
         listed = ", ".join(places[:20]) + (" and more" if len(places) > 20 else "")
         return Outcome(description=f"{verb} in {len(real)} place(s): {listed}", matches=len(real))

@@ -2,21 +2,25 @@
 
 import posixpath
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 
 from lxml import etree
 
 from quire_model.errors import Code, QuireError
-from quire_worker.formats.docx.xml import W, highest_id, w
+from quire_model.presets import Preset
+from quire_worker.formats.docx.write.shown import ShownText
+from quire_worker.formats.docx.write.styles import PresetStyles
+from quire_worker.formats.docx.xml import highest_id, w
 from quire_worker.ooxml.package import Package, Xml, damaged, serialize_xml
+from quire_worker.ooxml.xml import W
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
 _OTHER_STORIES = ("header", "footer", "footnotes", "endnotes")
 
 
 class WordFile:
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: Package, preset: Preset, is_foreign: bool = True) -> None:
         self.package = package
         self.main = package.main_part
         self._as_opened: dict[str, bytes] = {}
@@ -30,24 +34,31 @@ class WordFile:
         if body is None:
             raise damaged("it has no body")
         self.body = body
+        self.styles = PresetStyles(
+            self.existing("styles"), partial(self.part, "styles"), preset, is_foreign
+        )
+        self.number_blocks()
+
+    def number_blocks(self) -> None:
+        self.shown = ShownText(self.package, self.existing, self.styles, self.body)
 
     @classmethod
-    def blank(cls) -> "WordFile":
+    def blank(cls, preset: Preset) -> "WordFile":
         package, main = Package.empty(), "word/document.xml"
         document = serialize_xml(w("document", w("body")))
         package.write(main, document, CONTENT_TYPE.format("document.main"))
         package.relate("", "officeDocument", main)
-        return cls(package)
+        return cls(package, preset, is_foreign=False)
 
     def tree(self, name: str) -> Xml:
         if name not in self._as_opened:
             self._as_opened[name] = etree.tostring(self.package.xml(name))
         return self.package.xml(name)
 
-    def existing(self, kind: str) -> Xml | None:
-        """Return the part of a kind such as `styles`, if the file has one."""
+    def existing(self, kind: str) -> Xml:
+        """Return the part of a kind such as `styles`, or an empty element if there is none."""
         name = self.package.related(self.main, kind)
-        return None if name is None else self.tree(name)
+        return w(kind) if name is None else self.tree(name)
 
     def part_name(self, kind: str) -> str:
         """Return the name of the part of this kind, which is added if it is missing."""

@@ -3,11 +3,12 @@
 import re
 from copy import deepcopy
 
+from quire_worker.formats.docx.walker import live_runs
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.removal import clear_body, drop_broken_ranges
-from quire_worker.formats.docx.write.text import live_runs, text_of
-from quire_worker.formats.docx.xml import NAMESPACES, W, detach, put, value_of, w
+from quire_worker.formats.docx.xml import NAMESPACES, detach, is_inside, put, value_of, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import W
 
 _PICTURES = (W + "drawing", W + "pict")
 _FIXED_SHAPE = re.compile(r"mso-position-vertical-relative:\s*(?:page|[a-z-]*margin)")
@@ -22,15 +23,15 @@ def clear_but_for_letterhead(file: WordFile) -> str:
     kept: list[Xml] = []
     dropped = ""
     for block in _first_page(file):
-        text = _flowing_text(block)
+        text = _flowing_text(file, block)
         if _is_fixed(block) or (not dropped and not text and _has_picture(block)):
             kept.append(block)
             continue
         dropped = dropped or text
         if block.tag == W + "p" and (shapes := list(filter(_holds_fixed_shape, live_runs(block)))):
             kept.append(w("p", *map(_without_text, shapes)))
-    others = (block for block in file.body if block not in kept)
-    dropped = dropped or next(filter(None, map(_flowing_text, others)), "")
+    others = (_flowing_text(file, block) for block in file.body if block not in kept)
+    dropped = dropped or next(filter(None, others), "")
     _keep_first_headers(file)
     clear_body(file, None)
     file.body[:0] = kept
@@ -65,10 +66,9 @@ def _keep_first_headers(file: WordFile) -> None:
                 last.remove(own)
 
 
-def _flowing_text(block: Xml) -> str:
-    paragraphs = [block] if block.tag == W + "p" else block.iter(W + "p")
-    own = (p for p in paragraphs if next(p.iterancestors(W + "txbxContent"), None) is None)
-    return next(filter(None, (text_of(p).strip() for p in own)), "")
+def _flowing_text(file: WordFile, block: Xml) -> str:
+    own = (p for p in block.iter(W + "p") if not is_inside(p, W + "txbxContent"))
+    return next(filter(None, (file.shown.of(p).strip() for p in own)), "")
 
 
 def _is_fixed(block: Xml) -> bool:

@@ -1,18 +1,19 @@
 """A link whose text is its address follows that text. Word has three ways to store a link."""
 
-import re
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import NamedTuple
 
+from quire_worker.formats.docx.fields import link_target, wrapper_target
+from quire_worker.formats.docx.walker import TEXT_TAGS, live_runs
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.write.text import leave_insertion, live_runs, text_of_runs
+from quire_worker.formats.docx.write.shown import FIXED
+from quire_worker.formats.docx.write.text import leave_insertion
 from quire_worker.formats.docx.write.tracking import Tracker
-from quire_worker.formats.docx.xml import R, W, detach, drop, field_runs
+from quire_worker.formats.docx.xml import detach, drop, field_runs
 from quire_worker.ooxml.addresses import followed, summarised
 from quire_worker.ooxml.package import Xml
-
-_INSTRUCTION = re.compile(r'\s*HYPERLINK\s+(?:"([^"]+)"|([^\s"\\]\S*))(?:.*\\l\s+"([^"]*)")?', re.I)
+from quire_worker.ooxml.xml import R, W
 
 
 class Link(NamedTuple):
@@ -50,17 +51,19 @@ def follow_links(file: WordFile, before: dict[Xml, Link], tracker: Tracker | Non
 def _links(file: WordFile, part: str) -> Iterator[Link]:
     root, relationships = file.tree(part), file.package.relationships(part)
     for holder in root.iter(W + "hyperlink", W + "fldSimple"):
-        target = _target_in(holder.get(W + "instr", ""))
-        if found := relationships.get(holder.get(R + "id", "")):
-            target = "#".join(filter(None, (found.target, holder.get(W + "anchor"))))
-        if target:
-            runs = list(live_runs(holder))
-            yield Link(part, holder, target, runs, text_of_runs(runs))
+        if target := wrapper_target(holder, relationships):
+            yield _link(file, part, holder, target, list(live_runs(holder)))
     holders = (next(code.iterancestors(W + "p"), None) for code in root.iter(W + "instrText"))
     for paragraph in dict.fromkeys(holders):
         for start, runs in () if paragraph is None else _fields(paragraph):
-            if target := _target_in("".join(code.text or "" for code in _codes(runs))):
-                yield Link(part, start, target, runs, text_of_runs(runs))
+            if target := link_target("".join(code.text or "" for code in _codes(runs))):
+                yield _link(file, part, start, target, runs)
+
+
+def _link(file: WordFile, part: str, start: Xml, target: str, runs: list[Xml]) -> Link:
+    paragraph = next(start.iterancestors(W + "p"), start)
+    pieces = [piece for piece in file.shown.pieces(paragraph, runs) if piece.kind not in FIXED]
+    return Link(part, start, target, runs, "".join(piece.text for piece in pieces))
 
 
 def _fields(paragraph: Xml) -> Iterator[tuple[Xml, list[Xml]]]:
@@ -77,11 +80,6 @@ def _fields(paragraph: Xml) -> Iterator[tuple[Xml, list[Xml]]]:
 
 def _codes(runs: list[Xml]) -> list[Xml]:
     return [code for run in runs for code in run.iterchildren(W + "instrText")]
-
-
-def _target_in(instruction: str) -> str:
-    found = _INSTRUCTION.match(instruction)
-    return "#".join(filter(None, found.groups())).replace("\\\\", "\\") if found else ""
 
 
 def _instruction(target: str) -> str:
@@ -126,7 +124,7 @@ def _unwrap(holder: Xml) -> None:
 def _replace_tracked(link: Link, target: str | None, tracker: Tracker) -> None:
     """Delete the link and insert another. Only as a field can its target be tracked."""
     old, start = link.runs, link.start
-    new = [deepcopy(run) for run in old if text_of_runs([run])]
+    new = [deepcopy(run) for run in old if next(run.iterchildren(*TEXT_TAGS), None) is not None]
     if start.tag != W + "fldChar":
         *opening, _, end = field_runs(_instruction(link.target), "")
         start[:0] = opening

@@ -12,10 +12,12 @@ from lxml import etree
 from msgspec import Struct
 
 from quire_model.presets import Preset
+from quire_worker.formats.docx.walker import INSERTED
 from quire_worker.formats.docx.write.definitions import define
-from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.xml import W, copies, value_of, w
+from quire_worker.formats.docx.write.file import WordFile
+from quire_worker.formats.docx.xml import copies, value_of, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import W
 
 SAMPLE_SIZE = 400  # Paragraphs of each kind, from the end of the file.
 
@@ -47,18 +49,11 @@ class Look(Struct, frozen=True):
     run: Sequence[Xml] = ()
 
 
-def look_of(paragraph: Xml) -> Look:
-    """Return all of a paragraph's own formatting, with that of its longest run."""
-    own = _children(paragraph.find(W + "pPr"), without=("sectPr", "pPrChange", "rPr"))
-    run = _longest_run(paragraph)
-    source = paragraph.find(f"{W}pPr/{W}rPr") if run is None else run.find(W + "rPr")
-    return Look(own, _children(source, only=(*_TYPE, *_EMPHASIS)))
-
-
 class Looks:
-    def __init__(self, styles: Styles, blocks: Sequence[Xml], imposed: Preset | None) -> None:
+    def __init__(self, file: WordFile, blocks: Sequence[Xml], imposed: Preset | None) -> None:
         """`blocks` are the file's own. An `imposed` preset is laid over its styles instead."""
-        self._styles = styles
+        self._styles = file.styles
+        self._shown = file.shown
         self._blocks = blocks
         self.imposed = imposed
         self._known: dict[str, Look] = {}
@@ -69,6 +64,13 @@ class Looks:
             self._known[name] = self._find(name)
         return self._known[name]
 
+    def of(self, paragraph: Xml) -> Look:
+        """Return all of a paragraph's own formatting, with that of its longest run."""
+        own = _children(paragraph.find(W + "pPr"), without=("sectPr", "pPrChange", "rPr"))
+        run = self._longest_run(paragraph)
+        source = paragraph.find(f"{W}pPr/{W}rPr") if run is None else run.find(W + "rPr")
+        return Look(own, _children(source, only=(*_TYPE, *_EMPHASIS)))
+
     @cached_property
     def table(self) -> Xml | None:
         """The last of the file's tables that have its most usual table style."""
@@ -76,8 +78,8 @@ class Looks:
         tables = {
             style: table
             for style, table in styled
-            if style and not self._styles.local_name(style).startswith(("normal", "table normal"))
-            if self._styles.local_name(style) != "quire info table"
+            if style and not self._styles.name_of(style).startswith(("normal", "table normal"))
+            if self._styles.name_of(style) != "quire info table"
         }
         uses = Counter(style for style, _ in styled if style in tables)
         return tables[uses.most_common(1)[0][0]] if uses and not self.imposed else None
@@ -90,9 +92,9 @@ class Looks:
             style = [self._style(name)] if is_heading else []
             return Look([*style, *own], [part for part in definition.run if part is not None])
         if name == "Normal":
-            return _most_usual(self._samples.get(name, ()), _LAYOUT, _TYPE)
+            return self._most_usual(self._samples.get(name, ()), _LAYOUT, _TYPE)
         if is_heading and (samples := self._samples.get(name)):
-            return _most_usual(samples, (*_LAYOUT, *_HEADING_LAYOUT), (*_TYPE, *_EMPHASIS))
+            return self._most_usual(samples, (*_LAYOUT, *_HEADING_LAYOUT), (*_TYPE, *_EMPHASIS))
         body_type = [] if name.startswith("HTML") else list(self.get("Normal").run)
         if name not in ("List Paragraph", "Quote", "Table Text"):
             body_type = [part for part in body_type if part.tag in (W + "rFonts", W + "lang")]
@@ -105,36 +107,43 @@ class Looks:
     def _samples(self) -> dict[str, list[Xml]]:
         samples: dict[str, list[Xml]] = {}
         for block in reversed(self._blocks):
-            if block.tag == W + "p" and next(block.iter(W + "t"), None) is not None:
+            if block.tag == W + "p" and self._shown.of(block):
                 kind = samples.setdefault(self._kind(block), [])
                 if len(kind) < SAMPLE_SIZE:
                     kind.append(block)
         return samples
 
     def _kind(self, paragraph: Xml) -> str:
-        if level := self._styles.heading_level(paragraph):
-            return f"heading {level}"
-        name = self._styles.local_name(value_of(paragraph, "pPr", "pStyle"))
-        if name == "title":
-            return "Title"
-        is_special = any(word in name for word in _NOT_BODY) or self._styles.list_id(paragraph)
+        look = self._styles.paragraph(paragraph)
+        if look.heading_level:
+            return "Title" if look.is_title else f"heading {look.heading_level}"
+        name = self._styles.name_of(value_of(paragraph, "pPr", "pStyle"))
+        is_special = any(word in name for word in _NOT_BODY) or look.is_listed
         is_centred = value_of(paragraph, "pPr", "jc") in ("center", "right", "end")
         return "other" if is_special or is_centred else "Normal"
 
+    def _most_usual(
+        self, paragraphs: Iterable[Xml], layout: Sequence[str], type_: Sequence[str]
+    ) -> Look:
+        weights: Counter[bytes] = Counter()
+        looks = {}
+        for paragraph in paragraphs:
+            run = self._longest_run(paragraph)
+            look = Look(
+                _children(paragraph.find(W + "pPr"), only=layout),
+                _children(None if run is None else run.find(W + "rPr"), only=type_),
+            )
+            key = b"".join(map(etree.tostring, (*look.paragraph, *look.run)))
+            looks[key] = look
+            weights[key] += len(self._shown.of(paragraph))
+        return looks[weights.most_common(1)[0][0]] if weights else Look()
 
-def _most_usual(paragraphs: Iterable[Xml], layout: Sequence[str], type_: Sequence[str]) -> Look:
-    weights: Counter[bytes] = Counter()
-    looks = {}
-    for paragraph in paragraphs:
-        run = _longest_run(paragraph)
-        look = Look(
-            _children(paragraph.find(W + "pPr"), only=layout),
-            _children(None if run is None else run.find(W + "rPr"), only=type_),
-        )
-        key = b"".join(map(etree.tostring, (*look.paragraph, *look.run)))
-        looks[key] = look
-        weights[key] += _length(paragraph)
-    return looks[weights.most_common(1)[0][0]] if weights else Look()
+    def _longest_run(self, paragraph: Xml) -> Xml | None:
+        """Go by the text that is seen, and by a link or a control only where there is no other."""
+        pieces = [piece for piece in self._shown.pieces(paragraph) if piece.kind == "text"]
+        own = [piece for piece in pieces if all(e.tag in INSERTED for e in piece.wrappers)]
+        longest = max(own or pieces, key=lambda piece: len(piece.text), default=None)
+        return None if longest is None else longest.run
 
 
 def _children(
@@ -142,12 +151,3 @@ def _children(
 ) -> list[Xml]:
     children = () if parent is None else parent.iterchildren(*(W + tag for tag in only))
     return copies(child for child in children if str(child.tag).removeprefix(W) not in without)
-
-
-def _longest_run(paragraph: Xml) -> Xml | None:
-    runs = [*paragraph.iterchildren(W + "r"), *paragraph.iterfind(f"{W}ins/{W}r")]
-    return max(runs or paragraph.iter(W + "r"), key=_length, default=None)
-
-
-def _length(element: Xml) -> int:
-    return sum(len(text.text or "") for text in element.iter(W + "t"))

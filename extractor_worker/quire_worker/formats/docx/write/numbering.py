@@ -6,11 +6,12 @@ from itertools import count
 from quire_model.presets import LIST_INDENT
 from quire_worker.compose.content import MAX_LIST_DEPTH, Item, Series, bullet
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.xml import W, highest_id, put, value_of, w
+from quire_worker.formats.docx.xml import highest_id, put, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import W
 
 
-class Numbering:
+class ListWriter:
     def __init__(self, file: WordFile) -> None:
         self._file = file
         self._lists: dict[Series | bool | None, int] = {}
@@ -21,17 +22,6 @@ class Numbering:
         if key not in self._lists:
             self._lists[key] = self._define(item, level)
         return w("numPr", w("ilvl", val=level), w("numId", val=self._lists[key]))
-
-    def is_ordered(self, list_id: str, level: str) -> bool:
-        """Whether a level of one of the file's own lists is counted."""
-        root = self._file.existing("numbering")
-        if root is None:
-            return False
-        instance = _with(root, "num", "numId", list_id)
-        definition = _with(
-            root, "abstractNum", "abstractNumId", value_of(instance, "abstractNumId")
-        )
-        return value_of(_with(definition, "lvl", "ilvl", level), "numFmt") not in ("bullet", None)
 
     @cached_property
     def _free_ids(self) -> "count[int]":
@@ -65,8 +55,3 @@ def _level(item: Item, level: int, is_used: bool) -> Xml:
         None if item.checked is None else w("rPr", symbols),
         ilvl=level,
     )
-
-
-def _with(parent: Xml | None, tag: str, attribute: str, value: str | None) -> Xml | None:
-    children = () if parent is None else parent.iterchildren(W + tag)
-    return next((child for child in children if child.get(W + attribute) == value), None)

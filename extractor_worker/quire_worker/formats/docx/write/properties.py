@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.write.text import paragraphs_in, text_of
+from quire_worker.formats.docx.write.shown import paragraphs_in, without_note_marks
 from quire_worker.ooxml.package import Xml, local_name
 from quire_worker.ooxml.remains import drop_previews, name_copies
 
@@ -55,7 +55,12 @@ class TextChanges:
         words = (word.strip(".,;:()") for phrase in replaced for word in phrase.split())
         asked = dict.fromkeys((*replaced, *words))
         gone = [phrase for phrase in asked if phrase not in shown] + self._removed()
-        return name_copies(file.package, gone, shown.__contains__, {})
+        hidden = "\n".join(filter(None, (file.shown.wording(p).hidden for p in self._after)))
+        kept = [phrase for phrase in replaced if phrase in hidden][:1]
+        warnings = [
+            f"The replaced text {phrase[:80]!r} is still in hidden text." for phrase in kept
+        ]
+        return warnings + name_copies(file.package, gone, shown.__contains__, {})
 
     def _removed(self) -> list[str]:
         kept = set(self._after.values())
@@ -63,7 +68,8 @@ class TextChanges:
 
 
 def _texts(file: WordFile) -> dict[Xml, str]:
-    return {p: " ".join(text_of(p).split()) for p in paragraphs_in(file.stories())}
+    paragraphs = paragraphs_in(file.stories())
+    return {p: " ".join(without_note_marks(file.shown.of(p)).split()) for p in paragraphs}
 
 
 def _sources(copy: str, texts: dict[Xml, str]) -> list[Xml]:

@@ -7,8 +7,9 @@ from quire_model.errors import Code, QuireError
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.sections import inherit_running_text
 from quire_worker.formats.docx.write.tracking import Tracker
-from quire_worker.formats.docx.xml import R, W, detach, w
+from quire_worker.formats.docx.xml import NAMESPACES, detach, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import W
 
 _RANGES = ("bookmark", "commentRange", "moveFromRange", "moveToRange", "perm")
 _RANGE_ENDS = {W + name + end: name for name in _RANGES for end in ("Start", "End")}
@@ -105,7 +106,8 @@ class Sweeper:
             gone = {
                 identifier for part, identifier in self._notes - self._note_marks() if part == kind
             }
-            if gone and (root := self._file.existing(kind)) is not None:
+            if gone:
+                root = self._file.existing(kind)
                 root[:] = [note for note in root if note.get(W + "id") not in gone]
                 if kind == "comments":
                     self._remove_comment_ranges(gone)
@@ -122,7 +124,7 @@ class Sweeper:
         file, package = self._file, self._file.package
         used = {}
         for part in filter(None, (*file.story_parts(), package.related(file.main, "comments"))):
-            found = file.tree(part).xpath("//@r:*", namespaces={"r": R.strip("{}")})
+            found = file.tree(part).xpath("//@r:*", namespaces=NAMESPACES)
             used[part] = identifiers = set(map(str, found))
             for link in package.relationships(part).values():
                 # SmartArt's drawing, which repeats its text, is named only in its data.

@@ -24,23 +24,16 @@ from quire_worker.compose.content import (
 )
 from quire_worker.compose.page import TWIPS_PER_POINT, Sheet
 from quire_worker.compose.pictures import Picture
+from quire_worker.formats.docx.numbering import Numbering
 from quire_worker.formats.docx.write.definitions import border
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.looks import Look, Looks
-from quire_worker.formats.docx.write.numbering import Numbering
+from quire_worker.formats.docx.write.numbering import ListWriter
 from quire_worker.formats.docx.write.runs import RunWriter
-from quire_worker.formats.docx.write.styles import Styles
 from quire_worker.formats.docx.write.tables import TableWriter
-from quire_worker.formats.docx.xml import (
-    W,
-    copies,
-    field_runs,
-    ordered,
-    text_element,
-    value_of,
-    w,
-)
+from quire_worker.formats.docx.xml import copies, field_runs, ordered, text_element, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import W
 
 GAP_AFTER_TABLE_PT = 10
 CAPTION_ROOM_PT = 72  # Kept free under a picture that would fill the page.
@@ -48,19 +41,13 @@ CAPTION_ROOM_PT = 72  # Kept free under a picture that would fill the page.
 
 class Renderer:
     def __init__(
-        self,
-        file: WordFile,
-        styles: Styles,
-        looks: Looks,
-        preset: Preset,
-        pictures: Mapping[str, Picture],
+        self, file: WordFile, looks: Looks, preset: Preset, pictures: Mapping[str, Picture]
     ) -> None:
         self._file = file
-        self._styles = styles
         self._looks = looks
-        self._numbering = Numbering(file)
-        self._runs = RunWriter(file, styles, looks, pictures)
-        self._tables = TableWriter(styles, looks, self._runs, preset)
+        self._lists = ListWriter(file)
+        self._runs = RunWriter(file, looks, pictures)
+        self._tables = TableWriter(file.styles, looks, self._runs, preset)
         self._marks: dict[int, str] = {}  # The bookmark of each heading, by its identity.
         self._adopted: dict[Series, Look] = {}
 
@@ -117,16 +104,16 @@ class Renderer:
     def _adopt(self, block: Block, neighbour: Look) -> None:
         if not isinstance(block, Paragraph) or not block.item or block.item.checked is not None:
             return
-        item = w("p", ordered("pPr", copies(neighbour.paragraph)))
-        list_id = None if self._styles.heading_level(item) else self._styles.list_id(item)
-        level = value_of(item, "pPr", "numPr", "ilvl") or "0"
-        if list_id and self._numbering.is_ordered(list_id, level) == block.item.series.ordered:
+        styles, model = self._file.styles, w("p", ordered("pPr", copies(neighbour.paragraph)))
+        look = styles.paragraph(model)
+        item = Numbering(self._file.existing("numbering"), styles).next_item(model, look)
+        if item and not look.heading_level and item.ordered == block.item.series.ordered:
             self._adopted[block.item.series] = neighbour
 
     def _paragraph(self, block: Paragraph, look: Look) -> Xml:
         layout: list[Xml | None] = [*copies(look.paragraph)]
         if block.item and block.item.series not in self._adopted:
-            layout.append(self._numbering.properties(block.item, block.depth - 1))
+            layout.append(self._lists.properties(block.item, block.depth - 1))
         elif block.depth and not block.item:
             layout.append(w("ind", left=(block.depth + 1) * LIST_INDENT))
         side = block.logical_alignment

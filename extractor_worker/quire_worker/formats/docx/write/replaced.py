@@ -7,9 +7,11 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from quire_model.writing import Outcome, shortened
-from quire_worker.formats.docx.write.text import Match, text_of
-from quire_worker.formats.docx.xml import FALLBACK, W, is_inside
+from quire_worker.formats.docx.blocks import is_copy
+from quire_worker.formats.docx.write.matches import Match
+from quire_worker.formats.docx.write.shown import ShownText
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import M, W
 
 SHOWN_CHARACTERS = 1200
 SHOWN_MATCHES = 10
@@ -21,6 +23,8 @@ _ATTACHED = {
     W + "drawing": "picture(s) or shape(s)",
     W + "pict": "picture(s) or shape(s)",
     W + "object": "embedded object(s)",
+    M + "oMath": "equation(s)",
+    W + "ffData": "form field(s)",
     W + "footnoteReference": "footnote(s)",
     W + "endnoteReference": "endnote(s)",
     W + "commentReference": "comment(s)",
@@ -28,29 +32,32 @@ _ATTACHED = {
 
 
 class Replaced:
-    def __init__(self) -> None:
+    def __init__(self, shown: ShownText) -> None:
+        self._shown = shown
         self._lines: list[str] = []
         self._attached: Counter[str] = Counter()
 
     def note_blocks(self, blocks: Sequence[Xml]) -> None:
         for element in (e for block in blocks for e in block.iter(W + "p", *_ATTACHED)):
-            if is_inside(element, FALLBACK):
+            if is_copy(element):
                 continue
             if element.tag != W + "p":
                 self._attached[_ATTACHED[str(element.tag)]] += 1
-            elif text := text_of(element):
+                continue
+            text, hidden, _ = self._shown.wording(element)
+            if text:
                 self._lines.append(text)
+            if hidden:
+                self._attached["hidden passage(s)"] += 1
 
     def note_matches(self, matches: Sequence[Match]) -> None:
         """Note each match among the words around it, which show whether it was the one meant."""
-        real = [match for match in matches if not match.is_copy]
+        real = [match for match in matches if not is_copy(match.paragraph)]
         for paragraph, group in groupby(real[:SHOWN_MATCHES], key=lambda match: match.paragraph):
-            text = text_of(paragraph)
+            text = self._shown.of(paragraph)
             for match in group:
-                start, end = (
-                    max(0, match.start - CONTEXT_CHARACTERS),
-                    match.end + CONTEXT_CHARACTERS,
-                )
+                start = max(0, match.start - CONTEXT_CHARACTERS)
+                end = match.end + CONTEXT_CHARACTERS
                 self._lines.append("…" * (start > 0) + text[start:end] + "…" * (end < len(text)))
         if len(real) > SHOWN_MATCHES:
             self._lines.append(f"[{len(real) - SHOWN_MATCHES:,} more]")

@@ -1,15 +1,14 @@
 """Giving a document another preset: its styles are redefined, and its text stays as it is."""
 
-from collections.abc import Sequence
-
 from quire_model.presets import Preset
 from quire_worker.compose.content import row_fill
+from quire_worker.formats.docx.walker import live_runs
 from quire_worker.formats.docx.write.definitions import INFO_TABLE_STYLE, TABLE_STYLE, font, shading
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.write.text import live_runs, text_of
-from quire_worker.formats.docx.xml import W, drop, is_inside, properties_of, put, value_of, w
+from quire_worker.formats.docx.write.shown import paragraphs_in
+from quire_worker.formats.docx.xml import drop, is_inside, properties_of, put, value_of, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import W
 
 _STYLES = (
     *(f"heading {level}" for level in range(1, 7)),
@@ -21,38 +20,43 @@ _KEPT_FONTS = ("symbol", "wingdings", "webdings", "math", "gothic", "mono", "cou
 _DARKEST_MEANT_COLOR = 0x60  # A colour with no channel above this is just somebody's black.
 
 
-def restyle(file: WordFile, styles: Styles, preset: Preset, blocks: Sequence[Xml]) -> int:
+def restyle(file: WordFile, preset: Preset) -> int:
     """Return the number of paragraphs with text."""
+    styles, shown = file.styles, file.shown
     styles.redefine("Normal")
     for name in filter(styles.has, _STYLES):
         styles.redefine(name)
-    paragraphs = [p for block in blocks for p in block.iter(W + "p") if text_of(p).strip()]
+    paragraphs = [p for p in paragraphs_in(shown.blocks) if shown.of(p).strip()]
     used = {value_of(paragraph, "pPr", "pStyle") for paragraph in paragraphs}
     for style in file.part("styles").iterchildren(W + "style"):
-        name = styles.local_name(identifier := style.get(W + "styleId"))
+        name = styles.name_of(identifier := style.get(W + "styleId"))
         if identifier in used and name not in ("normal", *map(str.lower, _STYLES)):
             for look in style.iterchildren(W + "rPr"):
                 if not _has_kept_font(look):
                     put(look, font(preset.font.family))
     for paragraph in paragraphs:
         if not is_inside(paragraph, W + "txbxContent"):  # A box is sized for its present type.
-            _clear_direct_formatting(paragraph, styles)
+            _clear_direct_formatting(paragraph, file)
     for table in file.body.iter(W + "tbl"):
-        if styles.local_name(value_of(table, "tblPr", "tblStyle")) == TABLE_STYLE.lower():
+        if styles.name_of(value_of(table, "tblPr", "tblStyle")) == TABLE_STYLE.lower():
             _recolor(table, preset)
+    shown.forget(shown.blocks)
     return len(paragraphs)
 
 
-def _clear_direct_formatting(paragraph: Xml, styles: Styles) -> None:
+def _clear_direct_formatting(paragraph: Xml, file: WordFile) -> None:
     """Remove what would hide the new styles. Emphasis and colours that mean something stay."""
-    style = styles.local_name(value_of(paragraph, "pPr", "pStyle"))
+    style = file.styles.name_of(value_of(paragraph, "pPr", "pStyle"))
     is_heading = style == "title" or style.startswith("heading")
     for layout in paragraph.iterchildren(W + "pPr"):
         if not is_inside(paragraph, W + "tc"):
             drop(layout, "spacing", *(("pBdr", "jc") if is_heading else ()))
         if value_of(layout, "jc") == "both":
             drop(layout, "jc")
-    looks = [look for run in live_runs(paragraph) for look in run.iterchildren(W + "rPr")]
+    # Without its tiny size or its colour, hidden text would come to light.
+    hidden = file.shown.hidden_runs(paragraph)
+    runs = (run for run in live_runs(paragraph) if run not in hidden)
+    looks = [look for run in runs for look in run.iterchildren(W + "rPr")]
     for look in looks:
         if not _has_kept_font(look):
             drop(look, "rFonts")

@@ -10,16 +10,21 @@ from urllib.parse import quote, unquote
 
 from quire_worker.compose.content import URL_PUNCTUATION, Content, Image, Inline, NoteMark, Run
 from quire_worker.compose.pictures import Picture
+from quire_worker.formats.docx.backdrops import EMU_PER_POINT
 from quire_worker.formats.docx.write.definitions import bold, italic, shading, size
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.looks import Looks
-from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.xml import R, W, copies, highest_id, ordered, text_element, w
+from quire_worker.formats.docx.xml import (
+    copies,
+    highest_id,
+    ordered,
+    text_children,
+    text_element,
+    w,
+)
 from quire_worker.ooxml.package import Xml, parse_xml
+from quire_worker.ooxml.xml import R, W
 
-EMU_PER_POINT = 12_700
-
-_TABS_AND_BREAKS = re.compile(r"([\t\n])")
 _RIGHT_TO_LEFT_PHRASE = re.compile(r"([\u0590-\u08ff](?:[\W\d]*[\u0590-\u08ff])*)")
 _DRAWING = """<w:drawing xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"
  xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -36,18 +41,9 @@ _DRAWING = """<w:drawing xmlns:w="http://schemas.openxmlformats.org/wordprocessi
 </wp:inline></w:drawing>"""
 
 
-def text_children(text: str) -> list[Xml]:
-    """Return what a run holds to show this text."""
-    pieces = filter(None, _TABS_AND_BREAKS.split(text))
-    return [w("tab") if p == "\t" else w("br") if p == "\n" else text_element(p) for p in pieces]
-
-
 class RunWriter:
-    def __init__(
-        self, file: WordFile, styles: Styles, looks: Looks, pictures: Mapping[str, Picture]
-    ) -> None:
+    def __init__(self, file: WordFile, looks: Looks, pictures: Mapping[str, Picture]) -> None:
         self._file = file
-        self._styles = styles
         self._looks = looks
         self._pictures = pictures
         self._relationships: dict[tuple[str, str], str] = {}
@@ -98,7 +94,7 @@ class RunWriter:
         ]
 
     def _style(self, name: str) -> Xml:
-        return w("rStyle", val=self._styles.id_of(name))
+        return w("rStyle", val=self._file.styles.id_of(name))
 
     def _link_look(self, look: Sequence[Xml]) -> list[Xml]:
         """A colour set directly on the text around a link would hide the link style's."""

@@ -6,10 +6,9 @@ from copy import deepcopy
 from quire_model.writing import PageSetup, RunningText
 from quire_worker.compose.page import PAGE_FIELD, Sheet
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.write.runs import text_children
-from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.xml import R, W, field_runs, put, w
+from quire_worker.formats.docx.xml import field_runs, put, text_children, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import R, W
 
 _TWIPS_PER_UNIT = {"": 1, "pt": 20, "pc": 240, "pi": 240, "in": 1440, "cm": 567, "mm": 56.7}
 _MEASURE = re.compile(r"-?(\d{1,6}(?:\.\d+)?)(pt|p[ci]|in|[cm]m|)")
@@ -47,7 +46,7 @@ def room_at(file: WordFile, place: Xml | None) -> Sheet:
     return Sheet(width, sheet.height, sheet.top, sheet.bottom, 0, 0)
 
 
-def set_up_page(file: WordFile, styles: Styles, setup: PageSetup) -> None:
+def set_up_page(file: WordFile, setup: PageSetup) -> None:
     """Apply what the caller chose, and leave the rest as the file has it."""
     section = file.last_section
     before = sheet_of(section)
@@ -64,7 +63,7 @@ def set_up_page(file: WordFile, styles: Styles, setup: PageSetup) -> None:
             margins.set(W + side, str(getattr(sheet, side)))
     for kind, running in (("header", setup.header), ("footer", setup.footer)):
         if running:
-            _add_running_text(file, styles, kind, running)
+            _add_running_text(file, kind, running)
     if setup.background:
         _set_background(file, setup.background)
 
@@ -80,8 +79,8 @@ def inherit_running_text(file: WordFile) -> None:
             last.insert(0, deepcopy(earlier))
 
 
-def _add_running_text(file: WordFile, styles: Styles, kind: str, running: RunningText) -> None:
-    layout = w("pPr", w("pStyle", val=styles.id_of(kind)), w("jc", val=running.alignment))
+def _add_running_text(file: WordFile, kind: str, running: RunningText) -> None:
+    layout = w("pPr", w("pStyle", val=file.styles.id_of(kind)), w("jc", val=running.alignment))
     paragraph = w("p", layout)
     for piece in filter(None, PAGE_FIELD.split(running.text)):
         color = w("color", val=running.color)

@@ -7,9 +7,10 @@ from quire_worker.compose.page import TWIPS_PER_POINT
 from quire_worker.formats.docx.write.definitions import INFO_TABLE_STYLE, TABLE_STYLE, bold, shading
 from quire_worker.formats.docx.write.looks import Look, Looks
 from quire_worker.formats.docx.write.runs import RunWriter
-from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.xml import W, copies, ordered, value_of, w
+from quire_worker.formats.docx.write.styles import PresetStyles
+from quire_worker.formats.docx.xml import copies, ordered, value_of, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import W
 
 LONGEST_UNSPLIT_ROW = 600  # Characters. Word cuts off an unsplittable row taller than the page.
 ROWS_KEPT_TOGETHER = 8  # A table this short moves to the next page whole.
@@ -17,7 +18,7 @@ _FIRST_ROW, _FIRST_COLUMN, _NO_COLUMN_BANDS = 0x20, 0x80, 0x400
 
 
 class TableWriter:
-    def __init__(self, styles: Styles, looks: Looks, runs: RunWriter, preset: Preset) -> None:
+    def __init__(self, styles: PresetStyles, looks: Looks, runs: RunWriter, preset: Preset) -> None:
         self._styles = styles
         self._looks = looks
         self._runs = runs

@@ -9,10 +9,12 @@ from rapidfuzz import fuzz, process
 from quire_model.errors import Code, QuireError
 from quire_model.text import caseless
 from quire_model.writing import Edit
-from quire_worker.formats.docx.write.styles import Styles
-from quire_worker.formats.docx.write.text import Match, find_matches, paragraphs_in, text_of
-from quire_worker.formats.docx.xml import W
-from quire_worker.ooxml.package import Xml
+from quire_worker.formats.docx.blocks import is_copy
+from quire_worker.formats.docx.tables import read_grid
+from quire_worker.formats.docx.write.file import WordFile
+from quire_worker.formats.docx.write.matches import Match, find_matches, find_numbered
+from quire_worker.formats.docx.write.shown import paragraphs_in, without_note_marks
+from quire_worker.ooxml.package import Xml, local_name
 
 SHOWN_PLACES = 8
 CONTEXT_CHARACTERS = 30
@@ -22,12 +24,10 @@ _LEADING_NUMBER = re.compile(r"(\d+(?:\.\d+)*)[.)]?(?: |$)")
 
 
 class Targets:
-    """Block numbers are fixed when the file is opened, so they hold through a batch of edits."""
-
-    def __init__(self, blocks: Sequence[Xml], styles: Styles) -> None:
-        self._blocks = blocks
-        self._numbers = {block: number for number, block in enumerate(blocks, 1)}
-        self._styles = styles
+    def __init__(self, file: WordFile) -> None:
+        self._shown = file.shown
+        self._blocks = file.shown.blocks
+        self._styles = file.styles
 
     def blocks(self, edit: Edit) -> list[Xml]:
         """Return the blocks of the edit's anchor, or its section with the heading first."""
@@ -47,8 +47,9 @@ class Targets:
     def matches(self, scope: Sequence[Xml], wanted: str, expected: int | None) -> list[Match]:
         """Return the matches of some text, if there are as many as the caller expects."""
         paragraphs = paragraphs_in(scope)
-        matches = find_matches(paragraphs, wanted)
-        real = [match for match in matches if not match.is_copy]
+        matches = find_matches(self._shown, paragraphs, wanted)
+        matches = matches or find_numbered(self._shown, paragraphs, wanted)
+        real = [match for match in matches if not is_copy(match.paragraph)]
         if not real:
             raise QuireError(
                 Code.EDIT_NO_MATCH,
@@ -66,20 +67,23 @@ class Targets:
 
     def place(self, element: Xml) -> str:
         """Return `b12`, or the name of the header, footer or note that holds the element."""
-        holders = [element, *element.iterancestors()]
-        if number := next((self._numbers[e] for e in holders if e in self._numbers), None):
+        if number := self._shown.block_number(element):
             return f"b{number}"
-        story = str(holders[-1].tag).removeprefix(W)
+        story = local_name([element, *element.iterancestors()][-1])
         return {"hdr": "header", "ftr": "footer", "document": "new text"}.get(story, story)
 
     def _excerpt(self, match: Match) -> str:
         start = max(0, match.start - CONTEXT_CHARACTERS)
         end = min(match.end, match.start + 60) + CONTEXT_CHARACTERS
-        return f"[{self.place(match.paragraph)}] {text_of(match.paragraph)[start:end]!r}"
+        return f"[{self.place(match.paragraph)}] {self._shown.of(match.paragraph)[start:end]!r}"
 
     def _nearest(self, paragraphs: Sequence[Xml], wanted: str) -> str:
+        if hiding := [p for p in paragraphs if wanted in self._shown.wording(p).hidden]:
+            return (
+                f" It is in hidden text at {self.place(hiding[0])}, which goes only with its block."
+            )
         wanted = wanted[:200].lower()
-        texts = [text_of(paragraph).lower().ljust(len(wanted)) for paragraph in paragraphs]
+        texts = [self._shown.of(paragraph).lower().ljust(len(wanted)) for paragraph in paragraphs]
         best = process.extractOne(
             wanted, texts, scorer=fuzz.partial_ratio, score_cutoff=LEAST_LIKENESS
         )
@@ -90,10 +94,10 @@ class Targets:
         return f" Nearest: {self._excerpt(nearest)}."
 
     def _section(self, name: str) -> list[Xml]:
-        levels = [self._styles.heading_level(block) for block in self._blocks]
-        titles = {i: text_of(self._blocks[i]).strip() for i, level in enumerate(levels) if level}
-        titles = {index: title for index, title in titles.items() if title}
-        wanted = caseless(name.lstrip("# "))
+        levels = [self._styles.paragraph(block).heading_level for block in self._blocks]
+        texts = {i: self._shown.of(self._blocks[i]) for i, level in enumerate(levels) if level}
+        titles = {i: without_note_marks(text).strip() for i, text in texts.items() if text.strip()}
+        wanted = caseless(without_note_marks(name).lstrip("# "))
         found = [index for index, title in titles.items() if caseless(title) == wanted]
         found = found or [i for i, title in titles.items() if _is_called(caseless(title), wanted)]
         if len(found) > 1:
@@ -119,33 +123,20 @@ class Targets:
 
 def cell_at(table: Xml, row: int, column: int) -> Xml:
     """Return the cell at a place of the table's grid, from 1, as read-doc shows the table."""
-    rows = _own(table, "tr")
-    if not 1 <= row <= len(rows):
-        raise QuireError(Code.EDIT_NO_MATCH, f"The table has {len(rows)} rows, so no row {row}.")
-    position = 1 + _count(rows[row - 1].find(f"{W}trPr/{W}gridBefore"), 0)
-    for cell in _own(rows[row - 1], "tc"):
-        width = _count(cell.find(f"{W}tcPr/{W}gridSpan"), 1)
-        merge = cell.find(f"{W}tcPr/{W}vMerge")
-        if position == column and (merge is None or merge.get(W + "val") == "restart"):
-            return cell
-        if position <= column < position + width:
-            raise QuireError(
-                Code.EDIT_NO_MATCH,
-                f"Row {row}, column {column} is covered by a merged cell. Name that cell's top "
-                "left position.",
-            )
-        position += width
+    grid = read_grid(table)[0]
+    if not 1 <= row <= len(grid):
+        raise QuireError(Code.EDIT_NO_MATCH, f"The table has {len(grid)} rows, so no row {row}.")
+    for top, cells in enumerate(grid[:row], 1):
+        for cell in cells:
+            if (top, cell.column) == (row, column):
+                return cell.nodes[0]
+            if row < top + cell.row_span and 0 <= column - cell.column < cell.column_span:
+                raise QuireError(
+                    Code.EDIT_NO_MATCH,
+                    f"Row {row}, column {column} is covered by a merged cell. Name that cell's "
+                    "top left position.",
+                )
     raise QuireError(Code.EDIT_NO_MATCH, f"Row {row} of the table has no cell in column {column}.")
-
-
-def _own(holder: Xml, tag: str) -> list[Xml]:
-    """Return a table's rows or a row's cells, also those inside content controls."""
-    return [e for e in holder.iter(W + tag) if next(e.iterancestors(str(holder.tag))) is holder]
-
-
-def _count(element: Xml | None, default: int) -> int:
-    value = "" if element is None else element.get(W + "val", "")
-    return int(value) if value.isdecimal() else default
 
 
 def _is_called(title: str, wanted: str) -> bool:

@@ -1,135 +1,129 @@
-"""A paragraph's text as a reader sees it, and changes to it that keep its formatting.
+"""Changes to a paragraph's text that keep its formatting.
 
-Word splits text into runs wherever it likes. Pictures, note marks and field codes among the runs
-have no width here, and no change of text removes them.
+Word splits text into runs wherever it likes. No change of text removes the hidden text, pictures,
+field codes, page breaks, note marks, equations or form fields among them.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby, pairwise
-from typing import NamedTuple
 
 from lxml import etree
 from rapidfuzz.distance import Prefix
 
-from quire_worker.formats.docx.write.runs import text_children
-from quire_worker.formats.docx.write.tracking import REMOVED, Tracker
-from quire_worker.formats.docx.xml import (
-    FALLBACK,
-    XML_SPACE,
-    R,
-    W,
-    detach,
-    drop,
-    is_inside,
-    w,
-)
+from quire_model.errors import Code, QuireError
+from quire_worker.formats.docx.walker import INSERTED, Piece
+from quire_worker.formats.docx.write.matches import AS_TYPED, Match, is_named
+from quire_worker.formats.docx.write.shown import FIXED, ShownText
+from quire_worker.formats.docx.write.tracking import Tracker
+from quire_worker.formats.docx.xml import detach, drop, text_children, text_element, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import R, W
 
 MAX_COMPARED_WORDS = 2000  # Comparing word by word is quadratic.
 
-_CHARACTERS = {W + "tab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
-# Word turns typed quotes, hyphens and spaces into these. Each maps to one character.
-_AS_TYPED = str.maketrans("‘’“”‐‑–\u00a0\u202f\t\n", "''\"\"---    ")
 _WORDS = re.compile(r"\d+(?:[.,]\d+)+|\w+|\s+|.", re.DOTALL)
-
-
-class Match(NamedTuple):
-    paragraph: Xml
-    start: int
-    end: int
-
-    @property
-    def is_copy(self) -> bool:
-        """Word saves each text box twice, the second time for older programs."""
-        return is_inside(self.paragraph, FALLBACK)
-
-
-def paragraphs_in(blocks: Iterable[Xml]) -> list[Xml]:
-    return [paragraph for block in blocks for paragraph in block.iter(W + "p")]
-
-
-def live_runs(container: Xml) -> Iterator[Xml]:
-    """Yield a paragraph's runs, without deleted ones and those of its text boxes."""
-    for child in container:
-        if child.tag == W + "r":
-            yield child
-        elif child.tag not in (*REMOVED, W + "pPr", FALLBACK):
-            yield from live_runs(child)
-
-
-def text_of(paragraph: Xml) -> str:
-    return text_of_runs(live_runs(paragraph))
-
-
-def text_of_runs(runs: Iterable[Xml]) -> str:
-    return "".join(_piece(child) for run in runs for child in run)
-
-
-def find_matches(paragraphs: Iterable[Xml], wanted: str) -> list[Match]:
-    pattern = re.compile(" +".join(map(re.escape, re.split(" +", wanted.translate(_AS_TYPED)))))
-    return [
-        Match(paragraph, *found.span())
-        for paragraph in paragraphs
-        for found in pattern.finditer(text_of(paragraph).translate(_AS_TYPED))
-    ]
+_FIXED_NAMES = {"note": "a note's mark", "equation": "an equation", "form": "a form field"}
 
 
 def replace_matches(
-    matches: Sequence[Match], text: str, tracker: Tracker | None, typed: str | None = None
+    shown: ShownText,
+    matches: Sequence[Match],
+    text: str,
+    tracker: Tracker | None,
+    typed: str | None = None,
 ) -> None:
     """`typed` is what was searched for. Curly quotes that it only stood in for are kept."""
-    unmeant = {old: new for old, new in _AS_TYPED.items() if typed and chr(old) not in typed + text}
+    unmeant = {old: new for old, new in AS_TYPED.items() if typed and chr(old) not in typed + text}
     for paragraph, group in groupby(matches, key=lambda match: match.paragraph):
-        old, spans = text_of(paragraph).translate(unmeant), list(group)
-        formats = _formats(paragraph)
-        changes = [
-            (match.start + start, match.start + end, new, start > 0)
-            for match in spans
-            for start, end, new in _differences(
-                old[match.start : match.end], text, len(set(formats[match.start : match.end])) == 1
-            )
-        ]
-        runs = split_runs(paragraph, {offset for change in changes for offset in change[:2]})
-        starts = {start: index for index, (start, _) in enumerate(runs)} | {len(old): len(runs)}
-        for start, end, new, follows in reversed(changes):
-            covered = [run for _, run in runs[starts[start] : starts[end]]]
-            if covered:
-                _replace_runs(covered, new, tracker)
-            else:
-                _insert(runs[starts[start] - follows][1], new, tracker, after=follows)
+        owners = _by_character(shown.pieces(paragraph))
+        pieces = list(dict.fromkeys(owners))
+        # No word of the new text may be taken for a part of a fixed piece.
+        old = "".join("\0" * len(p.text) if p.kind in FIXED else p.text for p in pieces)
+        formats = {piece: _format(piece) for piece in pieces}
+        changes = []
+        for match in group:
+            for low, high, new in _stretches(owners, match, text, typed or text):
+                is_uniform = len({formats[piece] for piece in owners[low:high]}) == 1
+                for start, end, words in _differences(
+                    old[low:high].translate(unmeant), new, is_uniform
+                ):
+                    follows = start > 0 or (low == high and low > match.start)
+                    changes.append((low + start, low + end, words, follows))
+        owners = split_runs(shown, paragraph, {edge for change in changes for edge in change[:2]})
+        for start, end, words, follows in reversed(changes):
+            if covered := [p for p in dict.fromkeys(owners[start:end]) if _is_editable(p)]:
+                _replace_pieces(covered, words, tracker)
+            elif words:
+                # A note's mark and a symbol have a look of their own, which words must not take.
+                nearby = (
+                    *owners[start : start + 1 - follows],
+                    *owners[:start][::-1],
+                    *owners[start:],
+                )
+                like = next((piece for piece in nearby if piece.kind == "text"), None)
+                _insert(owners[start - follows], words, like, tracker, after=follows)
+        shown.forget([paragraph])
 
 
-def split_runs(paragraph: Xml, cuts: set[int]) -> list[tuple[int, Xml]]:
-    """Make a run start at each offset in `cuts`. Return the runs that have text, with offsets."""
-    found, offset = [], 0
-    for run in list(live_runs(paragraph)):
-        length = sum(len(_piece(child)) for child in run)
-        inner = [cut for cut in range(1, length) if offset + cut in cuts]
-        is_mixed = any(not _piece(child) and child.tag != W + "rPr" for child in run)
-        for part in _split(run, inner) if length and (inner or is_mixed) else [run]:
-            if size := sum(len(_piece(child)) for child in part):
-                found.append((offset, part))
-                offset += size
-    return found
+def split_runs(shown: ShownText, paragraph: Xml, cuts: set[int]) -> list[Piece]:
+    """Make a run start at each offset in `cuts`, and part text from all else in its run.
+
+    Return the piece that holds each character of the paragraph's text.
+    """
+    runs: dict[Xml, list[tuple[int, Piece]]] = {}
+    offset = 0
+    for piece in shown.pieces(paragraph):
+        runs.setdefault(piece.run, []).append((offset, piece))
+        offset += len(piece.text)
+    for run, placed in runs.items():
+        if placed[0][1].kind != "equation":
+            _split(run, placed, cuts)
+    return _by_character(shown.pieces(paragraph))
 
 
-def _piece(child: Xml) -> str:
-    if child.tag == W + "t":
-        return child.text or ""
-    is_page_break = child.tag == W + "br" and child.get(W + "type") in ("page", "column")
-    return "" if is_page_break else _CHARACTERS.get(str(child.tag), "")
+def _by_character(pieces: Sequence[Piece]) -> list[Piece]:
+    return [piece for piece in pieces for _ in piece.text]
 
 
-def _formats(paragraph: Xml) -> list[bytes]:
-    """Return a value for each character, equal for those that look alike."""
-    formats = []
-    for run in live_runs(paragraph):
-        look = b"".join(map(etree.tostring, run.iterchildren(W + "rPr")))
-        formats += [look] * sum(len(_piece(child)) for child in run)
-    return formats
+def _is_editable(piece: Piece) -> bool:
+    return piece.kind in ("text", "symbol")
+
+
+def _format(piece: Piece) -> tuple[object, ...]:
+    """Return a value that is equal for pieces that look alike and are in the same fields."""
+    look = b"".join(map(etree.tostring, piece.run.iterchildren(W + "rPr")))
+    return piece.kind, look, *(field.begin for field in piece.fields)
+
+
+def _stretches(
+    owners: Sequence[Piece], match: Match, text: str, typed: str
+) -> Iterator[tuple[int, int, str]]:
+    """Divide a match and its new text at the fixed pieces that were named. These must stay."""
+    if match.marker:
+        if not text.startswith(f"{match.marker} "):
+            raise _cannot_change(match.marker, "an automatic number or bullet")
+        text = text[len(match.marker) :].lstrip()
+    start = end = match.start
+    for piece, characters in groupby(owners[match.start : match.end]):
+        end += len(list(characters))
+        if piece.kind in FIXED and is_named(piece, typed):
+            before, found, text = text.partition(piece.text)
+            if not found:
+                raise _cannot_change(piece.text, _FIXED_NAMES[piece.kind])
+            yield start, end - len(piece.text), before
+            start = end
+    yield start, match.end, text
+
+
+def _cannot_change(text: str, kind: str) -> QuireError:
+    return QuireError(
+        Code.EDIT_REFUSED,
+        f"{text[:80]!r} is {kind}, which a change of text cannot alter or remove. Repeat it in "
+        "`text`, leave it out of `find`, or rewrite its block with replace-section.",
+    )
 
 
 def _differences(old: str, new: str, is_uniform: bool) -> list[tuple[int, int, str]]:
@@ -146,32 +140,39 @@ def _differences(old: str, new: str, is_uniform: bool) -> list[tuple[int, int, s
     return [] if old == new else [(offsets[head], offsets[len(before) - tail], middle)]
 
 
-def _split(run: Xml, cuts: list[int]) -> list[Xml]:
-    """Replace a run by one for each of its children, with text divided at the cuts."""
-    parts, offset = [], 0
-    for child in [child for child in run if child.tag != W + "rPr"]:
-        text = _piece(child)
-        edges = [0, *(cut - offset for cut in cuts if 0 < cut - offset < len(text)), len(text)]
-        offset += len(text)
-        for start, end in pairwise(edges):
-            piece = child if len(edges) == 2 else w("t")
-            if len(edges) > 2:
-                piece.text = text[start:end]
-                piece.set(XML_SPACE, "preserve")
-            parts.append(w("r", deepcopy(run.find(W + "rPr")), piece))
-    for part in parts:
-        run.addprevious(part)
+def _split(run: Xml, placed: list[tuple[int, Piece]], cuts: set[int]) -> None:
+    """Replace a run by one for each of its children, if it must be cut or holds more than text."""
+    children = [child for child in run if child.tag != W + "rPr"]
+    first, length = placed[0][0], sum(len(piece.text) for _, piece in placed)
+    is_text = [piece.node for _, piece in placed if piece.kind == "text"] == children
+    if (is_text or len(children) == 1) and cuts.isdisjoint(range(first + 1, first + length)):
+        return
+    texts: dict[Xml, tuple[int, str]] = {}
+    for offset, piece in placed:
+        # The text of alternate content lies below the run's own child.
+        child = next(e for e in (piece.node, *piece.node.iterancestors()) if e.getparent() is run)
+        start, text = texts.get(child, (offset, ""))
+        texts[child] = start, text + piece.text * (piece.kind not in FIXED)
+    for child in children:
+        start, text = texts.get(child, (0, ""))
+        edges = [0, *(cut for cut in range(1, len(text)) if start + cut in cuts), len(text)]
+        for low, high in pairwise(edges):
+            part = child if len(edges) == 2 else text_element(text[low:high])
+            run.addprevious(w("r", deepcopy(run.find(W + "rPr")), part))
     detach(run)
-    return parts
 
 
-def _replace_runs(runs: list[Xml], text: str, tracker: Tracker | None) -> None:
+def _replace_pieces(pieces: list[Piece], text: str, tracker: Tracker | None) -> None:
+    runs = list(dict.fromkeys(piece.run for piece in pieces))
     for run in runs:
         _release_controls(run)
-    # A tracked insertion follows its deletion, where reviewers expect it.
-    is_flat = all(run.getparent() is runs[0].getparent() for run in runs)
     if text:
-        _insert(runs[-1] if is_flat else runs[0], text, tracker, after=True, like=runs[0])
+        # Word rewrites a field's result, so new words go there only if the old ones all were.
+        hosts = [piece for piece in pieces if not piece.fields] or pieces
+        # A tracked insertion follows its deletion, where reviewers expect it.
+        is_flat = all(piece.wrappers == hosts[0].wrappers for piece in hosts)
+        like = next((piece for piece in pieces if piece.kind == "text"), pieces[0])
+        _insert(hosts[-1] if is_flat else hosts[0], text, like, tracker, after=True)
     if tracker:
         tracker.mark_runs(runs, "del")
         return
@@ -184,14 +185,17 @@ def _replace_runs(runs: list[Xml], text: str, tracker: Tracker | None) -> None:
 
 
 def _insert(
-    beside: Xml, text: str, tracker: Tracker | None, after: bool, like: Xml | None = None
+    beside: Piece, text: str, like: Piece | None, tracker: Tracker | None, after: bool
 ) -> None:
-    _release_controls(beside)
-    look = deepcopy((beside if like is None else like).find(W + "rPr"))
-    if look is not None:
-        drop(look, "rPrChange")
+    place = beside.run
+    if beside.kind == "form" and not after:
+        place = next(beside.fields[-1].begin.iterancestors())
+    _release_controls(place)
+    look = None if like is None else deepcopy(like.run.find(W + "rPr"))
+    if like is not None and look is not None:
+        drop(look, "rPrChange", *(("rFonts",) if like.kind == "symbol" else ()))
     run = w("r", look, *text_children(text))
-    (beside.addnext if after else beside.addprevious)(run)
+    (place.addnext if after else place.addprevious)(run)
     if tracker:
         leave_insertion(run, tracker)
         tracker.mark_runs([run], "ins")
@@ -200,7 +204,7 @@ def _insert(
 def leave_insertion(run: Xml, tracker: Tracker) -> None:
     """Take a run out of somebody else's tracked insertion, which is split around it."""
     wrapper = run.getparent()
-    if wrapper is None or wrapper.tag not in (W + "ins", W + "moveTo"):
+    if wrapper is None or wrapper.tag not in INSERTED:
         return
     rest = etree.Element(wrapper.tag, dict(wrapper.attrib))
     rest.set(W + "id", tracker.revision("ins").attrib[W + "id"])

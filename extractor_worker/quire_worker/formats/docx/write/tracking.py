@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from quire_model.writing import Reviser
+from quire_worker.formats.docx.walker import REMOVED
 from quire_worker.formats.docx.write.file import WordFile
-from quire_worker.formats.docx.xml import W, detach, is_inside, properties_of, put, w
+from quire_worker.formats.docx.xml import detach, is_inside, properties_of, put, w
 from quire_worker.ooxml.package import Xml
+from quire_worker.ooxml.xml import M, W
 
-REMOVED = (W + "del", W + "moveFrom")
-_MATH_RUN = "{http://schemas.openxmlformats.org/officeDocument/2006/math}r"
 _DELETED_TAGS = {W + "t": W + "delText", W + "instrText": W + "delInstrText"}
 
 
@@ -39,7 +39,8 @@ class Tracker:
 
     def mark_blocks(self, blocks: Iterable[Xml], kind: str) -> None:
         for block in blocks:
-            self.mark_runs(list(block.iter(W + "r", _MATH_RUN)), kind)
+            self.mark_runs(list(block.iter(W + "r", M + "r")), kind)
+            self._file.shown.forget([block])
             for paragraph in block.iter(W + "p"):
                 # A deleted section break would give the text before it another page setup.
                 if paragraph.find(f"{W}pPr/{W}sectPr") is None:

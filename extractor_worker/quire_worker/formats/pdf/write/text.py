@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any
+from urllib.parse import quote, unquote
 
 import pymupdf
 from msgspec import Struct
@@ -61,7 +62,7 @@ class Text:
         found: list[tuple[str, Any]] = []
         if self.has_links:
             self.story.element_positions(lambda at: found.append((at.href, at.rect)))
-        return [(address, pymupdf.Rect(box)) for address, box in found if address]
+        return [(unquote(address), pymupdf.Rect(box)) for address, box in found if address]
 
 
 class Typesetter:
@@ -134,7 +135,8 @@ class Typesetter:
         html = _ENTITY_START.sub("<span>&amp;</span>", html)  # Or MuPDF decodes `&amp;lt;` twice.
         if run.script:
             html = f"<{run.script[:3]}>{html}</{run.script[:3]}>"
-        tag, address = ("a", f' href="{escape(link)}"') if link else ("span", "")
+        # It decodes an attribute twice too, so an address goes in a form that has no entities.
+        tag, address = ("a", f' href="{quote(link, safe=":")}"') if link else ("span", "")
         rules = ";".join(filter(None, style))
         return f'<{tag}{address} style="{rules}">{html}</{tag}>' if rules else html
 
