@@ -88,11 +88,6 @@ class Generation:
 
         self._store(verified_copy.stat().st_size, copy)
 
-    def ensure_folder(self) -> Path:
-        """Return `path`, made anew if this is the first write or somebody deleted the cache."""
-        make_private_folders(self.path)
-        return self.path
-
     def release(self) -> None:
         with suppress(OSError):
             os.utime(self.path)  # Eviction goes by this time.

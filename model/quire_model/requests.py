@@ -1,12 +1,11 @@
 """What callers ask of the services that create and edit files. Tools extend these as arguments."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-import msgspec
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import Meta
 
-from quire_model.workbooks import Spec
-from quire_model.writing import Body, Edit, PageSetup, RunningText
+from quire_model.presets import PRESETS
+from quire_model.workbooks import SheetSpec, SheetStyle, Spec
 
 
 class CitationRequest(Spec, kw_only=True):
@@ -24,9 +23,46 @@ class CreateOptions(Spec, kw_only=True):
     ] = None
     tags: list[str] | None = None
     description: str | None = None
+    doc_type: str | None = None  # MCP Document Processor's. It has no effect.
     dry_run: bool = False
     enforce_docs_folder: bool | None = None  # None spares only a path that names a folder.
     prevent_duplicates: Annotated[bool, Meta(description="false overwrites outputPath")] = True
+    client_hint: Literal["auto", "agent", "interactive"] | None = None  # For the reply alone.
+    upload_url: str | None = None
+    upload_auth_header: str | None = None
+    upload_filename: str | None = None
+
+
+class DraftRequest(CreateOptions, kw_only=True):
+    """A new text document, but for its body."""
+
+    title: str
+    citations: tuple[CitationRequest, ...] = ()
+
+
+class DocumentRequest(DraftRequest, kw_only=True):
+    """What it leaves open follows the project's DNA."""
+
+    format: Literal["docx", "pdf"] | None = None  # None goes by the output path.
+    style_preset: Annotated[str | None, Meta(description=", ".join(PRESETS))] = None
+    style: Annotated[
+        dict[str, Any] | None,
+        Meta(description="Overrides, e.g. {font:{family,size},heading1:{color}}"),
+    ] = None
+    template: Annotated[
+        str | None,
+        Meta(description="A .docx or .dotx whose styles, headers and page setup to keep"),
+    ] = None
+    toc: Annotated[bool, Meta(description="Table of contents")] = False
+    table_header_fill: str | None = None
+    blueprint: str | None = None
+
+
+class WorkbookRequest(CreateOptions, kw_only=True):
+    sheets: Annotated[list[SheetSpec], Meta(min_length=1, max_length=1000)]
+    title: str | None = None
+    style_preset: str | None = None
+    style: SheetStyle | None = None
 
 
 class EditOptions(Spec, kw_only=True):
@@ -38,39 +74,13 @@ class EditOptions(Spec, kw_only=True):
     dry_run: bool = False
     category: str | None = None
     tags: list[str] | None = None
+    doc_type: str | None = None  # MCP Document Processor's. It has no effect.
+    style_preset: str | None = None
 
 
-class Draft(msgspec.Struct, kw_only=True):
-    """What a new document says."""
-
-    title: str
-    body: Body
-    citations: tuple[CitationRequest, ...] = ()
-
-
-class Design(msgspec.Struct, kw_only=True):
-    """How a new document looks. What is left open follows the project's DNA."""
-
-    format: str | None = None  # None goes by the output path.
-    preset: str | None = None
+class DocumentEditOptions(EditOptions, kw_only=True):
     style: dict[str, Any] | None = None
-    table_header_fill: str | None = None
-    template: str | None = None  # A path.
-    contents: bool = False
-    page: PageSetup = PageSetup()  # Its header and footer give way to the two below.
-    header: RunningText | UnsetType | None = UNSET
-    footer: RunningText | UnsetType | None = UNSET
-    blueprint: str | None = None
-
-
-class EditBatch(msgspec.Struct, kw_only=True):
-    """Edits to a document, of which all are made or none."""
-
-    edits: tuple[Edit, ...]
-    anchor_paths: tuple[str, ...] = ()  # The files that the edits' anchors name.
-    citations: tuple[CitationRequest, ...] = ()
+    track_changes: bool = False
     author: str | None = None
-    track: bool = False
-    preset: str | None = None
-    style: dict[str, Any] | None = None
-    rebuild: bool = False
+    citations: tuple[CitationRequest, ...] = ()
+    use_legacy: bool = False  # Start from the file's plain text.

@@ -11,7 +11,7 @@ from quire_cache.store import Store
 from quire_front.cli.main import EXIT_PARTIAL
 from quire_limits.settings import MIB, Settings
 from quire_limits.settings_input import add_flags
-from quire_model.errors import Code, QuireError
+from quire_model.errors import invalid_arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, settings: Settings) -> int:
     if arguments.retire and arguments.action != "rotate-key":
-        raise QuireError(Code.INVALID_ARGUMENTS, "--retire goes with rotate-key only.")
+        raise invalid_arguments("--retire goes with rotate-key only")
     store = persistent_store(settings)
     match arguments.action:
         case "status":

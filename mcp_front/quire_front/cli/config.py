@@ -7,7 +7,7 @@ from quire_front.cli.operating.entries import CLIENTS, directions_for, entry_for
 from quire_front.cli.operating.launch import launch_with
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags, path_policy
-from quire_model.errors import Code, QuireError
+from quire_model.errors import Code, QuireError, invalid_arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,10 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, settings: Settings) -> int:
     policy = path_policy(settings)
     if not policy.roots and not policy.unrestricted:
-        raise QuireError(
-            Code.INVALID_ARGUMENTS,
-            "Name the folders that the assistant may use: --allow-root FOLDER.",
-        )
+        raise invalid_arguments("Name the folders that the assistant may use: --allow-root FOLDER")
     for root in policy.roots:
         if not root.exists():
             raise QuireError(Code.SOURCE_NOT_FOUND, f"{root} does not exist. Check the spelling.")

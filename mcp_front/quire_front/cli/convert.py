@@ -14,7 +14,7 @@ from quire_front.stopping import run_until_stopped
 from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
-from quire_model.errors import Code, QuireError
+from quire_model.errors import Code, QuireError, invalid_arguments
 from quire_services.conversion.batch import Batch, Converter, Report
 from quire_services.conversion.document import Order, Outcome, convert_document
 from quire_services.conversion.plan import assign_outputs, find_sources
@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, settings: Settings) -> int:
     if arguments.out is None and (len(arguments.paths) > 1 or Path(arguments.paths[0]).is_dir()):
-        raise QuireError(Code.INVALID_ARGUMENTS, "Several files need --out DIR.")
+        raise invalid_arguments("Several files need --out DIR")
     settings = allowing(settings, *arguments.paths).replace(cache_mode="none")
     report = run_until_stopped(_convert(arguments, settings))
     _print(report, with_totals=arguments.out is not None)

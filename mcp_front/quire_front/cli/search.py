@@ -12,7 +12,7 @@ from quire_front.stopping import run_until_stopped
 from quire_limits.paths import PathPolicy, real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
-from quire_model.errors import Code, QuireError
+from quire_model.errors import invalid_arguments
 from quire_services.runtime import running_services
 from quire_services.search.folder.request import Request
 from quire_services.search.semantic.model import Strategy
@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, settings: Settings) -> int:
     if arguments.limit < 1:
-        raise QuireError(Code.INVALID_ARGUMENTS, "--limit must be 1 or more.")
+        raise invalid_arguments("--limit must be 1 or more")
     request = Request(
         query=" ".join(arguments.query),
         path=str(real_path(arguments.path)),

@@ -14,7 +14,7 @@ from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.elements import Block, Element, Link, type_of
-from quire_model.errors import Code, QuireError
+from quire_model.errors import Code, QuireError, invalid_arguments
 from quire_model.jobs import Outline, Picture, RenderPage
 from quire_model.pages import Page
 from quire_services.runtime import running_services
@@ -37,11 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, settings: Settings) -> int:
     out = arguments.out or Path(f"{arguments.file.stem}-p{arguments.page}.png")
     if out.suffix.lower() != ".png":
-        raise QuireError(Code.INVALID_ARGUMENTS, "--out must name a .png file.")
+        raise invalid_arguments("--out must name a .png file")
     if arguments.size not in _SIZES:
-        raise QuireError(
-            Code.INVALID_ARGUMENTS, f"--size must be from {_SIZES[0]} to {_SIZES[-1]}."
-        )
+        raise invalid_arguments(f"--size must be from {_SIZES[0]} to {_SIZES[-1]}")
     settings = allowing(settings, arguments.file).replace(cache_mode="none")
     source = real_path(arguments.file)
     picture = _stamped(run_until_stopped(_draw(arguments, settings)).data, source)

@@ -1,16 +1,16 @@
 """The create-doc tool."""
 
-from collections.abc import Container
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from msgspec import UNSET, Meta
+from msgspec import Meta
 
 from quire_front.arguments import json_in, parse_arguments
-from quire_front.tool import Call, Reply
-from quire_front.tools.shared.creating import DraftArguments, created_reply, creating_tool
+from quire_front.tool import Arguments, Call, Reply
+from quire_front.tools.shared.bodies import Paragraphs, Tables, body_of
+from quire_front.tools.shared.creating import created_reply, creating_tool
 from quire_model.errors import invalid_arguments
-from quire_model.presets import PRESETS, color_of
-from quire_model.requests import Design
+from quire_model.presets import color_of
+from quire_model.requests import DocumentRequest
 from quire_model.writing import PAGE_TWIPS, Margins, Orientation, PageSetup, RunningText
 
 DESCRIPTION = (
@@ -26,18 +26,10 @@ DESCRIPTION = (
 Running = Annotated[dict[str, Any] | str | None, Meta(description="{text,alignment,color}")]
 
 
-class CreateDocArguments(DraftArguments, kw_only=True):
-    format: Literal["docx", "pdf"] | None = None
-    style_preset: Annotated[str | None, Meta(description=", ".join(PRESETS))] = None
-    style: Annotated[
-        dict[str, Any] | None,
-        Meta(description="Overrides, e.g. {font:{family,size},heading1:{color}}"),
-    ] = None
-    template: Annotated[
-        str | None,
-        Meta(description="A .docx or .dotx whose styles, headers and page setup to keep"),
-    ] = None
-    toc: Annotated[bool, Meta(description="Table of contents")] = False
+class CreateDocArguments(DocumentRequest, Arguments, kw_only=True):
+    content: str | None = None
+    paragraphs: Paragraphs = None
+    tables: Tables = []  # noqa: RUF012 (msgspec copies the default)
     header: Running = None
     footer: Annotated[Running, Meta(description="Likewise; {current} and {total} are pages")] = None
     page_size: Annotated[str | None, Meta(description=", ".join(PAGE_TWIPS))] = None
@@ -46,15 +38,15 @@ class CreateDocArguments(DraftArguments, kw_only=True):
         dict[str, Any] | None, Meta(description="{top,bottom,left,right}, 1440 an inch")
     ] = None
     background_color: str | None = None
-    table_header_fill: str | None = None
-    blueprint: str | None = None
 
 
 async def run(call: Call, arguments: CreateDocArguments) -> Reply:
     from quire_services.editing.creating import create_document
 
-    design = _design(arguments, given=call.raw_arguments)
-    created = await create_document(call.services, arguments, arguments.draft(), design)
+    body = body_of(arguments.content, arguments.paragraphs, arguments.tables)
+    # A header or footer that is passed, even an empty one, turns off that of the DNA.
+    fixed = call.raw_arguments.keys() & {"header", "footer"}
+    created = await create_document(call.services, arguments, body, _page(arguments), fixed)
     written, preset, page, dna = created.written, created.preset, created.page, created.dna
     preview = {
         "title": created.placement.document.title,
@@ -84,33 +76,21 @@ async def run(call: Call, arguments: CreateDocArguments) -> Reply:
         "lineage": {"sourceCount": len(sources), "sources": sources} if sources else None,
     }
     notes = [f"Project memory: {memory}" for memory in dna.memories]
-    return await created_reply(
-        call, arguments, created, preview=preview, details=details, notes=notes
-    )
+    return created_reply(call, arguments, created, preview=preview, details=details, notes=notes)
 
 
-def _design(arguments: CreateDocArguments, given: Container[str]) -> Design:
-    """A header or footer that is given empty turns off that of the DNA."""
+def _page(arguments: CreateDocArguments) -> PageSetup:
     sizes = {size.lower(): size for size in PAGE_TWIPS}
     size = sizes.get((arguments.page_size or "").strip().lower())
     if arguments.page_size and size is None:
         raise invalid_arguments(f"pageSize is one of {', '.join(PAGE_TWIPS)}")
-    return Design(
-        format=arguments.format,
-        preset=arguments.style_preset,
-        style=arguments.style,
-        table_header_fill=arguments.table_header_fill,
-        template=arguments.template,
-        contents=arguments.toc,
-        page=PageSetup(
-            size=size,
-            orientation=arguments.orientation,
-            margins=parse_arguments(arguments.margins or {}, Margins, "margins."),
-            background=color_of(arguments.background_color) if arguments.background_color else None,
-        ),
-        header=_running(arguments.header, "header", "left") if "header" in given else UNSET,
-        footer=_running(arguments.footer, "footer", "center") if "footer" in given else UNSET,
-        blueprint=arguments.blueprint,
+    return PageSetup(
+        size=size,
+        orientation=arguments.orientation,
+        margins=parse_arguments(arguments.margins or {}, Margins, "margins."),
+        header=_running(arguments.header, "header", "left"),
+        footer=_running(arguments.footer, "footer", "center"),
+        background=color_of(arguments.background_color) if arguments.background_color else None,
     )
 
 

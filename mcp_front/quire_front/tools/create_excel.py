@@ -1,12 +1,11 @@
 """create-excel: a new workbook."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta
-
-from quire_front.tool import Call, Reply
-from quire_front.tools.shared.creating import CreateArguments, created_reply, creating_tool
-from quire_model.workbooks import SheetSpec, SheetStyle, Theme
+from quire_front.tool import Arguments, Call, Reply
+from quire_front.tools.shared.creating import created_reply, creating_tool
+from quire_model.requests import WorkbookRequest
+from quire_model.workbooks import Theme
 
 DESCRIPTION = (
     "Create a styled Excel workbook. Give each sheet a specific `name`, not Sheet1 or Data. Row 1 "
@@ -19,24 +18,14 @@ DESCRIPTION = (
 )
 
 
-class CreateExcelArguments(CreateArguments, kw_only=True):
-    sheets: Annotated[list[SheetSpec], Meta(min_length=1, max_length=1000)]
-    title: str | None = None
-    style_preset: str | None = None
-    style: SheetStyle | None = None
+class CreateExcelArguments(WorkbookRequest, Arguments):
+    pass
 
 
 async def run(call: Call, arguments: CreateExcelArguments) -> Reply:
     from quire_services.editing.creating import create_workbook
 
-    created = await create_workbook(
-        call.services,
-        arguments,
-        arguments.sheets,
-        arguments.title,
-        arguments.style_preset,
-        arguments.style,
-    )
+    created = await create_workbook(call.services, arguments)
     sheets, preset = created.written.sheets, created.theme.preset.name
     preview = {"sheets": sheets, "totalSheets": len(sheets), "stylePreset": preset}
     details = {
@@ -44,7 +33,7 @@ async def run(call: Call, arguments: CreateExcelArguments) -> Reply:
         "styleConfig": _style_config(created.theme),
         "formulasComputed": created.written.formulas_computed,
     }
-    return await created_reply(call, arguments, created, preview=preview, details=details)
+    return created_reply(call, arguments, created, preview=preview, details=details)
 
 
 def _style_config(theme: Theme) -> dict[str, Any]:

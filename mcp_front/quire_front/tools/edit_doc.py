@@ -9,8 +9,7 @@ from quire_front.tool import Call, Reply, present
 from quire_front.tools.shared.changes import OF_ONE_CHANGE, Change, anchor_path, edit_of
 from quire_front.tools.shared.editing import edit_reply, editing_tool, preview_reply, undo
 from quire_model.errors import invalid_arguments
-from quire_model.requests import CitationRequest, EditBatch
-from quire_model.writing import Action, EditDocument, EditedDocument, shortened
+from quire_model.writing import EditDocument, EditedDocument, shortened
 
 DESCRIPTION = (
     "Edit a .docx in place, or as a copy at `outputPath`, keeping all else; set trackChanges for "
@@ -28,7 +27,6 @@ MAX_EDITS = 500
 MAX_LISTED_EDITS = 50
 REPLACED_CHARS = 4000  # Of old text in one reply, shared among its edits.
 _IN_EDITS = {"action", "addSeparator", *OF_ONE_CHANGE}
-_CITING_ACTIONS = {"append", "replace", "insert", "replace-section", "set-cell", "preview"}
 
 
 class EditDocArguments(Change, kw_only=True):
@@ -36,12 +34,6 @@ class EditDocArguments(Change, kw_only=True):
         list[dict[str, Any]],
         Meta(description="Several actions with their arguments; all are made or none"),
     ] = []  # noqa: RUF012 (msgspec copies the default)
-    track_changes: bool = False
-    author: str | None = None
-    citations: tuple[CitationRequest, ...] = ()
-    style_preset: str | None = None
-    style: dict[str, Any] | None = None
-    use_legacy: bool = False
 
 
 async def run(call: Call, arguments: EditDocArguments) -> Reply:
@@ -50,24 +42,15 @@ async def run(call: Call, arguments: EditDocArguments) -> Reply:
     if arguments.action == "undo":
         return await undo(call, arguments, idle=("addSeparator", "author"))
     changes, warnings = _changes(arguments), list[str]()
-    batch = EditBatch(
-        edits=tuple(edit_of(change, warnings) for change in changes),
-        anchor_paths=tuple(filter(None, map(anchor_path, changes))),
-        citations=arguments.citations,
-        author=arguments.author,
-        track=arguments.track_changes,
-        preset=arguments.style_preset,
-        style=arguments.style,
-        rebuild=arguments.use_legacy,
-    )
-    _check_together(arguments, {edit.action for edit in batch.edits})
+    edits = tuple(edit_of(change, warnings) for change in changes)
+    paths = set(filter(None, map(anchor_path, changes)))
     arguments.dry_run |= arguments.action == "preview"
-    job, edited = await edit_document(call.services, arguments, batch)
+    job, edited = await edit_document(call.services, arguments, edits, paths)
     result, warnings = edited.result, warnings + edited.warnings
     if edited.saved is None:
         return preview_reply(edited.path, _preview(job, result, warnings) | _replaced(result))
     message = " ".join(f"{outcome.description}." for outcome in result.outcomes)
-    action = "edits" if arguments.edits else job.edits[0].action
+    action = "edits" if arguments.edits else edits[0].action
     details = _details(job, result) | _replaced(result)
     return edit_reply(edited.path, edited.saved, action, details, message, warnings)
 
@@ -94,15 +77,6 @@ def _changes(arguments: EditDocArguments) -> list[Change]:
             raise unknown_argument(name, known, f"edits[{index}].")
         changes.append(parse_arguments(shared | given, Change, f"edits[{index}]."))
     return changes or [arguments]
-
-
-def _check_together(arguments: EditDocArguments, actions: set[Action]) -> None:
-    if arguments.track_changes and ("style" in actions or arguments.use_legacy):
-        raise invalid_arguments("style and useLegacy cannot be tracked. Drop `trackChanges`")
-    if arguments.use_legacy and actions - {"append", "replace", "style", "preview"}:
-        raise invalid_arguments("useLegacy serves only append, replace and style")
-    if arguments.citations and not actions & _CITING_ACTIONS:
-        raise invalid_arguments("These edits write no footnotes, so they do not use `citations`")
 
 
 def _replaced(edited: EditedDocument) -> dict[str, Any]:

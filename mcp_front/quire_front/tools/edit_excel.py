@@ -6,9 +6,8 @@ import msgspec
 from msgspec import Meta
 
 from quire_front.arguments import given_names, parse_arguments, refuse_unused
-from quire_front.tool import Call, Reply, present
+from quire_front.tool import Arguments, Call, Reply, present
 from quire_front.tools.shared.editing import (
-    EditArguments,
     edit_reply,
     editing_tool,
     preview_reply,
@@ -16,6 +15,7 @@ from quire_front.tools.shared.editing import (
 )
 from quire_model.errors import invalid_arguments
 from quire_model.places import SheetPlace, parse_area
+from quire_model.requests import EditOptions
 from quire_model.workbooks import (
     AppendRows,
     AppendSheet,
@@ -44,13 +44,12 @@ MAX_LISTED_CHANGES = 20
 Undeclared = dict[str, Any]
 
 
-class EditExcelArguments(EditArguments, kw_only=True):
+class EditExcelArguments(EditOptions, Arguments, kw_only=True):
     action: Literal["set-cells", "append-rows", "append-sheet", "replace-sheet", "preview", "undo"]
     sheet_name: str | None = None
     cells: Annotated[list[CellEdit], Meta(max_length=10_000)] | None = None
     rows: Rows | None = None
     sheet_data: Undeclared | None = None
-    style_preset: str | None = None
     style: Undeclared | None = None
 
 
@@ -62,7 +61,7 @@ async def run(call: Call, arguments: EditExcelArguments) -> Reply:
     change = _requested_edit(arguments)
     style = parse_arguments(arguments.style or {}, SheetStyle, "style.")
     arguments.dry_run |= arguments.action == "preview"
-    edited = await edit_workbook(call.services, arguments, change, arguments.style_preset, style)
+    edited = await edit_workbook(call.services, arguments, change, style)
     written, warnings = edited.result, _unheeded(arguments, change) + edited.warnings
     if edited.saved is None or change is None:
         details = _preview(change, written) | _differences(written)

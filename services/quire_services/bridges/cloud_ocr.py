@@ -16,6 +16,7 @@ from quire_model.errors import Code, QuireError
 from quire_model.jobs import Picture, RenderPage
 from quire_services.bridges.exchange import JSON, exchange
 from quire_services.documents.sources import Source
+from quire_services.failures import as_quire_error
 from quire_services.runtime import Services
 
 PAGES_AT_ONCE = 4
@@ -89,16 +90,15 @@ class CloudOcr:
             await asyncio.wait(tasks.values(), timeout=wait_seconds)
         texts, failures = {}, {}
         for number, task in tasks.items():
-            if task.done() and task.exception():
-                failures[number] = task.exception()
+            if task.done() and (error := task.exception()):
+                failures[number] = as_quire_error(error)
                 self._pages.pop((source.sha256, number), None)
             elif task.done():
                 texts[number] = task.result()
         notes = []
         if failures:
             cause = next(iter(failures.values()))
-            worded = cause if isinstance(cause, QuireError) else "an unexpected error."
-            notes.append(f"It failed for {_pages(list(failures))}: {worded}")
+            notes.append(f"It failed for {_pages(list(failures))}: {cause}")
         if waiting := [number for number, task in tasks.items() if not task.done()]:
             notes.append(f"It is still reading {_pages(waiting)}: repeat the call shortly.")
         return CloudPages(texts, " ".join(notes))

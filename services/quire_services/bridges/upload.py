@@ -16,6 +16,7 @@ from quire_services.runtime import Services
 TIMEOUT_SECONDS = 60
 LIMIT_NAME = "WRITE_DOC_MAX_BYTES"
 MAX_RECEIPT_BYTES = 16_384  # More would crowd the reply. Some receivers repeat the whole file.
+_HALF_AN_UPLOAD = "uploadUrl and uploadAuthHeader must be provided together"
 
 
 class Upload(msgspec.Struct, frozen=True, rename="camel"):
@@ -33,9 +34,16 @@ class Upload(msgspec.Struct, frozen=True, rename="camel"):
 
 
 async def upload(
-    services: Services, path: Path, data: bytes, url: str, auth_header: str, name: str | None
+    services: Services,
+    path: Path,
+    data: bytes,
+    url: str | None,
+    auth_header: str | None,
+    name: str | None,
 ) -> Upload:
     """A failure is an outcome like any other, because the local file has been written."""
+    if not url or not auth_header:
+        return Upload(False, upload_error=_HALF_AN_UPLOAD)
     limit = services.settings.write_doc_max_bytes
     if len(data) > limit:
         return Upload(False, upload_error=f"upload failed: {too_large(limit, LIMIT_NAME)}")

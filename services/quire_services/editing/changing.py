@@ -1,6 +1,7 @@
 """Editing a document or a workbook: each is one job, which `EditService` runs on the file."""
 
 import asyncio
+from collections.abc import Collection
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,9 +10,9 @@ from quire_limits.paths import PathPolicy
 from quire_model.anchors import names_file
 from quire_model.errors import Code, QuireError, invalid_arguments
 from quire_model.formats import format_of
-from quire_model.requests import EditBatch, EditOptions
+from quire_model.requests import DocumentEditOptions, EditOptions
 from quire_model.workbooks import EditWorkbook, SheetStyle, WorkbookEdit, WrittenWorkbook
-from quire_model.writing import EditDocument, EditedDocument, Reviser
+from quire_model.writing import Action, Edit, EditDocument, EditedDocument, Reviser
 from quire_services.citations.claims import verify_citations
 from quire_services.editing import jobs
 from quire_services.editing.service import Edited, EditService
@@ -19,28 +20,41 @@ from quire_services.projects.categories import preset_for
 from quire_services.projects.project import EditRecord
 from quire_services.runtime import Services
 
+_CITING_ACTIONS = {"append", "replace", "insert", "replace-section", "set-cell", "preview"}
+
 
 async def edit_document(
-    services: Services, options: EditOptions, batch: EditBatch
+    services: Services,
+    options: DocumentEditOptions,
+    edits: tuple[Edit, ...],
+    anchor_paths: Collection[str] = (),
 ) -> tuple[EditDocument, Edited[EditedDocument]]:
-    """Return the job, without its source, and what came of it."""
+    """Make all edits or none. Return the job, without its source, and what came of it.
+
+    `anchor_paths` are the files that the edits' anchors named.
+    """
     service = services.shared(EditService)
     target = await service.locate(options)
     _refuse_if_only_written_anew(target.path)
-    for spelled in set(batch.anchor_paths):
+    for spelled in anchor_paths:
         await asyncio.to_thread(_refuse_other_file, services.policy, spelled, target.path)
-    actions, entry = {edit.action for edit in batch.edits}, target.entry
-    preset = batch.preset or preset_for(options.category or (entry.category if entry else None))
-    restyles = bool(batch.preset or batch.style)
-    cited = await verify_citations(services, batch.citations)
+    actions, entry = {edit.action for edit in edits}, target.entry
+    _check_together(options, actions)
+    preset = options.style_preset or preset_for(
+        options.category or (entry.category if entry else None)
+    )
+    restyles = bool(options.style_preset or options.style)
+    cited = await verify_citations(services, options.citations)
     job = EditDocument(
         source=b"",
-        edits=batch.edits,
-        supplies=await jobs.supplies_for(services, [edit.body for edit in batch.edits], cited),
-        reviser=Reviser(author=batch.author or "Quire", date=jobs.now(), track=batch.track),
-        preset=jobs.preset_of(preset, batch.style),
+        edits=edits,
+        supplies=await jobs.supplies_for(services, [edit.body for edit in edits], cited),
+        reviser=Reviser(
+            author=options.author or "Quire", date=jobs.now(), track=options.track_changes
+        ),
+        preset=jobs.preset_of(preset, options.style),
         impose_preset=restyles and "style" not in actions,
-        rebuild=batch.rebuild,
+        rebuild=options.use_legacy,
         registered_title=entry.title if entry else "",
         registered_description=(entry and entry.description) or "",
     )
@@ -52,7 +66,7 @@ async def edit_document(
             category=options.category,
             tags=options.tags,
             citations=cited,
-            replaces_body="replace" in actions and not batch.track,
+            replaces_body="replace" in actions and not options.track_changes,
             drops_description=result.is_description_gone,
             take_reads=True,
         )
@@ -60,7 +74,7 @@ async def edit_document(
     edited = await service.edit(target, run_on, options.dry_run or actions == {"preview"})
     if restyles and actions <= {"replace-text", "delete", "comment"}:
         edited.warnings = ["These edits keep the file's look: stylePreset and style had no effect."]
-    edited.warnings += [*jobs.warn_of_preset(batch.preset), *edited.result.warnings]
+    edited.warnings += [*jobs.warn_of_preset(options.style_preset), *edited.result.warnings]
     return job, edited
 
 
@@ -68,20 +82,28 @@ async def edit_workbook(
     services: Services,
     options: EditOptions,
     edit: WorkbookEdit | None,
-    preset: str | None,
     style: SheetStyle,
 ) -> Edited[WrittenWorkbook]:
     """Without an `edit`, only describe the workbook."""
 
     async def run_on(source: bytes) -> tuple[WrittenWorkbook, EditRecord]:
-        job = EditWorkbook(source=source, edit=edit, preset=preset, style=style)
+        job = EditWorkbook(source=source, edit=edit, preset=options.style_preset, style=style)
         record = EditRecord(category=options.category, tags=options.tags)
         return await jobs.run_workbook_job(services, job), record
 
     service = services.shared(EditService)
     edited = await service.edit(await service.locate(options), run_on, options.dry_run or not edit)
-    edited.warnings = [*jobs.warn_of_preset(preset), *edited.result.warnings]
+    edited.warnings = [*jobs.warn_of_preset(options.style_preset), *edited.result.warnings]
     return edited
+
+
+def _check_together(options: DocumentEditOptions, actions: set[Action]) -> None:
+    if options.track_changes and ("style" in actions or options.use_legacy):
+        raise invalid_arguments("style and useLegacy cannot be tracked. Drop `trackChanges`")
+    if options.use_legacy and actions - {"append", "replace", "style", "preview"}:
+        raise invalid_arguments("useLegacy serves only append, replace and style")
+    if options.citations and not actions & _CITING_ACTIONS:
+        raise invalid_arguments("These edits write no footnotes, so they do not use `citations`")
 
 
 def _refuse_if_only_written_anew(path: Path) -> None:

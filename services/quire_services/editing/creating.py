@@ -4,26 +4,25 @@ A document is complete in memory before anything is written, so a failure leaves
 """
 
 import asyncio
-from collections.abc import Sequence
-from typing import Generic
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Generic
 
 import msgspec
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from quire_model.errors import Code, QuireError, invalid_arguments
-from quire_model.formats import format_created_by
+from quire_model.formats import Format, format_created_by
 from quire_model.presets import Preset, color_of, preset_named
-from quire_model.requests import CreateOptions, Design, Draft
-from quire_model.workbooks import (
-    SheetSpec,
-    SheetStyle,
-    Theme,
-    WriteWorkbook,
-    WrittenWorkbook,
-    theme_of,
+from quire_model.requests import DocumentRequest, DraftRequest, WorkbookRequest
+from quire_model.workbooks import SheetStyle, Theme, WriteWorkbook, WrittenWorkbook, theme_of
+from quire_model.writing import (
+    Body,
+    PageSetup,
+    Properties,
+    RunningText,
+    WriteDocument,
+    WrittenDocument,
 )
-from quire_model.writing import PageSetup, Properties, RunningText, WriteDocument, WrittenDocument
 from quire_services.citations.claims import verify_citations
 from quire_services.editing import jobs
 from quire_services.editing.service import EditService, ResultT
@@ -35,6 +34,9 @@ from quire_services.projects.records import Citation
 from quire_services.projects.styling import Dna, choose_style
 from quire_services.runtime import Services
 
+if TYPE_CHECKING:
+    from quire_services.bridges.upload import Upload
+
 _GENERIC_SHEET_NAMES = ("", "sheet", "sheet1", "sheet2", "sheet3", "data", "new sheet", "untitled")
 _PAGE_NUMBERS = RunningText(text="{current} / {total}", alignment="center")
 
@@ -44,6 +46,7 @@ class Created(msgspec.Struct, Generic[ResultT]):
     written: ResultT
     warnings: list[str]
     saved: Saved | None = None  # None after a dry run, which meets the same errors.
+    upload: "Upload | None" = None
 
 
 class CreatedDocument(Created[WrittenDocument], kw_only=True):
@@ -59,32 +62,37 @@ class CreatedWorkbook(Created[WrittenWorkbook], kw_only=True):
 
 
 async def create_document(
-    services: Services, options: CreateOptions, draft: Draft, design: Design
+    services: Services,
+    request: DocumentRequest,
+    body: Body,
+    page: PageSetup,
+    fixed: Collection[str] = (),
 ) -> CreatedDocument:
-    project, title = services.project, _specific_title(draft.title)
-    row = format_created_by("create-doc", design.format, options.output_path)
-    if design.template and row.has_pages:
+    """The DNA supplies the page's "header" and "footer", unless `fixed` names them."""
+    project, title = services.project, _specific_title(request.title)
+    row = format_created_by("create-doc", request.format, request.output_path)
+    if request.template and row.has_pages:
         raise invalid_arguments(
             f"A Word template cannot shape a {row.title}. Drop `template` or `format`"
         )
-    new = NewDocument.of(options, title=title, extension=row.extensions[0], unique_title=True)
+    new = NewDocument.of(request, title=title, extension=row.extensions[0], unique_title=True)
     placement = await asyncio.to_thread(project.place, new)
     dna = await asyncio.to_thread(project.dna.load)
-    choice = choose_style(design.preset, options.tags or (), placement.category, dna)
-    preset, warnings = _preset(design, choice.preset)
-    cited = await verify_citations(services, draft.citations)
+    choice = choose_style(request.style_preset, request.tags or (), placement.category, dna)
+    preset, warnings = _preset(request, choice.preset)
+    cited = await verify_citations(services, request.citations)
     limit = services.settings.max_document_bytes
     job = WriteDocument(
         format=row.name,
         properties=_properties(new),
-        body=draft.body,
-        template=await jobs.read_input(services, design.template, "template", limit)
-        if design.template
+        body=body,
+        template=await jobs.read_input(services, request.template, "template", limit)
+        if request.template
         else None,
-        supplies=await jobs.supplies_for(services, [draft.body], cited),
+        supplies=await jobs.supplies_for(services, [body], cited),
         preset=preset,
-        page=_page(design, dna, _PAGE_NUMBERS if row.has_pages else None),
-        contents=design.contents,
+        page=_page(page, fixed, Dna() if request.template else dna, row),  # A template has its own.
+        contents=request.toc,
     )
     written = await jobs.run_job(services, job, WrittenDocument)
     created = CreatedDocument(
@@ -92,74 +100,70 @@ async def create_document(
         written,
         [*dna.warnings, *warnings, *written.warnings],
         preset=preset,
-        style_reason="The template's own styles" if design.template else choice.reason,
+        style_reason="The template's own styles" if request.template else choice.reason,
         page=job.page,
         dna=dna,
     )
     headings = [Heading(heading.level, heading.text) for heading in written.headings]
-    if design.blueprint:
+    if request.blueprint:
         created.warnings += await asyncio.to_thread(
-            project.blueprints.require, design.blueprint, title, headings, written.table_count
+            project.blueprints.require, request.blueprint, title, headings, written.table_count
         )
-    if not options.dry_run:
+    if not request.dry_run:
         created.blueprint_match = await asyncio.to_thread(project.blueprints.best_match, headings)
         new.description = written.description
         await _save(services, created, cited, take_reads=True)
-        await _record_usage(services, created, design, headings)
+        await _record_usage(services, created, request, page, headings)
+    await _upload(services, created)
     return created
 
 
 async def create_markdown(
-    services: Services, options: CreateOptions, draft: Draft
+    services: Services, request: DraftRequest, body: Body
 ) -> Created[WrittenDocument]:
     row = format_created_by("create-markdown")
-    new = NewDocument.of(options, title=_specific_title(draft.title), extension=row.extensions[0])
+    new = NewDocument.of(request, title=_specific_title(request.title), extension=row.extensions[0])
     placement = await asyncio.to_thread(services.project.place, new)
-    cited = await verify_citations(services, draft.citations)
+    cited = await verify_citations(services, request.citations)
     job = WriteDocument(
         format=row.name,
         properties=_properties(new),
-        body=draft.body,
+        body=body,
         supplies=await jobs.supplies_for(services, [], cited),  # Pictures stay links.
         preset=preset_named(None),
     )
     written = await jobs.run_job(services, job, WrittenDocument)
     created = Created(placement, written, list(written.warnings))
-    if not options.dry_run:
+    if not request.dry_run:
         new.description = written.description
         await _save(services, created, cited)
+    await _upload(services, created)
     return created
 
 
-async def create_workbook(
-    services: Services,
-    options: CreateOptions,
-    sheets: list[SheetSpec],
-    title: str | None = None,
-    preset: str | None = None,
-    style: SheetStyle | None = None,
-) -> CreatedWorkbook:
+async def create_workbook(services: Services, request: WorkbookRequest) -> CreatedWorkbook:
+    sheets, preset, style = request.sheets, request.style_preset, request.style or SheetStyle()
     for sheet in sheets:
         _refuse_generic_sheet_name(sheet.name)
-    title = (title or "").strip() or " + ".join(sheet.name for sheet in sheets)
+    title = (request.title or "").strip() or " + ".join(sheet.name for sheet in sheets)
     extension = format_created_by("create-excel").extensions[0]
-    new = NewDocument.of(options, title=title, extension=extension, classify_description=True)
+    new = NewDocument.of(request, title=title, extension=extension, classify_description=True)
     placement = await asyncio.to_thread(services.project.place, new)
     dna = await asyncio.to_thread(services.project.dna.load)
-    style = style or SheetStyle()
     theme = theme_of(preset or dna.preset, style)
     job = WriteWorkbook(
         sheets=sheets,
         preset=theme.preset.name,
         style=style,
         title=title,
-        description=options.description or "",
+        description=request.description or "",
     )
     written = await jobs.run_workbook_job(services, job)
     warnings = [*jobs.warn_of_preset(preset), *written.warnings, *dna.warnings]
     created = CreatedWorkbook(placement, written, warnings, theme=theme)
-    if not options.dry_run:
+    if not request.dry_run:
         await _save(services, created)
+    await _upload(services, created)
     return created
 
 
@@ -169,8 +173,21 @@ async def _save(
     cited: Sequence[Citation] = (),
     take_reads: bool = False,
 ) -> None:
-    service = services.shared(EditService)
-    created.saved = await service.create(created.placement, created.written.data, cited, take_reads)
+    new, content = created.placement.document, created.written.data
+    saved = await services.shared(EditService).create(created.placement, content, cited, take_reads)
+    created.saved = saved
+    if saved.duplicate_prevented and not new.prevent_duplicates:
+        kept = f"{created.placement.path} was kept. To overwrite it, give it as outputPath."
+        created.warnings.append(kept)
+
+
+async def _upload(services: Services, created: Created[ResultT]) -> None:
+    new, saved, content = created.placement.document, created.saved, created.written.data
+    if saved and (new.upload_url or new.upload_auth_header):
+        from quire_services.bridges.upload import upload
+
+        url, auth_header, name = new.upload_url, new.upload_auth_header, new.upload_filename
+        created.upload = await upload(services, saved.path, content, url, auth_header, name)
 
 
 def _specific_title(given: str) -> str:
@@ -197,30 +214,34 @@ def _properties(new: NewDocument) -> Properties:
     )
 
 
-def _preset(design: Design, chosen: str) -> tuple[Preset, list[str]]:
-    preset = jobs.preset_of(design.preset or chosen, design.style)
-    warnings = jobs.warn_of_preset(design.preset)
-    if design.template and (design.style or design.preset):
+def _preset(request: DocumentRequest, chosen: str) -> tuple[Preset, list[str]]:
+    preset = jobs.preset_of(request.style_preset or chosen, request.style)
+    warnings = jobs.warn_of_preset(request.style_preset)
+    if request.template and (request.style or request.style_preset):
         warnings.append("The template's styles were kept: the preset only fills those it lacks.")
-    if design.table_header_fill:
-        preset = preset.with_header_fill(color_of(design.table_header_fill))
+    if request.table_header_fill:
+        preset = preset.with_header_fill(color_of(request.table_header_fill))
     return preset, warnings
 
 
-def _page(design: Design, dna: Dna, usual_footer: RunningText | None) -> PageSetup:
-    usual = Dna() if design.template else dna  # A template has its own headers.
+def _page(page: PageSetup, fixed: Collection[str], dna: Dna, row: Format) -> PageSetup:
+    footer = dna.footer or (_PAGE_NUMBERS if row.has_pages else None)
     return replace(
-        design.page,
-        header=usual.header if design.header is UNSET else design.header,
-        footer=(usual.footer or usual_footer) if design.footer is UNSET else design.footer,
+        page,
+        header=page.header if "header" in fixed else dna.header,
+        footer=page.footer if "footer" in fixed else footer,
     )
 
 
 async def _record_usage(
-    services: Services, created: CreatedDocument, design: Design, headings: list[Heading]
+    services: Services,
+    created: CreatedDocument,
+    request: DocumentRequest,
+    page: PageSetup,
+    headings: list[Heading],
 ) -> None:
     """A failure is only a warning, since the document is written by now."""
-    given = {"stylePreset": design.preset, "header": design.header, "footer": design.footer}
+    given = {"stylePreset": request.style_preset, "header": page.header, "footer": page.footer}
     try:
         await asyncio.to_thread(
             services.project.dna.record_usage,

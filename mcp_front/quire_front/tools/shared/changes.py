@@ -4,9 +4,10 @@ import re
 from typing import Literal
 
 from quire_front.arguments import given_names, refuse_unused
+from quire_front.tool import Arguments
 from quire_front.tools.shared.bodies import Paragraphs, Tables, body_of
-from quire_front.tools.shared.editing import EditArguments
 from quire_model.errors import invalid_arguments
+from quire_model.requests import DocumentEditOptions
 from quire_model.writing import Action, Body, BodyItem, Edit
 
 _BLOCKS = re.compile(r"(?:(.*)#)?b(\d{1,9})(?:-b?(\d{1,9}))?", re.IGNORECASE)
@@ -31,7 +32,7 @@ _OLDER_ARGUMENTS = {"title", "content", "paragraphs", "tables"}
 OF_ONE_CHANGE = frozenset(name for used in _USED.values() for name in used)
 
 
-class Change(EditArguments, kw_only=True):
+class Change(DocumentEditOptions, Arguments, kw_only=True):
     action: Action | Literal["undo"] | None = None
     title: str | None = None
     content: str | None = None

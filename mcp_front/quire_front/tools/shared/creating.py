@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from quire_front.tool import Arguments, Call, Reply, Tool, json_failure, json_success, present
-from quire_front.tools.shared.bodies import Paragraphs, Tables, body_of
+from quire_front.tool import Call, Reply, Tool, json_failure, json_success, present
 from quire_front.tools.shared.editing import OVERWROTE, registry_entry
 from quire_model.formats import require_format
-from quire_model.requests import CitationRequest, CreateOptions, Draft
+from quire_model.requests import CreateOptions
 
 if TYPE_CHECKING:
     from quire_services.bridges.upload import Upload
@@ -26,39 +25,18 @@ creating_tool = partial(
 )
 
 
-class CreateArguments(CreateOptions, Arguments, kw_only=True):
-    doc_type: str | None = None
-    client_hint: Literal["auto", "agent", "interactive"] | None = None
-    upload_url: str | None = None
-    upload_auth_header: str | None = None
-    upload_filename: str | None = None
-
-
-class DraftArguments(CreateArguments, kw_only=True):
-    title: str
-    content: str | None = None
-    paragraphs: Paragraphs = None
-    tables: Tables = []  # noqa: RUF012 (msgspec copies the default)
-    citations: tuple[CitationRequest, ...] = ()
-
-    def draft(self) -> Draft:
-        body = body_of(self.content, self.paragraphs, self.tables)
-        return Draft(title=self.title, body=body, citations=self.citations)
-
-
-async def created_reply(
+def created_reply(
     call: Call,
-    arguments: CreateArguments,
+    arguments: CreateOptions,
     created: "Created[Any]",
     *,
     preview: Mapping[str, Any],
     details: Mapping[str, Any],
     notes: Sequence[str] = (),
 ) -> Reply:
-    """Upload if asked to, and answer.
+    """The tool's own keys are `preview` after a dry run, and otherwise `details`.
 
-    The tool's own keys are `preview` after a dry run, and otherwise `details`. `notes` are further
-    lines of an agent's message.
+    `notes` are further lines of an agent's message.
     """
     placement, saved, warnings = created.placement, created.saved, created.warnings
     filing = {
@@ -72,10 +50,7 @@ async def created_reply(
             {"enforcement": _enforcement(placement), **present(warnings=warnings)},
             message=f"DRY RUN: nothing was written. The file would go to {placement.path}",
         )
-    if saved.duplicate_prevented and not arguments.prevent_duplicates:
-        warnings.append(f"{placement.path} was kept. To overwrite it, give it as outputPath.")
-    mode = _client_mode(call, arguments)
-    upload = await _upload(call, arguments, saved, created.written.data)
+    mode, upload = _client_mode(call, arguments), created.upload
     result = {
         "filePath": str(saved.path),
         "clientMode": mode,
@@ -93,22 +68,6 @@ async def created_reply(
     return json_success(shown, message=_short_message(saved, upload))
 
 
-async def _upload(
-    call: Call, arguments: CreateArguments, saved: "Saved", content: bytes
-) -> "Upload | None":
-    url, auth_header = arguments.upload_url, arguments.upload_auth_header
-    if not url and not auth_header:
-        return None
-    from quire_services.bridges.upload import Upload, upload
-
-    if not url or not auth_header:
-        return Upload(
-            False, upload_error="uploadUrl and uploadAuthHeader must be provided together"
-        )
-    name = arguments.upload_filename
-    return await upload(call.services, saved.path, content, url, auth_header, name)
-
-
 def _enforcement(placement: "Placement") -> dict[str, Any]:
     return {
         "docsFolderEnforced": placement.docs_folder_enforced,
@@ -117,7 +76,7 @@ def _enforcement(placement: "Placement") -> dict[str, Any]:
     }
 
 
-def _client_mode(call: Call, arguments: CreateArguments) -> str:
+def _client_mode(call: Call, arguments: CreateOptions) -> str:
     if arguments.client_hint in ("agent", "interactive"):
         return arguments.client_hint
     paragraphs = call.raw_arguments.get("paragraphs")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from quire_front.arguments import given_names, refuse_unused
-from quire_front.tool import Arguments, Call, Reply, Tool, json_failure, json_success, present
+from quire_front.tool import Call, Reply, Tool, json_failure, json_success, present
 from quire_model.requests import EditOptions
 
 if TYPE_CHECKING:
@@ -19,11 +19,7 @@ editing_tool = partial(
 )
 
 
-class EditArguments(EditOptions, Arguments, kw_only=True):
-    doc_type: str | None = None
-
-
-async def undo(call: Call, arguments: EditArguments, idle: Collection[str] = ()) -> Reply:
+async def undo(call: Call, arguments: EditOptions, idle: Collection[str] = ()) -> Reply:
     """`idle` are the tool's own arguments that may come with any action."""
     from quire_services.editing.service import EditService
 

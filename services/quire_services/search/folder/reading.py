@@ -1,13 +1,11 @@
 """What search asks of workers: plain text to rank, OCR for scans, and the layout of a hit."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
 import msgspec
 
-from quire_limits.files import storage_error
 from quire_limits.pool.failures import Interruption
 from quire_limits.pool.page_runner import PageFailure
 from quire_model.errors import Code, QuireError
@@ -16,6 +14,7 @@ from quire_model.omissions import UNREAD_PICTURES, Omissions
 from quire_model.pages import Page, PdfInfo, PlainPage
 from quire_model.parts import OfficeResult, Part, ReadOffice
 from quire_services.documents import Library, PdfDocument, Source
+from quire_services.failures import as_quire_error
 from quire_services.lanes import Spawn
 from quire_services.search.folder.intake import Indexing, Intake
 from quire_services.search.folder.survey import File
@@ -188,14 +187,9 @@ def failure_of(error: BaseException) -> QuireError:
     """Word any failure with one document, without the frames that would keep it open."""
     if isinstance(error, Interruption):
         return Interruption(error.code, error.message)
-    if isinstance(error, QuireError):
-        if error.code == Code.PDF_PASSWORD_REQUIRED:
-            return QuireError(error.code, _NEEDS_PASSWORD)
-        return QuireError(error.code, error.message)
-    if isinstance(error, OSError):
-        return storage_error(error)
-    logging.getLogger("quire").debug("A document could not be searched", exc_info=error)
-    return QuireError(Code.INTERNAL_ERROR, "Quire failed on it. Run with --debug to log the cause.")
+    failure = as_quire_error(error)
+    is_locked = failure.code == Code.PDF_PASSWORD_REQUIRED
+    return QuireError(failure.code, _NEEDS_PASSWORD if is_locked else failure.message)
 
 
 def _lay_out(page: Page, info: PdfInfo) -> LaidOut:
