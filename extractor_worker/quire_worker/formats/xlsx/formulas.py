@@ -154,13 +154,14 @@ class Formula:
 
     def copied(self, down: int, across: int = 0) -> str:
         """Return the text of `moved`, quickly enough to call for each row of a long column."""
-        if across:
+        pattern, rows, room = self._pattern
+        if across or not 0 <= down <= room:
             return str(self.moved(down, across))
-        pattern, rows = self._pattern
-        return pattern % tuple([(row + down - 1) % MAX_ROWS + 1 for row in rows])
+        return pattern % tuple([row + down for row in rows])
 
     @cached_property
-    def _pattern(self) -> tuple[str, list[int]]:
+    def _pattern(self) -> tuple[str, list[int], int]:
+        """The text with a gap for each row that moves, those rows, and how far they can move."""
         parts, rows = [], []
         for piece in self.pieces:
             if isinstance(piece, Reference):
@@ -169,7 +170,7 @@ class Formula:
                 rows += [corner.row for corner in piece.corners if corner.row_moves]
             else:
                 parts.append(str(piece).replace("%", "%%"))
-        return "".join(parts), rows
+        return "".join(parts), rows, MAX_ROWS - max(rows, default=0)
 
 
 def sheet_in(prefix: str) -> str:

@@ -6,6 +6,7 @@ import pytest
 
 from quire_model.workbooks import EditWorkbook
 from quire_worker.flow.findings import Findings
+from quire_worker.formats.xlsx.formulas import Formula
 from quire_worker.formats.xlsx.read.workbook import read_xlsx
 from quire_worker.formats.xlsx.write.edit import edit_workbook
 from quire_worker.ooxml.package import Package
@@ -109,3 +110,9 @@ def test_a_column_is_widened_for_a_number_as_it_is_shown(code, is_widened):
     edited = set_cells(source, A1={"value": 123_456_789, "format": code})
 
     assert (load(edited)["Plan"].column_dimensions["A"].width > 10) == is_widened
+
+
+def test_a_copied_reference_wraps_round_the_sheets_edge():
+    formula = Formula.parse("A1048575+$B$1")
+
+    assert [formula.copied(down) for down in (1, 2)] == ["A1048576+$B$1", "A1+$B$1"]
