@@ -1,0 +1,180 @@
+"""One document, written in every format. A new format adds its maker to `MAKERS`.
+
+A maker writes all that its format can hold. Plain text has no marks, and hides nothing.
+"""
+
+import html
+import io
+import re
+import unicodedata
+from typing import NamedTuple
+
+import pymupdf
+import xlwt
+
+from tests.support.office import docx, heading, p, run, tbl, tc, xlsx
+
+
+class Passage(NamedTuple):
+    """Text that starts with a word of its own. One stretch of it may be struck or raised."""
+
+    before: str
+    sought: str  # A search for this finds it.
+    mark: str = ""
+    marked: str = ""
+    after: str = ""
+
+    @property
+    def key(self):
+        return self.before.split()[0]
+
+    @property
+    def text(self):
+        return self.before + self.marked + self.after
+
+
+def awkward(prefix):
+    """The same passages under other first words, so that each is in one place only."""
+    return [
+        Passage(f"{prefix}symbol limit ≤ 5 µg ± 2 % for €40 & more", "limit"),
+        Passage(f"{prefix}signs *stars* _low_ `tick` [a](b) <b> &amp; C:\\dir\\*", "stars"),
+        Passage(f"{prefix}tildes own ~~30~~ and ~5 kept", "kept"),
+        Passage(f"{prefix}pipes either|or || neither", "neither"),
+        Passage(f"{prefix}composed café Müller", unicodedata.normalize("NFD", "Müller")),
+        Passage(unicodedata.normalize("NFD", f"{prefix}decomposed crème Ångström"), "Ångström"),
+        Passage(f"{prefix}han 合同期限为三年", "期限"),
+        Passage(f"{prefix}thai ราคาขายรวม", "ขาย"),
+        Passage(f"{prefix}struck notice ", "45", "strike", "30", "45 days"),
+        Passage(f"{prefix}raised dose 10", "dose", "superscript", "3", " units"),
+    ]
+
+
+TITLE, SECTION = "Supply terms", "Schedule of rates"
+HIDDEN = "Zanzibar override"
+PARAGRAPHS, CELLS = awkward("para"), awkward("cell")
+ITEMS = [Passage("itemone apples and pears", "pears"), Passage("itemtwo #1 + more", "more")]
+PASSAGES = [*PARAGRAPHS, *ITEMS, *CELLS]
+HEADER = ("Clause", "Wording")
+# Enough for several replies of the smallest size.
+FILLERS = [f"Filler{n:03} says that the committee met and approved the minutes." for n in range(90)]
+
+
+def rows_of(write):
+    return [(f"R{number}", write(cell)) for number, cell in enumerate(CELLS, 1)]
+
+
+def as_html(passage, escape=html.escape):
+    tag = {"strike": "s", "superscript": "sup"}.get(passage.mark)
+    marked = f"<{tag}>{passage.marked}</{tag}>" if tag else ""
+    return escape(passage.before) + marked + escape(passage.after)
+
+
+def make_pdf():
+    rows = "".join(f"<tr><td>{name}</td><td>{cell}</td></tr>" for name, cell in rows_of(as_html))
+    pages = [
+        f"<h1>{TITLE}</h1>"
+        + "".join(f"<p>{as_html(passage)}.</p>" for passage in PARAGRAPHS)
+        + f"<ul>{''.join(f'<li>{as_html(item)}</li>' for item in ITEMS)}</ul>"
+        + f"<p style='color: white'>{HIDDEN}</p>",
+        f"<h2>{SECTION}</h2><table><tr><th>{'</th><th>'.join(HEADER)}</th></tr>{rows}</table>",
+        *("".join(f"<p>{line}</p>" for line in FILLERS[at : at + 18]) for at in range(0, 90, 18)),
+    ]
+    css = "td, th {border: 1px solid black; padding: 4px} table {border-collapse: collapse}"
+    with pymupdf.open() as pdf:
+        for page in pages:
+            pdf.new_page().insert_htmlbox((72, 100, 520, 740), page, css=css)
+        pdf.subset_fonts()
+        return pdf.tobytes(garbage=3, deflate=True)
+
+
+def make_docx():
+    looks = {"strike": "<w:strike/>", "superscript": '<w:vertAlign w:val="superscript"/>'}
+
+    def runs(passage):
+        marked = run(passage.marked, looks[passage.mark]) if passage.mark else ""
+        return run(html.escape(passage.before)) + marked + run(passage.after)
+
+    bullets = (
+        '<w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/></w:lvl>'
+        '</w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
+    )
+    return docx(
+        heading(TITLE)
+        + "".join(p(runs(passage)) for passage in PARAGRAPHS)
+        + "".join(p(runs(item), '<w:numPr><w:numId w:val="1"/></w:numPr>') for item in ITEMS)
+        + p(run(HIDDEN, "<w:vanish/>"))
+        + heading(SECTION, 2)
+        + tbl(HEADER, *rows_of(lambda cell: tc(p(runs(cell)))))
+        + "".join(map(p, FILLERS)),
+        numbering=bullets,
+    )
+
+
+def sheet_rows():
+    """The hidden row comes first."""
+    prose = [[text] for text in (HIDDEN, TITLE, *PARAGRAPHS, *ITEMS, SECTION)]
+    return [*prose, [], HEADER, *rows_of(lambda cell: cell), *([line] for line in FILLERS)]
+
+
+def make_xlsx():
+    def fill(book, sheet):
+        looks = {"strike": {"font_strikeout": True}, "superscript": {"font_script": 1}}
+        sheet.set_row(0, options={"hidden": True})
+        for row, values in enumerate(sheet_rows()):
+            for column, it in enumerate(values):
+                if isinstance(it, Passage) and it.mark:
+                    look = book.add_format(looks[it.mark])
+                    sheet.write_rich_string(row, column, it.before, look, it.marked, it.after)
+                else:
+                    sheet.write_string(row, column, getattr(it, "text", it))
+
+    return xlsx(fill)
+
+
+def make_xls():
+    looks = {"strike": "struck_out on", "superscript": "escapement superscript"}
+    book, buffer = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("Q3")
+    sheet.row(0).hidden = True
+    for row, values in enumerate(sheet_rows()):
+        for column, it in enumerate(values):
+            if isinstance(it, Passage) and it.mark:
+                marked = (it.marked, xlwt.easyfont(looks[it.mark]))
+                sheet.write_rich_text(row, column, (it.before, marked, it.after))
+            else:
+                sheet.write(row, column, getattr(it, "text", it))
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def make_markdown():
+    def line(passage):
+        escaped = as_html(passage, lambda text: re.sub(r"[*_`\[<&\\~|]", r"\\\g<0>", text))
+        return re.sub("</?s>", "~~", escaped)
+
+    rows = (HEADER, ("-", "-"), *rows_of(line))
+    blocks = [
+        f"# {TITLE}",
+        *map(line, PARAGRAPHS),
+        "\n".join(f"- {line(item)}" for item in ITEMS),
+        f"<!-- {HIDDEN} -->",
+        f"## {SECTION}",
+        "\n".join(f"| {' | '.join(row)} |" for row in rows),
+        *FILLERS,
+    ]
+    return "\n\n".join(blocks).encode()
+
+
+def make_text():
+    lines = (passage.text for passage in PASSAGES if not passage.mark)
+    return "\n\n".join([TITLE, *lines, SECTION, *FILLERS]).encode()
+
+
+MAKERS = {
+    "pdf": make_pdf,
+    "docx": make_docx,
+    "xlsx": make_xlsx,
+    "xls": make_xls,
+    "markdown": make_markdown,
+    "text": make_text,
+}

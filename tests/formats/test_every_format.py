@@ -1,0 +1,219 @@
+"""One document, one text: what holds for every row of the format table, through the tools."""
+
+import io
+import re
+import unicodedata
+from functools import cache
+
+import pytest
+from markdown_it import MarkdownIt
+
+from quire_model.formats import FORMATS
+from quire_services.conversion.document import Order, convert_document
+from tests.formats.samples import FILLERS, HIDDEN, MAKERS, PASSAGES, SECTION, TITLE, as_html
+from tests.services.search.documents import cursor_of
+from tests.support.servers import connect, text_of
+
+pytestmark = pytest.mark.anyio
+
+_PLACE = re.compile(r" ?\[([pb]\d[\d.]*|Q3(?:![A-Z\d:]+)?)\] ?")
+_MARKDOWN = MarkdownIt("commonmark").enable("strikethrough")
+
+
+@cache
+def sample_of(name):
+    return MAKERS[name]()
+
+
+class Sample:
+    def __init__(self, client, row):
+        self.client, self.row = client, row
+        self.name = f"sample{row.extensions[0]}"
+        self.passages = [it for it in PASSAGES if not (it.mark and row.is_verbatim)]
+
+    def save(self, name, data):
+        (self.client.root / name).write_bytes(data)
+        return name
+
+    async def call(self, tool, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert not result.is_error, text_of(result)
+        return text_of(result)
+
+    async def read(self, **arguments):
+        return await self.call("read-doc", filePath=self.name, **{"mode": "indepth"} | arguments)
+
+    async def search(self, query):
+        return await self.call("search-docs", query=query, path=self.name)
+
+    async def verdict(self, anchor, quote):
+        return await self.call("verify-quotes", quotes=[{"anchor": anchor, "quote": quote}])
+
+    async def converted(self):
+        library, output = self.client.services.library, io.BytesIO()
+        await convert_document(library, await library.source(self.name), Order(), output)
+        return output.getvalue().decode()
+
+    def html_of(self, passage, markdown):
+        """Return what a Markdown parser makes of the paragraph, item or cell with a passage."""
+        shown = re.search(rf"{passage.key}(?:\\.|[^|\\\n])*", line_with(passage, markdown))[0]
+        shown = shown if "|" in line_with(passage, markdown)[0] else rest_of(passage, markdown)
+        return _MARKDOWN.renderInline(shown.strip().removesuffix("."))
+
+
+def nfc(text):
+    return unicodedata.normalize("NFC", text)
+
+
+def line_with(passage, reply):
+    (line,) = (line for line in reply.splitlines() if passage.key in line)
+    return _PLACE.sub("", line)
+
+
+def rest_of(passage, reply):
+    line = line_with(passage, reply)
+    return line[line.index(passage.key) :]
+
+
+def anchors_in(reply, name):
+    whole = re.findall(rf"\[({re.escape(name)}#[^\]]+)\]", reply)
+    return {*whole, *(f"{name}#{place}" for place in _PLACE.findall(reply))}
+
+
+@pytest.fixture(scope="module")
+async def client(tmp_path_factory, anyio_backend):
+    root = tmp_path_factory.mktemp("formats")
+    async with connect(root, effort="fast") as connected:
+        connected.root = root
+        yield connected
+
+
+@pytest.fixture(scope="module", params=FORMATS, ids=lambda row: row.name)
+def sample(request, client):
+    sample = Sample(client, request.param)
+    sample.save(sample.name, sample_of(sample.row.name))
+    return sample
+
+
+def test_every_format_has_a_sample():
+    assert set(MAKERS) == {row.name for row in FORMATS}
+
+
+async def test_what_is_shown_is_what_was_written(sample):
+    shown = await sample.read()
+
+    assert TITLE in shown and SECTION in shown
+    if sample.row.is_verbatim:
+        found = [nfc(rest_of(it, shown)) for it in sample.passages]
+        assert found == [nfc(it.text) for it in sample.passages]
+    else:
+        found = [sample.html_of(it, shown) for it in sample.passages]
+        assert found == [nfc(as_html(it)) for it in sample.passages]
+
+
+async def test_convert_writes_what_is_shown(sample):
+    written = await sample.converted()
+
+    assert TITLE in written and SECTION in written
+    found = [sample.html_of(it, written) for it in sample.passages]
+    assert found == [nfc(as_html(it)) for it in sample.passages]
+
+
+async def test_what_is_shown_is_found_and_is_exact_at_the_anchor_found(sample):
+    shown, faults = await sample.read(), []
+
+    for passage in sample.passages:
+        if passage.key not in await sample.search(passage.sought):
+            faults.append(f"{passage.sought} does not find {passage.key}")
+        hit = await sample.search(passage.key)
+        (anchor,) = re.findall(r"(?m)^\[([^\]]+)\]", hit)
+        for quote in (line_with(passage, shown), rest_of(passage, shown), rest_of(passage, hit)):
+            if not (verdict := await sample.verdict(anchor, quote)).startswith("exact"):
+                faults.append(f"{quote}: {verdict}")
+        if passage.key not in await sample.call("read-doc", anchor=anchor):
+            faults.append(f"{anchor} does not show {passage.key}")
+
+    assert faults == []
+
+
+async def test_marks_never_run_two_figures_together(sample):
+    for passage in (it for it in sample.passages if it.mark):
+        assert passage.text not in await sample.search(passage.key)
+        assert (await sample.verdict(sample.name, passage.text)).startswith("differs")
+
+
+async def test_what_is_shown_is_found_by_find(sample):
+    if sample.row.edited_by != "edit-doc":
+        pytest.skip("its editor, if any, has no `find`")
+
+    for passage in sample.passages:
+        edit = {"action": "replace-text", "find": nfc(passage.text), "text": "x", "dryRun": True}
+        assert passage.key in await sample.call("edit-doc", filePath=sample.name, **edit)
+    edit = {"action": "replace-text", "find": HIDDEN, "text": "x", "dryRun": True}
+    assert (await sample.client.call_tool("edit-doc", {"filePath": sample.name, **edit})).is_error
+
+
+async def test_every_anchor_opens(sample):
+    replies = [
+        await sample.read(),
+        await sample.read(mode="summary"),
+        await sample.read(mode="focused", userQuery="limit"),
+        await sample.read(only="tables"),
+        await sample.search("committee"),
+        await sample.verdict(sample.name, FILLERS[-1]),
+    ]
+    anchors = anchors_in("\n".join(replies), sample.name)
+
+    assert len(anchors) > 2
+    for anchor in anchors:
+        assert re.search("Filler|para|cell|item|Supply|Sched", await sample.call("read-doc", anchor=anchor))
+
+
+async def test_hidden_text_is_shown_only_when_asked_for(sample):
+    word = HIDDEN.split()[0]
+    replies = [
+        await sample.read(),
+        await sample.read(mode="summary"),
+        await sample.search(HIDDEN.split()[1]),
+        await sample.converted(),
+    ]
+
+    assert not any(word in reply for reply in replies)
+    if not sample.row.is_verbatim:
+        assert HIDDEN in await sample.read(only="hidden")
+        assert (await sample.verdict(sample.name, HIDDEN)).startswith("hidden")
+
+
+async def test_paging_gives_everything_once(sample):
+    replies = [await sample.read(maxBytes=2000)]
+    while cursor := cursor_of(replies[-1]):
+        replies.append(await sample.read(maxBytes=2000, cursor=cursor))
+    keys = [*(it.key for it in sample.passages), *(line.split()[0] for line in FILLERS)]
+
+    assert len(replies) > 2
+    assert re.findall("|".join(keys), "\n".join(replies)) == keys
+
+
+@pytest.mark.parametrize("fault", ["empty", "truncated", "misnamed"])
+async def test_a_bad_file_is_refused_with_its_cause(sample, fault):
+    whole = sample_of(sample.row.name)
+    other = sample_of("xls" if sample.row.name == "docx" else "docx")
+    data = {"empty": b"", "truncated": whole[: len(whole) // 3], "misnamed": other}[fault]
+    name = sample.save(f"{fault}{sample.row.extensions[0]}", data)
+
+    result = await sample.client.call_tool("read-doc", {"filePath": name, "mode": "indepth"})
+
+    print(name, text_of(result)[:300], text_of(result)[-200:])
+    if fault == "truncated" and sample.row.media_type.startswith("text/"):
+        assert TITLE in text_of(result)  # Nothing shows that a text once went on.
+    else:
+        assert result.is_error and "internal_error" not in text_of(result)
+        assert fault != "empty" or "empty" in text_of(result).replace(name, "")
+
+
+async def test_view_page_does_as_the_row_says(sample):
+    result = await sample.client.call_tool("view-page", {"filePath": sample.name, "page": 1})
+
+    assert result.is_error != sample.row.can_render
+    assert any(block.type == "image" for block in result.content) == sample.row.can_render
+    assert sample.row.can_render or "read-doc" in text_of(result)
