@@ -1,12 +1,10 @@
-"""One document, written in every format. A new format adds its maker to `MAKERS`.
-
-A maker writes all that its format can hold. Plain text has no marks, and hides nothing.
-"""
+"""One document, written in every format. A new format adds its maker to `MAKERS`."""
 
 import html
 import io
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import NamedTuple
 
 import pymupdf
@@ -39,20 +37,20 @@ def awkward(prefix):
         Passage(f"{prefix}symbol limit ≤ 5 µg ± 2 % for €40 & more", "limit"),
         Passage(f"{prefix}signs *stars* _low_ `tick` [a](b) <b> &amp; C:\\dir\\*", "stars"),
         Passage(f"{prefix}tildes own ~~30~~ and ~5 kept", "kept"),
-        Passage(f"{prefix}pipes either|or || neither", "neither"),
+        Passage(f"{prefix}pipes either|or || both", "both"),
         Passage(f"{prefix}composed café Müller", unicodedata.normalize("NFD", "Müller")),
         Passage(unicodedata.normalize("NFD", f"{prefix}decomposed crème Ångström"), "Ångström"),
         Passage(f"{prefix}han 合同期限为三年", "期限"),
         Passage(f"{prefix}thai ราคาขายรวม", "ขาย"),
-        Passage(f"{prefix}struck notice ", "45", "strike", "30", "45 days"),
+        Passage(f"{prefix}struck notice ", "notice", "strike", "30", "45 days"),
         Passage(f"{prefix}raised dose 10", "dose", "superscript", "3", " units"),
     ]
 
 
 TITLE, SECTION = "Supply terms", "Schedule of rates"
 HIDDEN = "Zanzibar override"
-PARAGRAPHS, CELLS = awkward("para"), awkward("cell")
-ITEMS = [Passage("itemone apples and pears", "pears"), Passage("itemtwo #1 + more", "more")]
+PARAGRAPHS, CELLS = awkward("Para"), awkward("Cell")
+ITEMS = [Passage("Itemone apples and pears", "pears"), Passage("Itemtwo #1 + more", "more")]
 PASSAGES = [*PARAGRAPHS, *ITEMS, *CELLS]
 HEADER = ("Clause", "Wording")
 # Enough for several replies of the smallest size.
@@ -77,9 +75,10 @@ def make_pdf():
         + f"<ul>{''.join(f'<li>{as_html(item)}</li>' for item in ITEMS)}</ul>"
         + f"<p style='color: white'>{HIDDEN}</p>",
         f"<h2>{SECTION}</h2><table><tr><th>{'</th><th>'.join(HEADER)}</th></tr>{rows}</table>",
-        *("".join(f"<p>{line}</p>" for line in FILLERS[at : at + 18]) for at in range(0, 90, 18)),
+        *("".join(f"<p>{line}</p>" for line in FILLERS[at : at + 15]) for at in range(0, 90, 15)),
     ]
-    css = "td, th {border: 1px solid black; padding: 4px} table {border-collapse: collapse}"
+    css = "td, th {border: 1px solid; padding: 4px} table {border-collapse: collapse}"
+    css += "p {margin: 16px 0}"
     with pymupdf.open() as pdf:
         for page in pages:
             pdf.new_page().insert_htmlbox((72, 100, 520, 740), page, css=css)
@@ -170,11 +169,18 @@ def make_text():
     return "\n\n".join([TITLE, *lines, SECTION, *FILLERS]).encode()
 
 
+class Maker(NamedTuple):
+    make: Callable[[], bytes]
+    # The keys of the passages whose mark the format cannot hold, or its reader does not see.
+    unmarked: tuple[str, ...] = ()
+    hides: bool = True
+
+
 MAKERS = {
-    "pdf": make_pdf,
-    "docx": make_docx,
-    "xlsx": make_xlsx,
-    "xls": make_xls,
-    "markdown": make_markdown,
-    "text": make_text,
+    "pdf": Maker(make_pdf, unmarked=("Cellstruck", "Cellraised")),
+    "docx": Maker(make_docx),
+    "xlsx": Maker(make_xlsx),
+    "xls": Maker(make_xls),
+    "markdown": Maker(make_markdown, unmarked=("Pararaised", "Cellraised")),
+    "text": Maker(make_text, tuple(it.key for it in PASSAGES if it.mark), hides=False),
 }

@@ -22,14 +22,14 @@ _MARKDOWN = MarkdownIt("commonmark").enable("strikethrough")
 
 @cache
 def sample_of(name):
-    return MAKERS[name]()
+    return MAKERS[name].make()
 
 
 class Sample:
     def __init__(self, client, row):
         self.client, self.row = client, row
         self.name = f"sample{row.extensions[0]}"
-        self.passages = [it for it in PASSAGES if not (it.mark and row.is_verbatim)]
+        self.passages = [it for it in PASSAGES if it.key not in MAKERS[row.name].unmarked]
 
     def save(self, name, data):
         (self.client.root / name).write_bytes(data)
@@ -51,13 +51,14 @@ class Sample:
 
     async def converted(self):
         library, output = self.client.services.library, io.BytesIO()
-        await convert_document(library, await library.source(self.name), Order(), output)
+        await convert_document(library, await library.locate(self.name), Order(), output)
         return output.getvalue().decode()
 
     def html_of(self, passage, markdown):
         """Return what a Markdown parser makes of the paragraph, item or cell with a passage."""
-        shown = re.search(rf"{passage.key}(?:\\.|[^|\\\n])*", line_with(passage, markdown))[0]
-        shown = shown if "|" in line_with(passage, markdown)[0] else rest_of(passage, markdown)
+        shown = rest_of(passage, markdown)
+        if line_with(passage, markdown).startswith("|"):
+            shown = re.match(r"(?:\\.|[^|\\])*", shown)[0]
         return _MARKDOWN.renderInline(shown.strip().removesuffix("."))
 
 
@@ -120,26 +121,34 @@ async def test_convert_writes_what_is_shown(sample):
 
 
 async def test_what_is_shown_is_found_and_is_exact_at_the_anchor_found(sample):
-    shown, faults = await sample.read(), []
+    shown = await sample.read()
+    quotes = []
 
     for passage in sample.passages:
-        if passage.key not in await sample.search(passage.sought):
-            faults.append(f"{passage.sought} does not find {passage.key}")
         hit = await sample.search(passage.key)
         (anchor,) = re.findall(r"(?m)^\[([^\]]+)\]", hit)
-        for quote in (line_with(passage, shown), rest_of(passage, shown), rest_of(passage, hit)):
-            if not (verdict := await sample.verdict(anchor, quote)).startswith("exact"):
-                faults.append(f"{quote}: {verdict}")
-        if passage.key not in await sample.call("read-doc", anchor=anchor):
-            faults.append(f"{anchor} does not show {passage.key}")
+        assert passage.key in await sample.call("read-doc", anchor=anchor)
+        copies = {line_with(passage, shown), rest_of(passage, shown), rest_of(passage, hit)}
+        quotes += ({"anchor": anchor, "quote": quote} for quote in sorted(copies))
+    verdicts = (await sample.call("verify-quotes", quotes=quotes)).splitlines()
 
-    assert faults == []
+    assert [it for it in zip(quotes, verdicts, strict=True) if "exact [" not in it[1]] == []
+
+
+async def test_every_script_and_spelling_is_searched(sample):
+    for sought in dict.fromkeys(it.sought for it in sample.passages):
+        hits = await sample.search(sought)
+        assert [
+            it.key for it in sample.passages if it.sought == sought and it.key not in hits
+        ] == []
 
 
 async def test_marks_never_run_two_figures_together(sample):
     for passage in (it for it in sample.passages if it.mark):
         assert passage.text not in await sample.search(passage.key)
         assert (await sample.verdict(sample.name, passage.text)).startswith("differs")
+        if passage.mark == "strike" and not sample.row.on_demand:  # Else found by plain text.
+            assert passage.key in await sample.search("45")
 
 
 async def test_what_is_shown_is_found_by_find(sample):
@@ -166,7 +175,9 @@ async def test_every_anchor_opens(sample):
 
     assert len(anchors) > 2
     for anchor in anchors:
-        assert re.search("Filler|para|cell|item|Supply|Sched", await sample.call("read-doc", anchor=anchor))
+        assert re.search(
+            "Filler|Para|Cell|Item|Supply|Sched", await sample.call("read-doc", anchor=anchor)
+        )
 
 
 async def test_hidden_text_is_shown_only_when_asked_for(sample):
@@ -179,7 +190,7 @@ async def test_hidden_text_is_shown_only_when_asked_for(sample):
     ]
 
     assert not any(word in reply for reply in replies)
-    if not sample.row.is_verbatim:
+    if MAKERS[sample.row.name].hides:
         assert HIDDEN in await sample.read(only="hidden")
         assert (await sample.verdict(sample.name, HIDDEN)).startswith("hidden")
 
@@ -203,12 +214,14 @@ async def test_a_bad_file_is_refused_with_its_cause(sample, fault):
 
     result = await sample.client.call_tool("read-doc", {"filePath": name, "mode": "indepth"})
 
-    print(name, text_of(result)[:300], text_of(result)[-200:])
-    if fault == "truncated" and sample.row.media_type.startswith("text/"):
-        assert TITLE in text_of(result)  # Nothing shows that a text once went on.
+    reply, is_text = text_of(result).replace(name, ""), sample.row.media_type.startswith("text/")
+    assert "internal_error" not in reply
+    if is_text and fault != "misnamed":  # Any start of a text is a text.
+        assert (TITLE if data else "There is no text") in reply
+    elif fault == "truncated":
+        assert re.search("damaged|cut short", reply)
     else:
-        assert result.is_error and "internal_error" not in text_of(result)
-        assert fault != "empty" or "empty" in text_of(result).replace(name, "")
+        assert result.is_error and re.search("is (empty|not|a Word|in the binary)", reply)
 
 
 async def test_view_page_does_as_the_row_says(sample):

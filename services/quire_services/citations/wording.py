@@ -52,10 +52,9 @@ _INDIVISIBLE = [
     )
 ]
 _MARKDOWN = re.compile(
-    r"""<del>.*?</del> | <s>.*?</s> | (?<!\\)~~.*?~~ | </?(?:u|ins|sup)> | \[\^\w+\]:?
-    | \[[pb]\d[\d.]*\] | \]\([^()\s]+\)
-    | \[(?=[^\[\]]+\]\() | (?<![\\\d*])\*+ | (?<![\\*])\*+(?![\d*])
-    | (?<!\\)` | \\(?=[^\w\s]|_)
+    r"""\\(?P<escaped>[^\w\s]|_) | <del>.*?</del> | <s>.*?</s> | ~~.*?~~ | </?(?:u|ins|sup)>
+    | \[\^\w+\]:? | \[[pb]\d[\d.]*\] | \]\([^()\s]+\)
+    | \[(?=(?:\\.|[^\\\[\]])+\]\() | (?<![\d*])\*+ | (?<=\\\*)\*+ | (?<!\*)\*+(?![\d*]) | `
     | ^\s*(?:\#+|[->](?=\ [^\d$€£¥]))\  | ^\|[-|]+$""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -89,7 +88,7 @@ class Quote:
     @classmethod
     def readings(cls, text: str) -> list["Quote"]:
         """Return a quote as it is and, since it may be copied from a reply, without Markdown."""
-        bare = _MARKDOWN.sub("", re.sub(r"(?<=\d)<sup>([-−\d]+)</sup>", _raise, text))
+        bare = _MARKDOWN.sub(r"\g<escaped>", re.sub(r"(?<=\d)<sup>([-−\d]+)</sup>", _raise, text))
         quotes = map(cls, dict.fromkeys((text, bare.replace("<br>", " "))))
         return [quote for quote in quotes if quote.key]
 

@@ -9,7 +9,7 @@ import msgspec
 from quire_model.elements import Annotation, Block, Element, Link, Table
 from quire_model.markdown import cell_markdown, pipe_row
 from quire_model.markdown_text import inline_markdown
-from quire_model.marks import Mark, marks_within, without
+from quire_model.marks import Mark, marks_within, spelled, without
 from quire_model.parts import FILTERED_MARK, Entry, current_text
 from quire_model.places import Place
 
@@ -130,6 +130,7 @@ def _sentences(element: Element) -> Iterator[tuple[str, str | None]]:
     for start, end in _cuts(text):
         run, marks = text[start:end], marks_within(meaningful, start, end)
         markup = opening + (inline_markdown(run, marks) if marks else run)
+        run = spelled(run, marks)  # As in a cell, so that ~~30~~45 is found as 45.
         yield run, None if markup == run else markup
         opening = ""
 

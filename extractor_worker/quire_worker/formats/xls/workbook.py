@@ -4,12 +4,14 @@ import io
 import struct
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import xlrd
 
 from quire_model.elements import Annotation, Link
 from quire_model.errors import Code, QuireError
+from quire_model.marks import Mark, marks_within
 from quire_model.parts import Entry
 from quire_model.places import WHOLE_SHEET, Area
 from quire_worker.flow.colors import WHITE, look_alike
@@ -28,6 +30,7 @@ _FAULTS = (
     LookupError,
     ValueError,
 )
+_RAISED = 1  # A font's escapement.
 # Records that xlrd passes over.
 _END, _HEADER, _FOOTER, _FILTER_MODE = 0x0A, 0x14, 0x15, 0x9B
 _OTHER_FILLS = (0xB0, 0xE9, 0x1B0, 0x872, 0x878, 0x879)  # Pivots, pictures, conditions, tables.
@@ -130,6 +133,7 @@ def _matches_fill(style: Any, book: Any) -> bool:
 def _rows(sheet: Any, filters: Filters, fills_are_known: bool) -> Iterator[Row]:
     book = sheet.book
     is_unseen = cache(lambda style: fills_are_known and _matches_fill(book.xf_list[style], book))
+    has_marks = any(font.struck_out or font.escapement == _RAISED for font in book.font_list)
     hidden_columns = {index for index, info in sheet.colinfo_map.items() if info.hidden}
     for index in range(sheet.nrows):
         hidden = index in sheet.rowinfo_map and bool(sheet.rowinfo_map[index].hidden)
@@ -142,12 +146,27 @@ def _rows(sheet: Any, filters: Filters, fills_are_known: bool) -> Iterator[Row]:
                 hidden=(hidden and not filtered)
                 or column in hidden_columns
                 or is_unseen(cell.xf_index),
+                marks=_marks(sheet, index, column, cell, text) if has_marks else (),
             )
             for column, cell in enumerate(sheet.row(index))
             if (text := _shown(cell, sheet.book))
         ]
         if values:
             yield Row(index + 1, values, filtered)
+
+
+def _marks(sheet: Any, row: int, column: int, cell: Any, text: str) -> tuple[Mark, ...]:
+    fonts, own = sheet.book.font_list, sheet.book.xf_list[cell.xf_index].font_index
+    if not (runs := sheet.rich_text_runlist_map.get((row, column))):
+        return (Mark("strike", 0, len(text)),) if fonts[own].struck_out else ()
+    marks = []
+    for (start, font), (end, _) in pairwise([(0, own), *runs, (len(cell.value), own)]):
+        if fonts[font].struck_out:
+            marks.append(Mark("strike", start, end))
+        if fonts[font].escapement == _RAISED:
+            marks.append(Mark("superscript", start, end))
+    indent = len(cell.value) - len(cell.value.lstrip())
+    return marks_within(marks, indent, indent + len(text))
 
 
 def _shown(cell: Any, book: Any) -> str:
