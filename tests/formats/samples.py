@@ -35,7 +35,7 @@ def awkward(prefix):
     """The same passages under other first words, so that each is in one place only."""
     return [
         Passage(f"{prefix}symbol limit ≤ 5 µg ± 2 % for €40 & more", "limit"),
-        Passage(f"{prefix}signs *stars* _low_ `tick` [a](b) <b> &amp; C:\\dir\\*", "stars"),
+        Passage(f"{prefix}signs *stars* _low_ `tick` [a](b) <b> &x1; C:\\dir\\*", "stars"),
         Passage(f"{prefix}tildes own ~~30~~ and ~5 kept", "kept"),
         Passage(f"{prefix}pipes either|or || both", "both"),
         Passage(f"{prefix}composed café Müller", unicodedata.normalize("NFD", "Müller")),

@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 from markdown_it import MarkdownIt
 
+from quire_limits.pool.pool import WorkerPool
 from quire_model.formats import FORMATS
 from quire_services.conversion.document import Order, convert_document
 from tests.formats.samples import FILLERS, HIDDEN, MAKERS, PASSAGES, SECTION, TITLE, as_html
@@ -230,3 +231,29 @@ async def test_view_page_does_as_the_row_says(sample):
     assert result.is_error != sample.row.can_render
     assert any(block.type == "image" for block in result.content) == sample.row.can_render
     assert sample.row.can_render or "read-doc" in text_of(result)
+
+
+@pytest.mark.xfail(reason="search still has a driver of its own", strict=True)
+async def test_search_then_read_parses_once(sample, tmp_path, monkeypatch):
+    if sample.row.on_demand:
+        pytest.skip("its parts are parsed singly, when they are wanted")
+    (tmp_path / sample.name).write_bytes(sample_of(sample.row.name))
+    jobs, stream = [], WorkerPool.stream
+
+    def counted(pool, job, *arguments, **options):
+        jobs.append(job)
+        return stream(pool, job, *arguments, **options)
+
+    monkeypatch.setattr(WorkerPool, "stream", counted)
+    async with connect(tmp_path) as client:
+        fresh = Sample(client, sample.row)
+        await fresh.search("limit")
+        await fresh.read()
+
+    assert len(jobs) == 1
+
+
+async def test_a_quote_may_spell_raised_digits(sample):
+    for passage in (it for it in sample.passages if it.mark == "superscript"):
+        quote = f"{passage.before}³{passage.after}"
+        assert (await sample.verdict(sample.name, quote)).startswith("exact")
