@@ -67,6 +67,10 @@ class Box(msgspec.Struct, frozen=True, array_like=True, gc=False):
         area = self.area
         return self.intersection(other).area / area if area else float(other.holds_center_of(self))
 
+    def overlap(self, other: "Box") -> float:
+        """Return how much of the smaller of two boxes, from 0 to 1, lies in the larger."""
+        return max(self.share_inside(other), other.share_inside(self))
+
 
 def enclose(boxes: Iterable[Box]) -> Box:
     """Return the smallest box around one or more boxes."""

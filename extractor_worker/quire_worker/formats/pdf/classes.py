@@ -25,7 +25,6 @@ Classes = tuple[ContentClass, RoutingMode, ExtractionMode]
 
 
 def visual_signals(content: PageContent, annotation_count: int) -> VisualSignals:
-    page = Box(0, 0, content.width, content.height)
     paths = [
         transformed(Box(*path["rect"]), content.to_display)
         for path in content.drawings
@@ -34,9 +33,9 @@ def visual_signals(content: PageContent, annotation_count: int) -> VisualSignals
     return VisualSignals(
         has_text=bool(content.lines),
         raster_count=len(content.images),
-        raster_coverage=_coverage(content.images, page, exact=len(content.images) <= 1),
+        raster_coverage=_coverage(content.images, content.frame, exact=len(content.images) <= 1),
         vector_paint_count=len(paths),
-        vector_coverage=_coverage(paths, page, exact=not paths),
+        vector_coverage=_coverage(paths, content.frame, exact=not paths),
         annotation_count=annotation_count,
     )
 

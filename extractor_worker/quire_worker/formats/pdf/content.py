@@ -5,17 +5,17 @@ Words and drawings cost a further pass over the page, so they are read only when
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
 import msgspec
 import pymupdf
 
+from quire_model.elements import Element, Table
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.layout.scripts import is_right_to_left
 
-MAX_RULE_THICKNESS_PT = 3.0  # A filled rectangle thinner than this reads as a line.
 # Fonts state wild ascenders, so level text gets a box one em high around its baseline instead.
 ASCENT_EM = 0.8
 DESCENT_EM = 0.2
@@ -42,6 +42,11 @@ class Span(msgspec.Struct, gc=False):
     url: str | None = None
     ocr_confidence: float | None = None
     unmapped: bool = False  # The font gives no Unicode, so the text holds its character codes.
+
+    @property
+    def is_recognised(self) -> bool:
+        """Whether it comes from OCR: ours, or the invisible layer of a scan."""
+        return self.ocr_confidence is not None or self.alpha == 0
 
 
 class Tag(msgspec.Struct, frozen=True, gc=False):
@@ -80,6 +85,10 @@ class PageContent(msgspec.Struct, dict=True):
     has_drawings: bool = False
     turn: int = 0  # Degrees clockwise by which this content is turned from the displayed page.
     paint_order: Any = None  # A text page that lists text, paths and images as they are painted.
+
+    @property
+    def frame(self) -> Box:
+        return Box(0, 0, self.width, self.height)
 
     @cached_property
     def drawings(self) -> list[Any]:
@@ -128,6 +137,14 @@ def transform_line(line: Line, matrix: Any) -> Line:
         (x * matrix.a + y * matrix.c, x * matrix.b + y * matrix.d),
         line.tag,
     )
+
+
+def move_boxes(element: Element, move: Callable[[Box], Box]) -> None:
+    element.box = element.box and move(element.box)
+    if isinstance(element, Table):
+        element.cells = tuple(
+            msgspec.structs.replace(cell, box=cell.box and move(cell.box)) for cell in element.cells
+        )
 
 
 def _estimate_words(line: Line) -> Iterator[Word]:

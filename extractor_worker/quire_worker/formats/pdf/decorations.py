@@ -70,7 +70,7 @@ def _follows_text(rule: Rule, lines: list[Line]) -> bool:
 
 
 def _is_border(rule: Rule, uprights: list[Box]) -> bool:
-    along = Box(rule.start, rule.position, rule.end, rule.position).grown(TOUCH_PT)
+    along = rule.as_horizontal.grown(TOUCH_PT)
     return any(along.touches(upright) for upright in uprights)
 
 

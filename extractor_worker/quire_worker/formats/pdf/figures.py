@@ -9,6 +9,7 @@ from quire_model.elements import Figure, Table
 from quire_model.geometry import Box, enclose
 from quire_worker.formats.pdf.content import Line, PageContent
 from quire_worker.formats.pdf.graphics import Graphics
+from quire_worker.formats.pdf.grouping import without
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.charts import bar_series
 from quire_worker.formats.pdf.tables.phrases import is_level, text_rows, whole_line
@@ -35,7 +36,7 @@ def extract_figures(
     content: PageContent, graphics: Graphics, tables: list[Table], lines: list[Line]
 ) -> tuple[list[Figure], list[Line]]:
     """Return the page's figures, and those of `lines` that are not their labels."""
-    page = Box(0, 0, content.width, content.height)
+    page = content.frame
     pictures = _pictures(content.images, page)
     taken = [table.box.grown(2) for table in tables if table.box]
     fills = [fill for fill in graphics.fills if not any(t.holds_center_of(fill.box) for t in taken)]
@@ -47,20 +48,17 @@ def extract_figures(
     drawings = _drawings(graphics, bars, taken, [line.box for line in prose], page)
     pictures = [box for box in pictures if not _is_backdrop(box, page, lines, drawings)]
     figures: list[Figure] = []
-    excluded = {id(line) for line in prose}
     body_size = median(line.spans[0].size for line in prose or lines) if lines else 0.0
-    candidates = [
-        line for line in lines if id(line) not in excluded and _may_label(line, body_size)
-    ]
-    used: set[int] = set()
+    candidates = [line for line in without(lines, prose) if _may_label(line, body_size)]
+    used: list[Line] = []
     for box in drawings + pictures:
         is_drawing = len(figures) < len(drawings)
         if is_drawing:
             labels = _chart_labels(box, candidates, body_size)
         else:
             labels = _picture_labels(box, candidates, lines, page)
-        used.update(map(id, labels))
-        candidates = [line for line in candidates if id(line) not in used]
+        used += labels
+        candidates = without(candidates, labels)
         rows = text_rows(map(whole_line, labels))
         figures.append(
             Figure(
@@ -69,7 +67,7 @@ def extract_figures(
                 labels=tuple(phrase.text for row in rows for phrase in row),
             )
         )
-    return figures, [line for line in lines if id(line) not in used]
+    return figures, without(lines, used)
 
 
 def clusters(boxes: Iterable[Box], page: Box) -> list[Box]:
@@ -160,8 +158,8 @@ def _drawings(
     marks = [box for box in (*_thinned(graphics.shapes), *bars) if is_free(box)]
     if not marks:
         return []
-    rules = [Box(r.start, r.position, r.end, r.position) for r in graphics.horizontals]
-    rules += [Box(r.position, r.start, r.position, r.end) for r in graphics.verticals]
+    rules = [rule.as_horizontal for rule in graphics.horizontals]
+    rules += [rule.as_vertical for rule in graphics.verticals]
     fills = [fill.box for fill in graphics.fills if not fill.is_white]
     trim = [box for box in _thinned(rules + fills) if is_free(box)]
     cores = sorted(clusters(marks, page), key=lambda box: -box.area)[:MAX_FIGURES]
@@ -209,12 +207,7 @@ def _holds_prose(box: Box, prose: Sequence[Box]) -> bool:
 def _may_label(line: Line, body_size: float) -> bool:
     text = line.text.strip()
     is_heading = line.spans[0].size > HEADING_SIZE_RATIO * body_size and not wording.is_value(text)
-    return not (
-        is_heading
-        or len(text) > MAX_INNER_LABEL_CHARS
-        or wording.is_caption(text)
-        or wording.is_note(text)
-    )
+    return not (is_heading or len(text) > MAX_INNER_LABEL_CHARS or wording.is_caption_or_note(text))
 
 
 def _picture_labels(box: Box, candidates: list[Line], lines: list[Line], page: Box) -> list[Line]:
@@ -228,15 +221,11 @@ def _picture_labels(box: Box, candidates: list[Line], lines: list[Line], page: B
 def _chart_labels(box: Box, candidates: list[Line], body_size: float) -> list[Line]:
     """Return the text in a drawing, with the ticks, axis titles and legend around it."""
     labels = [line for line in candidates if box.holds_center_of(line.box)]
-    outer = [
-        line
-        for line in candidates
-        if not box.holds_center_of(line.box) and _may_lie_outside(line, body_size)
-    ]
+    outer = [line for line in without(candidates, labels) if _may_lie_outside(line, body_size)]
     for _ in range(3):  # Ticks, then the axis's title, then a legend.
         near = [line for line in outer if _is_beside(line, box)]
         labels += near
-        outer = [line for line in outer if not _is_beside(line, box)]
+        outer = without(outer, near)
         box = enclose([box, *(line.box for line in near)])
     return labels
 

@@ -3,14 +3,17 @@
 One pass over the paths and one sort, so a page of 100,000 paths costs little more than reading it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
+import pymupdf
 
 from quire_model.geometry import Box
-from quire_worker.formats.pdf.content import MAX_RULE_THICKNESS_PT, PageContent, transformed
+from quire_worker.formats.pdf.content import PageContent, transformed
+from quire_worker.formats.pdf.grouping import runs_of
 
+MAX_RULE_THICKNESS_PT = 3.0  # A filled rectangle thinner than this reads as a line.
 MIN_RULE_LENGTH_PT = 4.0
 MAX_SLANT_PT = 0.8  # Between the ends of a line that is meant to be level or upright.
 SAME_POSITION_PT = 1.2  # Pieces of one rule lie this close to one straight line.
@@ -34,6 +37,14 @@ class Rule(msgspec.Struct, gc=False, order=True):
     @property
     def length(self) -> float:
         return self.end - self.start
+
+    @property
+    def as_horizontal(self) -> Box:
+        return Box(self.start, self.position, self.end, self.position)
+
+    @property
+    def as_vertical(self) -> Box:
+        return Box(self.position, self.start, self.position, self.end)
 
 
 class Fill(msgspec.Struct, gc=False):
@@ -61,11 +72,11 @@ def read_graphics(content: PageContent) -> Graphics:
     for path in content.drawings:
         _add_path(found, path)
     found.fills = _without_light_rules(found)
-    if found.horizontals or found.verticals or found.fills or found.shapes:
+    if content.to_display is not pymupdf.Identity:
         found = _turned(found, content.to_display)
     for image in content.images:  # Some typesetters draw their rules as stretched pixels.
-        _add_if_thin(found, (image.left, image.top, image.right, image.bottom))
-    page = Box(0, 0, content.width, content.height)
+        _add_if_thin(found, image)
+    page = content.frame
     return Graphics(
         _on_page(join_rules(found.horizontals), content.height, content.width),
         _on_page(join_rules(found.verticals), content.width, content.height),
@@ -74,14 +85,14 @@ def read_graphics(content: PageContent) -> Graphics:
     )
 
 
-def join_rules(pieces: Iterable[Rule], max_gap: float = MAX_DASH_GAP_PT) -> list[Rule]:
+def join_rules(pieces: Iterable[Rule]) -> list[Rule]:
     """Join the pieces that continue one another, and drop specks."""
     rules: list[Rule] = []
-    for track in _tracks(sorted(pieces)):
+    for track in runs_of(sorted(pieces), _lies_on_track):
         track.sort(key=lambda piece: piece.start)
         longest, start, end = track[0], track[0].start, track[0].end
         for piece in track:
-            if piece.start > end + max_gap:
+            if piece.start > end + MAX_DASH_GAP_PT:
                 rules.append(Rule(longest.position, start, end))
                 longest, start, end = piece, piece.start, piece.end
             elif piece.end > end:
@@ -94,40 +105,19 @@ def join_rules(pieces: Iterable[Rule], max_gap: float = MAX_DASH_GAP_PT) -> list
 
 def _turned(graphics: Graphics, matrix: Any) -> Graphics:
     """Return the graphics after a PDF matrix that turns by a multiple of 90 degrees."""
-    a, b, c, d, e, f = matrix.a, matrix.b, matrix.c, matrix.d, matrix.e, matrix.f
-    if (a, b, c, d, e, f) == (1, 0, 0, 1, 0, 0):
-        return graphics
-
-    def moved(
-        rules: list[Rule], across: float, shift: float, along: float, slide: float
-    ) -> list[Rule]:
-        return sorted(
-            Rule(
-                r.position * across + shift,
-                *sorted((r.start * along + slide, r.end * along + slide)),
-            )
-            for r in rules
-        )
-
-    if a:
-        horizontals = moved(graphics.horizontals, d, f, a, e)
-        verticals = moved(graphics.verticals, a, e, d, f)
-    else:
-        horizontals = moved(graphics.verticals, b, f, c, e)
-        verticals = moved(graphics.horizontals, c, e, b, f)
+    across = [transformed(rule.as_horizontal, matrix) for rule in graphics.horizontals]
+    down = [transformed(rule.as_vertical, matrix) for rule in graphics.verticals]
+    if not matrix.a:  # A quarter turn.
+        across, down = down, across
+    horizontals = [Rule(box.top, box.left, box.right) for box in across]
+    verticals = [Rule(box.left, box.top, box.bottom) for box in down]
     fills = [Fill(transformed(fill.box, matrix), fill.color) for fill in graphics.fills]
     shapes = [transformed(shape, matrix) for shape in graphics.shapes]
     return Graphics(horizontals, verticals, fills, shapes)
 
 
-def _tracks(pieces: list[Rule]) -> Iterator[list[Rule]]:
-    first = 0
-    for index, piece in enumerate(pieces):
-        if piece.position - pieces[first].position > SAME_POSITION_PT:
-            yield pieces[first:index]
-            first = index
-    if pieces:
-        yield pieces[first:]
+def _lies_on_track(track: list[Rule], piece: Rule) -> bool:
+    return piece.position - track[0].position <= SAME_POSITION_PT
 
 
 def _on_page(rules: list[Rule], depth: float, length: float) -> list[Rule]:
@@ -175,11 +165,12 @@ def _add_rectangle(found: Graphics, corners: Corners, fill: Color | None, stroke
         left, right = right, left
     if top > bottom:
         top, bottom = bottom, top
+    box = Box(left, top, right, bottom)
     is_light = fill is not None and not stroked and min(fill, default=0) >= MIN_SHADING_LEVEL
-    if not is_light and _add_if_thin(found, (left, top, right, bottom)):
+    if not is_light and _add_if_thin(found, box):
         return
     if fill is not None:
-        found.fills.append(Fill(Box(left, top, right, bottom), fill))
+        found.fills.append(Fill(box, fill))
     if stroked:
         found.horizontals += (Rule(top, left, right), Rule(bottom, left, right))
         found.verticals += (Rule(left, top, bottom), Rule(right, top, bottom))
@@ -199,13 +190,13 @@ def _without_light_rules(found: Graphics) -> list[Fill]:
         if (fill.color, box.top, box.bottom) in rows:
             fills.append(fill)
         else:
-            _add_if_thin(found, (box.left, box.top, box.right, box.bottom))
+            _add_if_thin(found, box)
     return fills
 
 
-def _add_if_thin(found: Graphics, corners: Corners) -> bool:
+def _add_if_thin(found: Graphics, box: Box) -> bool:
     """A speck is thin both ways: it may be a dot of either kind of rule."""
-    left, top, right, bottom = corners
+    left, top, right, bottom = box.left, box.top, box.right, box.bottom
     flat, narrow = bottom - top <= MAX_RULE_THICKNESS_PT, right - left <= MAX_RULE_THICKNESS_PT
     if flat:
         found.horizontals.append(Rule((top + bottom) / 2, left, right))
@@ -217,23 +208,22 @@ def _add_if_thin(found: Graphics, corners: Corners) -> bool:
 def _add_outline(found: Graphics, items: list[Any], fill: Color | None, stroked: bool) -> None:
     """Add one connected run of lines and curves."""
     xs, ys = zip(*[point for item in items for point in item[1:]], strict=True)
-    corners = (min(xs), min(ys), max(xs), max(ys))
-    width, height = corners[2] - corners[0], corners[3] - corners[1]
-    is_stroke = fill is None and len(items) == 1 and min(width, height) > MAX_SLANT_PT
-    if not is_stroke and _add_if_thin(found, corners):
+    box = Box(min(xs), min(ys), max(xs), max(ys))
+    is_stroke = fill is None and len(items) == 1 and min(box.width, box.height) > MAX_SLANT_PT
+    if not is_stroke and _add_if_thin(found, box):
         return
     sides = [item for item in items if item[0] == "l" and _is_straight(item[1], item[2])]
     if len(sides) < len(items) and not _is_rounded_box(items, len(sides)):
         if stroked or not _is_white(fill or ()):
-            found.shapes.append(Box(*corners))
+            found.shapes.append(box)
         return
     if fill is not None and len(sides) <= 5:
-        found.fills.append(Fill(Box(*corners), fill))
+        found.fills.append(Fill(box, fill))
     elif not stroked and not _is_white(fill or ()):
-        found.shapes.append(Box(*corners))
+        found.shapes.append(box)
     if stroked:
         for _, (x0, y0), (x1, y1) in sides:
-            _add_if_thin(found, (min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)))
+            _add_if_thin(found, Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)))
 
 
 def _is_straight(start: Point, end: Point) -> bool:

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
-from quire_model.geometry import Box, enclose
+from quire_model.geometry import enclose
 from quire_worker.formats.pdf.content import PageContent
 from quire_worker.formats.pdf.graphics import Graphics
 from quire_worker.formats.pdf.layout.latex import formula_latex
@@ -29,7 +29,7 @@ def transcribe_formulas(
         level = symbols[bisect_left(baselines, box.top) : bisect_right(baselines, box.bottom)]
         own = [symbol for symbol in level if box.left <= symbol.middle <= box.right]
         bars = [
-            Box(rule.start, rule.position, rule.end, rule.position)
+            rule.as_horizontal
             for rule in graphics.horizontals
             if box.top - 3 < rule.position < box.bottom
             and box.left - 3 < rule.start < rule.end < box.right + 3

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -131,12 +132,8 @@ def remove_spans(content: PageContent, unwanted: list[Span]) -> None:
         if identities.isdisjoint(map(id, line.spans)):
             lines.append(line)
             continue
-        runs: list[list[Span]] = [[]]
-        for span in line.spans:
-            if id(span) in identities:
-                runs.append([])
-            else:
-                runs[-1].append(span)
+        groups = groupby(line.spans, key=lambda span: id(span) in identities)
+        runs = (list(run) for is_unwanted, run in groups if not is_unwanted)
         lines += [
             msgspec.structs.replace(line, spans=run, box=enclose(span.box for span in run))
             for run in runs

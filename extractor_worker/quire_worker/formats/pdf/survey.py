@@ -38,10 +38,10 @@ def survey_page(
 ) -> Survey:
     annotations, warnings = list_annotations(page)
     remove_appearances(annotations, content)
-    sight = take_hidden_text(content)
+    hidden = take_hidden_text(content)
     signals = visual_signals(content, len(annotations))
-    ocr = apply_ocr(content, options, announce, has_ocr_layer=sight.has_ocr_layer)
-    scanned = sight.has_ocr_layer or ocr.read_page
+    ocr = apply_ocr(content, options, announce, has_ocr_layer=hidden.has_ocr_layer)
+    scanned = hidden.has_ocr_layer or ocr.read_page
     if scanned:
         _remove_backdrop(content)
     index = TextIndex(content)
@@ -56,7 +56,7 @@ def survey_page(
         fields=fields,
         comments=comments,
         links=links,
-        hidden=sight.hidden,
+        hidden=hidden.blocks,
         widget_count=sum(annotation.subtype == "Widget" for annotation in annotations),
         warnings=[*warnings, *ocr.warnings, *comment_warnings, *link_warnings],
     )

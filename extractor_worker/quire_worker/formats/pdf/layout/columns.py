@@ -11,6 +11,8 @@ from statistics import median
 
 import msgspec
 
+from quire_model.geometry import enclose
+from quire_worker.formats.pdf.grouping import runs_of
 from quire_worker.formats.pdf.layout.displays import has_mathematics
 from quire_worker.formats.pdf.layout.rows import Inset, Row, share_baseline
 
@@ -81,13 +83,8 @@ def _as_painted(items: list[Item], bands: list[Band], em: float) -> list[list[It
             )
     if side_by_side < MIN_PROSE_ROWS:
         return [items]
-    runs: list[list[Row]] = []
-    for row in sorted((i for i in items if isinstance(i, Row)), key=lambda row: row.order):
-        last = runs[-1][-1] if runs else None
-        if last and (share_baseline(last, row) or _is_under(last, row)):
-            runs[-1].append(row)
-        else:
-            runs.append([row])
+    rows = sorted((i for i in items if isinstance(i, Row)), key=lambda row: row.order)
+    runs = runs_of(rows, lambda run, row: share_baseline(run[-1], row) or _is_under(run[-1], row))
     columns: list[list[Item]] = [GuessedColumn(run) for run in runs]
     return columns + [[item] for item in items if isinstance(item, Inset)]
 
@@ -261,12 +258,13 @@ def _is_masthead(bands: list[Band], count: int, gutter: Gutter, em: float) -> bo
 def _are_columns(left: list[Item], right: list[Item], em: float) -> bool:
     if not left or not right:
         return False
-    if any(isinstance(item, Inset) and item.bottom - item.top > 3 * em for item in left + right):
+    if any(isinstance(item, Inset) and item.height > 3 * em for item in left + right):
         return True
     if _is_prose(left, em) and _is_prose(right, em):
         return True
-    heights = [max(i.bottom for i in side) - min(i.top for i in side) for side in (left, right)]
-    if max(heights) < 1.8 * min(item.bottom - item.top for item in left + right):
+    if max(enclose(left).height, enclose(right).height) < 1.8 * min(
+        item.height for item in left + right
+    ):
         return False  # One row with a gap in it.
     if all(isinstance(item, Row) and len(item.text) < 25 for item in left) and any(
         isinstance(item, Row) and has_mathematics(item) for item in left
@@ -280,7 +278,7 @@ def _are_columns(left: list[Item], right: list[Item], em: float) -> bool:
 
 def _is_prose(side: list[Item], em: float) -> bool:
     """Tell whether most rows are long and fill their column, as wrapped text does."""
-    widths = [item.right - item.left for item in side if isinstance(item, Row)]
+    widths = [item.width for item in side if isinstance(item, Row)]
     if len(widths) < MIN_PROSE_ROWS or (usual := median(widths)) < MIN_PROSE_WIDTH_EM * em:
         return False
     return sum(0.85 * usual <= width <= 1.2 * usual for width in widths) >= 0.6 * len(widths)

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from quire_model.elements import Figure, Table
-from quire_model.geometry import Box, enclose
+from quire_model.geometry import enclose
 from quire_model.profile import Style
-from quire_worker.formats.pdf.content import Line, transform_line
+from quire_worker.formats.pdf.content import Line, transform_line, transformed
+from quire_worker.formats.pdf.grouping import without
 from quire_worker.formats.pdf.layout.columns import GuessedColumn, Item, find_bands, split_columns
 from quire_worker.formats.pdf.layout.orientation import turn_matrix, turn_needed
 from quire_worker.formats.pdf.layout.paragraphs import (
@@ -49,23 +50,18 @@ def flow_columns(
     em = body.size
     backwards = 2 * sum(is_right_to_left(row.text) for row in rows) > len(rows)
     solid, overlapped = _by_overlap([inset_of(e, e.box) for e in insets if e.box], rows)
-    head, items, foot = _peel_margins([*rows, *solid], em, page_height, in_document)
+    head, items, foot = _set_margins_apart([*rows, *solid], em, page_height, in_document)
     columns = split_columns(items, em, backwards)
     _place_overlapped(columns, overlapped)
     runs = [list(_runs(column)) for column in columns]
     pitches = usual_pitches(run for column in runs for run in column if isinstance(run, list))
-    flowed = [
-        [
-            part
-            for run in column
-            for part in (
-                split_paragraphs(run, pitches, not body.monospace)
-                if isinstance(run, list)
-                else [run]
-            )
-        ]
-        for column in runs
-    ]
+    flowed: list[Column] = [[] for _ in runs]
+    for parts, column in zip(flowed, runs, strict=True):
+        for run in column:
+            if isinstance(run, list):
+                parts += split_paragraphs(run, pitches, not body.monospace)
+            else:
+                parts.append(run)
     guessed = any(isinstance(column, GuessedColumn) for column in columns)
     return [_marginal(head, backwards), *flowed, _marginal(foot, backwards)], guessed
 
@@ -86,7 +82,7 @@ def sideways_paragraphs(lines: Sequence[Line], body: Style) -> list[Paragraph]:
         for column in split_columns(list(rows), body.size):
             own = level_rows(row for row in column if isinstance(row, Row))
             for paragraph in split_paragraphs(own, usual_pitches([own]), False):
-                paragraph.box = transform_line(Line([], paragraph.box), back).box
+                paragraph.box = transformed(paragraph.box, back)
                 paragraphs.append(paragraph)
     return paragraphs
 
@@ -96,7 +92,7 @@ def _by_overlap(insets: list[Inset], rows: list[Row]) -> tuple[list[Inset], list
     if not insets:
         return [], []
     ordered = sorted(rows, key=lambda row: row.top + row.bottom)
-    middles = [(row.top + row.bottom) / 2 for row in ordered]
+    middles = [row.center_y for row in ordered]
     solid: list[Inset] = []
     overlapped: list[Inset] = []
     for inset in insets:
@@ -113,20 +109,16 @@ def _place_overlapped(columns: list[list[Item]], insets: list[Inset]) -> None:
     """Add each inset to the column that it covers most."""
     if not insets:
         return
-    frames = [
-        enclose(Box(item.left, item.top, item.right, item.bottom) for item in column)
-        for column in columns[:MAX_OVERLAP_CHECKS]
-    ]
+    frames = [enclose(column) for column in columns[:MAX_OVERLAP_CHECKS]]
     if not frames:
         columns.append(list(insets))
         return
     for inset in insets:
-        box = Box(inset.left, inset.top, inset.right, inset.bottom)
-        shares = [frame.intersection(box).area for frame in frames]
+        shares = [frame.intersection(inset).area for frame in frames]
         columns[shares.index(max(shares))].append(inset)
 
 
-def _peel_margins(
+def _set_margins_apart(
     items: list[Item], em: float, height: float, in_document: bool
 ) -> tuple[list[Row], list[Item], list[Row]]:
     """Set apart a line that stands alone above or below all else, so that it joins no column."""
@@ -143,8 +135,7 @@ def _peel_margins(
     if len(head) == 1 and head[0].size >= em and head_end > (0 if in_document else 0.085 * height):
         head = []  # It is more likely the heading that opens the page.
     head, foot = (rows if _is_one_line(rows, em) else [] for rows in (head, foot))
-    peeled = {id(row) for row in head + foot}
-    return head, [item for item in items if id(item) not in peeled], foot
+    return head, without(items, head + foot), foot
 
 
 def _is_one_line(rows: list[Row], em: float) -> bool:

@@ -6,7 +6,7 @@ Text is furniture only if it repeats from page to page: an invoice number at the
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import median
 
 import msgspec
@@ -14,9 +14,15 @@ import msgspec
 from quire_model.profile import MAX_TEXT_LENGTH, Edge, Profile, RunningLine
 from quire_worker.formats.pdf.content import Line
 from quire_worker.formats.pdf.graphics import Rule
+from quire_worker.formats.pdf.grouping import runs_of
 from quire_worker.formats.pdf.layout.markers import caption_subject, roman_value
 from quire_worker.formats.pdf.layout.orientation import MIN_AXIS_COSINE
-from quire_worker.formats.pdf.layout.rows import Row, build_rows, row_of, share_baseline
+from quire_worker.formats.pdf.layout.rows import (
+    Row,
+    build_rows,
+    by_baseline,
+    row_of,
+)
 
 EDGE_ZONE = 0.16  # Of the page's height.
 MAX_LINES_AT_AN_EDGE = 4
@@ -46,7 +52,7 @@ class SampledPage(msgspec.Struct):
     rows: list[Row]
 
 
-class _Sighting(msgspec.Struct):
+class _EdgeLine(msgspec.Struct):
     """One printed line near the edge of one page."""
 
     page: int
@@ -66,13 +72,13 @@ def learn_furniture(
     pages: Sequence[SampledPage], body_size: float
 ) -> tuple[tuple[RunningLine, ...], tuple[int, ...]]:
     """Return the lines that repeat, and by how much printed numbers differ from positions."""
-    sightings = {
-        edge: [seen for page in pages for seen in _sightings(page, edge)] for edge in _EDGES
+    edge_lines = {
+        edge: [seen for page in pages for seen in _edge_lines(page, edge)] for edge in _EDGES
     }
     numbered = {
         (seen.page, number[1] - seen.page)
         for edge in _EDGES
-        for seen in sightings[edge]
+        for seen in edge_lines[edge]
         for piece in seen.pieces
         if (number := _page_number(piece.text, seen.page))
     }
@@ -82,7 +88,7 @@ def learn_furniture(
     lines = [
         line
         for edge in _EDGES
-        for line in _running_lines(edge, sightings[edge], len(pages), offsets, body_size)
+        for line in _running_lines(edge, edge_lines[edge], len(pages), offsets, body_size)
     ]
     return tuple(lines), offsets
 
@@ -113,7 +119,7 @@ def take_furniture(
         reach = max(
             (line.distance for line in profile.running_lines if line.edge == edge), default=0
         )
-        for seen in _sightings(page, edge):
+        for seen in _edge_lines(page, edge):
             if seen.depth and seen.distance > reach + SAME_DISTANCE_PT:
                 break
             if edge == "header" and _heads_a_table(seen.pieces, verticals, level, reach):
@@ -150,20 +156,13 @@ def _heads_a_table(
     return below is not None and any(wall.end > below for wall in walls)
 
 
-def _sightings(page: SampledPage, edge: Edge) -> Iterator[_Sighting]:
+def _edge_lines(page: SampledPage, edge: Edge) -> Iterator[_EdgeLine]:
     """Yield the outermost lines, from the edge inwards."""
 
     def distance(row: Row) -> float:
         return row.baseline if edge == "header" else page.height - row.baseline
 
-    lines: list[list[Row]] = []
-    for row in sorted(page.rows, key=distance):
-        if lines and share_baseline(lines[-1][0], row):
-            lines[-1].append(row)
-        elif len(lines) > MAX_LINES_AT_AN_EDGE:
-            break
-        else:
-            lines.append([row])
+    lines = list(islice(by_baseline(sorted(page.rows, key=distance)), MAX_LINES_AT_AN_EDGE + 1))
     for depth, pieces in enumerate(lines[:MAX_LINES_AT_AN_EDGE]):
         first = pieces[0]
         lone_number = edge == "footer" and depth == 0 and len(pieces) == 1 and first.text.isdigit()
@@ -174,18 +173,16 @@ def _sightings(page: SampledPage, edge: Edge) -> Iterator[_Sighting]:
         inner = distance(lines[depth + 1][0]) if depth + 1 < len(lines) else page.height
         clear = inner - distance(first) > (1 + MIN_CLEARANCE_EM) * first.size
         pieces.sort(key=lambda piece: piece.left)
-        yield _Sighting(page.number, distance(first), pieces, clear, depth)
+        yield _EdgeLine(page.number, distance(first), pieces, clear, depth)
 
 
 def _running_lines(
-    edge: Edge, sightings: list[_Sighting], page_count: int, offsets: Sequence[int], body: float
+    edge: Edge, edge_lines: list[_EdgeLine], page_count: int, offsets: Sequence[int], body: float
 ) -> list[RunningLine]:
-    tracks: list[list[_Sighting]] = []
-    for seen in sorted(sightings, key=lambda seen: seen.distance):
-        if tracks and seen.distance - tracks[-1][0].distance <= SAME_DISTANCE_PT:
-            tracks[-1].append(seen)
-        else:
-            tracks.append([seen])
+    tracks = runs_of(
+        sorted(edge_lines, key=lambda seen: seen.distance),
+        lambda track, seen: seen.distance - track[0].distance <= SAME_DISTANCE_PT,
+    )
     lines: list[RunningLine] = []
     settled = 0  # The lines that have clear space inside them, or further furniture that has.
     for track in tracks:
@@ -199,7 +196,7 @@ def _running_lines(
 
 
 def _running_line(
-    edge: Edge, track: list[_Sighting], page_count: int, offsets: Sequence[int], body: float
+    edge: Edge, track: list[_EdgeLine], page_count: int, offsets: Sequence[int], body: float
 ) -> RunningLine | None:
     pages_of: defaultdict[str, set[int]] = defaultdict(set)
     sizes = []
@@ -238,7 +235,7 @@ def _has_titles(pages_of: dict[str, set[int]], page_count: int) -> bool:
     return changes and not serial and len(unique) < len(words)
 
 
-def _furniture_in(seen: _Sighting, edge: Edge, profile: Profile) -> list[Row]:
+def _furniture_in(seen: _EdgeLine, edge: Edge, profile: Profile) -> list[Row]:
     keys = [_masked(piece.text, seen.page, profile.page_number_offsets) for piece in seen.pieces]
     pieces = []
     for piece, key in zip(seen.pieces, keys, strict=True):
@@ -254,14 +251,14 @@ def _furniture_in(seen: _Sighting, edge: Edge, profile: Profile) -> list[Row]:
     return pieces
 
 
-def _fills_slot(line: RunningLine, piece: Row, seen: _Sighting, keys: list[str]) -> bool:
+def _fills_slot(line: RunningLine, piece: Row, seen: _EdgeLine, keys: list[str]) -> bool:
     if "#" in line.texts and _PAGE_NUMBERS[0].match(piece.text):
         return True  # Front matter and appendices count on their own.
     in_company = seen.clear or any(key in line.texts for key in keys)
     return line.varies and in_company and abs(piece.size - line.size) <= 0.2 * line.size
 
 
-def _label_in(seen: _Sighting, furniture: list[Row], profile: Profile) -> str | None:
+def _label_in(seen: _EdgeLine, furniture: list[Row], profile: Profile) -> str | None:
     """Return the printed page number. A page that is judged alone must show it plainly."""
     alone = profile.body is None and seen.depth == 0 and seen.clear
     for piece in seen.pieces if alone else furniture:

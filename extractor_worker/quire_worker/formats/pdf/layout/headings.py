@@ -153,7 +153,7 @@ def _contrast(paragraph: Paragraph, body: Style) -> float:
     style = paragraph.rows[0].style
     spans = [span for row in paragraph.rows for span in row.spans if span.text.strip()]
     ratio = paragraph.size / max(body.size, 1.0)
-    if spans[0].ocr_confidence is not None or spans[0].alpha == 0:
+    if spans[0].is_recognised:
         ratio = 1 + (ratio - 1) * 0.5  # Sizes that come from OCR are estimates.
     points = next(points for least, points in _SIZE_POINTS if ratio >= least)
     if all(row.bold for row in paragraph.rows) and not body.bold:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from statistics import median
 
 import msgspec
@@ -146,7 +147,7 @@ def code_text(rows: Sequence[Row]) -> str:
     left = min(row.left for row in rows)
     advance = max(0.3 * rows[0].size, median(row.width / max(1, len(row.text)) for row in rows))
     advance = min(advance, 0.62 * rows[0].size)
-    pitches = [below.bottom - above.bottom for above, below in zip(rows, rows[1:], strict=False)]  # noqa: RUF007
+    pitches = [below.bottom - above.bottom for above, below in pairwise(rows)]
     usual_pitch = min([*pitches, 1.6 * rows[0].size])
     lines = []
     for row, pitch in zip(rows, [0.0, *pitches], strict=True):

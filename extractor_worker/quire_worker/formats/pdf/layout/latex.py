@@ -11,6 +11,7 @@ from itertools import groupby
 import msgspec
 
 from quire_model.geometry import Box
+from quire_worker.formats.pdf.grouping import without
 
 AXIS_EM = 0.25  # A fraction's bar lies this far above the baseline.
 SCRIPT_SIZE_RATIO = 0.87
@@ -97,13 +98,13 @@ def _fold_bar(symbols: list[Symbol], bar: Box) -> list[Symbol]:
     if sign:
         baseline = max(below, key=lambda symbol: symbol.size).baseline
         folded = Symbol(f"\\sqrt{{{_write(below)}}}", sign.left, bar.right, baseline, size, True)
-        return _replaced(symbols, [sign, *below], folded)
+        return [*without(symbols, [sign, *below]), folded]
     if not above:
         return symbols
     text = f"\\frac{{{_write(above)}}}{{{_write(below)}}}"
     size = max(symbol.size for symbol in symbols)
     folded = Symbol(text, bar.left, bar.right, y + AXIS_EM * size, size, True)
-    return _replaced(symbols, above + below, folded)
+    return [*without(symbols, above + below), folded]
 
 
 def _fold_limits(symbols: list[Symbol], operator: Symbol) -> list[Symbol]:
@@ -120,7 +121,7 @@ def _fold_limits(symbols: list[Symbol], operator: Symbol) -> list[Symbol]:
         f"{mark}{{{_write(limit)}}}" for mark, limit in (("_", lower), ("^", upper)) if limit
     )
     folded = msgspec.structs.replace(operator, text=text, written=True)
-    return _replaced(symbols, [operator, *upper, *lower], folded)
+    return [*without(symbols, [operator, *upper, *lower]), folded]
 
 
 def _fold_binomial(symbols: list[Symbol], opener: Symbol) -> list[Symbol]:
@@ -136,12 +137,7 @@ def _fold_binomial(symbols: list[Symbol], opener: Symbol) -> list[Symbol]:
         return symbols
     text = f"\\binom{{{_write(upper)}}}{{{_write(lower)}}}"
     folded = Symbol(text, opener.left, closer.right, y, em, True)
-    return _replaced(symbols, [opener, closer, *upper, *lower], folded)
-
-
-def _replaced(symbols: list[Symbol], parts: list[Symbol], whole: Symbol) -> list[Symbol]:
-    taken = set(map(id, parts))
-    return [*(symbol for symbol in symbols if id(symbol) not in taken), whole]
+    return [*without(symbols, [opener, closer, *upper, *lower]), folded]
 
 
 def _lines(symbols: list[Symbol], em: float) -> list[list[Symbol]] | None:

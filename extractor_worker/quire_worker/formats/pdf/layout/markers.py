@@ -7,6 +7,7 @@ import msgspec
 
 from quire_model.text import FIGURE_WORDS, TABLE_WORDS
 
+PAGE_NUMBER = r"(?:\d{1,4}|[ivxl]{1,6})"  # As a table of contents gives it.
 # Symbol fonts put their bullets in the private use area.
 _BULLETS = "•◦▪▫■□●○◆◇♦❖‣⁃∙·►▶▸➢➤➔✓✔✗❑❒★・\ue000-\uf8ff"
 _DASHES = r"\-–—−*+∗"

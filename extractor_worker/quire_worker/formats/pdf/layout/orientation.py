@@ -10,13 +10,14 @@ from itertools import pairwise
 import msgspec
 import pymupdf
 
-from quire_model.elements import Element, Table
+from quire_model.elements import Element
 from quire_model.geometry import enclose
 from quire_model.text import is_unspaced
 from quire_worker.formats.pdf.content import (
     DOWNWARDS,
     Line,
     PageContent,
+    move_boxes,
     transform_line,
     transformed,
 )
@@ -76,12 +77,7 @@ def turn_back(elements: list[Element], upright: PageContent) -> list[Element]:
         return elements
     matrix = turn_matrix(360 - upright.turn, upright.width, upright.height)
     for element in elements:
-        element.box = element.box and transformed(element.box, matrix)
-        if isinstance(element, Table):
-            element.cells = tuple(
-                msgspec.structs.replace(cell, box=cell.box and transformed(cell.box, matrix))
-                for cell in element.cells
-            )
+        move_boxes(element, lambda box: transformed(box, matrix))
     return elements
 
 

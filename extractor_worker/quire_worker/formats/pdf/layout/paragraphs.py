@@ -10,7 +10,12 @@ import msgspec
 from quire_model.elements import ListItem, Role
 from quire_model.geometry import Box, enclose
 from quire_worker.formats.pdf.layout.displays import runs_by_kind
-from quire_worker.formats.pdf.layout.markers import caption_subject, read_marker, section_depth
+from quire_worker.formats.pdf.layout.markers import (
+    PAGE_NUMBER,
+    caption_subject,
+    read_marker,
+    section_depth,
+)
 from quire_worker.formats.pdf.layout.rows import Row, room_left
 from quire_worker.formats.pdf.layout.scripts import ends_sentence, is_right_to_left
 
@@ -23,7 +28,7 @@ MIN_INDENT_EM = 0.6
 NEARBY_ROWS = 4  # Text may flow around a picture, so a margin is judged from this many each way.
 
 _LEADER_TO_PAGE = re.compile(r"(?:[.·…_] ?){4,}\s*[\divxlc]{1,5}$")
-_ENDS_IN_PAGE = re.compile(r"\s(?:\d{1,4}|[ivxl]{1,6})$")
+_ENDS_IN_PAGE = re.compile(rf"\s{PAGE_NUMBER}$")
 
 
 class Paragraph(msgspec.Struct, gc=False):
@@ -81,8 +86,8 @@ def split_paragraphs(rows: list[Row], pitches: Pitches, code_is_distinct: bool) 
 
 
 def paragraph_of(rows: list[Row], column_left: float, column_right: float) -> Paragraph:
-    box = enclose([Box(row.left, row.top, row.right, row.bottom) for row in rows])
-    return Paragraph(rows, " ".join([row.text for row in rows]), box, column_left, column_right)
+    text = " ".join([row.text for row in rows])
+    return Paragraph(rows, text, enclose(rows), column_left, column_right)
 
 
 def is_contents_entry(row: Row) -> bool:
@@ -126,8 +131,7 @@ def _split_prose(
 
 def _changes_style(above: Row, row: Row, margin: float) -> bool:
     ratio = above.size / row.size if above.size > row.size else row.size / above.size
-    rough = row.spans[0].ocr_confidence is not None or row.spans[0].alpha == 0
-    if ratio > (MAX_OCR_SIZE_RATIO if rough else MAX_SIZE_RATIO):
+    if ratio > (MAX_OCR_SIZE_RATIO if row.spans[0].is_recognised else MAX_SIZE_RATIO):
         runs_on = row.text[:1].islower() and room_left(above, row, margin) < 0
         return not (runs_on and ratio < 1.25)
     if above.font == row.font and above.color == row.color and above.bold == row.bold:

@@ -1,17 +1,18 @@
 """Rows: the pieces of a printed line put back together, with the style that dominates them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
 import msgspec
 
 from quire_model.elements import Figure, Table
-from quire_model.geometry import Box
+from quire_model.geometry import Box, enclose
 from quire_model.profile import MAX_TEXT_LENGTH, Style
 from quire_model.text import is_unspaced, joins_without_space
 from quire_worker.formats.pdf.content import DESCENT_EM, MIN_SPACE_EM, Line, Span, Tag
+from quire_worker.formats.pdf.grouping import runs_of
 from quire_worker.formats.pdf.layout.markers import is_bare_marker
 from quire_worker.formats.pdf.layout.scripts import is_math_font, is_right_to_left
 
@@ -24,13 +25,9 @@ MIN_STYLE_SHARE = 0.85  # Of a row's characters, for the row as a whole to be bo
 _TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
 
 
-class Row(msgspec.Struct, gc=False):
+class Row(Box, frozen=True, gc=False):
     """Text on one baseline. `top` and `bottom` are those of its main text, without scripts."""
 
-    left: float
-    top: float
-    right: float
-    bottom: float
     order: int  # Its place in the order of painting, or of the tags where there are any.
     spans: list[Span]
     text: str
@@ -42,10 +39,6 @@ class Row(msgspec.Struct, gc=False):
     monospace: bool
     tag: Tag | None = None
     widest_gap: float = 0.0  # Between the pieces that it was joined from.
-
-    @property
-    def width(self) -> float:
-        return self.right - self.left
 
     @property
     def baseline(self) -> float:
@@ -64,13 +57,9 @@ class Row(msgspec.Struct, gc=False):
         )
 
 
-class Inset(msgspec.Struct, gc=False):
+class Inset(Box, frozen=True, gc=False):
     """Something that text flows around, and that is read as a whole."""
 
-    left: float
-    top: float
-    right: float
-    bottom: float
     element: Table | Figure
 
 
@@ -78,7 +67,9 @@ def inset_of(element: Table | Figure, box: Box) -> Inset:
     return Inset(box.left, box.top, box.right, box.bottom, element)
 
 
-def row_of(spans: list[Span], box: Box, order: int = 0, tag: Tag | None = None) -> Row:
+def row_of(
+    spans: list[Span], box: Box, order: int = 0, tag: Tag | None = None, widest_gap: float = 0.0
+) -> Row:
     main = spans[0]
     text = main.text
     bold, italic, monospace = main.bold, main.italic, main.monospace
@@ -100,6 +91,7 @@ def row_of(spans: list[Span], box: Box, order: int = 0, tag: Tag | None = None) 
         italic,
         monospace,
         tag,
+        widest_gap,
     )
 
 
@@ -125,13 +117,13 @@ def build_rows(lines: Iterable[Line]) -> list[Row]:
 
 def level_rows(rows: Iterable[Row]) -> list[Row]:
     """Return one column's rows from the top down, joining those that share a baseline."""
-    groups: list[list[Row]] = []
-    for row in sorted(rows, key=lambda row: row.top + row.bottom):
-        if groups and share_baseline(groups[-1][0], row):
-            groups[-1].append(row)
-        else:
-            groups.append([row])
+    groups = by_baseline(sorted(rows, key=lambda row: row.top + row.bottom))
     return [row for group in groups for row in (_joined(group) if len(group) > 1 else group)]
+
+
+def by_baseline(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """Group rows that are given in order of height."""
+    return runs_of(rows, lambda group, row: share_baseline(group[0], row))
 
 
 def share_baseline(one: Row, other: Row) -> bool:
@@ -155,21 +147,18 @@ def join_pieces(pieces: Sequence[Row]) -> Row:
         return first
     spans = list(first.spans)
     widest_gap = first.widest_gap
-    gaps = [max(b.left - a.right, a.left - b.right) for a, b in pairwise(pieces)]
+    gaps = [_gap_between(a, b) for a, b in pairwise(pieces)]
     # Letters that are painted one by one may all be spaced out.
-    spelt = len(pieces) > 4 and 2 * sum(
-        p.text.isalpha() and len(p.text) == 1 for p in pieces
-    ) > len(pieces)
+    single = sum(len(piece.text) == 1 and piece.text.isalpha() for piece in pieces)
+    spelt = len(pieces) > 4 and 2 * single > len(pieces)
     tracking = min(max(0.0, median(gaps)), 0.5 * first.size) if spelt and not first.italic else 0.0
     for (before, piece), gap in zip(pairwise(pieces), gaps, strict=True):
         widest_gap = max(widest_gap, piece.widest_gap, gap)
         if _needs_space(before, piece, gap - tracking) and not spans[-1].text.endswith(" "):
             spans[-1] = msgspec.structs.replace(spans[-1], text=spans[-1].text + " ")
         spans += piece.spans
-    box = Box(min(piece.left for piece in pieces), 0, max(piece.right for piece in pieces), 0)
-    row = row_of(spans, box, min(piece.order for piece in pieces), pieces[-1].tag)
-    row.widest_gap = widest_gap
-    return row
+    order = min(piece.order for piece in pieces)
+    return row_of(spans, enclose(pieces), order, pieces[-1].tag, widest_gap)
 
 
 def _dominant_style(spans: list[Span]) -> tuple[Span, bool, bool, bool]:
@@ -216,8 +205,7 @@ def _carries_on(run: list[Row], anchor: Row, reach: float, piece: Row) -> bool:
         return len(run) == 1 and -em < gap < 0.5 * em
     if share_baseline(anchor, piece):
         if is_right_to_left(anchor.text + piece.text):
-            last = run[-1]
-            return max(piece.left - last.right, last.left - piece.right) <= MAX_WORD_GAP_EM * em
+            return _gap_between(run[-1], piece) <= MAX_WORD_GAP_EM * em
         if len(run) == 1 and 0 < gap <= MAX_MARKER_GAP_EM * em and is_bare_marker(anchor.text):
             return True
     elif min(len(piece.text), len(anchor.text)) > 12 or piece.left <= run[0].left + em:
@@ -249,14 +237,17 @@ def _as_read(pieces: list[Row]) -> list[Row]:
 
 
 def _joined(pieces: list[Row]) -> list[Row]:
-    """Join a baseline's pieces, but not a title to the small print far off beside it."""
-    first, *others = _as_read(sorted(pieces, key=lambda piece: piece.left))
-    runs = [[first]]
-    for piece in others:
-        before = runs[-1][-1]
-        small, large = sorted((before.size, piece.size))
-        far = max(piece.left - before.right, before.left - piece.right) > MAX_MARKER_GAP_EM * large
-        if far and large > 1.25 * small and min(len(before.text), len(piece.text)) > 4:
-            runs.append([])
-        runs[-1].append(piece)
-    return [join_pieces(run) for run in runs]
+    ordered = _as_read(sorted(pieces, key=lambda piece: piece.left))
+    return [join_pieces(run) for run in runs_of(ordered, _is_of_one_row)]
+
+
+def _is_of_one_row(run: list[Row], piece: Row) -> bool:
+    """A baseline's pieces are, but not a title and the small print far off beside it."""
+    before = run[-1]
+    small, large = sorted((before.size, piece.size))
+    far = _gap_between(before, piece) > MAX_MARKER_GAP_EM * large
+    return not (far and large > 1.25 * small and min(len(before.text), len(piece.text)) > 4)
+
+
+def _gap_between(one: Row, other: Row) -> float:
+    return max(other.left - one.right, one.left - other.right)

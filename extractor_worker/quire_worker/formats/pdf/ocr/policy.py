@@ -4,11 +4,12 @@ import msgspec
 
 from quire_model.elements import Block, OcrOrigin
 from quire_model.errors import QuireError
-from quire_model.geometry import Box, enclose
+from quire_model.geometry import enclose
 from quire_model.jobs import Announce
 from quire_model.omissions import could_hold_text
 from quire_model.pages import ExtractionOptions, Notice, OcrReport
 from quire_worker.formats.pdf.content import Line, PageContent
+from quire_worker.formats.pdf.grouping import without
 from quire_worker.formats.pdf.ocr.need import looks_outlined, looks_scanned, unreadable_lines
 from quire_worker.formats.pdf.ocr.results import Recognition, Skew
 from quire_worker.formats.pdf.spans import TextIndex
@@ -34,8 +35,7 @@ def apply_ocr(
     """Add what OCR reads to the page's lines, in place of any that cannot be decoded."""
     unreadable = unreadable_lines(content.lines)
     if unreadable:
-        identities = set(map(id, unreadable))
-        content.lines[:] = [line for line in content.lines if id(line) not in identities]
+        content.lines[:] = without(content.lines, unreadable)
     if unreadable or (not has_ocr_layer and is_scan(content)):
         if reason := _reason_not_to(options):
             return _skipped(reason, unreadable, content)
@@ -48,7 +48,7 @@ def apply_ocr(
 def is_scan(content: PageContent) -> bool:
     if content.images:
         characters = sum(len(line.text.replace(" ", "")) for line in content.lines)
-        if looks_scanned(characters, content.images, Box(0, 0, content.width, content.height)):
+        if looks_scanned(characters, content.images, content.frame):
             return True
     return not content.lines and looks_outlined(content.drawings)
 
@@ -76,11 +76,10 @@ def _read_page(
     announce("ocr")
     from quire_worker.formats.pdf.ocr.recognition import recognise
 
-    page = Box(0, 0, content.width, content.height)
     is_whole = not unreadable or len(unreadable) > len(content.lines)
-    region = page
+    region = content.frame
     if unreadable:
-        region = enclose(line.box for line in unreadable).grown(LINE_MARGIN_PT).intersection(page)
+        region = enclose(line.box for line in unreadable).grown(LINE_MARGIN_PT).intersection(region)
     found = recognise(content.page, region, language, is_scan=not unreadable)
     report = _report([found])
     if not found.is_accepted:
@@ -92,8 +91,7 @@ def _read_page(
 
 
 def _read_images(content: PageContent, language: str, announce: Announce) -> OcrOutcome:
-    page = Box(0, 0, content.width, content.height)
-    shown = {image.intersection(page): None for image in content.images}
+    shown = {image.intersection(content.frame): None for image in content.images}
     images = sorted(filter(could_hold_text, shown), key=lambda image: -image.area)
     if not images:
         return OcrOutcome()

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import msgspec
 
-from quire_model.elements import Element, Table
+from quire_model.elements import Element
 from quire_model.geometry import Box
-from quire_worker.formats.pdf.content import Line
+from quire_worker.formats.pdf.content import Line, move_boxes
 from quire_worker.ocr.phrases import Phrase
 
 MIN_ACCEPTED_CONFIDENCE = 0.6
@@ -24,12 +24,7 @@ class Skew(msgspec.Struct):
     y: float
 
     def restore(self, element: AnyElement) -> AnyElement:
-        element.box = element.box and self.turned(element.box)
-        if isinstance(element, Table):
-            element.cells = tuple(
-                msgspec.structs.replace(cell, box=cell.box and self.turned(cell.box))
-                for cell in element.cells
-            )
+        move_boxes(element, self.turned)
         return element
 
     def turned(self, box: Box) -> Box:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from quire_model.geometry import Box
+from quire_model.geometry import Box, enclose
+from quire_worker.formats.pdf.grouping import runs_of
 from quire_worker.formats.pdf.tables import wording
-from quire_worker.formats.pdf.tables.phrases import Phrase, TextRow, box_of, text_rows
+from quire_worker.formats.pdf.tables.phrases import Phrase, TextRow, text_rows
 from quire_worker.formats.pdf.tables.prose import Prose
 
 MAX_ROW_GAP_EM = 2.8
@@ -29,7 +30,7 @@ def aligned_regions(phrases: Sequence[Phrase], prose: Prose) -> Iterator[Box]:
             runs.append([index])
     for run in runs:
         if len(run) > 1:
-            yield box_of(phrase for index in run for phrase in rows[index])
+            yield enclose(phrase for index in run for phrase in rows[index])
 
 
 def split_at_new_headers(box: Box, rows: Sequence[TextRow]) -> Iterator[Box]:
@@ -90,16 +91,12 @@ def _by_page_column(row: TextRow, paragraphs: Sequence[Box]) -> list[TextRow]:
             if other.top < box.bottom + reach and other.bottom > box.top - reach
         )
     ]
-    parts = [[row[0]]]
-    for before, after in pairwise(row):
-        if any(
-            before.right - size < box.right < after.left
-            or before.right < box.left < after.left + size
-            for box in near
-        ):
-            parts.append([])
-        parts[-1].append(after)
-    return parts
+
+    def stays_in_column(part: TextRow, after: Phrase) -> bool:
+        end, start = part[-1].right, after.left
+        return not any(end - size < b.right < start or end < b.left < start + size for b in near)
+
+    return list(runs_of(row, stays_in_column))
 
 
 def _same_table(
@@ -123,8 +120,7 @@ def _same_table(
         return False
     stub_end, second = min(above[0].right, row[0].right), max(above[1].left, row[1].left)
     return share_gaps(above, row) and not any(
-        wording.is_caption(phrase.text)
-        or wording.is_note(phrase.text)
+        wording.is_caption_or_note(phrase.text)
         or (phrase.left < stub_end and phrase.right > second + size)
         for phrase in lone
     )

@@ -16,15 +16,11 @@ from quire_worker.formats.pdf.native.layout_model import PageModel
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.agreement import agreement, has_same_characters
 from quire_worker.formats.pdf.tables.camelot import read_with_camelot
-from quire_worker.formats.pdf.tables.finder import Finding, TableFinder
+from quire_worker.formats.pdf.tables.finder import Finding, TableFinder, lines_left
 from quire_worker.formats.pdf.tables.judge import CERTAIN, SURE
 from quire_worker.formats.pdf.tables.pixels import with_pictured_rules
 from quire_worker.formats.pdf.tables.refined import refined_tables
-from quire_worker.formats.pdf.tables.screening import (
-    has_divided_rows,
-    has_row_of_headings,
-    is_recognised,
-)
+from quire_worker.formats.pdf.tables.screening import has_divided_rows, has_row_of_headings
 
 MIN_OVERLAP_SHARE = 0.5
 MODEL_MARGIN_PT = 2.0
@@ -57,7 +53,7 @@ def extract_tables(
         _hear_second_opinions(found, effort, model, announce)
     else:
         found = [finding for finding in found if finding.is_table]
-    return [finding.table for finding in found], _unused(content.lines, found)
+    return [finding.table for finding in found], lines_left(content.lines, found)
 
 
 def is_pictured_table(content: PageContent, recognised: list[Line]) -> bool:
@@ -78,7 +74,7 @@ def _is_unsure(found: list[Finding], content: PageContent) -> bool:
     """Whether a table is in doubt, or headings or captions promise more tables than there are."""
     if any(finding.table.confidence < SURE for finding in found):
         return True
-    if has_row_of_headings(_unused(content.lines, found)):
+    if has_row_of_headings(lines_left(content.lines, found)):
         return True
     captions = sum([wording.is_table_caption(line.spans[0].text) for line in content.lines])
     return len(found) + len(content.images) < captions <= MAX_CAPTIONS
@@ -86,7 +82,7 @@ def _is_unsure(found: list[Finding], content: PageContent) -> bool:
 
 def _has_rows_on_a_picture(content: PageContent) -> bool:
     lines = content.lines
-    if not (lines and is_recognised(lines[len(lines) // 2])):
+    if not (lines and lines[len(lines) // 2].spans[0].is_recognised):
         if not content.images:
             return False
         largest = sorted(content.images, key=lambda image: -image.area)[:3]
@@ -108,7 +104,7 @@ def _settled_by_model(
         parts = [finding for finding in settled if _overlap(box, finding.box)]
         if parts and not _are_fragments(parts, box):
             continue
-        if reading := finder.read(box, "model", _unused(lines, others)):
+        if reading := finder.read(box, "model", lines_left(lines, others)):
             settled = [*others, reading]
     if any(finding.table.confidence < SURE for finding in settled):
         refined = refined_tables(model)
@@ -168,9 +164,4 @@ def _hear_second_opinions(
 
 
 def _overlap(one: Box, other: Box) -> bool:
-    return max(one.share_inside(other), other.share_inside(one)) >= MIN_OVERLAP_SHARE
-
-
-def _unused(lines: list[Line], found: list[Finding]) -> list[Line]:
-    used = {id(line) for finding in found for line in finding.lines}
-    return [line for line in lines if id(line) not in used] if used else lines
+    return one.overlap(other) >= MIN_OVERLAP_SHARE

@@ -3,11 +3,13 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 
 import msgspec
 
+from quire_model.geometry import enclose
 from quire_worker.formats.pdf.graphics import Rule
+from quire_worker.formats.pdf.grouping import runs_of
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.phrases import Phrase, TextRow, part_of
 
@@ -111,20 +113,17 @@ def _walls(rows: Sequence[TextRow], verticals: Sequence[Rule]) -> list[list[Rule
     phrases = [phrase for row in rows for phrase in row]
     centers = sorted(phrase.center_x for phrase in phrases)
     size = phrases[len(phrases) // 2].size
-    groups: list[list[Rule]] = []
-    for rule in verticals:
-        before = bisect_right(centers, rule.position)
-        if rule.length < size or not 0 < before < len(centers):
-            continue
-        if groups and not _has_text_between(phrases, groups[-1][-1].position, rule.position):
-            groups[-1].append(rule)
-        else:
-            groups.append([rule])
+    inner = (
+        rule
+        for rule in verticals
+        if rule.length >= size and 0 < bisect_right(centers, rule.position) < len(centers)
+    )
+    groups = runs_of(inner, lambda group, rule: not _has_text_between(phrases, group[-1], rule))
     return [sorted(group, key=lambda rule: -rule.length) for group in groups]
 
 
-def _has_text_between(phrases: Sequence[Phrase], left: float, right: float) -> bool:
-    slack = 2 * OVERHANG_PT
+def _has_text_between(phrases: Sequence[Phrase], one: Rule, other: Rule) -> bool:
+    left, right, slack = one.position, other.position, 2 * OVERHANG_PT
     return right - left > 2 * slack and any(
         left - slack <= p.left and p.right <= right + p.size and p.center_x < right for p in phrases
     )
@@ -194,12 +193,10 @@ def _witnessed(gaps: list[Extent], rows: Sequence[TextRow]) -> list[float]:
     Such a gap lies between a heading and the numbers set off-centre below it, or is an indent.
     """
     cuts = [(left + right) / 2 for left, right in gaps]
-    heights: list[set[int]] = [set() for _ in range(len(cuts) + 1)]
-    for row in rows:
-        for phrase in row:
-            first, last = _crossed(cuts, phrase)
-            if first == last:
-                heights[first].update(range(int(phrase.top) // 2 + 1, int(phrase.bottom) // 2))
+    heights = [
+        {y for phrase in column for y in range(int(phrase.top) // 2 + 1, int(phrase.bottom) // 2)}
+        for column in _members(rows, cuts)
+    ]
     widths = [right - left for left, right in gaps]
     while idle := [i for i in range(len(cuts)) if heights[i].isdisjoint(heights[i + 1])]:
         index = min(idle, key=widths.__getitem__)
@@ -208,24 +205,23 @@ def _witnessed(gaps: list[Extent], rows: Sequence[TextRow]) -> list[float]:
     return cuts
 
 
+def _members(rows: Sequence[TextRow], cuts: Sequence[float]) -> list[list[Phrase]]:
+    """Return, for each strip between the cuts, the phrases that lie in it alone."""
+    return [list(chain.from_iterable(own)) for own in _compartments(rows, cuts)]
+
+
 def _extents(rows: Sequence[TextRow], cuts: Sequence[float]) -> list[Extent]:
-    phrases = [phrase for row in rows for phrase in row]
-    members: list[list[Phrase]] = [[] for _ in range(len(cuts) + 1)]
-    for phrase in phrases:
-        first, last = _crossed(cuts, phrase)
-        if first == last:
-            members[first].append(phrase)
-    edges = [min(p.left for p in phrases), *cuts, max(p.right for p in phrases)]
+    whole = enclose(chain.from_iterable(rows))
+    strips = pairwise([whole.left, *cuts, whole.right])
     return [
         (min(p.left for p in column), max(p.right for p in column)) if column else bounds
-        for column, bounds in zip(members, pairwise(edges), strict=True)
+        for column, bounds in zip(_members(rows, cuts), strips, strict=True)
     ]
 
 
 def _parts(phrase: Phrase, columns: Columns) -> list[Phrase]:
-    places = [bisect_right(columns.cuts, word.box.center_x) for word in phrase.words]
-    starts = [0, *(i for i in range(1, len(places)) if places[i] != places[i - 1]), len(places)]
-    return [part_of(phrase, phrase.words[start:end]) for start, end in pairwise(starts)]
+    groups = groupby(phrase.words, key=lambda word: bisect_right(columns.cuts, word.box.center_x))
+    return [part_of(phrase, list(words)) for _, words in groups]
 
 
 def _are_separate(parts: list[Phrase], row: TextRow, columns: Columns) -> bool:

@@ -10,6 +10,7 @@ from quire_model.elements import Table
 from quire_model.geometry import Box, enclose
 from quire_worker.formats.pdf.content import Line, PageContent
 from quire_worker.formats.pdf.graphics import Graphics
+from quire_worker.formats.pdf.grouping import without
 from quire_worker.formats.pdf.tables import mirroring, regions
 from quire_worker.formats.pdf.tables.aligned import aligned_regions, split_at_new_headers
 from quire_worker.formats.pdf.tables.charts import bar_series
@@ -76,20 +77,12 @@ class TableFinder:
             finding = self.read(box, evidence, lines)
             if finding and finding.is_table:
                 tables.append(finding)
-                used = {id(line) for line in finding.lines}
-                taken = {id(phrase) for key in used for phrase in sketches.get(key, ())}
-                lines = [line for line in lines if id(line) not in used]
-                free[:] = [phrase for phrase in free if id(phrase) not in taken]
+                taken = (phrase for line in finding.lines for phrase in sketches.get(id(line), ()))
+                lines, free[:] = without(lines, finding.lines), without(free, taken)
             elif finding:
                 doubts.append(finding)
         tables = self._rejoined(tables)
-        doubts = [
-            d
-            for d in doubts
-            if not any(
-                t.box.share_inside(d.box) > 0.5 or d.box.share_inside(t.box) > 0.5 for t in tables
-            )
-        ]
+        doubts = [d for d in doubts if not any(t.box.overlap(d.box) > 0.5 for t in tables)]
         return sorted(tables + doubts, key=lambda finding: finding.box.top)
 
     def read(self, box: Box, evidence: Evidence, lines: list[Line]) -> Finding | None:
@@ -147,11 +140,7 @@ class TableFinder:
         ruling = self._ruling
 
         def rows_in(box: Box) -> list[TextRow]:
-            return text_rows(
-                p
-                for p in free
-                if box.top <= p.center_y <= box.bottom and box.left <= p.center_x <= box.right
-            )
+            return text_rows(filter(box.holds_center_of, free))
 
         def completed(box: Box, ruled: bool) -> list[Box]:
             box = grown(box, free, prose, ruling.horizontals, ruled)
@@ -188,13 +177,16 @@ class TableFinder:
         return joined
 
     def _as_one(self, upper: Finding, lower: Finding, tables: list[Finding]) -> Finding | None:
-        taken = {id(line) for table in tables for line in table.lines}
-        between = [line for line in self._content.lines if id(line) not in taken]
+        between = lines_left(self._content.lines, tables)
         box = enclose([upper.box, lower.box])
         whole = self.read(box, upper.evidence, upper.lines + between + lower.lines)
         most_columns = max(upper.table.column_count, lower.table.column_count) + 1
         fits = whole and whole.is_table and whole.table.column_count <= most_columns
         return whole if fits else None
+
+
+def lines_left(lines: list[Line], found: list[Finding]) -> list[Line]:
+    return without(lines, (line for finding in found for line in finding.lines)) if found else lines
 
 
 def _tagged_regions(lines: list[Line]) -> Iterator[Box]:

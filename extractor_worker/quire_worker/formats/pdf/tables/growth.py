@@ -119,7 +119,7 @@ def _adjoins(row: TextRow, gap: float, box: Box, prose: Prose) -> bool:
         and first.left > box.left - 2 * first.size
         and row[-1].right < box.right + 4 * first.size
         and not any(phrase in prose for phrase in row)
-        and not (wording.is_caption(first.text) or wording.is_note(first.text))
+        and not wording.is_caption_or_note(first.text)
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import inf
 
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.columns import Columns
@@ -33,9 +34,7 @@ def find_header_end(bands: list[Row], columns: Columns) -> float:
         and len(bands) > 1
         and len(bands[0].tiers) > MAX_HEADER_LINES < limit
     ):
-        return float(
-            "-inf"
-        )  # A tall first row of text, as where a table runs on from a page before.
+        return -inf  # A tall first row of text, as where a table runs on from a page before.
     if limit > MAX_HEADER_LINES or limit == len(tiers):
         limit = 1
         while limit < len(tiers) - 1 and _extends_header(tiers[limit - 1], tiers[limit]):
@@ -46,10 +45,10 @@ def find_header_end(bands: list[Row], columns: Columns) -> float:
         stubs = [i for i in range(limit) if len(tiers[i].entries) > 1 and tiers[i].has_stub]
         breaks = [i for i in stubs[1:] if not _extends_header(tiers[i - 1], tiers[i])]
         limit = min([limit, *breaks])
-    return tiers[limit - 1].middle if limit else float("-inf")
+    return tiers[limit - 1].middle if limit else -inf
 
 
-def header_groups(tiers: list[Tier], columns: Columns) -> list[list[Tier]]:
+def header_groups(tiers: list[Tier]) -> list[list[Tier]]:
     """A header's lines are one row, except where a heading stands over several others."""
     groups: list[list[Tier]] = []
     for index, tier in enumerate(tiers):

@@ -6,6 +6,7 @@ from statistics import median
 
 from quire_model.geometry import Box
 from quire_model.text import is_unspaced
+from quire_worker.formats.pdf.layout.markers import PAGE_NUMBER
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.grid import Area, Grid
 
@@ -23,7 +24,7 @@ FULL_SHARE = 0.85
 MIN_PLOTTED_SHARE = 0.4
 MIN_PANEL_TYPE_PT = 7.0  # Smaller type on a shape is a legend, not a table on a backdrop.
 
-_PAGE_NUMBER = re.compile(r"\d{1,4}|[ivxl]{1,6}")
+_PAGE_NUMBER = re.compile(PAGE_NUMBER)
 _PAGE_HEADING = re.compile("p[aá]g|seite", re.IGNORECASE)
 _EQUATION_NUMBER = re.compile(r"\([A-Z]?[\d.]{1,5}[a-z]?\)")
 _MATH = re.compile("[=∑∏∫√∂∈≡≈⊂∪∩∀∃\u239b-\u23b3\uf8e5-\uf8fe\U0001d400-\U0001d7ff]")
@@ -135,6 +136,6 @@ def is_chart(grid: Grid, plotted: list[Box]) -> bool:
         is_panel = (
             has_words and covered >= 0.98 and grid.filled[0].phrases[0].size >= MIN_PANEL_TYPE_PT
         )
-        if not is_panel and max(covered, mark.share_inside(grid.box)) > MIN_PLOTTED_SHARE:
+        if not is_panel and mark.overlap(grid.box) > MIN_PLOTTED_SHARE:
             return True
     return False

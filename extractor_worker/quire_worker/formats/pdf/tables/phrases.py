@@ -6,8 +6,9 @@ from operator import attrgetter
 import msgspec
 
 from quire_model.geometry import Box, enclose
-from quire_worker.formats.pdf.content import Line, Span, Word
+from quire_worker.formats.pdf.content import Line, Word
 from quire_worker.formats.pdf.graphics import Rule
+from quire_worker.formats.pdf.grouping import runs_of
 from quire_worker.formats.pdf.layout.scripts import has_right_to_left
 from quire_worker.formats.pdf.tables import wording
 
@@ -21,29 +22,13 @@ SAME_BASELINE_EM = 0.45
 WordsOf = Callable[[Line], list[Word]]
 
 
-class Phrase(msgspec.Struct, gc=False):
+class Phrase(Box, frozen=True, gc=False):
     text: str
-    left: float
-    top: float
-    right: float
-    bottom: float
     size: float = 10.0
     bold: bool = False
     monospace: bool = False
     words: Sequence[Word] = ()  # Left to right, where they have been read.
     paragraph: int | None = None  # In a tagged PDF, the element that holds it.
-
-    @property
-    def width(self) -> float:
-        return self.right - self.left
-
-    @property
-    def center_x(self) -> float:
-        return (self.left + self.right) / 2
-
-    @property
-    def center_y(self) -> float:
-        return (self.top + self.bottom) / 2
 
 
 TextRow = list[Phrase]  # Phrases on one baseline, left to right.
@@ -60,19 +45,8 @@ def whole_line(line: Line) -> Phrase:
     band = main.box if is_level(line) else box
     text = " ".join(line.text.split())
     paragraph = line.tag.number if line.tag else None
-    size = max(main.size, 1.0)
-    return Phrase(
-        text,
-        box.left,
-        band.top,
-        box.right,
-        band.bottom,
-        size,
-        main.bold,
-        main.monospace,
-        (),
-        paragraph,
-    )
+    style = (max(main.size, 1.0), main.bold, main.monospace)
+    return Phrase(box.left, band.top, box.right, band.bottom, text, *style, (), paragraph)
 
 
 def split_line(line: Line, words_of: WordsOf, verticals: Sequence[Rule] = ()) -> list[Phrase]:
@@ -95,12 +69,8 @@ def split_line(line: Line, words_of: WordsOf, verticals: Sequence[Rule] = ()) ->
         for rule in (verticals if len(all_words) > 1 else ())
         if whole.left < rule.position < whole.right and rule.start <= middle <= rule.end
     ]
-    runs: list[list[Word]] = []
-    for word in _without_leaders(all_words):
-        if runs and _belong_together(runs[-1], word, max_gap, walls):
-            runs[-1].append(word)
-        else:
-            runs.append([word])
+    words = _without_leaders(all_words)
+    runs = runs_of(words, lambda run, word: _belong_together(run, word, max_gap, walls))
     return [part_of(whole, run) for run in runs]
 
 
@@ -116,14 +86,7 @@ def part_of(whole: Phrase, words: Sequence[Word]) -> Phrase:
 
 def text_rows(phrases: Iterable[Phrase], verticals: Sequence[Rule] = ()) -> list[TextRow]:
     """Group phrases by baseline, top to bottom, each sign and bullet joined to what it marks."""
-    rows: list[TextRow] = []
-    middle = size = 0.0
-    for phrase in sorted(phrases, key=attrgetter("center_y")):
-        if rows and phrase.center_y - middle <= SAME_BASELINE_EM * max(size, phrase.size):
-            rows[-1].append(phrase)
-        else:
-            rows.append([phrase])
-            middle, size = phrase.center_y, phrase.size
+    rows = runs_of(sorted(phrases, key=attrgetter("center_y")), _is_on_baseline)
     return [row if len(row) == 1 else _with_signs_joined(row, verticals) for row in rows]
 
 
@@ -138,21 +101,15 @@ def joined(first: Phrase, second: Phrase, space: str = " ") -> Phrase:
     )
 
 
-def box_of(phrases: Iterable[Phrase]) -> Box:
-    lefts, tops, rights, bottoms = zip(
-        *[(p.left, p.top, p.right, p.bottom) for p in phrases], strict=True
-    )
-    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+def _is_on_baseline(row: TextRow, phrase: Phrase) -> bool:
+    return phrase.center_y - row[0].center_y <= SAME_BASELINE_EM * max(row[0].size, phrase.size)
 
 
 def _far_apart(line: Line) -> list[Line]:
     """Where the direction of writing changes, MuPDF keeps a line going across any gap."""
-    runs: list[list[Span]] = []
-    for span in line.spans:
-        if runs and enclose(s.box for s in runs[-1]).grown(span.size).touches(span.box):
-            runs[-1].append(span)
-        else:
-            runs.append([span])
+    runs = runs_of(
+        line.spans, lambda run, span: enclose(s.box for s in run).grown(span.size).touches(span.box)
+    )
     return [
         msgspec.structs.replace(line, spans=run, box=enclose(s.box for s in run)) for run in runs
     ]
@@ -235,11 +192,8 @@ def _joining_space(first: Phrase, second: Phrase) -> str | None:
     ):
         return ""
     if first.text in wording.BULLETS and gap < MAX_MARKER_GAP_EM:
-        return (
-            " "
-            if second.text not in wording.BULLETS and not wording.is_value(second.text)
-            else None
-        )
+        is_item = second.text not in wording.BULLETS and not wording.is_value(second.text)
+        return " " if is_item else None
     limit = MAX_WORD_GAP_EM if second.text[0].islower() else MAX_JOINING_GAP_EM
     if gap > limit or second.text in wording.CURRENCY_SIGNS:
         return None

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from quire_model.geometry import Box
-from quire_worker.formats.pdf.tables.phrases import Phrase, box_of
+from quire_model.geometry import Box, enclose
+from quire_worker.formats.pdf.layout.markers import PAGE_NUMBER
+from quire_worker.formats.pdf.tables.phrases import Phrase
 
 MIN_PROSE_WIDTH_EM = 11.0
 MIN_PROSE_LINES = 3
@@ -14,8 +15,8 @@ MAX_JUSTIFIED_GAP_EM = 1.8
 MAX_FRESH_START_SHARE = 0.6
 MIN_CONTENTS_LINES = 3
 
-_LEADS_TO_PAGE = re.compile(r"(?:\. ?){4}\W*((?:\d{1,4}|[ivxl]{1,6})(?:[,–-] ?\d{1,4})*)?$")
-_PAGE_NUMBERS = re.compile(r"(?:\d{1,4}|[ivxl]{1,6})(?:, \d{1,4})*")
+_LEADS_TO_PAGE = re.compile(rf"(?:\. ?){{4}}\W*({PAGE_NUMBER}(?:[,–-] ?\d{{1,4}})*)?$")
+_PAGE_NUMBERS = re.compile(rf"{PAGE_NUMBER}(?:, \d{{1,4}})*")
 
 
 class Prose(msgspec.Struct):
@@ -51,7 +52,7 @@ def find_prose(phrases: Sequence[Phrase]) -> Prose:
         if len(run) + ends >= MIN_PROSE_LINES and _flows(run):
             members = [p for member in ([*run, line] if ends else run) for p in member.phrases]
             prose.lines.update(map(id, members))
-            prose.paragraphs.append(box_of(members))
+            prose.paragraphs.append(enclose(members))
         run = [line] if width > MIN_PROSE_WIDTH_EM * line.size else []
     return prose
 

@@ -64,9 +64,8 @@ def rule_stacks(horizontals: Sequence[Rule]) -> list[list[Rule]]:
         if rule.length >= MIN_TABLE_WIDTH_PT:
             start, end = round(rule.start / SAME_END_PT), round(rule.end / SAME_END_PT)
             near = [(start + a, end + b) for a in (0, -1, 1) for b in (0, -1, 1)]
-            stacks.setdefault(next((key for key in near if key in stacks), near[0]), []).append(
-                rule
-            )
+            key = next((key for key in near if key in stacks), near[0])
+            stacks.setdefault(key, []).append(rule)
     return sorted((s for s in stacks.values() if len(s) > 1), key=lambda s: -s[0].length)
 
 
@@ -78,16 +77,14 @@ def stack_regions(stack: list[Rule], phrases: Sequence[Phrase], prose: Prose) ->
     for upper, lower in pairwise(stack):
         strip = [row for row in rows if upper.position < row[0].center_y < lower.position]
         after_header = len(run) == 1 and any(map(_is_divided, run[0][2]))
-        if _is_tabular(strip, upper, lower, prose) or (
+        is_row = _is_tabular(strip, upper, lower, prose) or (
             after_header and _is_labels(strip, upper, lower)
-        ):
-            if _opens_new_table([row for *_, earlier in run for row in earlier], strip):
-                yield from _trimmed(run, left, right)
-                run = []
-            run.append((upper.position, lower.position, strip))
-        else:
+        )
+        if not is_row or _opens_new_table([row for *_, earlier in run for row in earlier], strip):
             yield from _trimmed(run, left, right)
             run = []
+        if is_row:
+            run.append((upper.position, lower.position, strip))
     yield from _trimmed(run, left, right)
 
 
@@ -98,13 +95,11 @@ def _is_tabular(strip: list[TextRow], upper: Rule, lower: Rule, prose: Prose) ->
     if any(
         row[0].left < upper.start - size
         or row[-1].right > upper.end + 1.5 * size
-        or wording.is_caption(row[0].text)
-        or wording.is_note(row[0].text)
+        or wording.is_caption_or_note(row[0].text)
         for row in strip
     ):
         return False
-    heights = [upper.position, *(row[0].center_y for row in strip), lower.position]
-    if max(b - a for a, b in pairwise(heights)) > MAX_BLANK_HEIGHT_EM * size:
+    if _widest_step(strip, upper, lower) > MAX_BLANK_HEIGHT_EM * size:
         return False
     lone = [row[0] for row in strip if not _is_divided(row)]
     wide = [row for row in strip if len(row) <= 2 and row[-1].width > 0.8 * upper.length]
@@ -120,7 +115,6 @@ def _is_tabular(strip: list[TextRow], upper: Rule, lower: Rule, prose: Prose) ->
 
 def _is_labels(strip: list[TextRow], upper: Rule, lower: Rule) -> bool:
     """Whether a strip is a close column of short labels, as in a table left to be filled in."""
-    heights = [upper.position, *(row[0].center_y for row in strip), lower.position]
     return (
         len(strip) > 1
         and all(
@@ -129,8 +123,13 @@ def _is_labels(strip: list[TextRow], upper: Rule, lower: Rule) -> bool:
             and not wording.is_caption(row[0].text)
             for row in strip
         )
-        and max(b - a for a, b in pairwise(heights)) < 2.6 * strip[0][0].size
+        and _widest_step(strip, upper, lower) < 2.6 * strip[0][0].size
     )
+
+
+def _widest_step(strip: list[TextRow], upper: Rule, lower: Rule) -> float:
+    heights = [upper.position, *(row[0].center_y for row in strip), lower.position]
+    return max(b - a for a, b in pairwise(heights))
 
 
 def _is_divided(row: TextRow) -> bool:
@@ -181,7 +180,7 @@ def without_title_and_notes(box: Box, rows: list[TextRow], ruling: Ruling) -> Bo
 
     def is_apart(strip: list[TextRow]) -> bool:
         texts = [phrase.text for row in strip for phrase in row]
-        if any(wording.is_caption(row[0].text) or wording.is_note(row[0].text) for row in strip):
+        if any(wording.is_caption_or_note(row[0].text) for row in strip):
             return not any(len(row) > 2 for row in strip)
         return all(len(row) == 1 for row in strip) and len("".join(texts)) >= MIN_NOTE_CHARS
 

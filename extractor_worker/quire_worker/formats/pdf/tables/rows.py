@@ -32,7 +32,7 @@ def find_rows(
     header_count = 0
     for band in bands:
         head = [tier for tier in band.tiers if tier.middle <= header_end]
-        groups = header_groups(head, columns)
+        groups = header_groups(head)
         header_count += len(groups)
         groups += body_groups(band.tiers[len(head) :], columns, ruled, spacing)
         rows.append(Row(band.top, groups[0] if groups else [], band.divider))

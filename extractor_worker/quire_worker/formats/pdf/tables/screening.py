@@ -7,9 +7,7 @@ from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import Line
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.judge import Evidence
-from quire_worker.formats.pdf.tables.phrases import (
-    TextRow,
-)
+from quire_worker.formats.pdf.tables.phrases import TextRow
 
 MIN_CODE_SHARE = 0.8
 MIN_DIVIDED_ROWS = 3
@@ -50,9 +48,8 @@ def is_code(lines: list[Line], evidence: Evidence) -> bool:
     if evidence == "lattice":
         return 3 * len(worded) < 2 * len(lines) and len(worded) >= len(lines) // 2  # Line numbers.
     words = [word for line in lines for word in line.text.split()]
-    return sum(map(wording.is_value, words)) < (0.45 if evidence == "alignment" else 0.3) * len(
-        words
-    )
+    min_value_share = 0.45 if evidence == "alignment" else 0.3
+    return sum(map(wording.is_value, words)) < min_value_share * len(words)
 
 
 def has_row_of_headings(lines: list[Line]) -> bool:
@@ -70,14 +67,9 @@ def has_row_of_headings(lines: list[Line]) -> bool:
     return False
 
 
-def is_recognised(line: Line) -> bool:
-    """Whether a line comes from OCR: ours, or the invisible layer of a scan."""
-    return line.spans[0].ocr_confidence is not None or line.spans[0].alpha == 0
-
-
 def is_painted_by_column(lines: list[Line], box: Box) -> bool:
     """Programs write a table row by row, but a page's columns one after the other."""
-    if is_recognised(lines[0]):
+    if lines[0].spans[0].is_recognised:
         return False  # The order is only a recogniser's guess.
     climb = max(one.box.top - other.box.top for one, other in pairwise(lines))
     return climb > max(0.6 * box.height, 1.8 * lines[0].spans[0].size)

@@ -10,7 +10,7 @@ from quire_worker.formats.pdf.tables.phrases import Phrase, TextRow, joined
 MAX_LEADING_EM = 1.75  # Lines further apart than this are never of one cell.
 
 
-class Entry(msgspec.Struct, gc=False):
+class Placed(msgspec.Struct, gc=False):
     """A phrase with the first and last column that it lies in."""
 
     phrase: Phrase
@@ -21,7 +21,7 @@ class Entry(msgspec.Struct, gc=False):
 class Tier(msgspec.Struct):
     """One line of text across the table, by each entry's first column."""
 
-    entries: dict[int, Entry]
+    entries: dict[int, Placed]
     middle: float
     size: float
 
@@ -55,7 +55,7 @@ class Row(msgspec.Struct):
 
 
 def tier_of(row: TextRow, columns: Columns) -> Tier:
-    entries: dict[int, Entry] = {}
+    entries: dict[int, Placed] = {}
     previous = None
     for phrase in row:
         first, last = columns.span_of(phrase)
@@ -73,11 +73,11 @@ def tier_of(row: TextRow, columns: Columns) -> Tier:
             else:
                 previous.phrase = joined(previous.phrase, phrase)
                 continue
-        previous = entries[first] = Entry(phrase, first, last)
+        previous = entries[first] = Placed(phrase, first, last)
     return Tier(entries, sum(p.center_y for p in row) / len(row), max(p.size for p in row))
 
 
-def _is_one_heading(before: Entry, phrase: Phrase, column: int, columns: Columns) -> bool:
+def _is_one_heading(before: Placed, phrase: Phrase, column: int, columns: Columns) -> bool:
     """Whether words run on, a little apart, through a gap that a vertical rule leaves for them."""
     return (
         column > before.last

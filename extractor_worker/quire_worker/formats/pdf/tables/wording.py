@@ -76,8 +76,8 @@ def is_table_caption(text: str) -> bool:
     return _TABLE_CAPTION.match(text) is not None
 
 
-def is_note(text: str) -> bool:
-    return _NOTE.match(text) is not None
+def is_caption_or_note(text: str) -> bool:
+    return is_caption(text) or _NOTE.match(text) is not None
 
 
 def runs_on(before: str, after: str) -> bool:

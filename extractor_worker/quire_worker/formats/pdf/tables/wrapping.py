@@ -6,7 +6,7 @@ from quire_model.text import is_unspaced
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.columns import Columns
 from quire_worker.formats.pdf.tables.phrases import Phrase
-from quire_worker.formats.pdf.tables.tiers import MAX_LEADING_EM, Entry, Row, Tier
+from quire_worker.formats.pdf.tables.tiers import MAX_LEADING_EM, Placed, Row, Tier
 
 ROW_SPACING_EM = 0.22  # By which rows stand further apart than the lines within a cell.
 MIN_RULED_ROWS = 4
@@ -47,7 +47,7 @@ def body_groups(
     if ruled and not _holds_several_records(tiers, len(columns)):
         return _aligned_paragraphs(tiers, len(columns))
     groups: list[list[Tier]] = []
-    filled: dict[int, Entry] = {}  # The latest entry in each column of the row being built.
+    filled: dict[int, Placed] = {}  # The latest entry in each column of the row being built.
     for tier, following in zip(tiers, [*tiers[1:], None], strict=False):
         if groups and _continues(groups[-1][-1], filled, tier, following, columns, spacing):
             groups[-1].append(tier)
@@ -102,7 +102,7 @@ def _is_labelled(tier: Tier) -> bool:
     return text[0] not in "([" and (tier.has_stub or not wording.is_value(text))
 
 
-def _repeats_values(filled: dict[int, Entry], tier: Tier) -> bool:
+def _repeats_values(filled: dict[int, Placed], tier: Tier) -> bool:
     return any(
         column in filled
         and wording.is_value(entry.phrase.text)
@@ -113,7 +113,7 @@ def _repeats_values(filled: dict[int, Entry], tier: Tier) -> bool:
 
 def _continues(
     above: Tier,
-    filled: dict[int, Entry],
+    filled: dict[int, Placed],
     tier: Tier,
     following: Tier | None,
     columns: Columns,
@@ -144,10 +144,11 @@ def _continues(
     wrapped = [_wraps(a, b, columns) for a, b in shared]
     if not tier.has_stub:
         return any(worded) or (all(wrapped) and (len(shared) < len(filled) - 1 or len(shared) == 1))
-    return _stub_continues(filled, tier, following, worded, wrapped)
+    next_stub = following.entries[0].phrase if following and following.has_stub else None
+    return _stub_continues(filled, tier, next_stub, worded, wrapped)
 
 
-def _opens_label(above: Entry | None, tier: Tier, following: Tier | None) -> bool:
+def _opens_label(above: Placed | None, tier: Tier, following: Tier | None) -> bool:
     """Whether a line is the first of a label that ends beside the next row's values."""
     text = tier.entries[0].phrase.text
     return (
@@ -165,9 +166,9 @@ def _one_paragraph_each(tier: Tier) -> bool:
 
 
 def _stub_continues(
-    filled: dict[int, Entry],
+    filled: dict[int, Placed],
     tier: Tier,
-    following: Tier | None,
+    next_stub: Phrase | None,
     worded: list[bool],
     wrapped: list[bool],
 ) -> bool:
@@ -185,36 +186,28 @@ def _stub_continues(
     ):
         return False
     if len(filled) == 1:  # A label whose values stand on its last line.
-        return worded[0] or (wrapped[0] and not _is_section_title(before, after, following))
+        return worded[0] or (wrapped[0] and not _is_section_title(before, after, next_stub))
     if len(tier.entries) > 1:
         return len(worded) == len(tier.entries) and all(worded)
-    next_left = (
-        following.entries[0].phrase.left if following and following.has_stub else before.left
-    )
+    next_left = next_stub.left if next_stub else before.left
     hangs = after.left > max(before.left, next_left) + 2 and not after.text.endswith(":")
     if worded[0] or hangs or after.text[0] == "(":
         return True
-    leads_on = (
-        following is not None
-        and following.has_stub
-        and (
-            wording.runs_on(after.text, following.entries[0].phrase.text)
-            or following.entries[0].phrase.left > after.left + 2
-        )
+    leads_on = next_stub is not None and (
+        wording.runs_on(after.text, next_stub.text) or next_stub.left > after.left + 2
     )
     return wrapped[0] and not leads_on and not after.text.endswith(":")
 
 
-def _is_section_title(title: Phrase, below: Phrase, following: Tier | None) -> bool:
+def _is_section_title(title: Phrase, below: Phrase, next_stub: Phrase | None) -> bool:
     """A title's rows keep their indent, where a wrapped label's next row returns to the margin."""
     if title.text.isupper() or len(title.text) < MIN_WRAPPED_LABEL_CHARS:
         return True
-    if below.left < title.left + 2 or following is None or not following.has_stub:
-        return False
-    return following.entries[0].phrase.left > below.left - 1
+    is_indented = below.left >= title.left + 2
+    return is_indented and next_stub is not None and next_stub.left > below.left - 1
 
 
-def _wraps(above: Entry, below: Entry, columns: Columns) -> bool:
+def _wraps(above: Placed, below: Placed, columns: Columns) -> bool:
     """Whether the first word below would not have fitted on the line above."""
     upper, lower = above.phrase, below.phrase
     if upper.bold != lower.bold or wording.is_value(upper.text):

@@ -14,6 +14,7 @@ import msgspec
 from quire_model.elements import Block, HiddenReason
 from quire_model.geometry import Box, enclose
 from quire_worker.formats.pdf.content import PageContent, Span
+from quire_worker.formats.pdf.grouping import runs_of
 from quire_worker.formats.pdf.spans import TextIndex, remove_spans
 from quire_worker.formats.pdf.visibility.paint import (
     Cover,
@@ -49,12 +50,12 @@ _WHITE = (255, 255, 255)
 Finding = tuple[Span, HiddenReason]
 
 
-class Sight(msgspec.Struct):
-    hidden: list[Block] = []
+class HiddenText(msgspec.Struct):
+    blocks: list[Block] = []
     has_ocr_layer: bool = False  # The text is unseen, but spells out a scan that is seen.
 
 
-def take_hidden_text(content: PageContent) -> Sight:
+def take_hidden_text(content: PageContent) -> HiddenText:
     """Remove hidden text from the page's lines, and return it as blocks."""
     clipped = clipped_words(content)
     off_page = take_off_page_spans(content)
@@ -66,7 +67,7 @@ def take_hidden_text(content: PageContent) -> Sight:
     findings += [(span, "layer_off") for span in spans_in_off_layers(content.page)]
     findings += [(span, "off_page") for span in off_page]
     findings += [(span, "clipped") for span in clipped]
-    return Sight(_blocks(findings, content), has_ocr_layer)
+    return HiddenText(_blocks(findings, content), has_ocr_layer)
 
 
 class _Inspection:
@@ -111,7 +112,7 @@ class _Inspection:
         from quire_worker.formats.pdf.visibility.pixels import Pixels
 
         suspects = (*self._faint, *self._clear, *(span for span, _ in self._under))
-        page = Box(0, 0, self._content.width, self._content.height)
+        page = self._content.frame
         return Pixels(self._content.page, enclose(s.box for s in suspects).intersection(page))
 
     def _blends(self, span: Span) -> bool:
@@ -150,9 +151,7 @@ class _Inspection:
             other
             for line in self._index.lines_at(span.box.grown(span.size / 4))
             for other in line.spans
-            if other is not span
-            and max(span.box.share_inside(other.box), other.box.share_inside(span.box))
-            >= MIN_OVERLAP
+            if other is not span and span.box.overlap(other.box) >= MIN_OVERLAP
         ]
 
 
@@ -193,7 +192,7 @@ def _blocks(findings: list[Finding], content: PageContent) -> list[Block]:
     blocks = []
     for reason, group in groupby(findings, key=lambda finding: finding[1]):
         spans = [span for span, _ in group if not _repeats_visible_text(span, index)]
-        for passage in _passages(spans):
+        for passage in runs_of(spans, _stays_in_passage):
             text = " ".join(_joined(passage).split())
             if any(char.isalnum() for char in text):
                 box = enclose(span.box for span in passage)
@@ -206,15 +205,8 @@ def _repeats_visible_text(span: Span, index: TextIndex) -> bool:
     return any(own in glyphs(line.text) for line in index.lines_at(span.box))
 
 
-def _passages(spans: list[Span]) -> Iterator[list[Span]]:
-    passage: list[Span] = []
-    for span in spans:
-        if passage and abs(span.box.center_y - passage[-1].box.center_y) > 2 * max(span.size, 1):
-            yield passage
-            passage = []
-        passage.append(span)
-    if passage:
-        yield passage
+def _stays_in_passage(passage: list[Span], span: Span) -> bool:
+    return abs(span.box.center_y - passage[-1].box.center_y) <= 2 * max(span.size, 1)
 
 
 def _joined(spans: list[Span]) -> str:
@@ -233,8 +225,7 @@ def _is_tiny(span: Span) -> bool:
 
 
 def _pictured_share(content: PageContent) -> float:
-    page = Box(0, 0, content.width, content.height)
-    return sum(page.share_inside(image) for image in content.images)
+    return sum(content.frame.share_inside(image) for image in content.images)
 
 
 def _top_patch(patches: list[Patch], span: Span) -> Patch | None:

@@ -7,6 +7,7 @@ import pymupdf
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.content import PageContent, Span, transformed
 from quire_worker.formats.pdf.content_reader import read_lines
+from quire_worker.formats.pdf.grouping import without
 from quire_worker.formats.pdf.native.documents import all_layers_on, off_layers
 from quire_worker.formats.pdf.native.objects import (
     exists,
@@ -23,15 +24,14 @@ _CLIP_OPERATOR = re.compile(rb"W\*?\s")
 
 def take_off_page_spans(content: PageContent) -> list[Span]:
     """Remove what lies beyond the page's edges from its lines, and return it."""
-    width, height = content.width, content.height
-    frame = Box(0, 0, width, height)
+    frame = content.frame
     index = TextIndex(content)
     outside: list[Span] = []
     for line in content.lines:
         box = line.box
-        if box.left < 0 or box.top < 0 or box.right > width or box.bottom > height:
+        if box.left < 0 or box.top < 0 or box.right > frame.right or box.bottom > frame.bottom:
             inside = index.isolate(line, frame) if box.touches(frame) else []
-            outside += [span for span in line.spans if not any(span is kept for kept in inside)]
+            outside += without(line.spans, inside)
     remove_spans(content, outside)
     return _cropped_words(content, frame) if _is_cropped(content.page) else outside
 
@@ -47,9 +47,8 @@ def clipped_words(content: PageContent) -> list[Span]:
         return []
     clipped = page.get_textpage(pymupdf.INFINITE_RECT(), _UNCLIPPED | pymupdf.TEXT_CLIP)
     shown = {(span.text, span.box) for span in _words(clipped, content)}
-    frame = Box(0, 0, content.width, content.height)
     words = _words(whole, content)
-    return [it for it in words if (it.text, it.box) not in shown and it.box.touches(frame)]
+    return [it for it in words if (it.text, it.box) not in shown and it.box.touches(content.frame)]
 
 
 def spans_in_off_layers(page: pymupdf.Page) -> list[Span]:

@@ -20,7 +20,7 @@ from quire_worker.formats.pdf.tables.ruling import Ruling, visible_ruling
 
 
 def phrase(text, left, right, top):
-    return Phrase(text, left, top, right, top + 10)
+    return Phrase(left, top, right, top + 10, text)
 
 
 def test_dashes_join_into_a_rule_and_specks_vanish():
