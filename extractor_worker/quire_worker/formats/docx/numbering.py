@@ -7,6 +7,7 @@ import msgspec
 from quire_model.elements import ListItem
 from quire_worker.formats.docx.styles import ParagraphLook, Styles
 from quire_worker.formats.docx.xml import is_on, value_of
+from quire_worker.numerals import roman_numeral
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W, integer
 
@@ -15,10 +16,6 @@ MAX_NUMBER = 1_000_000
 MAX_SPELLED_NUMBER = 4000  # Roman numerals and repeated letters grow with the number.
 MAX_PATTERN_CHARS = 100
 _GONE = (W + "del", W + "moveFrom", W + "vanish")
-_ROMAN = (
-    (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"),
-    (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"),
-)  # fmt: skip
 _ALPHABETS = {
     "lowerLetter": "abcdefghijklmnopqrstuvwxyz",
     "upperLetter": "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
@@ -145,11 +142,7 @@ def spell_number(number: int, style: str) -> str:
         rounds, index = divmod(number - 1, len(alphabet))
         return alphabet[index] * (rounds + 1)
     if style in ("lowerRoman", "upperRoman"):
-        numeral = ""
-        for value, letters in _ROMAN:
-            count, number = divmod(number, value)
-            numeral += letters * count
-        return numeral.upper() if style == "upperRoman" else numeral
+        return roman_numeral(number, upper=style == "upperRoman")
     if style in _HAN_COUNTING and number < 100:
         digits = ("", *"一二三四五六七八九")
         tens, ones = divmod(number, 10)

@@ -16,17 +16,10 @@ from quire_worker.formats.pdf.native.objects import (
     object_number,
 )
 from quire_worker.formats.pdf.text import clean
+from quire_worker.numerals import roman_numeral
 
 MAX_LABEL_LENGTH = 64
 MAX_SPELLED_NUMBER = 5000  # Past this, letters and Roman numerals grow without bound.
-
-_NUMERALS = tuple(
-    zip(
-        (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1),
-        ("M", "CM", "D", "CD", "C", "XC", "L", "XL", "X", "IX", "V", "IV", "I"),
-        strict=True,
-    )
-)
 
 
 class _Range(msgspec.Struct):
@@ -55,11 +48,7 @@ def spell_number(number: int, style: str) -> str:
     if style in "Aa":
         repeats, letter = divmod(number - 1, 26)
         return chr(ord(style) + letter) * (repeats + 1)
-    numeral = ""
-    for value, letters in _NUMERALS:
-        count, number = divmod(number, value)
-        numeral += letters * count
-    return numeral if style == "R" else numeral.lower()
+    return roman_numeral(number, upper=style == "R")
 
 
 @lru_cache(maxsize=1)  # A worker serves one document.

@@ -15,7 +15,7 @@ from quire_model.profile import MAX_TEXT_LENGTH, Edge, Profile, RunningLine
 from quire_worker.formats.pdf.content import Line
 from quire_worker.formats.pdf.graphics import Rule
 from quire_worker.formats.pdf.grouping import runs_of
-from quire_worker.formats.pdf.layout.markers import caption_subject, roman_value
+from quire_worker.formats.pdf.layout.markers import caption_subject
 from quire_worker.formats.pdf.layout.orientation import MIN_AXIS_COSINE
 from quire_worker.formats.pdf.layout.rows import (
     Row,
@@ -23,6 +23,7 @@ from quire_worker.formats.pdf.layout.rows import (
     by_baseline,
     row_of,
 )
+from quire_worker.numerals import roman_value
 
 EDGE_ZONE = 0.16  # Of the page's height.
 MAX_LINES_AT_AN_EDGE = 4

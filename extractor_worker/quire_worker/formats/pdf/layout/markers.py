@@ -6,6 +6,7 @@ import unicodedata
 import msgspec
 
 from quire_model.text import FIGURE_WORDS, TABLE_WORDS
+from quire_worker.numerals import roman_value
 
 PAGE_NUMBER = r"(?:\d{1,4}|[ivxl]{1,6})"  # As a table of contents gives it.
 # Symbol fonts put their bullets in the private use area.
@@ -33,7 +34,6 @@ _CAPTION = re.compile(
     r"(?:\.?\s*(?:(?-i:[A-Z]{0,3})[-.–]?\d+(?:[-.–]\s?\d+)*[a-z]?|(?-i:[IVX]+)\b)|(?=:))(?P<rest>.{0,4})",
     re.IGNORECASE,
 )
-_ROMAN_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
 
 
 class Marker(msgspec.Struct, frozen=True, gc=False):
@@ -65,12 +65,6 @@ def marker_number(marker: str, previous: int | None = None) -> int:
     if len(core) == 1 and (core not in "ivx" or previous == in_alphabet - 1):
         return in_alphabet
     return roman_value(core)
-
-
-def roman_value(numeral: str) -> int:
-    values = [_ROMAN_VALUES[letter] for letter in numeral.lower()]
-    following = [*values[1:], 0]
-    return sum(-v if v < after else v for v, after in zip(values, following, strict=True))
 
 
 def section_depth(text: str) -> int | None:
