@@ -10,8 +10,6 @@ MarkKind = Literal[
 ]
 Offset = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 
-# Without these a text says something else: a 30 that gave way to 45 is not 3045, nor is 10² 102.
-MEANINGFUL_KINDS = ("strike", "superscript")
 _RAISED = str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾")
 
 
@@ -53,7 +51,7 @@ def raised(text: str) -> str:
 
 
 def spelled(text: str, marks: Sequence[Mark], struck: str = "~~{}~~") -> str:
-    """Write the meaningful marks into a text, for where it must stand alone: ~~30~~ and 10²."""
+    """Write what a text must not lose where it has no marks: ~~30~~ and 10²."""
     for mark in marks:
         if mark.kind == "superscript":
             text = text[: mark.start] + raised(text[mark.start : mark.end]) + text[mark.end :]

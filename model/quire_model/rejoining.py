@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from quire_model.elements import Block, Element
-from quire_model.marks import Mark
+from quire_model.marks import marks_within
 from quire_model.text import is_unspaced
 
 MIN_BROKEN_LENGTH = 40  # Anything shorter is a label, and never ran out of room.
@@ -76,7 +76,7 @@ def _joined(broken: Block, rest: Block) -> Block:
         head += " "
     shift = len(head)
     marks = (
-        *(Mark(m.kind, m.start, min(m.end, shift), m.target) for m in broken.marks),
-        *(Mark(m.kind, m.start + shift, m.end + shift, m.target) for m in rest.marks),
+        *marks_within(broken.marks, 0, shift),
+        *marks_within(rest.marks, 0, len(rest.text), at=shift),
     )
     return msgspec.structs.replace(broken, text=head + rest.text, marks=marks, box=rest.box)

@@ -1,11 +1,14 @@
 """Elements as one text, for the places that hold nothing else: cells, notes and comments."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import groupby
 
 from quire_model.elements import Annotation, Block, Element, Link, Table
-from quire_model.marks import MEANINGFUL_KINDS, Mark, marks_within, spelled, without
+from quire_model.marks import Mark, marks_within, spelled, without
+from quire_worker.flow.spans import Spans
 
+# Without these a text says something else: a 30 that gave way to 45 is not 3045, nor is 10² 102.
+_KEPT_MARKS = ("strike", "superscript")
 _MARK_SUBTYPES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
 
 
@@ -17,40 +20,30 @@ def flatten(elements: Iterable[Element]) -> tuple[str, list[Element]]:
 
 def cell_content(elements: Iterable[Element]) -> tuple[str, tuple[Mark, ...], list[Element]]:
     """Return elements as a cell's text and marks, and what a cell cannot hold."""
-    lines = _Lines()
+    spans = Spans()
     aside: list[Element] = []
     for element in elements:
         if element.layer != "body":
             aside.append(element)
         elif isinstance(element, Table):
             for _, cells in groupby(element.cells, key=lambda cell: cell.row):
-                for index, cell in enumerate(cell for cell in cells if cell.text):
-                    lines.add(cell.text, cell.marks, joint="; " if index else "\n")
+                joint = "\n"
+                for cell in filter(lambda cell: cell.text, cells):
+                    spans.add(joint)
+                    spans.add_marked(cell.text, cell.marks)
+                    joint = "; "
         elif isinstance(element, Block) and element.role != "footnote":
             text, marks = without("deleted", element.text, element.marks)
-            if marker := element.list_item and element.list_item.marker:
-                text, marks = f"{marker} {text}", marks_within(marks, 0, len(text), len(marker) + 1)
-            lines.add(text, marks)
+            marker = element.list_item.marker if element.list_item else ""
+            if line := f"{marker} {text}".strip():
+                shift = len(f"{marker} {text}".lstrip()) - len(text)  # Where the text now starts.
+                spans.add("\n")
+                spans.add_marked(line, marks_within(marks, 0, len(text), at=shift))
             aside += _marked_passages(element)
         else:
             aside.append(element)
-    return "".join(lines.pieces), tuple(lines.marks), aside
-
-
-class _Lines:
-    def __init__(self) -> None:
-        self.pieces: list[str] = []
-        self._length = 0
-        self.marks: list[Mark] = []
-
-    def add(self, text: str, marks: Sequence[Mark], joint: str = "\n") -> None:
-        start, end = len(text) - len(text.lstrip()), len(text.rstrip())
-        if start < end:
-            joint = joint if self.pieces else ""
-            meaningful = (mark for mark in marks if mark.kind in MEANINGFUL_KINDS)
-            self.marks += marks_within(meaningful, start, end, at=self._length + len(joint))
-            self.pieces.append(joint + text[start:end])
-            self._length += len(self.pieces[-1])
+    text, marks = spans.finish()
+    return text, tuple(mark for mark in marks if mark.kind in _KEPT_MARKS), aside
 
 
 def _marked_passages(block: Block) -> Iterable[Element]:

@@ -43,6 +43,10 @@ class Spans:
                 self._latest[style] = len(self._marks)
                 self._marks.append(Mark(style[0], start, end, style[1]))
 
+    def add_marked(self, text: str, marks: Iterable[Mark]) -> None:
+        self._marks += marks_within(marks, 0, len(text), at=self._length)
+        self.add(text)
+
     def finish(self, prefix: str = "", keep_indent: bool = False) -> tuple[str, tuple[Mark, ...]]:
         """Return the trimmed text after `prefix`, and its marks."""
         whole = "".join(self._pieces).rstrip()
