@@ -69,6 +69,12 @@ def cell_markdown(cell: Cell) -> str:
     return "<br>".join(lines).replace("|", "\\|")
 
 
+def is_plain(table: Table) -> bool:
+    """Tell at one look whether padded rows can show every cell's text as it is."""
+    text = " ".join([cell.text for cell in table.cells])
+    return "|" not in text and escape(text) == text and not any(c.marks for c in table.cells)
+
+
 def pipe_row(cells: Sequence[str], compact: bool = False) -> str:
     """Replies are `compact`, since padding costs the reader tokens."""
     return f"|{'|'.join(cells)}|" if compact else f"| {' | '.join(cells)} |"

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from quire_model.elements import Annotation, Block, Element, Link, Table
-from quire_model.markdown import cell_markdown, pipe_row
+from quire_model.markdown import cell_markdown, is_plain, pipe_row
 from quire_model.markdown_text import inline_markdown
 from quire_model.marks import Mark, marks_within, spelled, without
 from quire_model.parts import FILTERED_MARK, Entry, current_text
@@ -75,8 +75,9 @@ class Cutter:
                     yield Piece("text", self._count, entry.place, self._path.titles, text, markup)
 
     def _rows(self, entry: Entry, table: Table) -> Iterator[Piece]:
-        rows = zip(table.rows, table.grid(cell_markdown), strict=True)
-        for number, (texts, cells) in enumerate(rows, 1):
+        rows = table.rows
+        drawn = rows if is_plain(table) else table.grid(cell_markdown)
+        for number, (texts, cells) in enumerate(zip(rows, drawn, strict=True), 1):
             if any(texts):
                 kind: Kind = "header" if number <= table.header_rows else "row"
                 place = entry.place_of_rows(number, number)
