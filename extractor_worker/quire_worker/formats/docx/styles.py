@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from quire_worker.flow.colors import WHITE
-from quire_worker.formats.docx.xml import is_on, value_of
+from quire_worker.formats.docx.xml import child_of, is_on, value_of
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W, integer
 
@@ -60,9 +60,11 @@ class Styles:
         return (value_of(self._styles.get(style_id), "name") or style_id).lower()
 
     def paragraph(self, paragraph: Xml) -> ParagraphLook:
-        properties = next(paragraph.iterchildren(W + "pPr"), None)
-        look = self.paragraph_style(value_of(properties, "pStyle"))
-        return look if properties is None else _overlaid(look, properties)
+        properties = child_of(paragraph, W + "pPr")
+        if properties is None:
+            return self.paragraph_style(None)
+        style = child_of(properties, W + "pStyle")
+        return _overlaid(self.paragraph_style(value_of(style)), properties)
 
     def paragraph_style(self, style_id: str | None) -> ParagraphLook:
         if style_id not in self._paragraphs:
@@ -123,13 +125,14 @@ def _named(look: ParagraphLook, name: str) -> ParagraphLook:
 def _overlaid(base: ParagraphLook, properties: Xml) -> ParagraphLook:
     look = msgspec.structs.replace(base)
     for item in properties:
-        if item.tag == W + "outlineLvl":
+        tag = item.tag
+        if tag == W + "outlineLvl":
             look.outline_level = max(0, integer(item.get(W + "val"), BODY_OUTLINE_LEVEL))
-        elif item.tag == W + "numPr":
+        elif tag == W + "numPr":
             look.list_id = value_of(item, "numId") or look.list_id
             if level := value_of(item, "ilvl"):
                 look.list_level = integer(level)
-        elif item.tag == W + "shd":
+        elif tag == W + "shd":
             look.shade = shade_of(item)
     return look
 

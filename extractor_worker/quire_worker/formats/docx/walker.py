@@ -19,7 +19,6 @@ from quire_worker.formats.docx.equations import latex
 from quire_worker.formats.docx.fields import MAX_INSTRUCTION_CHARS, Field
 from quire_worker.formats.docx.notes import NOTE_MARKS, Notes
 from quire_worker.formats.docx.styles import RunLook, Styles
-from quire_worker.formats.docx.xml import value_of
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import MC, M, W, integer
 
@@ -119,13 +118,13 @@ class Walker:
 
         `fields` carries open fields on to the next paragraph. Its text does not depend on them.
         """
-        base = self._styles.paragraph_style(value_of(paragraph, "pPr", "pStyle")).run
+        look = self._styles.paragraph(paragraph)
         fields = [] if fields is None else fields
         pieces = []
-        for piece in self._children(paragraph if nodes is None else nodes, (), base):
+        for piece in self._children(paragraph if nodes is None else nodes, (), look.run):
             self._spell(piece, fields)
             if piece.text and piece.look:
-                piece.hidden = self._why_hidden(piece.look, paragraph)
+                piece.hidden = self._why_hidden(piece.look, look.shade, paragraph)
             if fields and fields[-1].form is not None and piece.is_seen:
                 fields[-1].result.append(piece.text)
             pieces.append(piece)
@@ -179,7 +178,7 @@ class Walker:
         if fields and not all(field.showing for field in fields):
             piece.text = ""
 
-    def _why_hidden(self, look: RunLook, paragraph: Xml) -> HiddenReason | None:
+    def _why_hidden(self, look: RunLook, shade: str, paragraph: Xml) -> HiddenReason | None:
         if look.get("vanish"):
             return "marked_hidden"
         if "sz" in look and 0 < integer(look["sz"]) <= MAX_TINY_HALF_POINTS:
@@ -187,7 +186,7 @@ class Walker:
         if not (ink := look.get("color")):
             return None
         highlight = look.get("highlight", "")
-        if ground := _HIGHLIGHTS.get(highlight, highlight) or look.get("shd"):
+        if ground := _HIGHLIGHTS.get(highlight, highlight) or look.get("shd") or shade:
             return "same_color" if look_alike(ink, ground) else None
         return "same_color" if self._backdrops.match(ink, paragraph) else None
 

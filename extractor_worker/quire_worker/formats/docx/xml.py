@@ -117,10 +117,17 @@ def copies(elements: Iterable[Xml]) -> list[Xml]:
     return [copy(element) for element in elements]
 
 
+def child_of(element: Xml, tag: str) -> Xml | None:
+    """Several times quicker than `find` for what comes first, as properties do."""
+    if len(element) and (first := element[0]).tag == tag:
+        return first
+    return next(element.iterchildren(tag), None)
+
+
 def value_of(element: Xml | None, *path: str) -> str | None:
     """Return `w:val` at a path of children, such as `"pPr", "pStyle"`."""
     for tag in path:
-        element = None if element is None else next(element.iterchildren(W + tag), None)
+        element = None if element is None else child_of(element, W + tag)
     return None if element is None else element.get(W + "val")
 
 

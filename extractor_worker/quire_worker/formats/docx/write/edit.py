@@ -20,6 +20,7 @@ from quire_worker.formats.docx.write.tracking import Tracker
 from quire_worker.ooxml.package import Package, is_true
 from quire_worker.ooxml.xml import W
 
+_KEEPING_ACTIONS = ("append", "insert", "comment", "style", "preview")
 _WRITING_ACTIONS = ("append", "replace", "insert", "replace-section")
 
 
@@ -34,7 +35,8 @@ def edit_docx(job: EditDocument, max_bytes: int) -> EditedDocument:
     must_track = _check_protection(file, job, warnings)
     if must_track and not job.reviser.track:
         warnings.append("The document enforces tracked changes, so these edits were tracked.")
-    changes = TextChanges(file)
+    may_remove = job.rebuild or any(edit.action not in _KEEPING_ACTIONS for edit in job.edits)
+    changes = TextChanges(file, may_remove)
     if job.rebuild:
         file = _from_plain_text(file, job.preset)
         warnings.append("useLegacy kept only the plain text: formatting and pictures are gone.")

@@ -55,7 +55,12 @@ def _links(file: WordFile, part: str) -> Iterator[Link]:
             yield _link(file, part, holder, target, list(live_runs(holder)))
     holders = (next(code.iterancestors(W + "p"), None) for code in root.iter(W + "instrText"))
     for paragraph in dict.fromkeys(holders):
-        for start, runs in () if paragraph is None else _fields(paragraph):
+        if (
+            paragraph is None
+            or "HYPERLINK" not in "".join(paragraph.itertext(W + "instrText")).upper()
+        ):
+            continue
+        for start, runs in _fields(paragraph):
             if target := link_target("".join(code.text or "" for code in _codes(runs))):
                 yield _link(file, part, start, target, runs)
 

@@ -13,13 +13,13 @@ SHORTEST_EXCERPT = 150  # Characters. A text this long may be a paragraph's open
 class TextChanges:
     """Made before an edit, to tell afterwards which text went."""
 
-    def __init__(self, file: WordFile) -> None:
-        self._before = _texts(file)
+    def __init__(self, file: WordFile, may_remove: bool) -> None:
+        self._before = _texts(file) if may_remove else {}
         self._after: dict[Xml, str] = {}
 
     def settle(self, file: WordFile, new_title: str | None, is_tracked: bool) -> list[str]:
         """Bring the file's properties in line with its text. Return what the reply should say."""
-        self._after = _texts(file)
+        self._after = _texts(file) if self._before else {}
         if not self._removed():
             return []
         drop_previews(file.package)

@@ -17,6 +17,7 @@ from quire_worker.ooxml.xml import W
 
 # The kinds of piece that are matched only whole, and that a change of text leaves in place.
 FIXED = ("note", "equation", "form")
+_ANCHORED = (W + "txbxContent", W + "footnote", W + "endnote")
 _NOTE_MARK = re.compile(r"\[\^\S+?\]")
 
 
@@ -39,7 +40,8 @@ class ShownText:
         notes = Notes(parts)
         marks = (mark for mark in body.iter(*NOTE_MARKS) if not is_copy(mark))
         self._marks = {note: mark for mark in marks if (note := notes.take(mark)) is not None}
-        self._walker = Walker(styles, notes, Backdrops(package, styles, self._block_beside))
+        parsed = [*body.itersiblings(W + "background", preceding=True), *self.blocks]
+        self._walker = Walker(styles, notes, Backdrops(package, styles, self._block_beside, parsed))
         self._wordings: dict[Xml, Wording] = {}
 
     def block_number(self, element: Xml) -> int:
@@ -87,18 +89,14 @@ class ShownText:
 
     def _is_concealed(self, paragraph: Xml) -> bool:
         """Whether a paragraph is in a text box or a note that a hidden run anchors."""
-        for holder in paragraph.iterancestors():
-            if holder.tag in (W + "body", W + "hdr", W + "ftr"):
-                break
-            anchor = self._marks.get(holder, holder)
-            run = anchor.getparent()
-            if run is not None and run.tag == W + "r":
-                outer = next(run.iterancestors(W + "p"), run)
-                if any(piece.look.get("vanish") for piece in self._walker.pieces(outer, [run])):
-                    return True
-            if holder.tag == W + "txbxContent" and is_hidden_shape(holder):
-                return True
-        return False
+        if (holder := next(paragraph.iterancestors(*_ANCHORED), None)) is None:
+            return False
+        run = next(self._marks.get(holder, holder).iterancestors(W + "r"), None)
+        outer = None if run is None else next(run.iterancestors(W + "p"), None)
+        if run is None or outer is None:
+            return False
+        is_hidden = any(piece.look.get("vanish") for piece in self._walker.pieces(outer, [run]))
+        return is_hidden or is_hidden_shape(holder) or self._is_concealed(outer)
 
     def _block_beside(self, paragraph: Xml) -> int:
         """A note lies on the page of its mark."""
