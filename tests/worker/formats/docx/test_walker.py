@@ -204,3 +204,9 @@ def test_sections_and_merged_cells_are_those_that_are_read():
     assert read(edit(source, {"action": "delete", "section": "Old"}).data).texts() == ["Annex"]
     with pytest.raises(QuireError, match="merged cell"):
         edit(source, {"action": "set-cell", "row": 1, "column": 2, "text": "x"})
+
+
+def test_a_page_break_that_the_new_text_repeats_is_not_doubled():
+    body = p(child('<w:t>a</w:t><w:br w:type="page"/><w:tab/><w:t>b</w:t>'))
+
+    assert shown(replaced(body, "a\n\tb", "a\nQ\tb").data) == "a\nQ\tb"

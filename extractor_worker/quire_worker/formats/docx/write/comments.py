@@ -4,7 +4,7 @@ from quire_model.writing import Reviser
 from quire_worker.formats.docx.walker import INSERTED
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.matches import Match
-from quire_worker.formats.docx.write.text import split_runs
+from quire_worker.formats.docx.write.text import by_character, split_runs
 from quire_worker.formats.docx.xml import highest_id, text_children, w
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W
@@ -16,7 +16,8 @@ class Commenter:
         self._reviser = reviser
 
     def on_text(self, match: Match, text: str) -> None:
-        owners = split_runs(self._file.shown, match.paragraph, {match.start, match.end})
+        split_runs(self._file.shown.pieces(match.paragraph), {match.start, match.end})
+        owners = by_character(self._file.shown.pieces(match.paragraph))
         start, end, mark = self._add(text)
         _outside_insertion(owners[match.start].run).addprevious(start)
         _outside_insertion(owners[match.end - 1].run).addnext(end)

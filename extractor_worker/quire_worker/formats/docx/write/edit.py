@@ -17,6 +17,7 @@ from quire_worker.formats.docx.write.render import Renderer
 from quire_worker.formats.docx.write.sections import room_at, set_up_page
 from quire_worker.formats.docx.write.shown import paragraphs_in, without_note_marks
 from quire_worker.formats.docx.write.tracking import Tracker
+from quire_worker.formats.docx.xml import value_of
 from quire_worker.ooxml.package import Package, is_true
 from quire_worker.ooxml.xml import W
 
@@ -137,7 +138,13 @@ def _structure(file: WordFile) -> Structure:
 
 
 def _outline(file: WordFile) -> list[str]:
-    looks = ((p, file.styles.paragraph(p)) for p in file.body.iter(W + "p"))
+    signs = (
+        sign
+        for sign in file.body.iter(W + "pStyle", W + "outlineLvl")
+        if sign.tag != W + "pStyle" or file.styles.paragraph_style(value_of(sign)).heading_level
+    )
+    paragraphs = dict.fromkeys(next(sign.iterancestors(W + "p"), sign) for sign in signs)
+    looks = ((p, file.styles.paragraph(p)) for p in paragraphs)
     return [file.shown.of(p) for p, look in looks if look.heading_level and not look.is_title]
 
 

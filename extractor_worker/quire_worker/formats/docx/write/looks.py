@@ -5,14 +5,14 @@ heading is whatever most of its text of that kind has.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from lxml import etree
 from msgspec import Struct
 
 from quire_model.presets import Preset
-from quire_worker.formats.docx.walker import INSERTED
+from quire_worker.formats.docx.walker import INSERTED, Piece
 from quire_worker.formats.docx.write.definitions import define
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.xml import copies, value_of, w
@@ -67,7 +67,7 @@ class Looks:
     def of(self, paragraph: Xml) -> Look:
         """Return all of a paragraph's own formatting, with that of its longest run."""
         own = _children(paragraph.find(W + "pPr"), without=("sectPr", "pPrChange", "rPr"))
-        run = self._longest_run(paragraph)
+        run = _longest_run(self._shown.pieces(paragraph))
         source = paragraph.find(f"{W}pPr/{W}rPr") if run is None else run.find(W + "rPr")
         return Look(own, _children(source, only=(*_TYPE, *_EMPHASIS)))
 
@@ -92,9 +92,10 @@ class Looks:
             style = [self._style(name)] if is_heading else []
             return Look([*style, *own], [part for part in definition.run if part is not None])
         if name == "Normal":
-            return self._most_usual(self._samples.get(name, ()), _LAYOUT, _TYPE)
-        if is_heading and (samples := self._samples.get(name)):
-            return self._most_usual(samples, (*_LAYOUT, *_HEADING_LAYOUT), (*_TYPE, *_EMPHASIS))
+            return self._most_usual(name, _LAYOUT, _TYPE) or Look()
+        heading = (*_LAYOUT, *_HEADING_LAYOUT), (*_TYPE, *_EMPHASIS)
+        if is_heading and (look := self._most_usual(name, *heading)):
+            return look
         body_type = [] if name.startswith("HTML") else list(self.get("Normal").run)
         if name not in ("List Paragraph", "Quote", "Table Text"):
             body_type = [part for part in body_type if part.tag in (W + "rFonts", W + "lang")]
@@ -107,7 +108,7 @@ class Looks:
     def _samples(self) -> dict[str, list[Xml]]:
         samples: dict[str, list[Xml]] = {}
         for block in reversed(self._blocks):
-            if block.tag == W + "p" and self._shown.of(block):
+            if block.tag == W + "p" and next(block.iter(W + "t"), None) is not None:
                 kind = samples.setdefault(self._kind(block), [])
                 if len(kind) < SAMPLE_SIZE:
                     kind.append(block)
@@ -122,28 +123,29 @@ class Looks:
         is_centred = value_of(paragraph, "pPr", "jc") in ("center", "right", "end")
         return "other" if is_special or is_centred else "Normal"
 
-    def _most_usual(
-        self, paragraphs: Iterable[Xml], layout: Sequence[str], type_: Sequence[str]
-    ) -> Look:
+    def _most_usual(self, kind: str, layout: Sequence[str], type_: Sequence[str]) -> Look | None:
         weights: Counter[bytes] = Counter()
         looks = {}
-        for paragraph in paragraphs:
-            run = self._longest_run(paragraph)
+        for paragraph in self._samples.get(kind, ()):
+            pieces = self._shown.pieces(paragraph)
+            if (run := _longest_run(pieces)) is None:
+                continue
             look = Look(
                 _children(paragraph.find(W + "pPr"), only=layout),
-                _children(None if run is None else run.find(W + "rPr"), only=type_),
+                _children(run.find(W + "rPr"), only=type_),
             )
             key = b"".join(map(etree.tostring, (*look.paragraph, *look.run)))
             looks[key] = look
-            weights[key] += len(self._shown.of(paragraph))
-        return looks[weights.most_common(1)[0][0]] if weights else Look()
+            weights[key] += sum(len(piece.text) for piece in pieces)
+        return looks[weights.most_common(1)[0][0]] if weights else None
 
-    def _longest_run(self, paragraph: Xml) -> Xml | None:
-        """Go by the text that is seen, and by a link or a control only where there is no other."""
-        pieces = [piece for piece in self._shown.pieces(paragraph) if piece.kind == "text"]
-        own = [piece for piece in pieces if all(e.tag in INSERTED for e in piece.wrappers)]
-        longest = max(own or pieces, key=lambda piece: len(piece.text), default=None)
-        return None if longest is None else longest.run
+
+def _longest_run(pieces: Sequence[Piece]) -> Xml | None:
+    """Go by a link or a control only where there is no other text."""
+    texts = [piece for piece in pieces if piece.kind == "text"]
+    own = [piece for piece in texts if all(wrapper.tag in INSERTED for wrapper in piece.wrappers)]
+    longest = max(own or texts, key=lambda piece: len(piece.text), default=None)
+    return None if longest is None else longest.run
 
 
 def _children(

@@ -28,14 +28,17 @@ def find_matches(shown: ShownText, paragraphs: Iterable[Xml], wanted: str) -> li
     wanted = _as_typed(wanted)
     pattern = re.compile(" +".join(map(re.escape, re.split(" +", wanted))))
     has_raised = not _RAISED.isdisjoint(wanted)
+    longest_word = max(re.findall(r"\w+", wanted), key=len, default="")
     matches = []
     for paragraph in paragraphs:
         text, _, has_fixed = shown.wording(paragraph)
         if text and (has_fixed or has_raised or not unicodedata.is_normalized("NFC", text)):
             letters = _letters(shown.pieces(paragraph), wanted, has_raised)
             spans = _spans_among(list(letters), pattern)
-        else:
+        elif longest_word in text:
             spans = (found.span() for found in pattern.finditer(text.translate(AS_TYPED)))
+        else:
+            continue
         matches += [Match(paragraph, *span) for span in spans]
     return matches
 

@@ -24,7 +24,7 @@ from quire_worker.ooxml.xml import R, W
 
 MAX_COMPARED_WORDS = 2000  # Comparing word by word is quadratic.
 
-_WORDS = re.compile(r"\d+(?:[.,]\d+)+|\w+|\s+|.", re.DOTALL)
+_WORDS = re.compile(r"\d+(?:[.,]\d+)+|\w+|[^\S\n]+|.", re.DOTALL)
 _FIXED_NAMES = {"note": "a note's mark", "equation": "an equation", "form": "a form field"}
 
 
@@ -38,21 +38,21 @@ def replace_matches(
     """`typed` is what was searched for. Curly quotes that it only stood in for are kept."""
     unmeant = {old: new for old, new in AS_TYPED.items() if typed and chr(old) not in typed + text}
     for paragraph, group in groupby(matches, key=lambda match: match.paragraph):
-        owners = _by_character(shown.pieces(paragraph))
-        pieces = list(dict.fromkeys(owners))
+        pieces = shown.pieces(paragraph)
+        owners = by_character(pieces)
         # No word of the new text may be taken for a part of a fixed piece.
         old = "".join("\0" * len(p.text) if p.kind in FIXED else p.text for p in pieces)
-        formats = {piece: _format(piece) for piece in pieces}
         changes = []
         for match in group:
             for low, high, new in _stretches(owners, match, text, typed or text):
-                is_uniform = len({formats[piece] for piece in owners[low:high]}) == 1
+                is_uniform = len(set(map(_format, set(owners[low:high])))) == 1
                 for start, end, words in _differences(
                     old[low:high].translate(unmeant), new, is_uniform
                 ):
                     follows = start > 0 or (low == high and low > match.start)
                     changes.append((low + start, low + end, words, follows))
-        owners = split_runs(shown, paragraph, {edge for change in changes for edge in change[:2]})
+        split_runs(pieces, {edge for change in changes for edge in change[:2]})
+        owners = by_character(shown.pieces(paragraph))
         for start, end, words, follows in reversed(changes):
             if covered := [p for p in dict.fromkeys(owners[start:end]) if _is_editable(p)]:
                 _replace_pieces(covered, words, tracker)
@@ -68,23 +68,23 @@ def replace_matches(
         shown.forget([paragraph])
 
 
-def split_runs(shown: ShownText, paragraph: Xml, cuts: set[int]) -> list[Piece]:
+def split_runs(pieces: Sequence[Piece], cuts: set[int]) -> None:
     """Make a run start at each offset in `cuts`, and part text from all else in its run.
 
-    Return the piece that holds each character of the paragraph's text.
+    The paragraph must be walked again afterwards.
     """
     runs: dict[Xml, list[tuple[int, Piece]]] = {}
     offset = 0
-    for piece in shown.pieces(paragraph):
+    for piece in pieces:
         runs.setdefault(piece.run, []).append((offset, piece))
         offset += len(piece.text)
     for run, placed in runs.items():
         if placed[0][1].kind != "equation":
             _split(run, placed, cuts)
-    return _by_character(shown.pieces(paragraph))
 
 
-def _by_character(pieces: Sequence[Piece]) -> list[Piece]:
+def by_character(pieces: Sequence[Piece]) -> list[Piece]:
+    """Return the piece that holds each character of the text."""
     return [piece for piece in pieces for _ in piece.text]
 
 
