@@ -32,11 +32,12 @@ def pair_score(found: str, truth: str) -> float:
 def read_scan(image: Path) -> str:
     import pymupdf
 
-    from quire_model.jobs import ExtractPages
-    from quire_model.pages import ExtractionOptions, Page
+    from quire_model.jobs import ReadParts
+    from quire_model.pages import ExtractionOptions
+    from quire_model.parts import Part
     from quire_model.profile import Profile
     from quire_worker.assignment import Assignment
-    from quire_worker.formats.pdf.reader import PdfReader
+    from quire_worker.formats.pdf.reader import Reader
 
     size = pymupdf.Pixmap(str(image))
     document = pymupdf.open()
@@ -44,10 +45,10 @@ def read_scan(image: Path) -> str:
     sheet.insert_image(sheet.rect, filename=str(image))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         document.save(path := Path(folder, "scan.pdf"))
-        job = ExtractPages(pages=(1,), profile=Profile(), options=ExtractionOptions())
-        (page,) = PdfReader(Assignment(path)).answer(job)
-    assert isinstance(page, Page)
-    return " ".join(element.text for element in page.body)
+        job = ReadParts(pages=(1,), profile=Profile(), options=ExtractionOptions())
+        (page,) = Reader(Assignment(path)).read(job)
+    assert isinstance(page, Part)
+    return " ".join(element.text for element in page.content)
 
 
 def main() -> None:

@@ -1,19 +1,13 @@
-"""Which code answers which job. Nothing is imported until it is needed."""
+"""Which code answers which job. Nothing is imported until it is needed.
+
+The handler "docx.reader" is the class `Reader` in `formats/docx/reader.py`. It is made with an
+`Assignment`, and has the method that each job names, which yields that job's results.
+"""
 
 import traceback
-from collections.abc import Iterable
 from pkgutil import resolve_name
-from typing import Any, Protocol
+from typing import Any
 
-from quire_worker.assignment import Assignment
-
-# By the module that defines the job.
-HANDLERS = {
-    "quire_model.jobs": "quire_worker.formats.pdf.reader:PdfReader",
-    "quire_model.parts": "quire_worker.flow.reader:OfficeReader",
-    "quire_model.writing": "quire_worker.writing:DocumentWriter",
-    "quire_model.workbooks": "quire_worker.formats.xlsx.writer:WorkbookWriter",
-}
 ENGINE_LOADERS = {
     "layout": "quire_worker.formats.pdf.native.layout_model:preload",
     "camelot": "quire_worker.formats.pdf.tables.camelot:preload",
@@ -21,13 +15,8 @@ ENGINE_LOADERS = {
 }
 
 
-class Handler(Protocol):
-    def answer(self, job: Any) -> Iterable[object]: ...
-
-
-def make_handler(job_module: str, assignment: Assignment) -> Handler:
-    handler: Handler = resolve_name(HANDLERS[job_module])(assignment)
-    return handler
+def handler_class(name: str) -> Any:
+    return resolve_name(f"quire_worker.formats.{name}:{name.partition('.')[2].title()}")
 
 
 def preload(name: str) -> None:
@@ -35,9 +24,7 @@ def preload(name: str) -> None:
     try:
         if name in ENGINE_LOADERS:
             resolve_name(ENGINE_LOADERS[name])()
-        elif name in HANDLERS:
-            handler_class = resolve_name(HANDLERS[name])
-            if hasattr(handler_class, "preload"):
-                handler_class.preload()
+        elif hasattr(handler := handler_class(name), "preload"):
+            handler.preload()
     except Exception:
         traceback.print_exc()  # The job that needs it will meet the same error, and report it.

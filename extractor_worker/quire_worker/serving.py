@@ -8,8 +8,8 @@ import signal
 import sys
 import tempfile
 import traceback
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import BinaryIO, TypeVar
 
 import msgspec
@@ -20,7 +20,7 @@ from quire_limits.wire import HEADER, Failure, Kind, Order, Start, frame
 from quire_model.errors import Code, QuireError
 from quire_model.jobs import Engine
 from quire_worker.assignment import Assignment
-from quire_worker.handlers import Handler, make_handler
+from quire_worker.handlers import handler_class
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ def serve(incoming_descriptor: int, outgoing_descriptor: int) -> None:
 class _Session:
     def __init__(self, outgoing: BinaryIO) -> None:
         self._outgoing = outgoing
-        self._handlers: dict[str, Handler] = {}
+        self._handler: object = None  # A worker serves one document, or one writing job.
         self._announced: set[Engine] = set()
 
     def send(self, kind: Kind, value: object = None) -> None:
@@ -70,11 +70,9 @@ class _Session:
     def answer(self, order: Order, assignment: Assignment) -> None:
         try:
             _die_after(order.orphan_seconds)
-            job_type = getattr(import_module(order.module), order.name)
-            job = msgspec.msgpack.decode(order.job, type=job_type)
-            if order.module not in self._handlers:
-                self._handlers[order.module] = make_handler(order.module, assignment)
-            for result in self._handlers[order.module].answer(job):
+            job = msgspec.msgpack.decode(order.job, type=resolve_name(order.job_type))
+            self._handler = self._handler or handler_class(order.handler)(assignment)
+            for result in getattr(self._handler, job.method)(job):
                 self.send(Kind.RESULT, result)
                 self._announced.clear()
                 _die_after(order.orphan_seconds)

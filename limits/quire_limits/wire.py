@@ -49,8 +49,8 @@ class Protection(msgspec.Struct, frozen=True):
 
 
 class Order(msgspec.Struct):
-    module: str
-    name: str
+    handler: str  # A format and a role, such as "docx.reader".
+    job_type: str  # Its module and name.
     job: msgspec.Raw
     # A worker whose front was killed ends itself if one step takes this much processor time.
     orphan_seconds: int

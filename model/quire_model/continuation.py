@@ -5,12 +5,11 @@ A stored page knows nothing of its neighbours, so this is decided when pages are
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 from msgspec.structs import replace
 
-from quire_model.elements import MAX_TABLE_POSITIONS, Block, Cell, Element, Table
-from quire_model.pages import Page
+from quire_model.elements import Block, Cell, Element, Table
+from quire_model.parts import Part
 from quire_model.text import caseless
 
 # A table that was cut by the page's end reaches at least this far down the page.
@@ -25,14 +24,14 @@ _CONTINUED = re.compile(
 )
 
 
-def continued_table(previous: Page, page: Page) -> tuple[Table, Table] | None:
+def continued_table(previous: Part, page: Part) -> tuple[Table, Table] | None:
     """Return the last table of `previous` and the first of `page`, if they are one table."""
-    if page.number != previous.number + 1:
+    if page.number != previous.number + 1 or previous.page is None:
         return None
-    earlier, later = _leading_table(reversed(previous.body)), _leading_table(page.body)
+    earlier, later = _leading_table(reversed(previous.content)), _leading_table(page.content)
     if earlier is None or later is None or earlier.column_count != later.column_count:
         return None
-    if earlier.box is None or earlier.box.bottom < MIN_REACH_SHARE * previous.height:
+    if earlier.box is None or earlier.box.bottom < MIN_REACH_SHARE * previous.page.height:
         return None
     if repeated_header_rows(earlier, later):
         return earlier, later
@@ -62,32 +61,6 @@ def join_tables(parts: Sequence[Table]) -> Table:
         row_count += part.row_count - dropped
     confidence = min(part.confidence for part in parts)
     return replace(first, cells=tuple(cells), row_count=row_count, confidence=confidence)
-
-
-def join_continued_tables(pages: Sequence[Page]) -> list[Page]:
-    """Return the pages with each continued table whole, on the page where it starts.
-
-    This changes which elements a page has, so it suits exports, and not views that carry IDs.
-    """
-    chain_of: dict[int, list[Table]] = {}  # By the identity of each part.
-    for previous, page in pairwise(pages):
-        if pair := continued_table(previous, page):
-            earlier, later = pair
-            chain = chain_of.setdefault(id(earlier), [earlier])
-            rows = later.row_count + sum(part.row_count for part in chain)
-            if rows * later.column_count <= MAX_TABLE_POSITIONS:
-                chain.append(later)
-                chain_of[id(later)] = chain
-
-    def joined(elements: Iterable[Element]) -> Iterable[Element]:
-        for element in elements:
-            chain = chain_of.get(id(element))
-            if chain is None:
-                yield element
-            elif chain[0] is element:
-                yield join_tables(chain)
-
-    return [replace(page, elements=tuple(joined(page.elements))) for page in pages]
 
 
 def _leading_table(elements: Iterable[Element]) -> Table | None:

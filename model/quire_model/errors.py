@@ -1,6 +1,7 @@
 """The one exception that users see: a stable code, and a message with the cause and the remedy."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Code(StrEnum):
@@ -183,7 +184,26 @@ def invalid_arguments(sentence: str) -> QuireError:
     return QuireError(Code.INVALID_ARGUMENTS, f"{sentence}.")
 
 
-PDF_MESSAGES = {
+class Faults(NamedTuple):
+    """What it is called when a worker runs out of time, crashes or fails unexpectedly."""
+
+    timeout: Code = Code.SUBPROCESS_TIMEOUT
+    crash: Code = Code.WORKER_CRASHED
+    unexpected: Code = Code.MALFORMED_DOCUMENT
+
+
+# A worker's own words are never shown under these codes.
+MESSAGES = {
+    Code.SUBPROCESS_TIMEOUT: (
+        "The work took too long and was stopped. If you trust the file, raise "
+        "QUIRE_SLOW_PAGE_TIMEOUT_MS."
+    ),
+    Code.SUBPROCESS_MEMORY_LIMIT: (
+        "The work needed more memory than a worker may use. If you trust the file, raise "
+        "QUIRE_SUBPROCESS_MEMORY_BYTES."
+    ),
+    Code.WORKER_CRASHED: "The worker crashed. Try again, or save the file anew.",
+    Code.WORKER_UNAVAILABLE: "No worker could be started. Run `quire doctor`.",
     Code.PDF_INVALID_SIGNATURE: "The file is not a PDF. Check its type, or export it as a PDF.",
     Code.PDF_TRUNCATED: "The PDF is cut short and cannot be repaired. Download or save it again.",
     Code.PDF_INVALID_STARTXREF: (
@@ -213,5 +233,5 @@ PDF_MESSAGES = {
 }
 
 
-def pdf_error(fault: Code) -> QuireError:
-    return QuireError(fault, PDF_MESSAGES[fault])
+def standard_error(code: Code) -> QuireError:
+    return QuireError(code, MESSAGES[code])

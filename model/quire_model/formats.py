@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 import msgspec
 
-from quire_model.errors import Code, QuireError
+from quire_model.errors import Code, Faults, QuireError
 from quire_model.places import BLOCKS, PAGES, RANGES, PlaceScheme
 
 _OOXML = "application/vnd.openxmlformats-officedocument"
@@ -21,6 +21,7 @@ class Format(msgspec.Struct, frozen=True, kw_only=True):
     can_render: bool = False
     is_verbatim: bool = False  # It has no marks, so replies show its text without escapes.
     lock_drops: int = 0  # Letters that its program's lock file drops from a long name.
+    faults: Faults = Faults()  # Of its reader.
     created_by: str | None = None  # Tools.
     edited_by: str | None = None
 
@@ -38,6 +39,7 @@ PDF = Format(
     places=PAGES,
     on_demand=True,
     can_render=True,
+    faults=Faults(Code.PDF_PARSER_TIMEOUT, Code.PDF_PARSER_CRASH, Code.PDF_MALFORMED_UNKNOWN),
     created_by="create-doc",
 )
 FORMATS = (
@@ -93,6 +95,10 @@ _BY_EXTENSION = {extension: row for row in FORMATS for extension in row.extensio
 def format_of(name: str | PurePath) -> Format | None:
     """Return None for a file that Quire does not read."""
     return _BY_EXTENSION.get(PurePath(name).suffix.lower())
+
+
+def format_named(name: str) -> Format:
+    return next(row for row in FORMATS if row.name == name)
 
 
 def require_format(name: str | PurePath) -> Format:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from quire_model.elements import Element, type_of
-from quire_model.pages import Page
+from quire_model.parts import Part
 
 
 class Ref(msgspec.Struct, frozen=True):
@@ -27,10 +27,10 @@ class Identified(msgspec.Struct, frozen=True):
     element: Element
 
 
-def identified(page: Page) -> Iterator[Identified]:
+def identified(page: Part) -> Iterator[Identified]:
     """Yield the page's body elements with their IDs, in reading order."""
     counts: Counter[str] = Counter()
-    for order, element in enumerate(page.body):
+    for order, element in enumerate(page.content):
         kind = type_of(element)
         counts[kind] += 1
         yield Identified(f"{kind}:{page.number}:{counts[kind]}", page.number, order, element)

@@ -4,7 +4,7 @@ A job is answered by a stream of results: one for each page or part, and otherwi
 """
 
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 from msgspec import Meta
@@ -20,29 +20,43 @@ Announce = Callable[[Engine], None]
 ImageFormat = Literal["png", "jpeg"]
 
 
-class Job(msgspec.Struct, kw_only=True, tag=True):
-    """Base of all jobs."""
+class Job(msgspec.Struct, kw_only=True):
+    """Base of all jobs. Most are for the reader of the one document that a worker serves."""
+
+    method: ClassVar[str]  # The handler's method that answers it.
 
 
-class DescribePdf(Job):
-    """Gives a `PdfInfo`."""
+class WriterJob(Job, kw_only=True):
+    """A job for a format's writer. It carries its own input, and gets a worker to itself."""
+
+    format: str
 
 
-class ProfilePdf(Job):
+class Describe(Job):
+    """Gives every `Part` in order, unless the format reads them on demand, and then an `Info`."""
+
+    method = "describe"
+
+
+class SampleProfile(Job):
     """Gives a `Profile`."""
 
+    method = "profile"
 
-class ExtractPages(Job):
-    """Gives a `Page` for each number, in order."""
 
+class ReadParts(Job):
+    """Gives a `Part` for each number, in order."""
+
+    method = "read"
     pages: tuple[int, ...]
     profile: Profile
     options: ExtractionOptions
 
 
 class ReadPlainText(Job):
-    """Gives a `PlainPage` for each number, in order."""
+    """Gives a `PlainPart` for each number, in order."""
 
+    method = "read_plain_text"
     pages: tuple[int, ...]
 
 
@@ -57,6 +71,7 @@ class Outline(Record, kw_only=True):
 class RenderPage(Job):
     """Gives a `Picture` whose longer side is at most `max_dimension` pixels."""
 
+    method = "render"
     page: int
     max_dimension: int
     format: ImageFormat = "png"
@@ -77,15 +92,13 @@ class Picture(Record, kw_only=True):
 class MakeSearchable(Job):
     """Gives a `SearchablePdf`: the document with an OCR text layer on its scanned pages."""
 
+    method = "make_searchable"
     language: str
 
 
 class SearchablePdf(Record, kw_only=True):
     data: bytes
     recognised_pages: tuple[int, ...]
-
-
-PdfJob = DescribePdf | ProfilePdf | ExtractPages | ReadPlainText | RenderPage | MakeSearchable
 
 
 class ParseLimits(FrozenRecord, kw_only=True, frozen=True):

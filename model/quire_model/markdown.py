@@ -1,4 +1,4 @@
-"""Elements as Markdown, and the clean view of a document that `quire convert` writes."""
+"""Elements as Markdown."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,8 +12,6 @@ from quire_model.markdown_text import (
     inline_markdown,
 )
 from quire_model.marks import marks_within
-from quire_model.pages import Page
-from quire_model.rejoining import rejoin_paragraphs
 
 LIST_INDENT = "    "
 _PLAIN_NUMBER = re.compile(r"\d{1,9}[.)]")
@@ -115,15 +113,6 @@ def annotation_markdown(annotation: Annotation) -> str:
     quoted = f' on "{annotation.quoted_text}"' if annotation.quoted_text else ""
     remark = f": {annotation.text}" if annotation.text else ""
     return "> " + guard_line_start(escape(source + quoted + remark))
-
-
-def clean_markdown(pages: Iterable[Page]) -> str:
-    """Return the body text with links inline, captions as paragraphs and no element markers."""
-    return "".join(clean_markdown_pieces(pages))
-
-
-def clean_markdown_pieces(pages: Iterable[Page]) -> Iterator[str]:
-    return join_elements(rejoin_paragraphs(element for page in pages for element in page.body))
 
 
 def join_elements(elements: Iterable[Element]) -> Iterator[str]:

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from quire_model.elements import Block, Element, Figure
 from quire_model.geometry import Box
-from quire_model.pages import Notice
-from quire_model.parts import Part
+from quire_model.parts import Notice, Part
 from quire_model.places import PagePlace, SheetPlace
 
 MIN_PICTURE_SIDES_PT = (24.0, 72.0)  # Shorter and longer. Anything smaller is an icon.

@@ -1,18 +1,38 @@
-"""DOCX, workbooks, Markdown and text as stored: one `OfficeInfo`, and `Part`s of bounded size.
+"""The one document model: an `Info`, and numbered `Part`s that hold placed elements.
 
-A part is also the view of a PDF page that needs no knowledge of the format: see `part_of_page`.
+A part is a pure function of the file's bytes, the document's profile and `ExtractionOptions`.
 """
 
+from collections.abc import Iterable
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, field
 
-from quire_model.elements import Block, Count, Element, FormField, Ordinal, Record, Table
-from quire_model.jobs import Job
+from quire_model.elements import (
+    Annotation,
+    Block,
+    Count,
+    Element,
+    Figure,
+    FormField,
+    FrozenRecord,
+    Ordinal,
+    Record,
+    Table,
+)
+from quire_model.errors import Code, QuireError
 from quire_model.marks import without
-from quire_model.pages import Metadata, Notice, Page
-from quire_model.places import Area, ColumnNumber, PagePlace, Place, RowNumber, SheetPlace
+from quire_model.pages import PageFacts
+from quire_model.places import (
+    Area,
+    BlockPlace,
+    ColumnNumber,
+    PagePlace,
+    Place,
+    RowNumber,
+    SheetPlace,
+)
 
 # A cell reads with its tracked changes accepted. Each is an annotation of one of these subtypes.
 CHANGE_SUBTYPES = ("Insertion", "Deletion")
@@ -20,10 +40,11 @@ CHANGE_SUBTYPES = ("Insertion", "Deletion")
 FILTERED_MARK = "(filtered out)"
 
 
-class ReadOffice(Job):
-    """Gives every `Part` in order, numbered from 1, and then one `OfficeInfo`."""
+class Notice(FrozenRecord, kw_only=True, frozen=True):
+    """Something that a reader should know about a page or a document."""
 
-    format: str
+    code: Annotated[str, Meta(pattern=r"^[a-z_]{1,48}$")]
+    message: Annotated[str, Meta(max_length=1000)]
 
 
 class Formula(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -70,23 +91,63 @@ class Entry(Record, kw_only=True):
 
 
 class Part(Record, kw_only=True, tag="part"):
-    """A stretch of a document in reading order, all layers. It never spans two sheets."""
+    """A page, or a stretch of a document that has none. It never spans two sheets."""
 
     number: Ordinal
-    entries: tuple[Entry, ...] = ()
-    label: str | None = None  # A PDF page's printed number.
+    entries: tuple[Entry, ...] = ()  # In reading order, all layers.
+    label: str | None = None  # A page's printed number.
     warnings: tuple[Notice, ...] = ()
+    page: PageFacts | None = None
 
     @property
     def body(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.element.layer == "body"]
 
+    @property
+    def elements(self) -> list[Element]:
+        return [entry.element for entry in self.entries]
+
+    @property
+    def content(self) -> list[Element]:
+        """The elements of the body. A page's IDs and places number these alone."""
+        return [entry.element for entry in self.entries if entry.element.layer == "body"]
+
+    @property
+    def failure(self) -> QuireError | None:
+        """The cause, if this only stands in for a page that could not be read."""
+        if self.page and self.page.extraction_mode == "error" and self.warnings:
+            return QuireError(Code.PAGE_EXTRACTION_FAILED, self.warnings[0].message)
+        return None
+
+
+class PlainPart(Record, kw_only=True):
+    """A part's text with no layout analysis: enough to rank it, never enough to quote it."""
+
+    number: Ordinal
+    text: str
+    needs_ocr: bool = False
+    has_picture: bool = False  # One whose text, if it has any, is not in `text`.
+
+
+class Metadata(Record, kw_only=True, rename="camel"):
+    """Dates are as the file spells them."""
+
+    title: str | None = None
+    author: str | None = None
+    subject: str | None = None
+    keywords: str | None = None
+    creator: str | None = None
+    creation_date: str | None = None
+    mod_date: str | None = None
+
 
 class Heading(Record, kw_only=True):
+    """A heading or a bookmark. An outline is flat, so that no file can make it deep or cyclic."""
+
     title: str
     level: Annotated[int, Meta(ge=1, le=32)]
-    place: Place
-    part: Ordinal
+    place: Place | None = None
+    part: Count = 0  # 0 for a bookmark that leads nowhere.
 
 
 class Sheet(Record, kw_only=True):
@@ -110,6 +171,21 @@ class Tally(Record, kw_only=True):
     comments: Count = 0
     changes: Count = 0
 
+    def add(self, entry: Entry) -> None:
+        """Count an entry of the body."""
+        match element := entry.element:
+            case Block():
+                self.words += len(element.text.split())
+                self.changes += sum(mark.kind in ("inserted", "deleted") for mark in element.marks)
+            case Table():
+                self.words += len(" ".join([cell.text for cell in element.cells]).split())
+                self.tables += not entry.continued
+            case Annotation():
+                self.changes += element.subtype in CHANGE_SUBTYPES
+                self.comments += element.subtype not in CHANGE_SUBTYPES
+            case Figure():
+                self.figures += 1
+
 
 class Image(Record, kw_only=True):
     name: str
@@ -117,34 +193,47 @@ class Image(Record, kw_only=True):
     byte_count: Count
 
 
-class OfficeInfo(Record, kw_only=True, tag="info"):
-    extents: tuple[Extent, ...] = ()  # One for each part.
+class Info(Record, kw_only=True, tag="info"):
+    """What is known of a document once it is open. Parts that are read on demand are not in it."""
+
+    part_count: Count
+    extents: tuple[Extent, ...] = ()  # One for each part, unless they are pages.
     metadata: Metadata = field(default_factory=Metadata)
+    opening_title: str | None = None  # The title that the text gives itself.
     outline: tuple[Heading, ...] = ()
     sheets: tuple[Sheet, ...] = ()
     images: tuple[Image, ...] = ()
     tally: Tally = field(default_factory=Tally)
+    encrypted: bool = False
+    needs_password: bool = False
     warnings: tuple[Notice, ...] = ()
 
-    @property
-    def part_count(self) -> int:
-        return len(self.extents)
+    def parts_at(self, place: Place) -> list[int]:
+        """Return the numbers of the parts that may hold a place: none if it is not there."""
+        extents = enumerate(self.extents, 1)
+        match place:
+            case PagePlace(page=page):
+                return [page] if page <= self.part_count and not self.extents else []
+            case BlockPlace(block=block):
+                return [number for number, it in extents if it.first <= block <= it.last]
+            case SheetPlace(sheet=sheet, area=area):
+                return [
+                    number
+                    for number, it in extents
+                    if it.sheet == sheet
+                    and (not area or (it.first <= area.bottom and area.top <= it.last))
+                ]
 
 
-OfficeResult = Part | OfficeInfo
-
-
-def part_of_page(page: Page) -> Part:
+def on_page(number: int, elements: Iterable[Element]) -> tuple[Entry, ...]:
     """Give each element of a page its place. Those outside the body have only the page."""
     entries = []
     count = 0
-    for element in page.elements:
+    for element in elements:
         count += element.layer == "body"
-        place = PagePlace(page.number, count if element.layer == "body" else None)
+        place = PagePlace(number, count if element.layer == "body" else None)
         entries.append(Entry(place=place, element=element))
-    return Part(
-        number=page.number, entries=tuple(entries), label=page.label, warnings=page.warnings
-    )
+    return tuple(entries)
 
 
 def current_text(element: Element) -> str:

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from quire_model.elements import Count, Record
-from quire_model.jobs import Job
+from quire_model.jobs import WriterJob
 from quire_model.presets import FontName, FontSize, Preset, color_of, preset_named
 
 # A cell is text, a number, a boolean, None or a `CellSpec` as a dict. The worker converts the
@@ -124,9 +124,11 @@ def theme_of(preset_name: str | None, style: SheetStyle) -> Theme:
     )
 
 
-class WriteWorkbook(Job):
+class WriteWorkbook(WriterJob, kw_only=True):
     """Gives a `WrittenWorkbook`."""
 
+    method = "write"
+    format: str = "xlsx"
     sheets: list[SheetSpec]
     preset: str | None = None
     style: SheetStyle = msgspec.field(default_factory=SheetStyle)
@@ -156,12 +158,14 @@ class SetCells(msgspec.Struct, tag="set-cells"):
 WorkbookEdit = AppendRows | AppendSheet | ReplaceSheet | SetCells
 
 
-class EditWorkbook(Job):
+class EditWorkbook(WriterJob, kw_only=True):
     """Gives a `WrittenWorkbook`. With no `edit`, it only describes the source.
 
     New content takes the file's own styles, unless `preset` or `style` asks for others.
     """
 
+    method = "edit"
+    format: str = "xlsx"
     source: bytes
     edit: WorkbookEdit | None
     preset: str | None = None

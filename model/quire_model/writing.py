@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from quire_model.elements import Count, FrozenRecord, Record
-from quire_model.jobs import Job
+from quire_model.jobs import WriterJob
 from quire_model.presets import FontSize, Preset, Twips
 
 # About 700 pages. The worker's deadline and memory are sized for it.
@@ -117,9 +117,11 @@ class Properties(Record, kw_only=True):
     created_at: str  # ISO 8601, UTC, to the second.
 
 
-class ListImages(Job):
+class ListImages(WriterJob, kw_only=True):
     """Gives the `ImageList` of these bodies, so that the server can read the files."""
 
+    method = "list_images"
+    format: str = "markdown"  # Whose writer has least to load.
     bodies: tuple[Body, ...]
 
 
@@ -127,10 +129,10 @@ class ImageList(Record, kw_only=True):
     paths: tuple[Message, ...]
 
 
-class WriteDocument(Job, kw_only=True):
+class WriteDocument(WriterJob, kw_only=True):
     """Gives a `WrittenDocument`."""
 
-    format: str
+    method = "write"
     properties: Properties
     body: Body
     supplies: Supplies
@@ -194,9 +196,11 @@ class Reviser(Record, kw_only=True):
     track: bool = False
 
 
-class EditDocument(Job, kw_only=True):
+class EditDocument(WriterJob, kw_only=True):
     """Gives an `EditedDocument`. Either every edit is made, or the job fails."""
 
+    method = "edit"
+    format: str = "docx"
     source: bytes
     edits: tuple[Edit, ...]
     supplies: Supplies

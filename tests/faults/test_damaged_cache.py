@@ -66,7 +66,7 @@ def test_a_flipped_bit_in_any_file_changes_no_answer(root):
 
     # The search index is read from the cache only by a later server.
     damaged = records(cache_of(server))
-    assert {"original", "description", "page-1", "part-1", "index"} <= {it.name for it in damaged}
+    assert {"original", "description", "part-1", "index"} <= {it.name for it in damaged}
     for path in damaged:
         if len(path.name) < 64:  # With the index's catalogue sound, the index itself is read.
             flip_a_bit(path, chance)

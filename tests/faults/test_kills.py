@@ -15,8 +15,8 @@ from benchmarks import stdio_client
 from quire_limits.files import storage_error
 from quire_limits.pool import failures
 from quire_limits.scratch import Scratch, clear_leftovers, remove_tree
-from quire_model.jobs import DescribePdf, ExtractPages, ProfilePdf, ReadPlainText
-from quire_model.parts import ReadOffice
+from quire_model.formats import PDF, require_format
+from quire_model.jobs import Describe, ReadParts, ReadPlainText, SampleProfile
 from tests.faults.logbook import all_entries, entries_in, entry, letter, logbook
 from tests.faults.processes import is_alive, leftovers, server_process, wait_until
 from tests.hostile.files import endless_page
@@ -27,7 +27,7 @@ DAYS = 60
 
 
 def stored_pages(root):
-    return len(list(root.with_name("root-cache").rglob("page-*")))
+    return len(list(root.with_name("root-cache").rglob("part-*")))
 
 
 def kill_front_during(root, name, has_come):
@@ -104,23 +104,25 @@ def test_killed_workers_cost_named_pages_which_the_next_call_brings_back(root):
 @pytest.mark.parametrize(
     ("fail", "is_remembered"),
     [
-        (failures.crashed, True),
-        (failures.timed_out, True),
+        (lambda faults: failures.worded(faults.crash), True),
+        (lambda faults: failures.worded(faults.timeout), True),
         (failures.killed, False),
         (failures.stalled, False),
-        (lambda job: storage_error(OSError(errno.ENOSPC, "No space")), False),
+        (lambda faults: storage_error(OSError(errno.ENOSPC, "No space")), False),
     ],
 )
-@pytest.mark.parametrize("step", [DescribePdf, ExtractPages, ReadOffice, ReadPlainText])
+@pytest.mark.parametrize(
+    ("step", "is_word"),
+    [(Describe, True), (Describe, False), (ReadParts, False), (ReadPlainText, False)],
+)
 def test_only_a_failure_that_the_file_caused_is_remembered(
-    server, monkeypatch, step, fail, is_remembered
+    server, monkeypatch, step, is_word, fail, is_remembered
 ):
     ship = f"Wreck{secrets.token_hex(4)}"
-    is_word = step is ReadOffice
     name = server.put(
         f"{ship}.docx" if is_word else f"{ship}.pdf", letter(ship) if is_word else logbook(ship, 1)
     )
-    uses = [lambda: server.call("search-docs", query=ship, path=name)] * (step is not ExtractPages)
+    uses = [lambda: server.call("search-docs", query=ship, path=name)] * (step is not ReadParts)
     uses += [lambda: server.read(name)] * (step is not ReadPlainText)
     stream, tries = server.services.pool.stream, []
 
@@ -128,7 +130,7 @@ def test_only_a_failure_that_the_file_caused_is_remembered(
         if not isinstance(job, step):
             return await stream(job, *arguments, **options)
         tries.append(job)
-        raise fail(job)
+        raise fail(require_format(name).faults)
 
     monkeypatch.setattr(server.services.pool, "stream", fail_at_step)
     for use in uses:
@@ -144,8 +146,8 @@ def test_a_profile_that_was_interrupted_is_not_replaced_by_the_default(server, m
     stream = server.services.pool.stream
 
     async def kill_profile(job, *arguments, **options):
-        if isinstance(job, ProfilePdf):
-            raise failures.killed(job)
+        if isinstance(job, SampleProfile):
+            raise failures.killed(PDF.faults)
         return await stream(job, *arguments, **options)
 
     name = server.put("profile.pdf", logbook("Petrel", 2))

@@ -2,7 +2,7 @@
 
 import json
 
-from quire_model.jobs import ProfilePdf
+from quire_model.jobs import SampleProfile
 from tests.faults.logbook import all_entries, entries_in, entry, ledger, letter, logbook
 from tests.faults.processes import wait_until
 from tests.hostile.files import endless_page
@@ -46,7 +46,7 @@ def test_a_small_file_is_served_while_bombs_hold_every_worker(root):
     with driving(root, effort="fast", workers=2) as server:
         names = [server.put(f"bomb{n}.pdf", endless_page() + b"\n" * n) for n in range(2)]
         bombs = [server.start("pdf_open", source=name) for name in names]
-        wait_until(lambda: sum(isinstance(job, ProfilePdf) for job in server.jobs) == len(bombs))
+        wait_until(lambda: sum(isinstance(job, SampleProfile) for job in server.jobs) == len(bombs))
 
         small = server.read(server.put("small.pdf", logbook("Tern")))
 

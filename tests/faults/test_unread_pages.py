@@ -8,7 +8,8 @@ import pytest
 
 from fixtures.scans import scan
 from quire_limits.pool import failures
-from quire_model.jobs import ExtractPages, ReadPlainText
+from quire_model.formats import PDF
+from quire_model.jobs import ReadParts, ReadPlainText
 from quire_services.citations import quotes
 from quire_services.citations.quotes import FEW_PARTS
 from tests.faults.logbook import entry, logbook
@@ -24,8 +25,8 @@ def failing(server, page):
 
     async def fail_at_page(job, result_type, receive, *arguments, **options):
         async def pass_on(result):
-            if isinstance(job, ExtractPages | ReadPlainText) and result.number == page:
-                raise failures.stalled(job)
+            if isinstance(job, ReadParts | ReadPlainText) and result.number == page:
+                raise failures.stalled(PDF.faults)
             await receive(result)
 
         await stream(job, result_type, pass_on, *arguments, **options)

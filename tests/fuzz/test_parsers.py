@@ -13,8 +13,6 @@ from hypothesis import strategies as st
 from quire_cache.keys import Key
 from quire_front.pdf.cursors import Cursors
 from quire_front.pdf.uris import Address, parse_uri
-from quire_front.reading.request import Cursor, Position
-from quire_front.reading.selection import parse_pages
 from quire_limits.https import Response, checked_url
 from quire_limits.pool.frames import MAX_CONTROL_BYTES, BrokenWorker, accept, read_frame
 from quire_limits.wire import HEADER, Failure, Kind, Protection
@@ -22,11 +20,12 @@ from quire_model.anchors import parse_anchor
 from quire_model.errors import QuireError
 from quire_model.identity import Ref
 from quire_model.jobs import Engine, Picture
-from quire_model.pages import Page, PdfInfo, PlainPage
-from quire_model.parts import OfficeResult
+from quire_model.parts import Info, Part, PlainPart
 from quire_model.profile import Profile
 from quire_services.bridges.remote_read import open_envelope
-from quire_services.documents.pdf_jobs import PageFailure, error_page
+from quire_services.documents.jobs import PageFailure, error_page
+from quire_services.reading.request import Cursor, Position
+from quire_services.reading.selection import parse_pages
 from tests.fuzz.arguments import anything, text
 from tests.fuzz.mutations import damaged_bytes
 from tests.fuzz.runs import examples
@@ -35,7 +34,7 @@ REF = Ref("a" * 64, "b" * 64)
 CURSORS = Cursors([Key("new", 0, b"s" * 32), Key("old", 0, None)], "pdf_search", REF, 0, 1000)
 SIGNED = CURSORS.issue(7, "tide")
 PLAIN = str(Cursor("abc123", "def456", Position(1, 2, 3)))
-RESULTS = (Page, PlainPage, PdfInfo, Profile, Picture, OfficeResult, Failure, Protection, Engine)
+RESULTS = (Part, PlainPart, Info, Profile, Picture, Part | Info, Failure, Protection, Engine)
 FRAME = msgspec.msgpack.encode(error_page(PageFailure(1, "code", "message")))
 
 
@@ -111,7 +110,7 @@ def test_an_accepted_url_is_https_with_a_host_and_no_user(spelled):
 
 
 @examples(150)
-@given(damaged_bytes(FRAME) | st.binary(), st.just(Page) | st.sampled_from(RESULTS))
+@given(damaged_bytes(FRAME) | st.binary(), st.just(Part) | st.sampled_from(RESULTS))
 def test_accepted_worker_output_survives_the_cache(payload, expected):
     with suppress(BrokenWorker):
         stored = msgspec.msgpack.encode(accept(payload, expected))

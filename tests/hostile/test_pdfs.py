@@ -11,7 +11,7 @@ from PIL import Image
 import fixtures
 from fixtures.parts import BIRDS, TIDES, WINDS
 from quire_model.errors import Code
-from quire_model.jobs import ExtractPages, ReadPlainText
+from quire_model.jobs import ReadParts, ReadPlainText
 from tests.hostile import files
 from tests.support.driver import code_of, driving, reference_of
 from tests.support.servers import text_of
@@ -102,7 +102,7 @@ def test_no_tool_pays_twice_for_a_page_that_never_ends(hasty):
     assert "endless.pdf#p3" in found and "(page 2)" in found
     assert "took too long" in viewed
     for job in hasty.jobs:
-        assert isinstance(job, ExtractPages | ReadPlainText) and 2 not in job.pages
+        assert isinstance(job, ReadParts | ReadPlainText) and 2 not in job.pages
 
 
 def test_a_lost_page_is_remembered_by_the_next_server_but_retried_under_other_limits(tmp_path):
@@ -110,7 +110,7 @@ def test_a_lost_page_is_remembered_by_the_next_server_but_retried_under_other_li
         with driving(tmp_path / "root", max_decompressed_bytes=2**20, page_timeout_ms=limit) as it:
             text = text_of(it.read(it.put("a.pdf", fixtures.build("decompression-bomb.pdf"))))
         assert list(lost_pages(text)) == [2]
-        return {n for job in it.jobs if isinstance(job, ExtractPages) for n in job.pages}
+        return {n for job in it.jobs if isinstance(job, ReadParts) for n in job.pages}
 
     assert [pages_extracted(ms) for ms in (60_000, 60_000, 90_000)] == [{1, 2, 3}, set(), {2}]
 
@@ -151,7 +151,7 @@ def test_one_page_of_20000_is_read_without_the_others(tmp_path):
         read = server.read(server.put("long.pdf", files.many_pages(20_000)), pages="20000")
 
     assert BIRDS in text_of(read)
-    assert sum(len(job.pages) for job in server.jobs if isinstance(job, ExtractPages)) <= 2
+    assert sum(len(job.pages) for job in server.jobs if isinstance(job, ReadParts)) <= 2
 
 
 def test_no_surrogate_or_control_character_reaches_a_reply(patient):

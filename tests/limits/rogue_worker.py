@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from quire_limits.wire import HEADER, Failure, Kind, frame
-from quire_model.pages import PlainPage
-from quire_worker import handlers
+from quire_model.parts import PlainPart
+from quire_worker import handlers, serving
 from quire_worker.__main__ import main
 
 BAD_PAGE = 2
@@ -22,11 +22,11 @@ class Rogue:
         self.act, _, self.target = assignment.path.read_text().partition(" ")
         self.assignment = assignment
 
-    def answer(self, job):
+    def read_plain_text(self, job):
         for number in job.pages:
             text = getattr(self, self.act)() if number == BAD_PAGE else "fine"
             if text is not None:
-                yield PlainPage(number=number, text=text)
+                yield PlainPart(number=number, text=text)
 
     def attempt(self, action):
         try:
@@ -128,7 +128,7 @@ class Rogue:
         return "fine"
 
     def wrong_page(self):
-        self.emit(frame(Kind.RESULT, PlainPage(number=99, text="forged")))
+        self.emit(frame(Kind.RESULT, PlainPart(number=99, text="forged")))
 
     def skip_page(self):
         return None
@@ -159,6 +159,6 @@ class Rogue:
 
 
 if __name__ == "__main__":
-    handlers.HANDLERS["quire_model.jobs"] = "__main__:Rogue"
+    handlers.handler_class = serving.handler_class = lambda name: Rogue
     handlers.ENGINE_LOADERS.clear()
     main(sys.argv[1:])

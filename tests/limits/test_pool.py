@@ -14,8 +14,9 @@ from quire_limits.pool.page_runner import PageFailure, PageRunner
 from quire_limits.pool.slots import RESERVE_SLOTS, Claim, may_run
 from quire_limits.scratch import Scratch
 from quire_limits.settings import MIB, Settings
+from quire_model.formats import PDF
 from quire_model.jobs import ReadPlainText
-from quire_model.pages import PlainPage
+from quire_model.parts import PlainPart
 from tests.faults.processes import wait_until
 
 pytestmark = pytest.mark.anyio
@@ -41,7 +42,7 @@ class Harness:
         )
 
     async def run(self, script, pages=(1, 2, 3)):
-        subject = Subject(self.scratch.new_folder() / "document")
+        subject = Subject(self.scratch.new_folder() / "document", PDF)
         subject.path.write_text(script)
         results = {}
 
@@ -50,7 +51,7 @@ class Harness:
             results[result.number] = result
 
         runner = PageRunner(
-            self.pool, subject, lambda p: ReadPlainText(pages=p), PlainPage, receive
+            self.pool, subject, lambda p: ReadPlainText(pages=p), PlainPart, receive
         )
         try:
             await runner.run(pages)
@@ -62,7 +63,7 @@ class Harness:
         """Return what became of the bad page, having checked that it cost no other."""
         results = await self.run(script)
         bad = results.pop(2)
-        assert results == {n: PlainPage(number=n, text="fine") for n in (1, 3)}
+        assert results == {n: PlainPart(number=n, text="fine") for n in (1, 3)}
         if isinstance(bad, PageFailure):
             assert "SECRET" not in bad.message
             return f"passing {bad.code}" if is_passing(bad.error) else bad.code

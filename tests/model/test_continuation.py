@@ -1,9 +1,10 @@
 import pytest
 
-from quire_model.continuation import continued_table, join_continued_tables
+from quire_model.clean_markdown import with_whole_tables
+from quire_model.continuation import continued_table
 from quire_model.elements import Block, Cell, Table
 from quire_model.geometry import Box
-from quire_model.pages import Page
+from tests.support.parts import page as page_of
 from tests.worker.formats.pdf.tables.drawing import FRUIT, Sheet
 
 HEADER, *DATA = FRUIT
@@ -25,13 +26,11 @@ def table(rows, width=300, bottom=780):
 
 
 def pages(*contents):
-    return [
-        Page(number=n, width=600, height=840, elements=tuple(e)) for n, e in enumerate(contents, 1)
-    ]
+    return [page_of(n, e, 600, 840) for n, e in enumerate(contents, 1)]
 
 
 def test_a_table_over_three_pages_is_joined_with_one_header():
-    joined = join_continued_tables(
+    joined, *rest = with_whole_tables(
         pages(
             [table([HEADER, DATA[0]]), Block(text="Page 1", layer="footer")],
             [Block(text="Table 1 (continued)"), table([HEADER, DATA[1]])],
@@ -39,11 +38,8 @@ def test_a_table_over_three_pages_is_joined_with_one_header():
         )
     )
 
-    assert joined[0].body[0].rows == FRUIT
-    assert [[e.text for e in page.body] for page in joined[1:]] == [
-        ["Table 1 (continued)"],
-        ["After"],
-    ]
+    assert joined.rows == FRUIT
+    assert [element.text for element in rest] == ["Table 1 (continued)", "After"]
 
 
 @pytest.mark.parametrize(
@@ -70,6 +66,4 @@ def test_extracted_pages_join():
     second = head.read()
     second.number = 2
 
-    first, rest = join_continued_tables([foot.read(), second])
-
-    assert ([element.rows for element in first.body], rest.body) == ([FRUIT], [])
+    assert [element.rows for element in with_whole_tables([foot.read(), second])] == [FRUIT]

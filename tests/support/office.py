@@ -6,12 +6,13 @@ import zipfile
 import msgspec
 import xlsxwriter
 
+from quire_limits.pool import Subject
 from quire_model.elements import Table
 from quire_model.formats import format_of
-from quire_model.jobs import ParseLimits
-from quire_model.parts import OfficeResult, ReadOffice
+from quire_model.jobs import Describe, ParseLimits
+from quire_model.parts import Info, Part
 from quire_worker.assignment import Assignment
-from quire_worker.flow.reader import OfficeReader
+from tests.support.parts import answers
 
 OOXML = "http://schemas.openxmlformats.org"
 NAMESPACES = (
@@ -92,12 +93,10 @@ def xlsx(fill, **options):
 class Read:
     def __init__(self, folder, name, data, **limits):
         (folder / name).write_bytes(data)
-        reader = OfficeReader(Assignment(folder / name, limits=ParseLimits(**limits)))
-        frames = [
-            msgspec.msgpack.encode(r)
-            for r in reader.answer(ReadOffice(format=format_of(name).name))
-        ]
-        *self.parts, self.info = (msgspec.msgpack.decode(f, type=OfficeResult) for f in frames)
+        assignment = Assignment(folder / name, limits=ParseLimits(**limits))
+        results = answers(Describe(), assignment, Subject(folder / name, format_of(name)))
+        frames = [msgspec.msgpack.encode(r) for r in results]
+        *self.parts, self.info = (msgspec.msgpack.decode(f, type=Part | Info) for f in frames)
         self.largest_frame = max(map(len, frames))
         self.entries = [entry for part in self.parts for entry in part.entries]
         self.elements = [entry.element for entry in self.entries]

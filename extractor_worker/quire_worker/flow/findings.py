@@ -1,7 +1,6 @@
 """What a reader learns about a document beside its elements."""
 
-from quire_model.pages import Metadata, Notice
-from quire_model.parts import Sheet
+from quire_model.parts import Metadata, Notice, Sheet
 
 MAX_WARNINGS = 50
 
@@ -11,6 +10,7 @@ class Findings:
 
     def __init__(self) -> None:
         self.metadata = Metadata()
+        self.opening_title: str | None = None
         self.sheets: list[Sheet] = []
         self.warnings: list[Notice] = []
 

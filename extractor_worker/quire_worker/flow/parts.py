@@ -1,21 +1,19 @@
-"""Cuts a document's entries into parts of bounded size, and sums them up in an `OfficeInfo`."""
+"""Cuts a document's entries into parts of bounded size, and sums them up in an `Info`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from quire_model.elements import Annotation, Block, Cell, Element, Figure, Table
+from quire_model.elements import Block, Cell, Element, Figure, Table
 from quire_model.errors import Code, QuireError
 from quire_model.marks import marks_within
 from quire_model.omissions import Omissions
 from quire_model.parts import (
-    CHANGE_SUBTYPES,
     Entry,
     Extent,
     Heading,
     Image,
-    OfficeInfo,
-    OfficeResult,
+    Info,
     Part,
     Tally,
     current_text,
@@ -33,7 +31,7 @@ MAX_LISTED = 20_000  # Headings and images in the info. The parts hold them all.
 MAX_TITLE_CHARS = 300
 
 
-def pack(entries: Iterable[Entry], findings: Findings, max_chars: int) -> Iterator[OfficeResult]:
+def pack(entries: Iterable[Entry], findings: Findings, max_chars: int) -> Iterator[Part | Info]:
     summary = _Summary()
     pending: list[Entry] = []
     pending_chars = total_chars = 0
@@ -131,6 +129,7 @@ class _Summary:
         self._outline: list[Heading] = []
         self._images: dict[str, Image] = {}
         self._tally = Tally()
+        self._title: str | None = None
         self._omissions = Omissions()
 
     def add(self, entries: Sequence[Entry]) -> Part:
@@ -144,8 +143,10 @@ class _Summary:
         self._omissions.add_part(part, shows_margins=True)
         return part
 
-    def info(self, findings: Findings) -> OfficeInfo:
-        return OfficeInfo(
+    def info(self, findings: Findings) -> Info:
+        return Info(
+            part_count=len(self._extents),
+            opening_title=findings.opening_title or self._title,
             extents=tuple(self._extents),
             metadata=findings.metadata,
             outline=tuple(self._outline[:MAX_LISTED]),
@@ -156,13 +157,14 @@ class _Summary:
         )
 
     def _count(self, entry: Entry) -> None:
-        element, tally = entry.element, self._tally
+        element = entry.element
         if element.layer != "body":
             return
+        self._tally.add(entry)
         match element:
             case Block():
-                tally.words += len(element.text.split())
-                tally.changes += sum(m.kind in ("inserted", "deleted") for m in element.marks)
+                if element.is_title and len(self._extents) == 1 and self._title is None:
+                    self._title = current_text(element)
                 if element.heading_level and (title := current_text(element).strip()):
                     heading = Heading(
                         title=title[:MAX_TITLE_CHARS],
@@ -171,14 +173,7 @@ class _Summary:
                         part=len(self._extents),
                     )
                     self._outline.append(heading)
-            case Table():
-                tally.words += len(" ".join([cell.text for cell in element.cells]).split())
-                tally.tables += not entry.continued
-            case Annotation():
-                tally.comments += element.subtype == "Comment"
-                tally.changes += element.subtype in CHANGE_SUBTYPES
             case Figure():
-                tally.figures += 1
                 if element.name and element.mime_type:
                     self._images[element.name] = Image(
                         name=element.name,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from quire_model.pages import Metadata
+from quire_model.parts import Metadata
 from quire_worker.ooxml.package import Package, Xml, damaged, local_name, parse_xml
 from quire_worker.ooxml.strict import to_transitional
 

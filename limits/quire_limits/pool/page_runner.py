@@ -13,9 +13,9 @@ from quire_limits.pool.pool import WorkerPool
 from quire_limits.pool.worker import Subject
 from quire_model.errors import Code, QuireError
 from quire_model.jobs import Job
-from quire_model.pages import Page, PlainPage
+from quire_model.parts import Part, PlainPart
 
-PageT = TypeVar("PageT", Page, PlainPage)
+PageT = TypeVar("PageT", Part, PlainPart)
 
 # A batch holds its slot, so this bounds how long other work waits.
 MAX_BATCH_PAGES = 24
@@ -125,7 +125,7 @@ class PageRunner(Generic[PageT]):
             assert failed.__cause__
             raise failed.__cause__ from None
         except QuireError as failed:
-            if failed.code == failures.cannot_start().code:
+            if failed.code == Code.WORKER_UNAVAILABLE:
                 raise
             if awaited:
                 await self._receive(PageFailure.of(awaited[0], failed))

@@ -12,11 +12,12 @@ from quire_limits.pool.deadlines import awake_timeout
 from quire_limits.pool.frames import BrokenWorker
 from quire_limits.pool.launcher import WORKER_COMMAND, Launcher
 from quire_limits.pool.slots import Slots
-from quire_limits.pool.worker import Subject, Worker
+from quire_limits.pool.worker import Subject, Worker, handler_for
 from quire_limits.scratch import Scratch
 from quire_limits.settings import Settings
 from quire_limits.wire import Protection
-from quire_model import jobs
+from quire_model.errors import Code
+from quire_model.formats import PDF
 from quire_model.jobs import Job
 
 T = TypeVar("T")
@@ -45,7 +46,7 @@ class WorkerPool:
 
     def warm_up(self) -> None:
         """Start loading the PDF parser now, so that the first call need not wait for it."""
-        self._launcher.preload(jobs.__name__)
+        self._launcher.preload(f"{PDF.name}.reader")
 
     async def run(
         self,
@@ -86,15 +87,14 @@ class WorkerPool:
     ) -> None:
         """Pass each result to `receive`, which may raise `BrokenWorker` to reject it.
 
-        Each result may take `step_seconds` of processor time, by default the slow page deadline. A
-        job with no subject carries its own input, and gets a worker to itself.
+        Each result may take `step_seconds` of processor time, by default the slow page deadline.
         """
         seconds = step_seconds or self.settings.slow_page_timeout_ms / 1000
         async with self._slots.hold(subject or object(), background):
-            self._launcher.preload(type(job).__module__)
+            self._launcher.preload(handler_for(job, subject))
             worker = self._take_idle(subject) or await self._start(subject)
             try:
-                await worker.perform(job, result_type, receive, seconds, result_count)
+                await worker.perform(job, subject, result_type, receive, seconds, result_count)
             finally:
                 self._put_back(worker, subject)
 
@@ -129,7 +129,7 @@ class WorkerPool:
                     raise
                 return worker
         except (BrokenWorker, TimeoutError):
-            raise failures.cannot_start() from None
+            raise failures.worded(Code.WORKER_UNAVAILABLE) from None
 
     def _take_idle(self, subject: Subject | None) -> Worker | None:
         for worker, idle in reversed(list(self._idle.items())):

@@ -25,8 +25,9 @@ from quire_limits.wire import (
     Start,
     frame,
 )
-from quire_model.errors import Code, QuireError
-from quire_model.jobs import Engine, Job
+from quire_model.errors import Code, Faults, QuireError
+from quire_model.formats import Format
+from quire_model.jobs import Engine, Job, WriterJob
 
 _POLL_SECONDS = 0.2
 _MEMORY_POLL_SECONDS = 0.05  # Where no kernel limit holds memory down between polls.
@@ -38,7 +39,16 @@ class Subject(msgspec.Struct, frozen=True):
     """The document that a worker may read: a private copy that nobody else changes."""
 
     path: Path
+    format: Format
     password: str | None = None
+
+
+def handler_for(job: Job, subject: Subject | None) -> str:
+    """Route a job by its format."""
+    if isinstance(job, WriterJob):
+        return f"{job.format}.writer"
+    assert subject
+    return f"{subject.format.name}.reader"
 
 
 class Worker:
@@ -75,6 +85,7 @@ class Worker:
     async def perform(
         self,
         job: Job,
+        subject: Subject | None,
         result_type: Any,
         receive: Callable[[Any], Awaitable[None]],
         step_seconds: float,
@@ -84,11 +95,11 @@ class Worker:
         self.is_reusable = False
         slow_seconds = max(step_seconds, self._settings.slow_page_timeout_ms / 1000)
         encoded = msgspec.Raw(msgspec.msgpack.encode(job))
-        order = Order(
-            type(job).__module__, type(job).__name__, encoded, 2 * math.ceil(slow_seconds)
-        )
+        job_type = f"{type(job).__module__}:{type(job).__name__}"
+        order = Order(handler_for(job, subject), job_type, encoded, 2 * math.ceil(slow_seconds))
+        faults = failures.faults_of(job, subject.format if subject else None)
         self._process.writer.write(frame(Kind.ORDER, order))
-        watch = asyncio.create_task(self._watch(job))
+        watch = asyncio.create_task(self._watch(faults))
         try:
             failure = await self._relay(
                 result_type, receive, result_count, step_seconds, slow_seconds
@@ -97,12 +108,12 @@ class Worker:
             if watch.done():
                 raise watch.result() from None
             if isinstance(broken, WorkerGone) and not is_own_fault(await self._process.exit_code()):
-                raise failures.killed(job) from None
-            raise failures.crashed(job) from None
+                raise failures.killed(faults) from None
+            raise failures.worded(faults.crash) from None
         finally:
             was_killed = not watch.cancel()
         if failure:
-            error = failures.reported(job, failure)
+            error = failures.reported(faults, failure)
             # One that failed in a way that it did not expect, or may not name, is not sound.
             self.is_reusable = (
                 not was_killed and error.code == failure.code != Code.SUBPROCESS_MEMORY_LIMIT
@@ -155,7 +166,7 @@ class Worker:
             self._budget = None
         raise BrokenWorker
 
-    async def _watch(self, job: Job) -> QuireError:
+    async def _watch(self, faults: Faults) -> QuireError:
         """Kill the worker once it passes a limit, and return the error to report."""
         polls_memory = not self._launcher.kernel_limits_memory
         tick_seconds = _MEMORY_POLL_SECONDS if polls_memory else _POLL_SECONDS
@@ -164,12 +175,12 @@ class Worker:
             await asyncio.sleep(tick_seconds)
             budget, usage = self._budget, await asyncio.to_thread(self._meter.read)
             if polls_memory and usage.memory_bytes > self._settings.subprocess_memory_bytes:
-                error = failures.out_of_memory()
+                error = failures.worded(Code.SUBPROCESS_MEMORY_LIMIT)
             elif budget and budget is self._budget:
                 budget.tick(tick_seconds, usage.processor_seconds)
                 if budget.is_spent:
-                    error = failures.timed_out(job)
+                    error = failures.worded(faults.timeout)
                 elif budget.is_stalled:
-                    error = failures.stalled(job)
+                    error = failures.stalled(faults)
         self._process.signal_kill()
         return error

@@ -10,6 +10,7 @@ from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.errors import Code, QuireError
+from quire_model.formats import PDF
 from quire_model.jobs import MakeSearchable, SearchablePdf
 from quire_services.runtime import running_services
 
@@ -42,9 +43,9 @@ def run(arguments: Namespace, settings: Settings) -> int:
 async def _recognise(arguments: Namespace, settings: Settings) -> SearchablePdf:
     async with running_services(settings) as services:
         source = await services.library.locate(real_path(arguments.input))
-        async with services.library.open_pdf(source, arguments.password) as document:
+        async with services.library.open(source, arguments.password, format=PDF) as document:
             # One job covers the whole file, so it gets every page's deadline and one to save in.
-            seconds = (document.info.page_count + 1) * settings.slow_page_timeout_ms / 1000
+            seconds = (document.info.part_count + 1) * settings.slow_page_timeout_ms / 1000
             job = MakeSearchable(language=settings.ocr_language)
             subject = await document.stored.subject()
             return await services.pool.run(job, SearchablePdf, subject, step_seconds=seconds)

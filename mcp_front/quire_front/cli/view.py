@@ -15,8 +15,9 @@ from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.elements import Block, Element, Link, type_of
 from quire_model.errors import Code, QuireError, invalid_arguments
+from quire_model.formats import PDF
 from quire_model.jobs import Outline, Picture, RenderPage
-from quire_model.pages import Page
+from quire_model.parts import Part
 from quire_services.runtime import running_services
 
 _SIZES = range(64, 4097)
@@ -72,18 +73,18 @@ def _was_drawn_from(source: Path, out: Path) -> bool:
 async def _draw(arguments: Namespace, settings: Settings) -> Picture:
     async with running_services(settings) as services:
         source = await services.library.locate(real_path(arguments.file))
-        async with services.library.open_pdf(source, arguments.password) as document:
+        async with services.library.open(source, arguments.password, format=PDF) as document:
             outlines: tuple[Outline, ...] = ()
             if arguments.boxes:
-                (page,) = await document.pages([arguments.page])
-                if page.content_class == "error":
-                    raise QuireError(Code.PAGE_EXTRACTION_FAILED, page.warnings[0].message)
+                (page,) = await document.read([arguments.page])
+                if page.failure:
+                    raise page.failure
                 outlines = tuple(_outlines(page))
             job = RenderPage(page=arguments.page, max_dimension=arguments.size, outlines=outlines)
             return await document.render(job)
 
 
-def _outlines(page: Page) -> Iterator[Outline]:
+def _outlines(page: Part) -> Iterator[Outline]:
     """Number the body as anchors do, and name what is left out of it."""
     number = 0
     for element in page.elements:

@@ -5,7 +5,7 @@ from msgspec import UNSET, UnsetType
 from quire_cache.location import PERMISSION_STATUS, cache_folder
 from quire_front.pdf.base import Wire
 from quire_limits.settings import CacheMode
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
 from quire_services.runtime import Services
 
 RESOURCE_LIFETIMES = {
@@ -30,7 +30,7 @@ class CacheStatus(Wire, kw_only=True):
     active_leases: int | UnsetType = UNSET
 
 
-def cache_status(services: Services, document: PdfDocument) -> CacheStatus:
+def cache_status(services: Services, document: Document) -> CacheStatus:
     settings, store = services.settings, document.stored.store
     is_private = store is services.library.private_store
     # A document that took a password is kept like an ephemeral one, whatever the mode.

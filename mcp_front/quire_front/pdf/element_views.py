@@ -12,7 +12,7 @@ from quire_front.pdf.uris import Address
 from quire_model.elements import Annotation, Block, Element, Figure, Link, Table, type_of
 from quire_model.geometry import Box
 from quire_model.identity import Identified, Ref, identified
-from quire_model.pages import Page
+from quire_model.parts import Part
 from quire_model.pictures import pixel_size, zoom_for
 
 _SUPPORTED_ANNOTATIONS = ("Text", "Highlight", "Underline", "StrikeOut", "Squiggly", "FreeText")
@@ -29,7 +29,7 @@ class Viewed(msgspec.Struct, frozen=True):
     view: wire.ElementView
 
 
-def view_page(page: Page, ref: Ref, image_dimension: int) -> list[Viewed]:
+def view_page(page: Part, ref: Ref, image_dimension: int) -> list[Viewed]:
     items = list(identified(page))
     figure_ids = {item.element.box: item.id for item in items if isinstance(item.element, Figure)}
     viewed, lists = [], _Lists()
@@ -52,8 +52,8 @@ def view_page(page: Page, ref: Ref, image_dimension: int) -> list[Viewed]:
     return viewed
 
 
-def figure_region(figure: Figure, page: Page) -> Box:
-    whole = Box(0, 0, max(1, page.width), max(1, page.height))
+def figure_region(figure: Figure, page: Part) -> Box:
+    whole = page.page.box if page.page and page.page.box.area else Box(0, 0, 1, 1)
     region = figure.box.intersection(whole) if figure.box else whole
     return region if region.area else whole
 
@@ -165,7 +165,7 @@ def _table(table: Table, shared: dict[str, Any]) -> wire.TableView:
     )
 
 
-def _asset(item: Identified, figure: Figure, page: Page, ref: Ref, dimension: int) -> wire.Asset:
+def _asset(item: Identified, figure: Figure, page: Part, ref: Ref, dimension: int) -> wire.Asset:
     asset_id = f"asset:{item.page}:figure:{item.id.rpartition(':')[2]}"
     region = figure_region(figure, page)
     width, height = pixel_size(region, zoom_for(region, dimension))

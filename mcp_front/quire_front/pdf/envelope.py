@@ -22,7 +22,7 @@ from quire_front.tool import Call, Reply, ResourceLink
 from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_model.jobs import Picture
-from quire_model.pages import Notice
+from quire_model.parts import Notice
 from quire_model.ranges import spell_ranges
 
 MAX_SUMMARY_CHARACTERS = 2048

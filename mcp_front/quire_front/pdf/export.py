@@ -18,8 +18,8 @@ from quire_limits.settings import Settings
 from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_model.markdown_text import escape
-from quire_model.pages import Page
-from quire_services.documents import PdfDocument
+from quire_model.parts import Part
+from quire_services.documents import Document
 
 
 class ExportStatus(Wire):
@@ -38,8 +38,8 @@ def export_address(ref: Ref, settings: Settings) -> Address:
     return Address(ref, "markdown", f"{MARKDOWN_FORMAT_VERSION}/{serializer}")
 
 
-def export_status(document: PdfDocument, census: Census, settings: Settings) -> ExportStatus:
-    if len(census.pages) < document.info.page_count:
+def export_status(document: Document, census: Census, settings: Settings) -> ExportStatus:
+    if len(census.pages) < document.info.part_count:
         return ExportStatus("partial_generation")
     if _broken_limit(census, census.text_characters, settings):
         return ExportStatus("unavailable_limit")
@@ -48,7 +48,7 @@ def export_status(document: PdfDocument, census: Census, settings: Settings) -> 
     return ExportStatus("ready" if is_ready else "generatable", address.uri)
 
 
-async def full_markdown(document: PdfDocument, address: Address, settings: Settings) -> str:
+async def full_markdown(document: Document, address: Address, settings: Settings) -> str:
     if address != export_address(document.ref, settings):
         raise QuireError(
             Code.STALE_MARKDOWN_RESOURCE, "Get the current URI from pdf_document_info."
@@ -62,9 +62,9 @@ async def full_markdown(document: PdfDocument, address: Address, settings: Setti
     markdown = await asyncio.to_thread(generation.read, name)
     if markdown is None:
         markdown = await document.reading(
-            lambda pages: _serialize(pages, document, settings), document.all_pages
+            lambda pages: _serialize(pages, document, settings), document.all_parts
         )
-        if len(document.extracted) == document.info.page_count:  # An error page is not for keeps.
+        if len(document.extracted) == document.info.part_count:  # An error page is not for keeps.
             try:
                 await asyncio.to_thread(generation.write, name, markdown)
             except QuireError as error:
@@ -72,15 +72,15 @@ async def full_markdown(document: PdfDocument, address: Address, settings: Setti
     return markdown.decode()
 
 
-def _serialize(pages: Iterable[Page], document: PdfDocument, settings: Settings) -> bytes:
+def _serialize(pages: Iterable[Part], document: Document, settings: Settings) -> bytes:
     deadline = time.monotonic() + settings.markdown_timeout_ms / 1000
     census, output = Census(), bytearray()
     for page in pages:
         census.add(page)
         items = view_page(page, document.ref, document.options.max_image_dimension)
         parts = [page_markdown(page.number, items)]
-        if page.content_class == "error":
-            parts.append(f"> {escape(page.warnings[0].message)}")
+        if page.failure:
+            parts.append(f"> {escape(page.failure.message)}")
         encoded = SEPARATOR.join(parts).encode()
         output += (b"\n" if output else b"") + encoded + b"\n"
         if len(encoded) > settings.markdown_max_buffer_bytes:

@@ -11,7 +11,7 @@ from quire_cache.store import Store
 from quire_front.pdf.base import Wire
 from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
 from quire_services.runtime import Services
 
 # Assistants seldom close. Past this many, the idlest cached document keeps its handles and gives
@@ -59,7 +59,7 @@ class Handles:
         self.closed_refs: dict[Ref, None] = {}
         self.closed_sources: dict[str, Ref] = {}
 
-    async def add(self, document: PdfDocument, descriptor: SourceDescriptor) -> OpenDocument:
+    async def add(self, document: Document, descriptor: SourceDescriptor) -> OpenDocument:
         state = await self.restore(document.ref, OpenDocument(document.stored.store), descriptor)
         state.is_complete = document.is_complete
         leased = [
@@ -86,7 +86,7 @@ class Handles:
         """Go on with these pages after the call has answered, until the document is let go."""
 
         async def extract() -> None:
-            async with self._library.reopen_pdf(ref) as document:
+            async with self._library.reopen(ref) as document:
                 while state.wanted:
                     numbers, state.wanted = sorted(state.wanted), set()
                     await document.ensure(numbers, background=True)
@@ -96,7 +96,7 @@ class Handles:
             state.background = self._in_background(extract())
 
     @asynccontextmanager
-    async def use(self, ref: Ref) -> AsyncIterator[PdfDocument]:
+    async def use(self, ref: Ref) -> AsyncIterator[Document]:
         """Lend a generation to one call, which the last close waits for."""
         state = self.open.pop(ref, None)
         if state is not None:
@@ -111,7 +111,7 @@ class Handles:
         calls = state.calls if state else set()
         calls.add(finished)
         try:
-            async with self._library.reopen_pdf(ref) as document:
+            async with self._library.reopen(ref) as document:
                 yield document
                 if state:
                     state.is_complete = document.is_complete

@@ -6,8 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from quire_model.identity import Ref
-from quire_model.pages import Page, PdfInfo
-from quire_services.documents import PdfDocument
+from quire_model.parts import Info, Part
+from quire_services.documents import Document
 from quire_services.runtime import Services
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class Indexes:
         self._indexes: dict[tuple[Ref, tuple[int, ...]], ElementIndex] = {}
         self._building = asyncio.Lock()
 
-    async def index_of(self, document: PdfDocument, pages: list[int]) -> "ElementIndex":
+    async def index_of(self, document: Document, pages: list[int]) -> "ElementIndex":
         readable = tuple(number for number in pages if number in document.extracted)
         key = (document.ref, readable)
         if key not in self._indexes:
@@ -44,7 +44,7 @@ class Indexes:
         return len(self._indexes) > MAX_INDEXES or page_count > MAX_INDEXED_PAGES
 
 
-def _build(info: PdfInfo, pages: Iterable[Page]) -> "ElementIndex":
+def _build(info: Info, pages: Iterable[Part]) -> "ElementIndex":
     from quire_services.search.element_search import ElementIndex  # Slow, so not on the event loop.
 
     return ElementIndex(info, pages)

@@ -2,22 +2,18 @@
 
 import asyncio
 import re
-import time
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import PurePosixPath
 
-from quire_front.tool import Call
 from quire_limits.scratch import remove_tree
 from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
-from quire_services.deadlines import finished_by
-from quire_services.documents import PdfDocument, Source
+from quire_services.documents import Source
 from quire_services.documents.sources import SIZE_SETTING, hash_stream
 from quire_services.runtime import Services
 
 _MAX_REDIRECTS = 5
-_ADVANCE_POLL_SECONDS = 0.02
 _URL = re.compile(r"\s*(?!file:)[a-z][a-z0-9+.-]+://|\s*(?:data|javascript):", re.IGNORECASE)
 
 
@@ -65,31 +61,3 @@ async def discard_for_refresh(
 
 def active_generation() -> QuireError:
     return QuireError(Code.ACTIVE_GENERATION, "The document is in use. Close it, then refresh.")
-
-
-async def extract_until(
-    call: Call,
-    document: PdfDocument,
-    pages: Collection[int],
-    deadline: float,
-    *,
-    must_advance: bool,
-) -> bool:
-    """Extract with progress reports, and tell whether the deadline cut it short."""
-    wanted = set(pages)
-    waiting = wanted - document.processed
-
-    async def report() -> None:
-        await call.progress(len(wanted & document.processed), len(wanted), "Extracting pages")
-
-    extraction = asyncio.create_task(document.ensure(pages))
-    try:
-        while not await finished_by(deadline, [extraction], report):
-            if not must_advance or waiting & document.processed:
-                return True
-            deadline = time.monotonic() + _ADVANCE_POLL_SECONDS
-        extraction.result()
-        return False
-    finally:
-        extraction.cancel()
-        await asyncio.wait([extraction])

@@ -12,8 +12,8 @@ from quire_front.pdf.envelope import ToolWarning, merged_warnings
 from quire_model import pages as model
 from quire_model.elements import Table, type_of
 from quire_model.identity import identified
-from quire_model.pages import Notice, OutlineEntry, Page
-from quire_services.documents import PdfDocument
+from quire_model.parts import Heading, Notice, Part
+from quire_services.documents import Document
 from quire_services.documents.fingerprint import dependency_fingerprint
 
 
@@ -81,10 +81,10 @@ class Census(msgspec.Struct):
     table_cells: int = 0
     text_characters: int = 0
 
-    def add(self, page: Page) -> None:
+    def add(self, page: Part) -> None:
         self.pages.append(_page_view(page))
         self.notices += [(page.number, notice) for notice in page.warnings]
-        for element in page.body:
+        for element in page.content:
             self.counts[type_of(element)] += 1
             self.text_characters += len(element.text)
             if isinstance(element, Table):
@@ -92,7 +92,7 @@ class Census(msgspec.Struct):
                 self.table_cells += len(element.cells)
 
 
-def take_census(pages: Iterable[Page]) -> Census:
+def take_census(pages: Iterable[Part]) -> Census:
     census = Census()
     for page in pages:
         census.add(page)
@@ -100,16 +100,16 @@ def take_census(pages: Iterable[Page]) -> Census:
 
 
 def document_warnings(
-    document: PdfDocument, notices: Iterable[tuple[int | None, Notice]]
+    document: Document, notices: Iterable[tuple[int | None, Notice]]
 ) -> list[ToolWarning]:
     return merged_warnings([*((None, notice) for notice in document.info.warnings), *notices])
 
 
 def overview_fields(
-    document: PdfDocument, processed: Sequence[int], timed_out: bool
+    document: Document, processed: Sequence[int], timed_out: bool
 ) -> dict[str, Any]:
     """Return the arguments of an `Overview`, but for its pages."""
-    missing = sorted(set(document.all_pages).difference(processed))
+    missing = sorted(set(document.all_parts).difference(processed))
     partial = missing and Partial(
         timed_out=timed_out,
         selection_incomplete=not timed_out,
@@ -122,7 +122,7 @@ def overview_fields(
         "extraction_fingerprint": document.ref.fingerprint,
         "pdf_sha256": document.ref.sha256,
         "dependency_fingerprint": dependency_fingerprint(),
-        "total_pages": document.info.page_count,
+        "total_pages": document.info.part_count,
         "processed_pages": len(processed),
         "created_at": document.created_at,
         "metadata": msgspec.to_builtins(document.info.metadata),
@@ -131,33 +131,35 @@ def overview_fields(
     }
 
 
-def nested_outline(entries: Iterable[OutlineEntry]) -> list[dict[str, Any]]:
+def nested_outline(entries: Iterable[Heading]) -> list[dict[str, Any]]:
     root: dict[str, Any] = {"items": []}
     ancestors = [(0, root)]
     for entry in entries:
         while ancestors[-1][0] >= entry.level:
             ancestors.pop()
-        item = {"title": entry.title} | ({"page": entry.page} if entry.page else {})
+        item = {"title": entry.title} | ({"page": entry.part} if entry.part else {})
         ancestors[-1][1].setdefault("items", []).append(item)
         ancestors.append((entry.level, item))
     return list(root["items"])
 
 
-def _page_view(page: Page) -> PageView:
+def _page_view(page: Part) -> PageView:
+    facts = page.page
+    assert facts
     return PageView(
         id=f"page:{page.number}",
         number=page.number,
-        width=round(page.width, 3),
-        height=round(page.height, 3),
-        rotation=page.rotation,
+        width=round(facts.width, 3),
+        height=round(facts.height, 3),
+        rotation=facts.rotation,
         warnings=merged_warnings((page.number, notice) for notice in page.warnings),
         element_ids=[item.id for item in identified(page)],
-        extraction_mode=page.extraction_mode,
-        routing_mode=page.routing_mode,
-        content_class=page.content_class,
-        visual_type=page.visual_type,
-        visual_signals=page.visual_signals,
-        ocr=page.ocr,
-        diagnostics=PageDiagnostics(page.widget_count, []),
+        extraction_mode=facts.extraction_mode,
+        routing_mode=facts.routing_mode,
+        content_class=facts.content_class,
+        visual_type=facts.visual_type,
+        visual_signals=facts.visual_signals,
+        ocr=facts.ocr,
+        diagnostics=PageDiagnostics(facts.widget_count, []),
         label=page.label or UNSET,
     )

@@ -9,13 +9,13 @@ from quire_front.pdf.element_views import figure_region
 from quire_model.elements import Figure
 from quire_model.errors import Code, QuireError
 from quire_model.jobs import Picture, RenderPage
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
 
 _RENDER_ID = re.compile(r"render:[0-9]{1,9}:([a-f0-9]{24})")
 _ASSET_ID = re.compile(r"asset:([1-9][0-9]{0,8}):figure:([1-9][0-9]{0,8})")
 
 
-async def cached_render(document: PdfDocument, job: RenderPage) -> tuple[str, Picture]:
+async def cached_render(document: Document, job: RenderPage) -> tuple[str, Picture]:
     """Return the render's ID, which is equal for equal requests, and its picture."""
     digest = hashlib.sha256(msgspec.json.encode((document.ref, job))).hexdigest()[:24]
     picture = await document.stored.read(f"render-{digest}", Picture)
@@ -27,7 +27,7 @@ async def cached_render(document: PdfDocument, job: RenderPage) -> tuple[str, Pi
     return f"render:{job.page}:{digest}", picture
 
 
-async def asset_picture(document: PdfDocument, asset_id: str) -> Picture:
+async def asset_picture(document: Document, asset_id: str) -> Picture:
     job = None
     if found := _RENDER_ID.fullmatch(asset_id):
         job = await document.stored.read(f"request-{found[1]}", RenderPage)
@@ -41,9 +41,9 @@ async def asset_picture(document: PdfDocument, asset_id: str) -> Picture:
     return (await cached_render(document, job))[1]
 
 
-async def _figure_job(document: PdfDocument, number: int, count: int) -> RenderPage | None:
+async def _figure_job(document: Document, number: int, count: int) -> RenderPage | None:
     (page,) = await document.load([number])
-    figures = [element for element in page.body if isinstance(element, Figure)]
+    figures = [element for element in page.content if isinstance(element, Figure)]
     if count > len(figures):
         return None
     crop = figure_region(figures[count - 1], page)

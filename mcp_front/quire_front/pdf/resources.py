@@ -15,8 +15,8 @@ from quire_front.pdf.renders import asset_picture
 from quire_front.pdf.uris import parse_uri
 from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
-from quire_model.pages import Page
-from quire_services.documents import PdfDocument
+from quire_model.parts import Part
+from quire_services.documents import Document
 from quire_services.runtime import Services
 
 MAX_CANONICAL_BYTES = 32 * 2**20  # It is one message, which the front holds several times over.
@@ -55,13 +55,13 @@ async def read_resource(services: Services, uri: str) -> tuple[str, str | bytes]
         return "application/json", text
 
 
-def _generation(services: Services, ref: Ref) -> AbstractAsyncContextManager[PdfDocument]:
+def _generation(services: Services, ref: Ref) -> AbstractAsyncContextManager[Document]:
     handles, store = services.shared(Handles), services.library.store
     if ref in handles.open:
         return handles.use(ref)
     if services.settings.cache_mode == "persistent":
         if store.holds(ref):
-            return services.library.reopen_pdf(ref)
+            return services.library.reopen(ref)
         if reason := store.tombstone(ref):
             raise QuireError(
                 Code(f"{reason}_generation"), f"That generation is gone. {_OPEN_AGAIN}"
@@ -75,7 +75,7 @@ def _generation(services: Services, ref: Ref) -> AbstractAsyncContextManager[Pdf
     raise QuireError(Code.CACHE_GENERATION_MISSING, f"That document is not cached. {_OPEN_AGAIN}")
 
 
-def _canonical(pages: Iterable[Page], document: PdfDocument) -> str:
+def _canonical(pages: Iterable[Part], document: Document) -> str:
     census, elements, assets, size = Census(), [], [], 0
     for page in pages:
         census.add(page)

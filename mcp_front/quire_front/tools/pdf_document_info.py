@@ -30,7 +30,7 @@ from quire_front.pdf.overview import (
 )
 from quire_front.pdf.pins import pin_pages, pinned_pages
 from quire_front.tool import Call, Reply, Tool
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
 
 _MAX_OUTLINE_BYTES = UNBUDGETED_MAX_BYTES // 2
 
@@ -103,12 +103,12 @@ async def run(call: Call, arguments: InfoArguments) -> Reply:
     return reply
 
 
-async def _pin_asked(document: PdfDocument, arguments: InfoArguments) -> str:
-    asked = pages_in(arguments.pages or [Interval()], document.info.page_count)
+async def _pin_asked(document: Document, arguments: InfoArguments) -> str:
+    asked = pages_in(arguments.pages or [Interval()], document.info.part_count)
     return await pin_pages(document, asked)
 
 
-def _cut_outline(document: PdfDocument, data: InfoData) -> list[Omission]:
+def _cut_outline(document: Document, data: InfoData) -> list[Omission]:
     entries = document.info.outline
     while json_size(data.outline) > _MAX_OUTLINE_BYTES:
         entries = entries[: len(entries) // 2]

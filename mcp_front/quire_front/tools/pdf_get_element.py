@@ -22,7 +22,7 @@ from quire_front.pdf.handles import Handles
 from quire_front.pdf.table_reply import ElementData, TableReply, TableSelection
 from quire_front.tool import Call, Reply, Tool
 from quire_model.errors import Code, QuireError
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
 
 _ELEMENT_ID = re.compile(r"[a-z]+:([0-9]{1,9}):[0-9]+")
 
@@ -73,7 +73,7 @@ async def run(call: Call, arguments: ElementArguments) -> Reply:
     return await asyncio.to_thread(lambda: reply.fitted().reply())
 
 
-async def _find(document: PdfDocument, element_id: str) -> ElementView:
+async def _find(document: Document, element_id: str) -> ElementView:
     found = _ELEMENT_ID.fullmatch(element_id)
     if found and int(found[1]) in document.processed:
         (page,) = await document.load([int(found[1])])

@@ -31,8 +31,8 @@ from quire_front.pdf.uris import MARKDOWN_FORMAT_VERSION
 from quire_front.tool import Call, Reply, Tool
 from quire_model.elements import ElementType
 from quire_model.errors import Code, QuireError
-from quire_model.pages import Notice
-from quire_services.documents import PdfDocument
+from quire_model.parts import Notice
+from quire_services.documents import Document
 
 _NOT_READY = -1  # The position of a page that was not extracted when the chain began.
 _UNEXTRACTED = Notice(code="page_warning", message="Not extracted yet: continue pdf_open.")
@@ -93,7 +93,7 @@ async def run(call: Call, arguments: PagesArguments) -> Reply:
 
 
 def _selection(
-    given: PagesArguments, document: PdfDocument, earlier: Selection | None = None
+    given: PagesArguments, document: Document, earlier: Selection | None = None
 ) -> Selection:
     """Resolve the arguments. Those not given come from the cursor's selection, or the defaults."""
     if earlier is None:
@@ -105,7 +105,7 @@ def _selection(
     include, exclude = given.include_element_types, given.exclude_element_types
     asked: list[int | Interval] = [*(given.pages or ()), *(given.page_ranges or ())]
     selection = Selection(
-        pages_in(asked, document.info.page_count) if asked else earlier.pages,
+        pages_in(asked, document.info.part_count) if asked else earlier.pages,
         given.mode or earlier.mode,
         earlier.include if include is None else sorted(set(include)),
         earlier.exclude if exclude is None else sorted(set(exclude)),

@@ -26,12 +26,13 @@ from quire_front.pdf.envelope import (
 )
 from quire_front.pdf.faults import extraction_enforcement
 from quire_front.pdf.handles import Handles, SourceDescriptor, describe_source
-from quire_front.pdf.opening import active_generation, discard_for_refresh, extract_until, obtain
+from quire_front.pdf.opening import active_generation, discard_for_refresh, obtain
 from quire_front.pdf.overview import document_warnings
 from quire_front.tool import Arguments, Call, Reply, Tool
 from quire_model.errors import Code, QuireError
+from quire_model.formats import PDF
 from quire_model.pages import OcrPolicy
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
 
 _REPLY_MARGIN_MS = 2000
 
@@ -78,12 +79,12 @@ async def run(call: Call, arguments: OpenArguments) -> Reply:
     )
     async with obtain(services, arguments.source) as (source, host):
         if arguments.refresh:
-            ref = await services.library.pdf_ref(source, password, options)
+            ref = await services.library.document_ref(source, PDF, password, options)
             if ref in services.shared(Handles).open:
                 raise active_generation()
             await discard_for_refresh(services, source, ref, password)
-        async with services.library.open_pdf(source, password, options) as document:
-            pages = pages_in(arguments.pages or [Interval()], document.info.page_count)
+        async with services.library.open(source, password, options, format=PDF) as document:
+            pages = pages_in(arguments.pages or [Interval()], document.info.part_count)
             await document.stored.keep_original()
             descriptor = describe_source(arguments.source_label, basename=source.name, host=host)
             return await _extract(call, arguments, document, pages, descriptor, deadline)
@@ -103,13 +104,13 @@ async def _continue(call: Call, arguments: OpenArguments, cursor: str, deadline:
         descriptor = handles.open[ref].sources.get(source_id) if ref in handles.open else None
         if descriptor is None or source_id != arguments.source_id:
             raise no_context
-        return await _extract(call, arguments, document, document.all_pages, descriptor, deadline)
+        return await _extract(call, arguments, document, document.all_parts, descriptor, deadline)
 
 
 async def _extract(
     call: Call,
     arguments: OpenArguments,
-    document: PdfDocument,
+    document: Document,
     pages: Sequence[int],
     descriptor: SourceDescriptor,
     deadline: float,
@@ -117,7 +118,12 @@ async def _extract(
     services, ref, handles = call.services, document.ref, call.services.shared(Handles)
     was_ready = document.processed.issuperset(pages)
     goes_on = arguments.wait_ms is not None
-    timed_out = await extract_until(call, document, pages, deadline, must_advance=not goes_on)
+
+    async def report() -> None:
+        done = len(document.processed.intersection(pages))
+        await call.progress(done, len(pages), "Extracting pages")
+
+    timed_out = not await document.ensure_by(deadline, pages, report, must_advance=not goes_on)
     processed = document.processed
     notices = await document.reading(
         lambda loaded: [(page.number, notice) for page in loaded for notice in page.warnings],
@@ -135,12 +141,12 @@ async def _extract(
         extraction_fingerprint=ref.fingerprint,
         source_id=descriptor.source_id,
         source_descriptor=descriptor,
-        total_pages=document.info.page_count,
+        total_pages=document.info.part_count,
         processed_pages=len(processed),
         cache_hit=was_ready,
         cache=cache_status(services, document),
     )
-    is_complete = len(processed) == document.info.page_count
+    is_complete = len(processed) == document.info.part_count
     protection = None if was_ready else services.pool.protection
     envelope = new_envelope(
         call,

@@ -32,7 +32,7 @@ from quire_front.tool import Call, Reply, ResourceLink, Tool
 from quire_model.errors import Code, QuireError
 from quire_model.geometry import MAX_COORDINATE_PT, Box
 from quire_model.jobs import ImageFormat, Picture, RenderPage
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
 
 _MIN_DIMENSION = 64
 _PIXELS_PER_TOKEN = 750
@@ -100,7 +100,7 @@ async def run(call: Call, arguments: RenderArguments) -> Reply:
     return result.reply()
 
 
-async def _job(document: PdfDocument, arguments: RenderArguments, budget: Budget) -> RenderPage:
+async def _job(document: Document, arguments: RenderArguments, budget: Budget) -> RenderPage:
     if budget.rendered_pages == 0 or budget.image_dimension < _MIN_DIMENSION:
         raise QuireError(
             Code.BUDGET_EXHAUSTED,
@@ -109,14 +109,14 @@ async def _job(document: PdfDocument, arguments: RenderArguments, budget: Budget
     if arguments.page not in document.processed:
         raise QuireError(
             Code.PAGE_UNAVAILABLE,
-            f"Page {arguments.page} of {document.info.page_count} is not extracted. Ask for "
+            f"Page {arguments.page} of {document.info.part_count} is not extracted. Ask for "
             "another, or continue pdf_open.",
         )
     crop = _crop(Bbox(*arguments.bbox) if isinstance(arguments.bbox, list) else arguments.bbox)
     image_format: ImageFormat = "jpeg" if arguments.format == "jpeg" else "png"
     if arguments.format == "auto" and crop:
         (page,) = await document.load([arguments.page])
-        image_format = "jpeg" if page.content_class == "visual" else "png"
+        image_format = "jpeg" if page.page and page.page.content_class == "visual" else "png"
     dimension = min(arguments.max_dimension or budget.image_dimension, budget.image_dimension)
     return RenderPage(page=arguments.page, max_dimension=dimension, format=image_format, crop=crop)
 

@@ -21,7 +21,7 @@ from quire_front.searching import semantic_model
 from quire_front.tool import Call, Reply, Tool
 from quire_model.elements import ElementType
 from quire_model.errors import QuireError
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
 
 if TYPE_CHECKING:
     from quire_services.search.element_search import ElementIndex
@@ -65,8 +65,8 @@ async def run(call: Call, arguments: SearchArguments) -> Reply:
             strategy=strategy,
             cosines=cosines,
         )
-    scope = set(document.all_pages).intersection(pages or document.all_pages)
-    completion = Completion(len(ready) == document.info.page_count, scope.issubset(ready), True)
+    scope = set(document.all_parts).intersection(pages or document.all_parts)
+    completion = Completion(len(ready) == document.info.part_count, scope.issubset(ready), True)
     blank = new_envelope(call, ref, None, completion)
     if failed := sorted(scope.intersection(ready) - document.extracted):
         message = f"{len(failed)} page(s) could not be read, and were not searched."
@@ -87,7 +87,7 @@ async def run(call: Call, arguments: SearchArguments) -> Reply:
 
 
 async def _cosines(
-    call: Call, document: PdfDocument, index: "ElementIndex", query: str, strategy: Strategy
+    call: Call, document: Document, index: "ElementIndex", query: str, strategy: Strategy
 ) -> tuple[list[float], ToolWarning | None]:
     if strategy == "full_text":
         return [], None

@@ -2,7 +2,6 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.reading.sources import locate, name_of
 from quire_front.tool import Arguments, Call, Reply, Tool
 from quire_model.anchors import Anchor, parse_anchor, quotable_path
 from quire_model.errors import QuireError
@@ -10,7 +9,7 @@ from quire_model.parts import FILTERED_MARK
 from quire_model.places import PagePlace
 from quire_model.quotes import QuoteCheck
 from quire_services.deadlines import each_in_time
-from quire_services.documents.document import open_document
+from quire_services.documents.locating import locate, name_of
 
 MAX_QUOTES = 100
 MAX_PASSAGE_CHARS = 600
@@ -46,7 +45,7 @@ async def _check(call: Call, request: QuoteRequest, password: str | None) -> str
     source = await locate(call.services, anchor.path)
     if quotable_path(anchor.path) != anchor.path:
         anchor = Anchor(await name_of(call.services, source), anchor.place)
-    async with open_document(call.services.library, source, password) as document:
+    async with call.services.library.open(source, password) as document:
         return _line(anchor, await verify_quote(document, anchor.place, request.quote))
 
 

@@ -117,7 +117,7 @@ class CloudOcr:
             page=number, max_dimension=PICTURE_PIXELS, format="jpeg", max_bytes=PICTURE_BYTES
         )
         async with self._slots:
-            async with self._services.library.open_pdf(source, password) as document:
+            async with self._services.library.open(source, password) as document:
                 picture = await document.render(job)
             text = await self._ask(picture, _ASK_FOR_TEXT, settings.vision_timeout_ms)
             if settings.skip_table_extraction:

@@ -8,16 +8,13 @@ from typing import Literal
 import msgspec
 
 from quire_model.anchors import Anchor, parse_anchor, parse_place
-from quire_model.elements import Block
 from quire_model.errors import Code, QuireError, invalid_arguments
-from quire_model.parts import current_text
 from quire_model.places import PagePlace
 from quire_model.quotes import QuoteCheck
 from quire_model.requests import CitationRequest
 from quire_services.citations.quotes import verify_quote
 from quire_services.citations.source_titles import source_title
 from quire_services.deadlines import Progress, each_in_time, no_progress
-from quire_services.documents.document import Document, open_document
 from quire_services.projects.contents import named_path
 from quire_services.projects.folder import now
 from quire_services.projects.lineage import lineage_of, registered
@@ -76,9 +73,11 @@ async def _cite(services: Services, request: CitationRequest) -> Citation:
     """Record where a quote really stands, or raise with the nearest passage."""
     wanted = parse_anchor(request.anchor)
     source = await services.library.locate(wanted.path)
-    async with open_document(services.library, source) as document:
+    async with services.library.open(source) as document:
         found = await verify_quote(document, wanted.place, request.quote)
-        title = source_title(document.title or await _opening_title(document), source.name)
+        title = source_title(
+            document.info.metadata.title or document.info.opening_title, source.name
+        )
     if found.verdict not in _PRESENT:
         raise QuireError(Code.CITATION_NOT_FOUND, _why_not(found, wanted.path))
     place, printed_page = found.place, None
@@ -96,21 +95,6 @@ async def _cite(services: Services, request: CitationRequest) -> Citation:
         source_hash=source.sha256,
         verified_at=now(),
     )
-
-
-async def _opening_title(document: Document) -> str | None:
-    """Return the Title paragraph of a Word file, or the heading that opens a Markdown file."""
-    if document.format not in ("docx", "markdown"):
-        return None
-    async for part in document.parts(document.all_parts[:1]):
-        for position, entry in enumerate(part.body):
-            block = entry.element
-            opens = document.format == "markdown" and position == 0
-            if isinstance(block, Block) and (
-                block.is_title or (opens and block.heading_level == 1)
-            ):
-                return current_text(block)
-    return None
 
 
 def _why_not(found: QuoteCheck, path: str) -> str:
@@ -155,7 +139,7 @@ async def _in_source(services: Services, entry: RegistryEntry, citation: Citatio
     # The same bytes still say it, even if an upgrade or a setting now extracts them otherwise.
     if source.sha256 == citation.source_hash:
         return msgspec.structs.replace(_claim(entry, citation, "exact"), source_changed=False)
-    async with open_document(services.library, source) as document:
+    async with services.library.open(source) as document:
         place = parse_place(citation.place, source.name) if citation.place else None
         found = await verify_quote(document, place, citation.quote)
     claim = msgspec.structs.replace(
@@ -175,7 +159,7 @@ async def _is_withdrawn(services: Services, entry: RegistryEntry, citation: Cita
     """Tell whether the footnote, which holds the quote, has been edited out of the document."""
     try:
         source = await services.library.locate(entry.file_path)
-        async with open_document(services.library, source) as document:
+        async with services.library.open(source) as document:
             found = await verify_quote(document, None, citation.quote)
     except QuireError:
         return False

@@ -13,14 +13,12 @@ from rapidfuzz import fuzz
 from quire_model.elements import Block, Cell, Table
 from quire_model.errors import Code, QuireError
 from quire_model.marks import raised, spelled, without
-from quire_model.pages import PlainPage
-from quire_model.parts import FILTERED_MARK, Entry, Part, current_text
+from quire_model.parts import FILTERED_MARK, Entry, Part, PlainPart
 from quire_model.places import Area, PagePlace, Place, SheetPlace, covers
 from quire_model.quotes import QuoteCheck
 from quire_model.text import letters
 from quire_services.citations.wording import Quote, differences, fold, key_of
-from quire_services.documents import PdfDocument
-from quire_services.documents.document import Document, plain_pages
+from quire_services.documents import Document
 from quire_services.documents.gaps import Gap, describe_gaps, gap_in
 
 MAX_QUOTE_CHARS = 4000
@@ -49,7 +47,7 @@ async def verify_quote(document: Document, place: Place | None, quote: str) -> Q
     search = _QuoteSearch(
         readings, Quote.readings(numbered) if numbered != quote.strip() else [], place
     )
-    near = document.parts_at(place) if place else []
+    near = document.info.parts_at(place) if place else []
     async for part in document.parts(near):
         if found := await asyncio.to_thread(search.examine, part, None):
             return found
@@ -62,24 +60,16 @@ async def verify_quote(document: Document, place: Place | None, quote: str) -> Q
 
 
 async def _worth_reading(document: Document, quotes: list[Quote], near: list[int]) -> Iterable[int]:
-    if document.part_count <= FEW_PARTS:
+    if document.info.part_count <= FEW_PARTS:
         return document.all_parts
-    if isinstance(document.stored, PdfDocument):
-        pages = await plain_pages(document.stored)
-    else:
-        pages = [await asyncio.to_thread(_plain, part) async for part in document.parts()]
+    pages = await document.plain_text()
     likely = [*near, *await asyncio.to_thread(_likely_pages, pages, quotes[-1])]
     with_neighbours = {number + step for number in likely for step in (-1, 0, 1)}
     scanned = {page.number for page in pages if page.needs_ocr}
     return sorted((with_neighbours | scanned).intersection(document.all_parts))
 
 
-def _plain(part: Part) -> PlainPage:
-    text = "\n".join(current_text(entry.element) for entry in part.entries)
-    return PlainPage(number=part.number, text=text)
-
-
-def _likely_pages(pages: Sequence[PlainPage], quote: Quote) -> list[int]:
+def _likely_pages(pages: Sequence[PlainPart], quote: Quote) -> list[int]:
     from quire_services.search.passages import rank_pages
 
     sought = letters(quote.text)

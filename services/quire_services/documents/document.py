@@ -1,76 +1,229 @@
-"""Any document as numbered parts of placed elements. A PDF's parts are its pages."""
+"""An open document of any format. Its parts are read once, and from the cache after that.
 
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+A failure is never stored as a page. It is a note that expires, so that a bad page is not paid for
+on every call, and is tried again later or under other limits. One that the file did not cause is
+not stored at all, and is tried again by the next call.
+"""
+
+import asyncio
+import time
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Sequence,
+)
 from itertools import islice
+from typing import TypeVar
+
+import msgspec
 
 from quire_limits.path_rules import folded
-from quire_limits.pool.page_runner import PageFailure
+from quire_limits.pool.failures import is_passing
+from quire_limits.pool.page_runner import PageFailure, PageRunner
+from quire_limits.settings import Settings
 from quire_model.errors import Code, QuireError
-from quire_model.formats import require_format
-from quire_model.pages import PdfInfo, PlainPage
-from quire_model.parts import OfficeInfo, Part, part_of_page
-from quire_model.places import BlockPlace, PagePlace, Place, SheetPlace
-from quire_services.documents import Library, PdfDocument, Source
-from quire_services.documents.office import OfficeDocument
+from quire_model.formats import format_named
+from quire_model.jobs import Picture, ReadPlainText, RenderPage
+from quire_model.pages import ExtractionOptions
+from quire_model.parts import Info, Part, PlainPart, current_text
+from quire_model.places import Place, SheetPlace
+from quire_model.profile import Profile
+from quire_services.deadlines import finished_by
+from quire_services.documents.failure_cache import FAILURE_MEMORY_SECONDS
+from quire_services.documents.jobs import describe, error_page, page_runner, sample_profile
+from quire_services.documents.stored import StoredDocument
 
-PAGES_AT_ONCE = 16  # Enough to keep the workers busy.
+T = TypeVar("T")
+
+_READ_ATTEMPTS = 3  # A record can be lost again between being made and being read.
+PARTS_AT_ONCE = 16  # Enough to keep the workers busy.
 MAX_NAMED_SHEETS = 30
+_ADVANCE_POLL_SECONDS = 0.02
+_PART, _FAILURE = "part-", "failure-"
+
+
+class Description(msgspec.Struct):
+    """The record that makes a generation exist."""
+
+    format: str
+    info: Info
+    options: ExtractionOptions
+    created_at: str
+
+
+class _FailureNote(msgspec.Struct):
+    failure: PageFailure
+    expires: float
+    limits: tuple[int, ...]
+
+
+class PartLost(Exception):
+    """A part's record was damaged or deleted. `load` makes it again."""
 
 
 class Document:
-    def __init__(self, source: Source, kind: str, stored: PdfDocument | OfficeDocument) -> None:
-        self.source = source
-        self.format = kind
+    def __init__(self, stored: StoredDocument, description: Description) -> None:
         self.stored = stored
-        self.info: PdfInfo | OfficeInfo = stored.info
-        self.sha256 = source.sha256
-        self.title = self.info.metadata.title or None
-        info = self.info
-        self.part_count = info.page_count if isinstance(info, PdfInfo) else info.part_count
-        self.all_parts = range(1, self.part_count + 1)
+        self.ref = stored.ref
+        self.format = stored.format = format_named(description.format)
+        self.info = description.info
+        self.all_parts = range(1, self.info.part_count + 1)
+        self.options = description.options
+        self.created_at = description.created_at
+        self.extracted: set[int] = set()
+        self._description = description
+        self._failures: dict[int, _FailureNote] = {}
+        self._settled: set[int] = set()  # Not worth a worker's time now.
+
+    @property
+    def processed(self) -> set[int]:
+        """The pages that can be served: as extracted, or as an `error` page."""
+        return self.extracted | self._failures.keys()
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.processed) == self.info.part_count
+
+    def failure_at(self, number: int) -> QuireError | None:
+        """Return why a page is served as an `error` page, if it is."""
+        note = self._failures.get(number)
+        return note.failure.error if note else None
+
+    async def rescan(self) -> None:
+        """Notice the pages that other processes have stored."""
+        extracted, failures = await asyncio.to_thread(self._scan)
+        self.extracted |= extracted
+        self._failures = {
+            number: note
+            for number, note in (self._failures | failures).items()
+            if number not in self.extracted
+        }
+
+    async def ensure(self, numbers: Iterable[int], *, background: bool = False) -> None:
+        """Extract the pages that are missing. Those done before a cancellation are kept."""
+        wanted = self._checked(numbers)
+        limits, now = _limits_of(self.stored.pool.settings), time.time()
+        self._settled |= self.extracted
+        for number, note in self._failures.items():
+            if note.limits == limits and note.expires > now:
+                self._settled.add(number)
+            else:
+                self._settled.discard(number)
+        if self._settled.issuperset(wanted):
+            return
+        if self.format.on_demand:
+            await self.stored.subject()
+            runner = await self.stored.once("runner", self._make_runner)
+            await runner.run(wanted, background=background)
+        else:  # Its parts came with its description, so a record was damaged or deleted.
+            await describe_into(self.stored, background)
+            self.extracted.update(self.all_parts)
+
+    async def ensure_by(
+        self,
+        deadline: float,
+        numbers: Collection[int],
+        report: Callable[[], Awaitable[None]] | None = None,
+        *,
+        must_advance: bool = False,
+    ) -> bool:
+        """Extract until the deadline, or past it for one page, and tell whether all are done."""
+        waiting = set(numbers) - self.processed
+        extraction = asyncio.create_task(self.ensure(numbers))
+        try:
+            while not await finished_by(deadline, [extraction], report):
+                if not must_advance or waiting & self.processed:
+                    return False
+                deadline = time.monotonic() + _ADVANCE_POLL_SECONDS
+            extraction.result()
+            return True
+        finally:
+            extraction.cancel()
+            await asyncio.wait([extraction])
+
+    async def read(self, numbers: Sequence[int], *, background: bool = False) -> list[Part]:
+        """Return these parts, extracting as needed. A page that fails comes with its `failure`."""
+        await self.ensure(numbers, background=background)
+        return await self.load(numbers)
 
     async def parts(self, numbers: Iterable[int] | None = None) -> AsyncIterator[Part]:
-        """Yield these parts, or all. An unreadable page has no entries, and a warning."""
+        """Yield these parts, or all, a few at a time."""
         remaining = iter(self.all_parts if numbers is None else numbers)
-        if isinstance(self.stored, OfficeDocument):
-            for number in remaining:
-                yield await self.stored.part(number)
-            return
-        while batch := list(islice(remaining, PAGES_AT_ONCE)):
-            for page in await self.stored.pages(batch):
-                yield part_of_page(page)
+        while batch := list(islice(remaining, PARTS_AT_ONCE)):
+            for part in await self.read(batch):
+                yield part
+
+    async def load(self, numbers: Sequence[int]) -> list[Part]:
+        """Return pages that are `processed`, without trying failed ones again."""
+        return await self.reading(list, numbers)
+
+    async def reading(self, consume: Callable[[Iterator[Part]], T], numbers: Sequence[int]) -> T:
+        """Run `consume` in a thread on `processed` pages, which are read one at a time."""
+        for _ in range(_READ_ATTEMPTS):
+            try:
+                return await asyncio.to_thread(lambda: consume(map(self._read_part, numbers)))
+            except PartLost:
+                lost = await asyncio.to_thread(self._lost_among, numbers)
+                self.extracted -= lost
+                self._settled -= lost
+                await self.stored.write("description", self._description)
+                await self.ensure(sorted(lost))
+        raise QuireError(Code.CORRUPT_GENERATION, "The cache keeps losing pages. Check its disk.")
+
+    async def plain_text(self) -> list[PlainPart]:
+        """Return the text without layout. A page that failed counts as one that needs OCR."""
+        if not self.format.on_demand:
+            return await self.reading(lambda parts: list(map(_plain, parts)), self.all_parts)
+        return await self.stored.once("plain", self._plain_pages)
+
+    async def read_plain_text(
+        self,
+        numbers: Iterable[int],
+        receive: Callable[[PlainPart | PageFailure], Awaitable[None]],
+        *,
+        background: bool = False,
+    ) -> None:
+        """Pass on each page's plain text as it arrives, in no set order. It is not cached."""
+        pool, failure_cache = self.stored.pool, self.stored.failure_cache
+
+        async def note_and_receive(page: PlainPart | PageFailure) -> None:
+            if isinstance(page, PageFailure):
+                failure_cache.note(self.ref, ("text", page.number), page.error)
+            await receive(page)
+
+        wanted = []
+        for number in self._checked(numbers):
+            if earlier := failure_cache.recall(self.ref, ("text", number)):
+                await receive(PageFailure.of(number, earlier))
+            else:
+                wanted.append(number)
+        subject = await self.stored.subject()
+        runner = PageRunner(
+            pool, subject, lambda pages: ReadPlainText(pages=pages), PlainPart, note_and_receive
+        )
+        await runner.run(wanted, background=background)
+
+    async def render(self, job: RenderPage) -> Picture:
+        self._checked([job.page])
+        with self.stored.failure_cache.attempt(self.ref, msgspec.msgpack.encode(job)):
+            return await self.stored.pool.run(job, Picture, await self.stored.subject())
 
     def spelled_as_stored(self, place: Place) -> Place:
         """Give a sheet's name the case, spacing and composition that it has in the workbook."""
-        if isinstance(place, SheetPlace) and isinstance(self.info, OfficeInfo):
+        if isinstance(place, SheetPlace):
             names = [sheet.name for sheet in self.info.sheets]
             similar = (n for n in names if folded(n).split() == folded(place.sheet).split())
             if place.sheet not in names:
                 return SheetPlace(next(similar, place.sheet), place.area)
         return place
 
-    def parts_at(self, place: Place) -> list[int]:
-        """Return the numbers of the parts that may hold a place: none if it is not there."""
-        if isinstance(self.info, PdfInfo):
-            is_page = isinstance(place, PagePlace) and place.page <= self.part_count
-            return [place.page] if isinstance(place, PagePlace) and is_page else []
-        extents = list(enumerate(self.info.extents, 1))
-        if isinstance(place, BlockPlace):
-            return [number for number, it in extents if it.first <= place.block <= it.last]
-        if isinstance(place, PagePlace):
-            return []
-        area = place.area
-        return [
-            number
-            for number, it in extents
-            if it.sheet == place.sheet
-            and (not area or (it.first <= area.bottom and area.top <= it.last))
-        ]
-
     def nothing_at(self, place: Place) -> QuireError:
-        if isinstance(self.info, PdfInfo):
-            hint = f"The file has {self.part_count} page(s); read a page to see its places."
+        if self.format.has_pages:
+            hint = f"The file has {self.info.part_count} page(s); read a page to see its places."
         elif self.info.sheets:
             sheets = (str(SheetPlace(s.name, s.area)) for s in self.info.sheets[:MAX_NAMED_SHEETS])
             hint = f"The workbook has {', '.join(sheets)}."
@@ -79,39 +232,99 @@ class Document:
             hint = f"The last block is b{last}, and empty paragraphs have numbers too."
         return QuireError(Code.PLACE_NOT_FOUND, f"There is nothing at {place}. {hint}")
 
-
-@asynccontextmanager
-async def open_document(
-    library: Library, source: Source, password: str | None = None
-) -> AsyncIterator[Document]:
-    kind = require_format(source.name).name
-    if kind == "pdf":
-        async with library.open_pdf(source, password) as pdf:
-            yield Document(source, kind, pdf)
-        return
-    async with library.open_stored(source, ("office", kind)) as stored:
-        office = await stored.once("office", lambda: OfficeDocument.open(stored, kind))
-        yield Document(source, kind, office)
-
-
-async def plain_pages(pdf: PdfDocument) -> list[PlainPage]:
-    """Return a PDF's text without layout. A page that failed counts as one that needs OCR."""
-
-    async def read() -> list[PlainPage]:
-        if stored := await pdf.stored.read("plain", list[PlainPage]):
+    async def _plain_pages(self) -> list[PlainPart]:
+        if stored := await self.stored.read("plain", list[PlainPart]):
             return stored
-        results: dict[int, PlainPage] = {}
+        results: dict[int, PlainPart] = {}
 
-        async def receive(page: PlainPage | PageFailure) -> None:
-            if isinstance(page, PlainPage):
+        async def receive(page: PlainPart | PageFailure) -> None:
+            if isinstance(page, PlainPart):
                 results[page.number] = page
 
-        await pdf.read_plain_text(pdf.all_pages, receive)
+        await self.read_plain_text(self.all_parts, receive)
         pages = [
-            results.get(n) or PlainPage(number=n, text="", needs_ocr=True) for n in pdf.all_pages
+            results.get(n) or PlainPart(number=n, text="", needs_ocr=True) for n in self.all_parts
         ]
         if len(results) == len(pages):  # A failure is never stored.
-            await pdf.stored.write("plain", pages)
+            await self.stored.write("plain", pages)
         return pages
 
-    return await pdf.stored.once("plain pages", read)
+    def _checked(self, numbers: Iterable[int]) -> list[int]:
+        wanted = list(numbers)
+        if outside := [number for number in wanted if number not in self.all_parts]:
+            raise QuireError(
+                Code.PAGE_UNAVAILABLE,
+                f"There is no page {outside[0]}: ask for 1 to {self.info.part_count}.",
+            )
+        return wanted
+
+    async def _make_runner(self) -> PageRunner[Part]:
+        stored = self.stored
+        subject = await stored.subject()
+        profile = await stored.read("profile", Profile)
+        if profile is None:
+            profile = await sample_profile(stored.pool, subject)
+            if not await stored.write("profile", profile):  # The first writer's profile stands.
+                profile = await stored.read("profile", Profile) or profile
+        return page_runner(
+            stored.pool, subject, profile, self.options, self._publish, self._settled
+        )
+
+    async def _publish(self, result: Part | PageFailure) -> None:
+        number, stored = result.number, self.stored
+        if isinstance(result, Part):
+            await stored.write(f"{_PART}{number}", result)
+            self.extracted.add(number)
+            self._failures.pop(number, None)
+        elif is_passing(result.error):
+            await asyncio.to_thread(stored.generation.discard, f"{_FAILURE}{number}")
+            self._failures[number] = _FailureNote(result, expires=0, limits=())
+        else:
+            expires = time.time() + FAILURE_MEMORY_SECONDS
+            note = _FailureNote(result, expires, _limits_of(stored.pool.settings))
+            encoded = msgspec.msgpack.encode(note)
+            await asyncio.to_thread(stored.generation.replace, f"{_FAILURE}{number}", encoded)
+            self._failures[number] = note
+
+    def _scan(self) -> tuple[set[int], dict[int, _FailureNote]]:
+        extracted, failures = set(), {}
+        for name in self.stored.generation.names():
+            if name.startswith(_PART) and name[len(_PART) :].isdecimal():
+                extracted.add(int(name[len(_PART) :]))
+            elif name.startswith(_FAILURE) and (note := self.stored.read_now(name, _FailureNote)):
+                failures[note.failure.number] = note
+        return extracted, failures
+
+    def _read_part(self, number: int) -> Part:
+        if page := self.stored.read_now(f"{_PART}{number}", Part):
+            return page
+        if note := self._failures.get(number):
+            return error_page(note.failure)
+        raise PartLost
+
+    def _lost_among(self, numbers: Sequence[int]) -> set[int]:
+        read = self.stored.generation.read
+        return {n for n in numbers if n not in self._failures and read(f"{_PART}{n}") is None}
+
+
+async def describe_into(stored: StoredDocument, background: bool) -> Info:
+    """Open a document in a worker, and store the parts that this gives."""
+
+    async def store(part: Part) -> None:
+        await stored.write(f"{_PART}{part.number}", part)
+
+    with stored.failure_cache.attempt(stored.ref, "describe"):
+        return await describe(stored.pool, await stored.subject(), store, background=background)
+
+
+def _plain(part: Part) -> PlainPart:
+    return PlainPart(number=part.number, text="\n".join(map(current_text, part.elements)))
+
+
+def _limits_of(settings: Settings) -> tuple[int, ...]:
+    return (
+        settings.page_timeout_ms,
+        settings.slow_page_timeout_ms,
+        settings.subprocess_memory_bytes,
+        settings.max_decompressed_bytes,
+    )

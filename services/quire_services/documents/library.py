@@ -16,12 +16,12 @@ from quire_limits.pool import WorkerPool
 from quire_limits.scratch import Scratch
 from quire_limits.settings import Settings
 from quire_model.errors import Code, QuireError
+from quire_model.formats import Format, require_format
 from quire_model.identity import Ref
 from quire_model.pages import ExtractionOptions
+from quire_services.documents.document import Description, Document, describe_into
 from quire_services.documents.failure_cache import FailureCache
 from quire_services.documents.fingerprint import fingerprint
-from quire_services.documents.pdf import Description, PdfDocument
-from quire_services.documents.pdf_jobs import describe
 from quire_services.documents.sources import LocalSources, Source
 from quire_services.documents.stored import StoredDocument
 
@@ -59,11 +59,11 @@ class Library:
             secret = hmac.digest(self._secret, given, "sha256")
         return Ref(source.sha256, await asyncio.to_thread(fingerprint, variant, secret))
 
-    async def pdf_ref(
-        self, source: Source, password: str | None = None, options: ExtractionOptions | None = None
+    async def document_ref(
+        self, source: Source, format: Format, password: str | None, options: ExtractionOptions
     ) -> Ref:
-        options = options or self.settings.extraction_options
-        return await self.ref_for(source, (options, self.settings.max_pages), password)
+        variant = (format.name, options if format.on_demand else None, self.settings.max_pages)
+        return await self.ref_for(source, variant, password)
 
     def store_for(self, source: Source, password: str | None = None) -> Store:
         return self.private_store if password or source.private else self.store
@@ -95,34 +95,36 @@ class Library:
         async with self.lease(
             await self.ref_for(source, variant), self.store_for(source)
         ) as stored:
-            stored.source = source
+            stored.source, stored.format = source, require_format(source.name)
             yield stored
 
     @asynccontextmanager
-    async def open_pdf(
+    async def open(
         self,
         source: Source,
         password: str | None = None,
         options: ExtractionOptions | None = None,
         *,
+        format: Format | None = None,
         background: bool = False,
-    ) -> AsyncIterator[PdfDocument]:
-        """Open a PDF, by default with the server's options. No page is extracted yet."""
+    ) -> AsyncIterator[Document]:
+        """Open a document, by default as its name says and with the server's options."""
         options = options or self.settings.extraction_options
-        ref = await self.pdf_ref(source, password, options)
+        format = format or require_format(source.name)
+        ref = await self.document_ref(source, format, password, options)
         async with self.lease(ref, self.store_for(source, password)) as stored:
-            stored.source, stored.password = source, password or None
-            document = await stored.once("pdf", lambda: self._describe(stored, options, background))
+            stored.source, stored.format, stored.password = source, format, password or None
+            document = await stored.once("document", lambda: _opened(stored, options, background))
             await document.rescan()
             yield document
 
     @asynccontextmanager
-    async def reopen_pdf(self, ref: Ref) -> AsyncIterator[PdfDocument]:
+    async def reopen(self, ref: Ref) -> AsyncIterator[Document]:
         """Open a generation that is in use or in the cache, with no source at hand."""
         if ref not in self._in_use and not self.store.holds(ref):
             raise _not_cached()
         async with self.lease(ref) as stored:
-            document = await stored.once("pdf", lambda: _cached_pdf(stored))
+            document = await stored.once("document", lambda: _cached(stored))
             await document.rescan()
             yield document
 
@@ -151,18 +153,6 @@ class Library:
         ]:
             await asyncio.wait(busy)
 
-    async def _describe(
-        self, stored: StoredDocument, options: ExtractionOptions, background: bool
-    ) -> PdfDocument:
-        if description := await stored.read("description", Description):
-            return PdfDocument(stored, description)
-        with self._failure_cache.attempt(stored.ref, "describe"):
-            info = await describe(self.pool, await stored.subject(), background=background)
-        created_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        description = Description(info, options, created_at)
-        await stored.write("description", description)
-        return PdfDocument(stored, description)
-
     def _track_closing(self, closing: Coroutine[Any, Any, None], ref: Ref) -> None:
         task = asyncio.create_task(closing)
         self._closing[task] = ref
@@ -177,7 +167,17 @@ class Library:
         self.sweep_if_due(stored.store, lease_ended=True)
 
 
-async def _cached_pdf(stored: StoredDocument) -> PdfDocument:
+async def _opened(stored: StoredDocument, options: ExtractionOptions, background: bool) -> Document:
+    description = await stored.read("description", Description)
+    if description is None:
+        info = await describe_into(stored, background)
+        created_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        description = Description(stored.format.name, info, options, created_at)
+        await stored.write("description", description)
+    return Document(stored, description)
+
+
+async def _cached(stored: StoredDocument) -> Document:
     description = await stored.read("description", Description)
     if description is None:
         if await asyncio.to_thread(stored.generation.names):
@@ -186,7 +186,7 @@ async def _cached_pdf(stored: StoredDocument) -> PdfDocument:
                 Code.CORRUPT_GENERATION, "The cached copy is damaged. Open the file again."
             )
         raise _not_cached()
-    return PdfDocument(stored, description)
+    return Document(stored, description)
 
 
 def _not_cached() -> QuireError:

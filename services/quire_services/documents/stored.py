@@ -15,6 +15,7 @@ from quire_limits.files import replacing, storage_error
 from quire_limits.pool import Subject, WorkerPool
 from quire_limits.scratch import Scratch, remove_tree
 from quire_model.errors import Code, QuireError
+from quire_model.formats import Format
 from quire_model.identity import Ref
 from quire_services.documents.failure_cache import FailureCache
 from quire_services.documents.sources import Source, hash_stream
@@ -30,6 +31,7 @@ class StoredDocument:
     """Typed records in the cache, and a private copy of the document for workers to read."""
 
     generation: Generation
+    format: Format  # Known once it is opened as a document.
 
     def __init__(
         self,
@@ -106,7 +108,7 @@ class StoredDocument:
         self._copy_folder = self._copy_folder or self._scratch.new_folder()
         copy = self._copy_folder / "document"
         self._copy_to(copy)
-        return Subject(copy, self.password)
+        return Subject(copy, self.format, self.password)
 
     def _copy_to(self, copy: Path) -> None:
         try:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from quire_model.errors import Code, QuireError
 from quire_model.parts import Entry
-from quire_services.documents.document import open_document
 from quire_services.documents.gaps import Gap, describe_gaps, gap_in
 from quire_services.documents.sources import Source
 from quire_services.projects.blueprints import learn
@@ -20,7 +19,7 @@ async def entries_of(services: Services, source: Source) -> tuple[list[Entry], s
     """
     entries: list[Entry] = []
     illegible: list[Gap] = []
-    async with open_document(services.library, source) as document:
+    async with services.library.open(source) as document:
         async for part in document.parts():
             if gap := gap_in(part):
                 if gap.cause != "illegible":

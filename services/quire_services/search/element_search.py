@@ -14,7 +14,7 @@ import msgspec
 from quire_model.elements import type_of
 from quire_model.geometry import Box
 from quire_model.identity import Identified, identified
-from quire_model.pages import Page, PdfInfo
+from quire_model.parts import Info, Part
 from quire_services.search.query import Query, find_clauses, parse_query
 from quire_services.search.semantic.fusion import FUSED_DEPTH, fused
 from quire_services.search.semantic.model import MIN_COSINE, Strategy
@@ -65,7 +65,7 @@ _UNITS = msgspec.msgpack.Decoder(list[Unit])
 class ElementIndex:
     """Blocks while it builds and searches. `pages` come in rising order and are not kept."""
 
-    def __init__(self, info: PdfInfo, pages: Iterable[Page]) -> None:
+    def __init__(self, info: Info, pages: Iterable[Part]) -> None:
         self._units_by_page: dict[int, bytes] = {}  # Each page's units, packed.
         self._first_rows: dict[int, int] = {}
         self._pages, self._checksums, self._types = array("I"), array("I"), bytearray()
@@ -204,13 +204,13 @@ class _Hits(Sequence[ElementHit]):
         return self._index._hit(self._runs[at], self._query)
 
 
-def _units_by_page(info: PdfInfo, pages: Iterable[Page]) -> Iterator[tuple[int, list[Unit]]]:
+def _units_by_page(info: Info, pages: Iterable[Part]) -> Iterator[tuple[int, list[Unit]]]:
     yield 0, list(_front_matter(info))
     for page in pages:
         yield page.number, list(map(_unit, identified(page)))
 
 
-def _front_matter(info: PdfInfo) -> Iterator[Unit]:
+def _front_matter(info: Info) -> Iterator[Unit]:
     about = info.metadata
     described = (about.title, about.author, about.subject, about.keywords, about.creator)
     if text := " ".join(filter(None, described)):
@@ -218,7 +218,7 @@ def _front_matter(info: PdfInfo) -> Iterator[Unit]:
     chapters = (entry for entry in info.outline if entry.level == 1)
     for number, entry in enumerate(chapters, 1):
         yield Unit(
-            f"outline:{number}", entry.page or 1, "outline", _OUTLINE_ORDER, None, entry.title
+            f"outline:{number}", entry.part or 1, "outline", _OUTLINE_ORDER, None, entry.title
         )
 
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from quire_model.elements import Block
-from quire_model.pages import OutlineEntry, Page
-from quire_model.parts import Entry, part_of_page
+from quire_model.parts import Entry, Heading, Part
 from quire_services.search.analysis import words_of
 from quire_services.search.pieces import Cutter, HeadingPath, Piece
 
@@ -16,21 +15,21 @@ _MAX_TITLE_CHARS = 300
 _MAX_MARKS_ON_PAGE = 100
 
 
-def page_pieces(page: Page, outline: Sequence[OutlineEntry]) -> list[Piece]:
+def page_pieces(page: Part, outline: Sequence[Heading]) -> list[Piece]:
     """Cut a page into pieces. Bookmarks give the sections that began on earlier pages."""
-    entries = list(part_of_page(page).entries)
+    entries = list(page.entries)
     blocks = {
         at: entry.element
         for at, entry in enumerate(entries)
         if isinstance(entry.element, Block) and entry.element.layer == "body"
     }
-    here = [mark for mark in outline if mark.page == page.number][:_MAX_MARKS_ON_PAGE]
+    here = [mark for mark in outline if mark.part == page.number][:_MAX_MARKS_ON_PAGE]
     marked = _find_marks(here, blocks)
     path = HeadingPath()
     for mark in outline:
         # A bookmark whose title is not found on its page is taken to point at the top.
-        at_top = mark.page == page.number and mark not in marked.values()
-        if at_top or (mark.page and mark.page < page.number):
+        at_top = mark.part == page.number and mark not in marked.values()
+        if at_top or (mark.part and mark.part < page.number):
             path.enter(mark.level, mark.title)
     for at, block in blocks.items():
         if at in marked:
@@ -41,11 +40,11 @@ def page_pieces(page: Page, outline: Sequence[OutlineEntry]) -> list[Piece]:
     return list(Cutter(path).pieces(entries))
 
 
-def _find_marks(marks: list[OutlineEntry], blocks: dict[int, Block]) -> dict[int, OutlineEntry]:
+def _find_marks(marks: list[Heading], blocks: dict[int, Block]) -> dict[int, Heading]:
     short = [at for at, block in blocks.items() if marks and len(block.text) <= _MAX_TITLE_CHARS]
     short.sort(key=lambda at: blocks[at].role != "heading")
     words = {at: words_of(blocks[at].text) for at in short}
-    found: dict[int, OutlineEntry] = {}
+    found: dict[int, Heading] = {}
     for mark in marks:
         title = words_of(mark.title)
         for at in short:

@@ -5,9 +5,8 @@ from itertools import islice
 
 import msgspec
 
-from quire_model.pages import PlainPage
-from quire_model.parts import Entry, Part
-from quire_model.places import PagePlace, Place
+from quire_model.parts import Entry, Part, PlainPart
+from quire_model.places import Place
 from quire_services.search.excerpt import Excerpt
 from quire_services.search.pieces import Cutter, stretches
 from quire_services.search.query import parse_query
@@ -26,7 +25,7 @@ class Passage(msgspec.Struct, frozen=True, kw_only=True):
     entries: tuple[Entry, ...]  # Those that the text is taken from, whole.
 
 
-def rank_pages(pages: Iterable[PlainPage], query: str, limit: int) -> list[int]:
+def rank_pages(pages: Iterable[PlainPart], query: str, limit: int) -> list[int]:
     """Return the numbers of the pages that are worth laying out, best first."""
     leaves = sorted((Leaf(page.number, page.text) for page in pages), key=lambda it: it.number)
     ranking = Ranking(collection_of(leaves), parse_query(query))
@@ -44,8 +43,7 @@ def rank_passages(
     for part in parts:
         entries += part.entries
         pieces = list(cutter.pieces(part.entries))
-        is_page = pieces and isinstance(pieces[0].place, PagePlace)
-        for stretch in [pieces] if is_page else stretches(pieces):
+        for stretch in [pieces] if part.page and pieces else stretches(pieces):
             leaves.append(Leaf.of_pieces(len(leaves), stretch))
             homes.append(part)
     ranking = Ranking(collection_of(leaves), parse_query(query))

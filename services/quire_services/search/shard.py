@@ -10,7 +10,7 @@ from typing import Self
 import msgspec
 
 from quire_model.omissions import Omissions
-from quire_model.pages import Notice
+from quire_model.parts import Notice
 from quire_services.documents.sources import FileVersion
 from quire_services.search.pieces import Piece, text_of
 from quire_services.search.text_index import Row, TextIndex

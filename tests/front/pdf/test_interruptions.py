@@ -69,7 +69,7 @@ async def test_each_open_that_does_not_wait_has_its_pages_extracted(root, monkey
             await ok(client, "pdf_open", source="log.pdf", pages=[interval], waitMs=0)
         may_work.set()
 
-        async with client.services.library.reopen_pdf(parsed_ref(*ref.values())) as document:
+        async with client.services.library.reopen(parsed_ref(*ref.values())) as document:
             await until(lambda: len(document.extracted) == 8)
 
 

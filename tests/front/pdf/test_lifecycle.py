@@ -160,7 +160,7 @@ async def test_private_modes_leave_nothing(root, mode):
         await ok(client, "pdf_close", **ref)
         assert opened["data"]["cache"]["processLocal"]
         assert not [
-            *scratch.rglob("page-*"),
+            *scratch.rglob("part-*"),
             *scratch.rglob("original"),
             *scratch.rglob("document"),
         ]

@@ -18,7 +18,7 @@ from quire_front.pdf.table_reply import TableReply
 from quire_model.elements import Annotation, Block, Cell, Figure, Table
 from quire_model.errors import QuireError
 from quire_model.identity import Ref
-from quire_model.pages import Page
+from tests.support.parts import page as page_of
 
 REF = Ref("a" * 64, "b" * 64)
 KEY = Key("key", 0, b"k" * 32)
@@ -54,7 +54,7 @@ def blank_envelope():
 
 
 def viewed(number, body):
-    return view_page(Page(number=number, width=600, height=800, elements=tuple(body)), REF, 1200)
+    return view_page(page_of(number, body, 600, 800), REF, 1200)
 
 
 @given(

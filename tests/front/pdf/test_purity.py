@@ -19,11 +19,11 @@ async def library(tmp_path_factory):
 
 
 async def extract(library, *intervals):
-    async with library.open_pdf(await library.locate("sample-report.pdf")) as document:
+    async with library.open(await library.locate("sample-report.pdf")) as document:
         assert not document.extracted
         for interval in intervals:
             await document.ensure(interval)
-        pages = await document.load(document.all_pages)
+        pages = await document.load(document.all_parts)
     await library.settled(document.ref)
     return pages
 

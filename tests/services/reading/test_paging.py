@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quire_front.reading.filling import Filling
-from quire_front.reading.request import Cursor, Position
-from quire_front.reading.selection import parse_pages
-from quire_front.reading.view import Piece
 from quire_model.errors import QuireError
+from quire_services.reading.filling import Filling
+from quire_services.reading.request import Cursor, Position
+from quire_services.reading.selection import parse_pages
+from quire_services.reading.view import Piece
 
 TEXTS = st.builds(
     lambda text, times: text * times, st.text("aé漢 \n", min_size=1), st.integers(1, 90)

@@ -9,9 +9,8 @@ import pytest
 
 import fixtures
 from fixtures.sheet import Pdf
-from quire_front.reading import context
-from quire_front.tools import read_doc
 from quire_services import deadlines
+from quire_services.reading import context, service
 from tests.support.office import docx, heading, p, run, tbl, xlsx
 from tests.support.servers import connect, text_of
 from tests.support.tls import tls_server
@@ -144,7 +143,7 @@ async def test_focused_cites_the_best_passage(client):
 async def test_a_late_answer_says_so_and_can_be_continued(client, monkeypatch):
     (client.root / "late.pdf").write_bytes(two_page_table() + b"\n")
     with monkeypatch.context() as patch:
-        patch.setattr(read_doc, "WORK_SECONDS", 0)
+        patch.setattr(service, "WORK_SECONDS", 0)
         early = await read(client, "late.pdf", mode="indepth")
 
     assert "Incomplete: still reading p1 of 3" in early
@@ -251,7 +250,7 @@ async def with_cloud(root, monkeypatch, transcribe):
 
 async def test_four_scans_are_at_the_cloud_service_at_once(tmp_path, monkeypatch):
     (tmp_path / "s.pdf").write_bytes(scans(5))
-    monkeypatch.setattr(read_doc, "WORK_SECONDS", 60)
+    monkeypatch.setattr(service, "WORK_SECONDS", 60)
     monkeypatch.setattr(deadlines, "ANSWER_SECONDS", 60)
     together = threading.Barrier(4, timeout=40)
 

@@ -12,10 +12,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from quire_front.reading.sources import anchor_of
 from quire_limits.paths import PathPolicy
 from quire_model.anchors import Anchor, names_file
 from quire_model.places import BlockPlace, PagePlace, SheetPlace
+from quire_services.documents.locating import anchor_of
 from tests.services.search.documents import anchors, pdf_of, search
 from tests.support.servers import connect, text_of
 

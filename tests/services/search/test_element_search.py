@@ -3,21 +3,20 @@ import math
 import pytest
 
 from quire_model.elements import Block, Cell, Table
-from quire_model.pages import Metadata, OutlineEntry, Page, PdfInfo
+from quire_model.parts import Heading, Info, Metadata
 from quire_services.search.element_search import MAX_MERGED, SNIPPET_CHARS, ElementIndex
+from tests.support.parts import page as page_of
 
 
 def index_of(*pages, **info):
     built = [
-        Page(
-            number=number,
-            width=612,
-            height=792,
-            elements=tuple(Block(text=it) if isinstance(it, str) else it for it in elements),
+        page_of(
+            number,
+            tuple(Block(text=it) if isinstance(it, str) else it for it in elements),
         )
         for number, elements in enumerate(pages, 1)
     ]
-    return ElementIndex(PdfInfo(page_count=len(pages), **info), iter(built))
+    return ElementIndex(Info(part_count=len(pages), **info), iter(built))
 
 
 def ids(hits):
@@ -52,9 +51,9 @@ def test_a_page_of_matches_does_not_become_one_hit():
 
 def test_metadata_and_top_level_bookmarks_are_indexed():
     outline = (
-        OutlineEntry(title="Ports", level=1, page=1),
-        OutlineEntry(title="Ferry", level=2, page=1),
-        OutlineEntry(title="Ferry", level=1, page=2),
+        Heading(title="Ports", level=1, part=1),
+        Heading(title="Ferry", level=2, part=1),
+        Heading(title="Ferry", level=1, part=2),
     )
     hits = index_of(["x"], ["y"], metadata=Metadata(title="Ferry"), outline=outline).search("ferry")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from quire_front.searching import search_service
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
 from quire_services.search.folder import intake
 from quire_services.search.folder.open_shards import MAX_SMALL_SHARDS
 from quire_services.search.folder.reading import Reader
@@ -104,13 +104,13 @@ async def test_indexing_resumes_where_it_stopped(tmp_path, monkeypatch):
     async with connect(tmp_path, workers=1) as client:
         reply = await search(client, "walrus", limit=9)
     shards(tmp_path)[0].unlink()  # As if the server had been killed before it was written.
-    asked, read_plain_text = [], PdfDocument.read_plain_text
+    asked, read_plain_text = [], Document.read_plain_text
 
     async def spy(self, numbers, *arguments, **options):
         asked.extend(numbers)
         await read_plain_text(self, numbers, *arguments, **options)
 
-    monkeypatch.setattr(PdfDocument, "read_plain_text", spy)
+    monkeypatch.setattr(Document, "read_plain_text", spy)
     async with connect(tmp_path) as client:
         assert await search(client, "walrus", limit=9) == reply
 

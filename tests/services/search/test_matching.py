@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quire_model.errors import QuireError
-from quire_model.pages import PlainPage
+from quire_model.parts import PlainPart
 from quire_services.search.passages import rank_pages
 from quire_services.search.query import MAX_QUERY_CHARS, parse_query
 from quire_services.search.ranking import Ranking
@@ -11,7 +11,7 @@ from quire_services.search.shard import Collection, Leaf, Shard, Span
 
 
 def ranked(query, *texts):
-    pages = [PlainPage(number=number, text=text) for number, text in enumerate(texts, 1)]
+    pages = [PlainPart(number=number, text=text) for number, text in enumerate(texts, 1)]
     return rank_pages(pages, query, 10)
 
 

@@ -3,11 +3,11 @@ from hypothesis import strategies as st
 
 from quire_model.elements import Block, Cell, Table
 from quire_model.marks import Mark
-from quire_model.pages import OutlineEntry, Page
-from quire_model.parts import Entry, Part
+from quire_model.parts import Entry, Heading, Part
 from quire_model.places import Area, BlockPlace, SheetPlace
 from quire_services.search.outline import page_pieces
 from quire_services.search.passages import rank_passages
+from tests.support.parts import page as page_of
 
 
 def heading(text, level=1):
@@ -101,14 +101,14 @@ def test_a_passage_fits_and_shows_the_match(before, after, max_bytes, gap):
 
 def test_bookmarks_give_the_sections_that_began_on_earlier_pages():
     outline = [
-        OutlineEntry(title="Fleet", level=1, page=1),
-        OutlineEntry(title="Ships", level=2, page=1),
-        OutlineEntry(title="Crews", level=2, page=2),
-        OutlineEntry(title="Money", level=1, page=3),
+        Heading(title="Fleet", level=1, part=1),
+        Heading(title="Ships", level=2, part=1),
+        Heading(title="Crews", level=2, part=2),
+        Heading(title="Money", level=1, part=3),
     ]
     elements = (Block(text="a"), heading("1.2 Crews"), heading("Officers"), Block(text="b"))
 
-    pieces = page_pieces(Page(number=2, width=612, height=792, elements=elements), outline)
+    pieces = page_pieces(page_of(2, elements), outline)
 
     assert pieces[0].headings == ("Fleet", "Ships")
     assert pieces[-1].headings == ("Fleet", "1.2 Crews", "Officers")

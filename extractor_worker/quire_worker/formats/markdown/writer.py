@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from quire_model.writing import Body, BodyItem, CodeEntry, Rows
+from quire_model.writing import Body, BodyItem, CodeEntry, Rows, WriteDocument
+from quire_worker.compose.content import Content
 from quire_worker.compose.markup.body import (
     heading_level,
     info_rows,
@@ -13,12 +14,20 @@ from quire_worker.compose.markup.body import (
     text_of,
 )
 from quire_worker.compose.markup.dialect import as_commonmark, dialect
+from quire_worker.compose.write import DocumentWriter
 
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|(?<= )#(?=#*$)")
 _BLOCK_OPENER = re.compile(
     r"^[ \t]*(?:(\d{1,9})(?=[.)](?: |$))|(?=[-+*](?: |$)|#{1,6}(?: |$)|>|```|~~~|[-=*_ ]{3,}$))",
     re.MULTILINE,
 )
+
+
+class Writer(DocumentWriter):
+    def encode(self, job: WriteDocument, content: Content, has_own_title: bool) -> bytes:
+        content.warnings.clear()  # They are about rendering, and Markdown is passed on unchanged.
+        title = None if has_own_title else job.properties.title
+        return write_markdown(title, job.body, job.supplies.footnotes)
 
 
 def write_markdown(title: str | None, body: Body, citations: Mapping[str, str]) -> bytes:

@@ -10,7 +10,7 @@ import pymupdf
 
 from quire_model.elements import Annotation
 from quire_model.geometry import Box
-from quire_model.pages import Notice
+from quire_model.parts import Notice
 from quire_worker.formats.pdf.content import transformed
 from quire_worker.formats.pdf.native.objects import (
     PdfObject,

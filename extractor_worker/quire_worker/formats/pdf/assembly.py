@@ -6,7 +6,8 @@ import pymupdf
 
 from quire_model.elements import Element, Figure, HiddenReason
 from quire_model.geometry import MAX_COORDINATE_PT, Box
-from quire_model.pages import Notice, Page
+from quire_model.pages import PageFacts
+from quire_model.parts import Notice, Part, on_page
 from quire_worker.formats.pdf.classes import classify, visual_type
 from quire_worker.formats.pdf.clipping import finish
 from quire_worker.formats.pdf.content import PageContent
@@ -37,7 +38,7 @@ def assemble_page(
     elements: Iterable[Element],
     warnings: Iterable[Notice] = (),
     printed_label: str | None = None,
-) -> Page:
+) -> Part:
     width = min(round(content.width, 3), MAX_COORDINATE_PT)
     height = min(round(content.height, 3), MAX_COORDINATE_PT)
     ocr = survey.ocr
@@ -62,14 +63,10 @@ def assemble_page(
     notices = [*warnings, *survey.warnings, *_hidden_text(placed)]
     if not all(is_sound):
         notices.append(_INVALID_GEOMETRY)
-    return Page(
-        number=page.number + 1,
+    facts = PageFacts(
         width=width,
         height=height,
         rotation=page.rotation,
-        label=page_label(page) or tidy(printed_label),
-        elements=tuple(placed),
-        warnings=tuple(dict.fromkeys(notices)),
         extraction_mode=extraction_mode,
         routing_mode=routing_mode,
         content_class=content_class,
@@ -77,6 +74,13 @@ def assemble_page(
         visual_signals=survey.signals,
         ocr=ocr.report,
         widget_count=survey.widget_count,
+    )
+    return Part(
+        number=page.number + 1,
+        entries=on_page(page.number + 1, placed),
+        label=page_label(page) or tidy(printed_label),
+        warnings=tuple(dict.fromkeys(notices)),
+        page=facts,
     )
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pymupdf
 
 from quire_model.errors import Code, QuireError
-from quire_model.pages import Notice
+from quire_model.parts import Notice
 from quire_worker.formats.pdf.native.documents import (
     SYSTEM_ERROR_CODE,
     UNSUPPORTED_ERROR_CODES,

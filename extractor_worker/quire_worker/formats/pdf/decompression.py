@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import pymupdf
 
-from quire_model.errors import Code, pdf_error
+from quire_model.errors import Code, standard_error
 from quire_worker.formats.pdf.native.documents import decoded_size
 from quire_worker.formats.pdf.native.objects import (
     PdfObject,
@@ -76,5 +76,5 @@ def _spend(stream: PdfObject, allowance: int) -> int:
     """Return what is left of `allowance` after the stream's real size."""
     allowance -= decoded_size(stream, allowance)
     if allowance < 0:
-        raise pdf_error(Code.PDF_DECOMPRESSION_LIMIT)
+        raise standard_error(Code.PDF_DECOMPRESSION_LIMIT)
     return allowance

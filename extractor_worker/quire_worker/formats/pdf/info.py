@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pymupdf
 
-from quire_model.pages import Metadata, Notice, PdfInfo
+from quire_model.parts import Info, Metadata, Notice
 from quire_worker.assignment import Assignment
 from quire_worker.formats.pdf.native.objects import as_text, catalog, exists, get, trailer
 from quire_worker.formats.pdf.opening import is_encrypted, needs_password
@@ -13,11 +13,11 @@ from quire_worker.formats.pdf.outline import MAX_OUTLINE_ENTRIES, read_outline
 MAX_METADATA_LENGTH = 4096
 
 
-def describe(document: pymupdf.Document, assignment: Assignment) -> PdfInfo:
+def describe(document: pymupdf.Document, assignment: Assignment) -> Info:
     outline = read_outline(document)
     encrypted = is_encrypted(document)
-    return PdfInfo(
-        page_count=document.page_count,
+    return Info(
+        part_count=document.page_count,
         metadata=_metadata(document),
         outline=outline,
         encrypted=encrypted,

@@ -4,7 +4,7 @@ import pymupdf
 
 from quire_model.elements import Destination, Link
 from quire_model.geometry import Box
-from quire_model.pages import Notice
+from quire_model.parts import Notice
 from quire_worker.formats.pdf.annotations import MAX_TEXT_LENGTH, RawAnnotation
 from quire_worker.formats.pdf.content import Line
 from quire_worker.formats.pdf.destinations import resolve, target_of

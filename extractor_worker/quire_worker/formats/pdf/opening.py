@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pymupdf
 
-from quire_model.errors import PDF_MESSAGES, Code, QuireError, pdf_error
+from quire_model.errors import MESSAGES, Code, QuireError, standard_error
 from quire_worker.assignment import Assignment
 from quire_worker.formats.pdf.damage import forget_messages
 from quire_worker.formats.pdf.native.documents import (
@@ -41,22 +41,22 @@ def open_pdf(assignment: Assignment) -> pymupdf.Document:
     """Return a decrypted document with at least one page, and no more than the limit."""
     with assignment.path.open("rb") as file:
         if b"%PDF-" not in file.read(SIGNATURE_WINDOW_BYTES):
-            raise pdf_error(Code.PDF_INVALID_SIGNATURE)
+            raise standard_error(Code.PDF_INVALID_SIGNATURE)
     try:
         document = Document(assignment.path, filetype="pdf")
         if not document.is_pdf:
-            raise pdf_error(Code.PDF_INVALID_SIGNATURE)
+            raise standard_error(Code.PDF_INVALID_SIGNATURE)
         if document.is_encrypted and not document.authenticate(assignment.password or ""):
-            raise pdf_error(Code.PDF_PASSWORD_REQUIRED)
+            raise standard_error(Code.PDF_PASSWORD_REQUIRED)
         page_count = _count_pages(document)
     except (RuntimeError, ValueError, MupdfError) as error:
-        raise pdf_error(_fault_behind(error, assignment.path)) from None
+        raise standard_error(_fault_behind(error, assignment.path)) from None
     if page_count < 1:
-        raise pdf_error(_structural_fault(assignment.path))
+        raise standard_error(_structural_fault(assignment.path))
     if page_count > assignment.limits.max_pages:
         raise QuireError(
             Code.PDF_PAGE_LIMIT,
-            f"{PDF_MESSAGES[Code.PDF_PAGE_LIMIT]} It has {page_count:,}; "
+            f"{MESSAGES[Code.PDF_PAGE_LIMIT]} It has {page_count:,}; "
             f"the limit is {assignment.limits.max_pages:,}.",
         )
     if _is_dynamic_form(document):

@@ -6,7 +6,8 @@ from itertools import islice
 
 import pymupdf
 
-from quire_model.pages import OutlineEntry
+from quire_model.parts import Heading
+from quire_model.places import PagePlace
 from quire_worker.formats.pdf.destinations import page_of, target_of
 from quire_worker.formats.pdf.native.objects import (
     as_text,
@@ -22,12 +23,12 @@ MAX_TITLE_LENGTH = 1000
 
 
 @lru_cache(maxsize=1)  # A worker serves one document, whose description and profile both ask.
-def read_outline(document: pymupdf.Document) -> tuple[OutlineEntry, ...]:
+def read_outline(document: pymupdf.Document) -> tuple[Heading, ...]:
     """Return the first `MAX_OUTLINE_ENTRIES` bookmarks, in the order that a viewer lists them."""
     return tuple(islice(_walk(document), MAX_OUTLINE_ENTRIES))
 
 
-def _walk(document: pymupdf.Document) -> Iterator[OutlineEntry]:
+def _walk(document: pymupdf.Document) -> Iterator[Heading]:
     pending = [(get(catalog(document), "Outlines/First"), 1)]
     seen: set[int] = set()
     while pending:
@@ -39,8 +40,10 @@ def _walk(document: pymupdf.Document) -> Iterator[OutlineEntry]:
         pending.append((get(item, "Next"), level))
         pending.append((get(item, "First"), min(level + 1, MAX_OUTLINE_LEVEL)))
         target = target_of(item)
-        yield OutlineEntry(
+        page = None if target is None else page_of(document, target)
+        yield Heading(
             title=" ".join((as_text(get(item, "Title"), MAX_TITLE_LENGTH) or "").split()),
             level=level,
-            page=None if target is None else page_of(document, target),
+            place=PagePlace(page) if page else None,
+            part=page or 0,
         )

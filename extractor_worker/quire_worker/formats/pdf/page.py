@@ -2,7 +2,8 @@
 
 import pymupdf
 
-from quire_model.pages import ExtractionOptions, Notice, Page
+from quire_model.pages import ExtractionOptions
+from quire_model.parts import Notice, Part
 from quire_model.profile import Profile
 from quire_worker.assignment import Assignment
 from quire_worker.formats.pdf.assembly import assemble_page
@@ -27,7 +28,7 @@ ORDER_IN_DOUBT = Notice(
 
 def extract_page(
     page: pymupdf.Page, profile: Profile, options: ExtractionOptions, assignment: Assignment
-) -> Page:
+) -> Part:
     number, effort, announce = page.number + 1, options.effort, assignment.announce
     displayed = read_content(page)
     survey = survey_page(page, displayed, options, announce)

@@ -6,7 +6,7 @@ import pymupdf
 
 from quire_model.geometry import Box
 from quire_model.omissions import could_hold_text
-from quire_model.pages import PlainPage
+from quire_model.parts import PlainPart
 from quire_worker.formats.pdf.native.objects import as_name, as_text, comment_objects, get
 from quire_worker.formats.pdf.native.painting import survey_graphics
 from quire_worker.formats.pdf.ocr.need import MAX_STAMP_CHARACTERS, looks_outlined, looks_scanned
@@ -17,7 +17,7 @@ _WITH_CODES = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES
 _WITH_REPLACEMENTS = _WITH_CODES & ~pymupdf.TEXT_CID_FOR_UNKNOWN_UNICODE
 
 
-def read_plain_page(page: pymupdf.Page) -> PlainPage:
+def read_plain_page(page: pymupdf.Page) -> PlainPart:
     textpage = page.get_textpage(flags=_WITH_REPLACEMENTS | pymupdf.TEXT_PRESERVE_IMAGES)
     text = textpage.extractText()
     unusable = False
@@ -29,7 +29,7 @@ def read_plain_page(page: pymupdf.Page) -> PlainPage:
             unusable = True
     needs_ocr = unusable or _is_scan(page, text)
     text = "\n".join([text, *_comments(page)])
-    return PlainPage(
+    return PlainPart(
         number=page.number + 1,
         text=clean(text),
         needs_ocr=needs_ocr,

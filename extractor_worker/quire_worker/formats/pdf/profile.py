@@ -72,6 +72,6 @@ def _sampled(number: int, content: PageContent) -> SampledPage:
 def _bookmarks_by_page(document: pymupdf.Document) -> dict[int, tuple[Bookmark, ...]]:
     by_page: defaultdict[int, list[Bookmark]] = defaultdict(list)
     for entry in read_outline(document)[:MAX_BOOKMARKED_PAGES]:
-        if entry.page and (key := title_key(entry.title)):
-            by_page[entry.page].append(Bookmark(key=key, level=min(entry.level, MAX_LEVEL)))
+        if entry.part and (key := title_key(entry.title)):
+            by_page[entry.part].append(Bookmark(key=key, level=min(entry.level, MAX_LEVEL)))
     return {page: tuple(bookmarks) for page, bookmarks in by_page.items()}

@@ -4,22 +4,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-import msgspec
 import pymupdf
 
-from quire_model.elements import Record
 from quire_model.errors import Code, QuireError
 from quire_model.jobs import (
-    DescribePdf,
-    ExtractPages,
+    Describe,
     MakeSearchable,
-    PdfJob,
     Picture,
-    ProfilePdf,
+    ReadParts,
     ReadPlainText,
     RenderPage,
+    SampleProfile,
+    SearchablePdf,
 )
-from quire_model.pages import Page, PlainPage
+from quire_model.parts import Info, Part, PlainPart
+from quire_model.profile import Profile
 from quire_worker.assignment import Assignment
 from quire_worker.formats.pdf.damage import damage_to, forget_messages, worded_failures
 from quire_worker.formats.pdf.decompression import check_expansion
@@ -33,9 +32,11 @@ from quire_worker.formats.pdf.profile import build_profile
 PAGES_BETWEEN_SWEEPS = 100
 
 
-class PdfReader:
+class Reader:
     def __init__(self, assignment: Assignment) -> None:
         pymupdf.TOOLS.mupdf_display_errors(False)  # They may quote the document.
+        # Linking colour profiles can cost more than the rest of a page, and only pictures need it.
+        pymupdf.TOOLS.set_icc(False)
         self._assignment = assignment
         self._document = open_pdf(assignment)
         self._pages_read = 0
@@ -45,45 +46,42 @@ class PdfReader:
         for module in ("render", "visibility.pixels"):
             import_module(f"quire_worker.formats.pdf.{module}")
 
-    def answer(self, job: PdfJob) -> Iterator[Record]:
-        # Linking colour profiles can cost more than the rest of a page, and only pictures need it.
-        pymupdf.TOOLS.set_icc(isinstance(job, RenderPage))
-        match job:
-            case DescribePdf():
-                with worded_failures("The PDF"):
-                    yield describe(self._document, self._assignment)
-            case ProfilePdf():
-                with worded_failures("The PDF"):
-                    yield build_profile(self._document, self._is_readable)
-            case ExtractPages():
-                yield from (self._extract(number, job) for number in job.pages)
-            case ReadPlainText():
-                yield from map(self._read_plain_text, job.pages)
-            case RenderPage():
-                yield self._render(job)
-            case MakeSearchable():
-                from quire_worker.formats.pdf.ocr.searchable import make_searchable
+    def describe(self, job: Describe) -> Iterator[Info]:
+        with worded_failures("The PDF"):
+            yield describe(self._document, self._assignment)
 
-                with worded_failures("The PDF"):
-                    yield make_searchable(self._assignment, job.language)
+    def profile(self, job: SampleProfile) -> Iterator[Profile]:
+        with worded_failures("The PDF"):
+            yield build_profile(self._document, self._is_readable)
 
-    def _extract(self, number: int, job: ExtractPages) -> Page:
-        with self._page(number) as page:
-            result = extract_page(page, job.profile, job.options, self._assignment)
-            damage = damage_to(page)
-        if damage is None:
-            return result
-        return msgspec.structs.replace(result, warnings=(*result.warnings, damage))
+    def read(self, job: ReadParts) -> Iterator[Part]:
+        for number in job.pages:
+            with self._page(number) as page:
+                part = extract_page(page, job.profile, job.options, self._assignment)
+                if damage := damage_to(page):
+                    part.warnings += (damage,)
+            yield part
 
-    def _read_plain_text(self, number: int) -> PlainPage:
-        with self._page(number) as page:
-            return read_plain_page(page)
+    def read_plain_text(self, job: ReadPlainText) -> Iterator[PlainPart]:
+        for number in job.pages:
+            with self._page(number) as page:
+                yield read_plain_page(page)
 
-    def _render(self, job: RenderPage) -> Picture:
+    def render(self, job: RenderPage) -> Iterator[Picture]:
         from quire_worker.formats.pdf.render import render_page
 
-        with self._page(job.page) as page:
-            return render_page(page, job)
+        pymupdf.TOOLS.set_icc(True)
+        try:
+            with self._page(job.page) as page:
+                yield render_page(page, job)
+        finally:
+            pymupdf.TOOLS.set_icc(False)
+
+    def make_searchable(self, job: MakeSearchable) -> Iterator[SearchablePdf]:
+        from quire_worker.formats.pdf.ocr.searchable import make_searchable
+
+        with worded_failures("The PDF"):
+            yield make_searchable(self._assignment, job.language)
 
     def _is_readable(self, number: int) -> bool:
         try:

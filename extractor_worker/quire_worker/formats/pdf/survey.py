@@ -6,7 +6,8 @@ import pymupdf
 from quire_model.elements import Annotation, Block, Link
 from quire_model.geometry import Box
 from quire_model.jobs import Announce
-from quire_model.pages import ExtractionOptions, Notice, VisualSignals
+from quire_model.pages import ExtractionOptions, VisualSignals
+from quire_model.parts import Notice
 from quire_worker.formats.pdf.annotations import list_annotations, read_comments
 from quire_worker.formats.pdf.appearances import remove_appearances
 from quire_worker.formats.pdf.classes import visual_signals

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from quire_model.workbooks import WorkbookJob, WriteWorkbook, WrittenWorkbook
+from quire_model.workbooks import EditWorkbook, WriteWorkbook, WrittenWorkbook
 from quire_worker.assignment import Assignment
 from quire_worker.formats.xlsx.write.create import write_workbook
 from quire_worker.formats.xlsx.write.edit import edit_workbook
 
 
-class WorkbookWriter:
+class Writer:
     def __init__(self, assignment: Assignment) -> None:
         self._limits = assignment.limits
 
-    def answer(self, job: WorkbookJob) -> Iterator[WrittenWorkbook]:
-        if isinstance(job, WriteWorkbook):
-            yield write_workbook(job)
-        else:
-            yield edit_workbook(job, self._limits.max_decompressed_bytes)
+    def write(self, job: WriteWorkbook) -> Iterator[WrittenWorkbook]:
+        yield write_workbook(job)
+
+    def edit(self, job: EditWorkbook) -> Iterator[WrittenWorkbook]:
+        yield edit_workbook(job, self._limits.max_decompressed_bytes)

@@ -21,7 +21,8 @@ from quire_limits.settings import Settings
 from quire_limits.settings_input import path_policy
 from quire_limits.wire import Protection
 from quire_model.elements import Block
-from quire_model.errors import Code, QuireError
+from quire_model.errors import QuireError
+from quire_model.formats import PDF
 from quire_model.jobs import Picture, RenderPage
 from quire_model.pages import ExtractionOptions
 from quire_services.documents.sources import source_of_bytes
@@ -136,7 +137,7 @@ async def check_extraction(services: Services) -> tuple[Finding, Picture | None]
     try:
         if FIGURE not in await _text_of(services, typed_pdf(), options):
             return Finding("FAIL", "extraction", f"A test page was misread. {_REINSTALL}"), None
-        async with services.library.open_pdf(source_of_bytes("test.pdf", typed_pdf())) as document:
+        async with services.library.open(source_of_bytes("test.pdf", typed_pdf())) as document:
             job = RenderPage(page=1, max_dimension=_SCAN_PIXELS, format="jpeg")
             picture = await document.render(job)
     except Exception as error:
@@ -184,8 +185,8 @@ async def check_semantic(settings: Settings) -> Finding:
 
 async def _text_of(services: Services, pdf: bytes, options: ExtractionOptions) -> str:
     source = source_of_bytes("test.pdf", pdf)
-    async with services.library.open_pdf(source, options=options) as document:
-        (page,) = await document.pages([1])
-    if page.content_class == "error":
-        raise QuireError(Code.PAGE_EXTRACTION_FAILED, page.warnings[0].message)
+    async with services.library.open(source, options=options, format=PDF) as document:
+        (page,) = await document.read([1])
+    if page.failure:
+        raise page.failure
     return " ".join(element.text for element in page.elements if isinstance(element, Block))

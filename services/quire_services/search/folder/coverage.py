@@ -21,7 +21,7 @@ class Skipped(msgspec.Struct, frozen=True):
 
 class Report(msgspec.Struct, kw_only=True):
     files: int = 0
-    pdf_pages: int = 0
+    pages: int = 0
     skipped: list[Skipped] = []
     left_out: list[LeftOut] = []
     illegible: dict[Path, list[int]] = {}  # Scanned pages that gave no text.
@@ -51,8 +51,8 @@ def report_coverage(
         coverage = collection.coverage[key]
         if coverage.indexed or coverage.is_whole:
             report.files += len(files)
-        if files[0].format == "pdf":
-            report.pdf_pages += len(files) * len(coverage.indexed)
+        if files[0].format.has_pages:
+            report.pages += len(files) * len(coverage.indexed)
         for notice in coverage.omissions.notices:
             report.omitted.setdefault(notice.message, []).append(files[0].path)
         if coverage.illegible:
@@ -72,7 +72,7 @@ def _skipped(path: Path, progress: Indexing) -> Iterator[Skipped]:
     trouble, coverage = progress.trouble, progress.coverage
     if trouble.error and not coverage.is_whole:
         missing = sorted(coverage.unread | coverage.scans) if coverage.indexed else []
-        yield Skipped(path, trouble.error, missing if progress.file.format == "pdf" else [])
+        yield Skipped(path, trouble.error, missing if progress.file.format.has_pages else [])
         return
     by_code = defaultdict(list)
     for number in sorted(trouble.pages.keys() - coverage.indexed):

@@ -8,7 +8,7 @@ from collections.abc import Container, Iterable, Sequence
 import msgspec
 
 from quire_model.errors import QuireError
-from quire_model.pages import Notice
+from quire_model.parts import Notice
 from quire_services.search.folder.open_shards import FULL_SHARD_LEAVES, OpenShards
 from quire_services.search.folder.survey import File
 from quire_services.search.shard import Coverage, Leaf, Span

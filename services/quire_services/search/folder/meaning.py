@@ -162,7 +162,7 @@ class Meanings:
         def texts_of(number: int) -> list[str]:
             return chunks_of(collection.leaf(file.key, number).text)
 
-        variant = ("vectors", file.format, index_fingerprint(self._library.settings))
+        variant = ("vectors", file.format.name, index_fingerprint(self._library.settings))
         async with self._library.open_stored(source, variant) as stored:
             await self._model.fill(stored, embedder, held, numbers, texts_of)
 

@@ -1,7 +1,7 @@
 """What search asks of workers: plain text to rank, OCR for scans, and the layout of a hit."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 
 import msgspec
@@ -11,9 +11,8 @@ from quire_limits.pool.page_runner import PageFailure
 from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_model.omissions import UNREAD_PICTURES, Omissions
-from quire_model.pages import Page, PdfInfo, PlainPage
-from quire_model.parts import OfficeResult, Part, ReadOffice
-from quire_services.documents import Library, PdfDocument, Source
+from quire_model.parts import Info, Part, PlainPart
+from quire_services.documents import Document, Library, Source
 from quire_services.failures import as_quire_error
 from quire_services.lanes import Spawn
 from quire_services.search.folder.intake import Indexing, Intake
@@ -56,13 +55,13 @@ class Reader:
     async def read_text(self, progress: Indexing, *, background: bool) -> None:
         """Pass on what is still unread of a document."""
         file, put = progress.file, self._intake.put
-        if file.format != "pdf":
-            await self._read_office(progress, file.format, background)
+        if not file.format.on_demand:
+            await self._read_whole(progress, background)
             return
-        async with self._open_pdf(file, background) as document:
-            count = document.info.page_count
+        async with self._open_quickly(file, background) as document:
+            count = document.info.part_count
 
-            async def receive(page: PlainPage | PageFailure) -> None:
+            async def receive(page: PlainPart | PageFailure) -> None:
                 number = page.number
                 if isinstance(page, PageFailure):
                     progress.trouble.pages[number] = page.error
@@ -84,14 +83,12 @@ class Reader:
 
     async def read_scans(self, progress: Indexing) -> None:
         source = await self.source_of(progress.file)
-        async with self._library.open_pdf(
-            source, options=self._for_scans, background=True
-        ) as document:
+        async with self._library.open(source, options=self._for_scans, background=True) as document:
             waiting = sorted(progress.scans)
             # A page for each worker: a batch would keep its worker for minutes.
             step = self._library.pool.capacity
             for start in range(0, len(waiting), step):
-                for page in await document.pages(waiting[start : start + step], background=True):
+                for page in await document.read(waiting[start : start + step], background=True):
                     seen = await asyncio.to_thread(_lay_out, page, document.info)
                     if seen.failure:
                         cause = document.failure_at(page.number)
@@ -99,7 +96,7 @@ class Reader:
                         continue
                     await self._intake.put(
                         progress,
-                        document.info.page_count,
+                        document.info.part_count,
                         [Leaf.of_pieces(page.number, seen.pieces, seen.label)],
                         illegible=[] if seen.pieces else [page.number],
                         omitted=page.warnings if seen.pieces else (),
@@ -112,8 +109,8 @@ class Reader:
         if not plain:
             await self.source_of(file)
             return seen
-        async with self._open_pdf(file, background=False) as document:
-            pages, info = await document.pages(plain), document.info
+        async with self._open_quickly(file, background=False) as document:
+            pages, info = await document.read(plain), document.info
         return seen | await asyncio.to_thread(lambda: {p.number: _lay_out(p, info) for p in pages})
 
     async def source_of(self, file: File) -> Source:
@@ -123,36 +120,28 @@ class Reader:
             raise QuireError(Code.SOURCE_CHANGED, "It changed during the search. Search again.")
         return source
 
-    async def _read_office(self, progress: Indexing, file_format: str, background: bool) -> None:
-        cutter, omissions = Cutter(), Omissions()
-        leaves: list[Leaf] = []
+    async def _read_whole(self, progress: Indexing, background: bool) -> None:
+        def cut(parts: Iterable[Part]) -> tuple[list[Leaf], Omissions]:
+            cutter, omissions, leaves = Cutter(), Omissions(), list[Leaf]()
+            for part in parts:
+                omissions.add_part(part)
+                for stretch in stretches(cutter.pieces(part.entries)):
+                    leaves.append(Leaf.of_pieces(len(leaves) + 1, stretch))
+            return leaves, omissions
 
-        def cut(part: Part) -> None:
-            omissions.add_part(part)
-            for stretch in stretches(cutter.pieces(part.entries)):
-                leaves.append(Leaf.of_pieces(len(leaves) + 1, stretch))
-
-        async def receive(result: OfficeResult) -> None:
-            omissions.add(result.warnings)
-            if isinstance(result, Part):
-                await asyncio.to_thread(cut, result)
-
-        async with self._library.open_stored(
-            await self.source_of(progress.file), "search"
-        ) as stored:
-            job, subject = ReadOffice(format=file_format), await stored.subject()
-            await self._library.pool.stream(
-                job, OfficeResult, receive, subject, background=background
-            )
+        source = await self.source_of(progress.file)
+        async with self._library.open(source, background=background) as document:
+            leaves, omissions = await document.reading(cut, document.all_parts)
+        omissions.add(document.info.warnings)
         await self._intake.put(progress, len(leaves), omitted=omissions.notices)
         for leaf in leaves:
             if leaf.number not in progress.coverage.indexed:
                 await self._intake.put(progress, len(leaves), [leaf])
 
     @asynccontextmanager
-    async def _open_pdf(self, file: File, background: bool) -> AsyncIterator[PdfDocument]:
+    async def _open_quickly(self, file: File, background: bool) -> AsyncIterator[Document]:
         source = await self.source_of(file)
-        async with self._library.open_pdf(
+        async with self._library.open(
             source, options=self._quick, background=background
         ) as document:
             self._linger(document)
@@ -160,10 +149,10 @@ class Reader:
 
     async def _prepare(self, file: File, number: int) -> None:
         """Lay out one page while the workers are warm: the first page pays for the profile."""
-        async with self._open_pdf(file, background=True) as document:
+        async with self._open_quickly(file, background=True) as document:
             await document.ensure([number], background=True)
 
-    def _linger(self, document: PdfDocument) -> None:
+    def _linger(self, document: Document) -> None:
         """Keep a document open a little longer: workers that have loaded its fonts are faster."""
         if self._library.settings.cache_mode == "none":
             return
@@ -192,11 +181,9 @@ def failure_of(error: BaseException) -> QuireError:
     return QuireError(failure.code, _NEEDS_PASSWORD if is_locked else failure.message)
 
 
-def _lay_out(page: Page, info: PdfInfo) -> LaidOut:
-    if page.extraction_mode == "error":
-        return LaidOut(
-            [], failure=QuireError(Code.PAGE_EXTRACTION_FAILED, page.warnings[0].message)
-        )
+def _lay_out(page: Part, info: Info) -> LaidOut:
+    if page.failure:
+        return LaidOut([], failure=page.failure)
     return LaidOut(
         pieces=page_pieces(page, info.outline),
         label=page.label,

@@ -223,7 +223,9 @@ def _candidates(search: Search, ranking: Ranking, nearness: Nearness) -> Iterato
     if search.survey.is_one_file and not ranking.required:
         [file] = search.survey.documents
         coverage = search.collection.coverage[file.key]
-        numbers = search.query.named_pages(coverage.leaf_count or 0) if file.format == "pdf" else []
+        numbers = (
+            search.query.named_pages(coverage.leaf_count or 0) if file.format.has_pages else []
+        )
         named = [(file.key, number) for number in numbers if number in coverage.indexed]
     yield from (Candidate(name, named=True) for name in named)
     yield from (it for it in nearness.candidates(ranking) if it.name not in named)

@@ -10,7 +10,7 @@ import msgspec
 from quire_limits.paths import PathPolicy, real_path, too_large
 from quire_limits.walk import LeftOut, walk
 from quire_model.errors import Code, QuireError
-from quire_model.formats import format_of, require_format
+from quire_model.formats import Format, format_of, require_format
 from quire_services.documents.sources import SIZE_SETTING, FileVersion, hash_stream, version_of
 
 _REMEMBERED_HASHES = 200_000
@@ -18,14 +18,14 @@ _REMEMBERED_HASHES = 200_000
 
 class File(msgspec.Struct, frozen=True):
     path: Path
-    format: str
+    format: Format
     sha256: str
     version: FileVersion
     settled: bool  # Whether `version` can stand for the hash.
 
     @property
     def key(self) -> str:
-        return f"{self.sha256}.{self.format}"
+        return f"{self.sha256}.{self.format.name}"
 
 
 class Survey(msgspec.Struct):
@@ -73,7 +73,7 @@ class Surveyor:
     def survey(self, roots: Sequence[Path], must_stop: Callable[[], bool]) -> Survey:
         survey = Survey(is_one_file=len(roots) == 1 and not roots[0].is_dir())
         if survey.is_one_file:
-            file = self.identify(roots[0], require_format(roots[0]).name)
+            file = self.identify(roots[0], require_format(roots[0]))
             survey.add(file, "")
         else:
             for root, found in self._walk(roots):
@@ -88,7 +88,7 @@ class Surveyor:
         survey.finished = True
         return survey
 
-    def identify(self, path: Path, file_format: str) -> File:
+    def identify(self, path: Path, file_format: Format) -> File:
         """Hash a file, unless this very version of it was hashed before."""
         version = _quick_version(path)
         if version and version.size <= self._max_bytes and version in self._hashes:
@@ -118,7 +118,7 @@ class Surveyor:
         try:
             # Every tool takes a link for what its target is.
             real = self._policy.resolve(path) if path == root or path.is_symlink() else path
-            file = self.identify(path, require_format(real).name)
+            file = self.identify(path, require_format(real))
         except QuireError as error:
             survey.refused[path] = error
         except OSError as error:

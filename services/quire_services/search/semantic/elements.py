@@ -4,13 +4,13 @@ import asyncio
 import time
 
 from quire_model.errors import Code, QuireError
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
 from quire_services.search.element_search import ElementIndex
 from quire_services.search.semantic.model import SemanticModel
 
 
 async def element_cosines(
-    model: SemanticModel, document: PdfDocument, index: ElementIndex, query: str, seconds: float
+    model: SemanticModel, document: Document, index: ElementIndex, query: str, seconds: float
 ) -> list[float]:
     """Return one for each of the index's units, or raise why there are none within `seconds`."""
     deadline = time.monotonic() + seconds

@@ -12,7 +12,7 @@ from quire_front.tools.shared.changes import Change, edit_of
 from quire_model.presets import preset_named
 from quire_model.writing import Body, EditDocument, Properties, Reviser, Supplies, WriteDocument
 from quire_worker.assignment import Assignment
-from quire_worker.writing import DocumentWriter
+from tests.support.parts import answers
 
 NAMESPACES = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
 NOW = "2026-01-02T03:04:05Z"
@@ -74,7 +74,7 @@ def chart():
 
 
 def answer(job):
-    return next(DocumentWriter(Assignment(Path())).answer(job))
+    return next(answers(job, Assignment(Path())))
 
 
 def write(*entries, format="docx", preset="business", footnotes=None, tables=(), **job):

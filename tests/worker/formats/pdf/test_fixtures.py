@@ -42,7 +42,7 @@ def test_a_fixture_reads_as_it_was_meant_to(opened, name):
     expected = entry.expected
     document = opened(name, entry.password)
     info = document.info()
-    assert info.page_count == len(expected.page_classes)
+    assert info.part_count == len(expected.page_classes)
 
     pages = []
     for index, content_class in enumerate(expected.page_classes):
@@ -52,11 +52,12 @@ def test_a_fixture_reads_as_it_was_meant_to(opened, name):
             assert failure.value.code == expected.error_code
             continue
         pages.append(page := document.page(index + 1))
-        assert page.content_class == content_class
-        assert page.visual_type == expected.visual_types[index]
-        assert Geometry(page.width, page.height, page.rotation) == expected.geometry[index]
+        facts = page.page
+        assert facts.content_class == content_class
+        assert facts.visual_type == expected.visual_types[index]
+        assert Geometry(facts.width, facts.height, facts.rotation) == expected.geometry[index]
 
-    assert sorted({type_of(e) for page in pages for e in page.body}) == expected.element_types
+    assert sorted({type_of(e) for page in pages for e in page.content}) == expected.element_types
     assert sorted({code for each in (info, *pages) for code in codes_of(each)}) == expected.warnings
     assert ("ocr" in document.announced) == entry.ocr_required
     remaining = text = text_of(*pages)

@@ -78,7 +78,7 @@ def test_a_form_says_each_label_and_value_once(opened):
         FormField(name="drive", kind="radio", value="Motor"),
     ]
     assert [text_of(page).count(words) for words in ("Sea Pink", "Vessel", "Insured")] == [1, 1, 1]
-    assert page.widget_count == 8
+    assert page.page.widget_count == 8
 
 
 def test_a_value_typed_into_a_table_is_in_its_cell(opened):
@@ -89,7 +89,7 @@ def test_a_value_typed_into_a_table_is_in_its_cell(opened):
     page = opened(sheet.pdf).page(effort="fast")
 
     assert of_type(page, Table)[0].rows[-1] == ["Flag", "West", "33", "9.00"]
-    assert page.body[-1].text == "Flags: 33"
+    assert page.content[-1].text == "Flags: 33"
 
 
 def test_a_password_field_shows_what_a_viewer_would(opened):

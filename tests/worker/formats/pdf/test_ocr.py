@@ -30,12 +30,12 @@ def test_the_embedded_engine_reads_a_scan_with_no_system_program(opened, without
     page = opened("scan-sideways.pdf").page()
 
     assert text_of(page) == f"{TIDES} {WINDS}"
-    assert all(0.9 < block.ocr.confidence < 1 for block in page.body)
-    assert (page.ocr.status, page.extraction_mode) == ("accepted", "ocr")
+    assert all(0.9 < block.ocr.confidence < 1 for block in page.content)
+    assert (page.page.ocr.status, page.page.extraction_mode) == ("accepted", "ocr")
 
 
 def test_a_skewed_scans_boxes_lie_where_its_ink_does(opened):
-    first = opened("scan-skewed.pdf").page().body[0].box
+    first = opened("scan-skewed.pdf").page().content[0].box
 
     # Upright, the paragraph spans 36 to 364 by 37 to 78. It was turned by 4° about the centre.
     corners = (first.left, first.top, first.right, first.bottom)
@@ -50,20 +50,20 @@ def test_a_page_that_is_not_read_says_so_and_offers_its_picture(opened, name, op
     document = opened(name)
     page = document.page(**options)
 
-    assert (page.content_class, codes_of(page)) == ("scan_like", ["ocr_skipped"])
+    assert (page.page.content_class, codes_of(page)) == ("scan_like", ["ocr_skipped"])
     assert remedy in page.warnings[0].message
-    assert [type(element) for element in page.body] == [Figure]
+    assert [type(element) for element in page.content] == [Figure]
     assert "ocr" not in document.announced
 
 
 def test_required_reads_a_picture_on_a_text_page_even_at_fast_effort(opened):
     page = opened("scan-on-text-page.pdf").page(ocr_policy="required", effort="fast")
 
-    native, figure, read = page.body
+    native, figure, read = page.content
     assert (native.text, native.ocr) == (TIDES, None)
     assert PHRASES[1] in read.text
     assert (read.ocr.scope, read.ocr.region) == ("image", figure.box)
-    assert page.extraction_mode == "native"
+    assert page.page.extraction_mode == "native"
 
 
 def test_an_unknown_language_is_an_error_and_never_an_empty_page(opened):
@@ -91,7 +91,7 @@ def test_confidence_decides_what_is_kept(opened, monkeypatch, first, second, tex
     page = opened("scan.pdf").page()
 
     assert (text_of(page), codes_of(page)) == (text, warnings)
-    assert page.ocr.accepted == bool(text)
+    assert page.page.ocr.accepted == bool(text)
 
 
 def test_a_stamp_on_a_scan_is_read_once(opened):

@@ -23,7 +23,7 @@ def test_the_report_is_described(opened):
     info = opened("sample-report.pdf").info()
 
     assert info.metadata.title == "Northwind Ferries Annual Report 2025"
-    assert [(e.level, e.title, e.page) for e in info.outline] == list(fixtures.report.OUTLINE)
+    assert [(e.level, e.title, e.part) for e in info.outline] == list(fixtures.report.OUTLINE)
 
 
 def test_only_a_document_that_needs_its_password_says_so(opened):
@@ -43,7 +43,7 @@ def test_a_header_that_a_mail_program_added_is_passed_over(opened):
 
 
 def test_the_page_limit_is_exact(opened):
-    assert opened("sample-report.pdf", max_pages=6).info().page_count == 6
+    assert opened("sample-report.pdf", max_pages=6).info().part_count == 6
     assert code_of(lambda: opened("sample-report.pdf", max_pages=5)) == Code.PDF_PAGE_LIMIT
 
 
@@ -53,7 +53,7 @@ def test_a_wrong_page_count_is_corrected(opened, stated):
 
     document = opened(data)
 
-    assert document.info().page_count == 4
+    assert document.info().part_count == 4
     assert BIRDS in text_of(document.page(4))
 
 

@@ -21,7 +21,7 @@ field_value = mupdf.pdf_field_value
 
 @lru_cache(maxsize=1)  # A worker serves one document, and asks this for every link.
 def native_document(document: pymupdf.Document) -> Any:
-    """Return MuPDF's `PdfDocument` behind a PyMuPDF document."""
+    """Return MuPDF's `Document` behind a PyMuPDF document."""
     return pymupdf._as_pdf_document(document)
 
 

@@ -7,7 +7,8 @@ from quire_model.errors import QuireError
 from quire_model.geometry import enclose
 from quire_model.jobs import Announce
 from quire_model.omissions import could_hold_text
-from quire_model.pages import ExtractionOptions, Notice, OcrReport
+from quire_model.pages import ExtractionOptions, OcrReport
+from quire_model.parts import Notice
 from quire_worker.formats.pdf.content import Line, PageContent
 from quire_worker.formats.pdf.grouping import without
 from quire_worker.formats.pdf.ocr.need import looks_outlined, looks_scanned, unreadable_lines

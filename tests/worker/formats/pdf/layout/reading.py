@@ -4,7 +4,8 @@ import msgspec
 import pymupdf
 
 from quire_model.elements import Block
-from quire_model.pages import ExtractionOptions, Page
+from quire_model.pages import ExtractionOptions
+from quire_model.parts import Part
 from quire_worker.assignment import Assignment
 from quire_worker.formats.pdf.page import extract_page
 from quire_worker.formats.pdf.profile import build_profile
@@ -25,11 +26,11 @@ def read(pdf, effort="fast", announce=lambda engine: None, numbers=None):
         extract_page(document[number - 1], profile, options, assignment)
         for number in numbers or range(1, len(document) + 1)
     ]
-    return msgspec.msgpack.decode(msgspec.msgpack.encode(pages), type=list[Page])
+    return msgspec.msgpack.decode(msgspec.msgpack.encode(pages), type=list[Part])
 
 
 def blocks(*pages):
-    return [element for page in pages for element in page.body if isinstance(element, Block)]
+    return [element for page in pages for element in page.content if isinstance(element, Block)]
 
 
 def texts(*pages):

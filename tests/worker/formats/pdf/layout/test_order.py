@@ -2,7 +2,7 @@ import pymupdf
 import pytest
 
 from fixtures.sheet import Pdf, wrap
-from quire_model.markdown import clean_markdown
+from quire_model.clean_markdown import clean_markdown
 from tests.worker.formats.pdf.layout.reading import blocks, headings, openings, prose, read, texts
 
 COLUMNS = (60, 230, 400)
@@ -78,7 +78,7 @@ def test_a_footnote_waits_for_the_end_of_the_sentence_in_the_next_column():
     (page,) = read(sheet.pdf)
 
     assert [block.role for block in blocks(page)] == ["text", "text", "footnote"]
-    assert "boats comes home at dusk." in clean_markdown([page])
+    assert "boats comes home at dusk." in "".join(clean_markdown([page]))
 
 
 def test_a_slide_is_read_from_its_title_and_then_box_by_box():

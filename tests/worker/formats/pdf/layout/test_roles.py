@@ -1,8 +1,8 @@
 import pytest
 
 from fixtures.sheet import Pdf
+from quire_model.clean_markdown import clean_markdown
 from quire_model.elements import Figure
-from quire_model.markdown import clean_markdown
 from tests.worker.formats.pdf.layout.reading import blocks, headings, prose, read, texts
 
 STYLES = {1: (18, "sans-bold"), 2: (14, "sans-bold"), 3: (11, "sans-bold")}
@@ -57,7 +57,7 @@ def test_a_word_broken_over_a_page_is_whole_in_markdown():
     pdf.sheet().paragraph(72, 600, 460, prose("Start") + " It is an inter-")
     pdf.sheet().paragraph(72, 150, 460, "national port. " + prose("Rest"))
 
-    assert "an international port." in clean_markdown(read(pdf))
+    assert "an international port." in "".join(clean_markdown(read(pdf)))
 
 
 def test_a_style_has_one_level_on_every_page():
@@ -139,7 +139,7 @@ def test_bullets_that_are_drawn_make_a_list():
         sheet.rect((80, y - 5.5, 83.5, y - 2), fill="#000000")
         sheet.text(92, y, text)
 
-    assert clean_markdown(read(sheet.pdf)) == "- Ropes\n- Fenders\n"
+    assert "".join(clean_markdown(read(sheet.pdf))) == "- Ropes\n- Fenders\n"
 
 
 def test_code_keeps_its_indents_and_blank_lines_and_loses_its_line_numbers():
@@ -191,7 +191,7 @@ def test_each_caption_is_tied_to_its_own_figure():
     sheet.paragraph(72, 500, 460, "Figure 2 shows the quay. " + prose("It"))
     (page,) = read(sheet.pdf)
 
-    assert [figure.caption for figure in page.body if isinstance(figure, Figure)] == captions
+    assert [figure.caption for figure in page.content if isinstance(figure, Figure)] == captions
     assert [block.role for block in blocks(page)] == ["caption", "caption", "text"]
 
 
@@ -207,4 +207,6 @@ def test_emphasis_and_code_inside_a_line_become_marks():
     ]:
         x = sheet.text(x, 120, text, font=font)[2]
 
-    assert clean_markdown(read(sheet.pdf)) == "Never **ever** run `drain()` *at high tide.*\n"
+    assert (
+        "".join(clean_markdown(read(sheet.pdf))) == "Never **ever** run `drain()` *at high tide.*\n"
+    )

@@ -79,14 +79,14 @@ class Sheet:
         return extract_page(document[0], Profile(), options, assignment)
 
     def tables(self, effort="fast", ocr_policy="off"):
-        return [e for e in self.read(effort, ocr_policy).body if isinstance(e, Table)]
+        return [e for e in self.read(effort, ocr_policy).content if isinstance(e, Table)]
 
     def only_table(self, effort="fast", ocr_policy="off"):
         (table,) = self.tables(effort, ocr_policy)
         return table
 
     def figures(self):
-        return [element for element in self.read().body if isinstance(element, Figure)]
+        return [element for element in self.read().content if isinstance(element, Figure)]
 
     def picture(self, dpi=150):
         return self.page.get_pixmap(dpi=dpi, colorspace=pymupdf.csGRAY)

@@ -34,7 +34,7 @@ def curve(sheet):
 
 def test_a_chart_is_one_figure_that_holds_its_labels_but_not_its_caption():
     for series in (bars, curve):
-        body = chart(series).read().body
+        body = chart(series).read().content
 
         paragraph, figure, caption = body
         assert isinstance(paragraph, Block)
@@ -58,14 +58,14 @@ def test_a_page_sized_background_swallows_no_text():
 
     page = sheet.read()
 
-    assert [e.text for e in page.body if isinstance(e, Block)] == ["Harbour report"]
+    assert [e.text for e in page.content if isinstance(e, Block)] == ["Harbour report"]
 
 
 def test_shading_and_rules_of_a_table_are_no_figure():
     sheet = Sheet()
     sheet.table(FRUIT, "shaded")
 
-    assert [type(element) for element in sheet.read().body] == [Table]
+    assert [type(element) for element in sheet.read().content] == [Table]
 
 
 def test_clusters_join_neighbours_and_keep_distant_marks_apart():

@@ -2,14 +2,12 @@
 
 import asyncio
 
-from quire_front.reading import sections
-from quire_front.reading.context import Reading
-from quire_front.reading.filling import fitted, size_of
-from quire_front.reading.summary import read_on, survey_of
 from quire_model.omissions import Omissions
-from quire_model.parts import Part, part_of_page
-from quire_services.documents import PdfDocument
-from quire_services.documents.document import plain_pages
+from quire_model.parts import Part
+from quire_services.reading import sections
+from quire_services.reading.context import Reading
+from quire_services.reading.filling import fitted, size_of
+from quire_services.reading.summary import read_on, survey_of
 from quire_services.search.passages import PASSAGE_BYTES, Passage, rank_pages, rank_passages
 
 MAX_PASSAGES = 8
@@ -57,23 +55,19 @@ async def ask_for_focus(reading: Reading) -> str:
 
 
 async def _candidates(reading: Reading, query: str) -> tuple[list[Part], list[str]]:
-    pdf = reading.document.stored
-    if not isinstance(pdf, PdfDocument):
-        parts, notes = [part async for part in reading.document.parts()], []
-    else:
-        pages = await plain_pages(pdf)
-        best = await asyncio.to_thread(rank_pages, pages, query, CANDIDATE_PAGES)
-        wanted = list(dict.fromkeys([*best, *(page.number for page in pages if page.needs_ocr)]))
-        ready = sorted(await reading.ready(pdf, wanted))
-        parts = [part_of_page(page) for page in await pdf.load(ready)]
-        notes = [
-            f"p{part.number}: {part.warnings[0].message}"
-            for part in parts
-            if part.warnings and not part.body
-        ]
-        notes = fitted(notes, reading.max_bytes // 10)
-        if late := len(wanted) - len(ready):
-            notes.append(f"Incomplete: {late} page(s) are still being read. Ask again shortly.")
+    document = reading.document
+    if not document.format.on_demand:
+        return await document.read(document.all_parts), []
+    pages = await document.plain_text()
+    best = await asyncio.to_thread(rank_pages, pages, query, CANDIDATE_PAGES)
+    wanted = list(dict.fromkeys([*best, *(page.number for page in pages if page.needs_ocr)]))
+    parts = await document.load(sorted(await reading.ready(wanted)))
+    unread = [
+        f"p{it.number}: {it.warnings[0].message}" for it in parts if it.warnings and not it.body
+    ]
+    notes = fitted(unread, reading.max_bytes // 10)
+    if late := len(wanted) - len(parts):
+        notes.append(f"Incomplete: {late} page(s) are still being read. Ask again shortly.")
     return parts, notes
 
 

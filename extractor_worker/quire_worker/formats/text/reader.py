@@ -1,17 +1,20 @@
-"""Plain text, and the bytes of a Markdown file."""
+"""Reads plain text, in whichever encoding it was saved."""
 
 import re
 from collections.abc import Iterator
+
+import chardet
 
 from quire_model.elements import Block
 from quire_model.errors import Code, QuireError
 from quire_model.parts import Entry
 from quire_model.places import BlockPlace
 from quire_worker.flow.findings import Findings
+from quire_worker.flow.reader import FlowReader
 from quire_worker.flow.spans import printable
+from quire_worker.ooxml.package import COMPOUND_FILE_SIGNATURE
 
-# Markdown is parsed whole, which takes about a second a megabyte.
-MAX_MARKDOWN_CHARS = 4_000_000
+_DOCUMENT_SIGNATURES = (b"%PDF-", b"PK\x03\x04", COMPOUND_FILE_SIGNATURE)
 MAX_PARAGRAPH_LINES = 40  # A log or a list of records has no blank lines to cut it at.
 _PARAGRAPH = re.compile(rf"(?:^[^\S\n]*\S.*\n?){{1,{MAX_PARAGRAPH_LINES}}}", re.MULTILINE)
 _TERMINAL_COLOR = re.compile(r"\x1b\[[0-9;]{0,40}m")  # In the saved output of a program.
@@ -26,27 +29,22 @@ MIN_ENCODING_CONFIDENCE = 0.05
 _NON_LATIN_WORD = re.compile(rb"[\x80-\xff]{4}")
 
 
-def read_text(data: bytes, findings: Findings, markdown: bool) -> Iterator[Entry]:
-    text = _decode(data, findings)
-    if markdown and len(text) <= MAX_MARKDOWN_CHARS:
-        from quire_worker.formats.markdown.elements import read_markdown
+class Reader(FlowReader):
+    def entries(self, data: bytes, findings: Findings) -> Iterator[Entry]:
+        return paragraphs(decode(data, findings))
 
-        return read_markdown(text, findings)
-    if markdown:
-        findings.warn(
-            "large_markdown",
-            f"The file has over {MAX_MARKDOWN_CHARS:,} characters, so it is read as plain text, "
-            "without an outline.",
+
+def paragraphs(text: str) -> Iterator[Entry]:
+    for number, paragraph in enumerate(_PARAGRAPH.finditer(text), 1):
+        yield Entry(place=BlockPlace(number), element=Block(text=paragraph[0].rstrip()))
+
+
+def decode(data: bytes, findings: Findings) -> str:
+    if data.startswith(_DOCUMENT_SIGNATURES):
+        raise QuireError(
+            Code.OFFICE_WRONG_TYPE,
+            "The file is not text, but a PDF or an Office file. Correct its extension.",
         )
-    return (
-        Entry(place=BlockPlace(number), element=Block(text=paragraph[0].rstrip()))
-        for number, paragraph in enumerate(_PARAGRAPH.finditer(text), 1)
-    )
-
-
-def _decode(data: bytes, findings: Findings) -> str:
-    import chardet  # Not preloaded: most workers never read a text file.
-
     guess = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
     is_sure = guess["confidence"] >= MIN_ENCODING_CONFIDENCE or _NON_LATIN_WORD.search(data)
     encoding = ((guess["encoding"] or "utf-8") if is_sure else "windows-1252").lower()

@@ -8,11 +8,12 @@ from typing import Literal
 import msgspec
 
 from quire_model.errors import Code, QuireError
-from quire_model.pages import Page
+from quire_model.parts import Part
 from quire_model.places import Place
 from quire_services.documents import Source
 from quire_services.runtime import Services
 
+Mode = Literal["summary", "indepth", "focused"]
 Only = Literal["tables", "figures", "comments", "changes", "fields", "links", "hidden"]
 
 MAX_REMEMBERED = 1000
@@ -43,7 +44,7 @@ class Position(msgspec.Struct, frozen=True):
     edition: str = ""  # Within a PDF page, which of its readings the numbers count in.
 
 
-def edition_of(page: Page) -> str:
+def edition_of(page: Part) -> str:
     """Tell apart readings of one page: by local OCR, by cloud OCR, or after a failure."""
     return _digest([element.text for element in page.elements])[:4]
 

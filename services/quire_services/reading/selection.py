@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 
-from quire_front.reading.request import Selectors
 from quire_model.elements import Block
 from quire_model.errors import Code, QuireError
-from quire_model.parts import Entry, Heading, OfficeInfo, Part, current_text
+from quire_model.parts import Entry, Heading, Part, current_text
 from quire_model.places import PagePlace, Place, SheetPlace, covers
 from quire_model.text import caseless
-from quire_services.documents import PdfDocument
-from quire_services.documents.document import Document, plain_pages
+from quire_services.documents import Document
+from quire_services.reading.request import Selectors
 
 MAX_SUGGESTIONS = 8
 MAX_CANDIDATE_PAGES = 40
@@ -42,19 +41,19 @@ async def select(document: Document, selectors: Selectors) -> Selection:
     if sum(each is not None for each in (selectors.pages, selectors.section, selectors.place)) > 1:
         raise QuireError(Code.INVALID_SELECTION, "Give one of `pages`, `section` and `anchor`.")
     if selectors.pages is not None:
-        if document.format != "pdf":
+        if not document.format.has_pages:
             raise QuireError(
                 Code.INVALID_SELECTION,
-                "Only a PDF has pages. Use `section`, or `anchor` with a block (#b12) or a sheet "
+                "This file has no pages. Use `section`, or `anchor` with a block (#b12) or a sheet "
                 "and range (#Q3!A1:F20).",
             )
-        return parse_pages(selectors.pages, document.part_count)
+        return parse_pages(selectors.pages, document.info.part_count)
     if selectors.section is not None:
         return await _section(document, selectors.section)
     if selectors.place is None:
         return Selection(document.all_parts)
     place = document.spelled_as_stored(selectors.place)
-    if not (parts := document.parts_at(place)):
+    if not (parts := document.info.parts_at(place)):
         raise document.nothing_at(place)
     return Selection(parts, place)
 
@@ -92,14 +91,8 @@ def parse_pages(text: str, page_count: int) -> Selection:
 
 
 def outline_of(document: Document) -> list[Heading]:
-    """Return what is known without reading pages: Office headings, or a PDF's bookmarks."""
-    if isinstance(document.info, OfficeInfo):
-        return list(document.info.outline)
-    return [
-        Heading(title=mark.title, level=mark.level, place=PagePlace(mark.page), part=mark.page)
-        for mark in document.info.outline
-        if mark.page and mark.page <= document.part_count
-    ]
+    """Return the headings or bookmarks that are known without reading pages."""
+    return [heading for heading in document.info.outline if heading.part in document.all_parts]
 
 
 def headings_in(part: Part) -> Iterator[Heading]:
@@ -126,7 +119,7 @@ async def _section(document: Document, name: str) -> Selection:
         closing = await _printed_closing(document, heading)
     start = await _locate(document, heading) or (heading.part, 0)
     end = closing and (await _locate(document, closing) or (closing.part + 1, 0))
-    last = max(end[0] - (end[1] == 0), heading.part) if end else document.part_count
+    last = max(end[0] - (end[1] == 0), heading.part) if end else document.info.part_count
     others = "; ".join(f"{each.title[:60]} [{each.place}]" for each in matches[1:4])
     return Selection(
         range(heading.part, last + 1),
@@ -162,11 +155,11 @@ def _best_matches(name: str, headings: Sequence[Heading]) -> list[Heading]:
 
 
 async def _printed_headings(document: Document, name: str) -> list[Heading]:
-    """Return the headings on those pages of a PDF that could hold one of this name."""
-    if not isinstance(document.stored, PdfDocument):
+    """Return the headings on those pages, not read at opening, that could hold one of this name."""
+    if not document.format.on_demand:
         return []
     sought = _words(name)
-    pages = await plain_pages(document.stored)
+    pages = await document.plain_text()
     likely = [page.number for page in pages if page.needs_ocr or sought in _words(page.text)]
     numbers = document.all_parts if len(pages) <= MAX_CANDIDATE_PAGES else likely
     found: list[Heading] = []
@@ -177,7 +170,7 @@ async def _printed_headings(document: Document, name: str) -> list[Heading]:
 
 async def _printed_closing(document: Document, heading: Heading) -> Heading | None:
     passed = False
-    async for part in document.parts(range(heading.part, document.part_count + 1)):
+    async for part in document.parts(range(heading.part, document.info.part_count + 1)):
         for each in headings_in(part):
             if passed and each.level <= heading.level:
                 return each
@@ -187,7 +180,7 @@ async def _printed_closing(document: Document, heading: Heading) -> Heading | No
 
 async def _locate(document: Document, heading: Heading) -> tuple[int, int] | None:
     """Find a heading's entry. A bookmark names only a page, where its title may not be printed."""
-    (part,) = [part async for part in document.parts([heading.part])]
+    (part,) = await document.read([heading.part])
     is_bookmark = isinstance(heading.place, PagePlace) and heading.place.element is None
     if isinstance(heading.place, SheetPlace):
         return part.number, 0

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from quire_front.reading.request import Position
-from quire_front.reading.view import Piece
+from quire_services.reading.request import Position
+from quire_services.reading.view import Piece
 
 MIN_ROOM_BYTES = 100
 

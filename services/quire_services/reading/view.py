@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from quire_front.reading.request import Only
 from quire_model.elements import Annotation, Block, Cell, Figure, Link, Table
 from quire_model.markdown import (
     annotation_markdown,
@@ -16,6 +15,7 @@ from quire_model.markdown import (
 from quire_model.markdown_text import escape
 from quire_model.parts import CHANGE_SUBTYPES, FILTERED_MARK, Entry, current_text
 from quire_model.places import BlockPlace, PagePlace, Place, SheetPlace, column_letters
+from quire_services.reading.request import Only
 
 # A place costs 8 bytes, so a short paragraph gets one only when the last is some way back.
 LONG_PARAGRAPH_CHARS = 200

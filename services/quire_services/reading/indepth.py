@@ -5,19 +5,18 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from quire_front.reading import sections
-from quire_front.reading.context import Reading
-from quire_front.reading.filling import Filling, fitted, size_of
-from quire_front.reading.request import Position, Selectors, edition_of
-from quire_front.reading.selection import Selection, select
-from quire_front.reading.view import Piece, RunOn, View
 from quire_model.continuation import continued_table, repeated_header_rows
 from quire_model.elements import Table
 from quire_model.markdown import cell_markdown
-from quire_model.pages import Page
-from quire_model.parts import Part, part_of_page
+from quire_model.parts import Part
 from quire_model.places import PagePlace
-from quire_services.documents import PdfDocument
+from quire_services.documents import Document
+from quire_services.reading import sections
+from quire_services.reading.context import Reading
+from quire_services.reading.filling import Filling, fitted, size_of
+from quire_services.reading.request import Position, Selectors, edition_of
+from quire_services.reading.selection import Selection, select
+from quire_services.reading.view import Piece, RunOn, View
 
 PAGES_AHEAD = 4  # Extracted together. A reply holds about eight.
 MAX_PAGES_BACK = 12  # To the header of a table that runs on without repeating it.
@@ -37,13 +36,13 @@ async def read_in_depth(reading: Reading, selectors: Selectors, start: Position 
     has_appendix = is_first and reading.max_bytes >= MIN_BYTES_FOR_APPENDIX
     room = reading.max_bytes - size_of(*head, "", "=== Document Content ===") - CONTINUATION_BYTES
     notice_bytes = max(reading.max_bytes // 50, MIN_CLOUD_NOTICE_BYTES)
-    room -= notice_bytes if reading.call.services.settings.uses_cloud_ocr else 0
+    room -= notice_bytes if reading.services.settings.uses_cloud_ocr else 0
     filling = Filling(room - (_appendix_bytes(reading) if has_appendix else 0))
     view = View(
         only=selectors.only,
         formulas=selectors.formulas,
         place=selection.place,
-        is_plain_text=document.format == "text",
+        is_plain_text=document.format.is_verbatim,
     )
     resume, late = await _fill(reading, selection, view, filling, start or Position())
     if not filling.pieces and not resume and selection.place and not selectors.only and is_first:
@@ -72,30 +71,24 @@ async def _fill(
 ) -> tuple[Position | None, bool]:
     """Return where the next reply starts, and whether time ran out before space did."""
     numbers = [number for number in selection.parts if number >= start.part]
-    stored = reading.document.stored
+    document = reading.document
     for index, number in enumerate(numbers):
         position = start if number == start.part else Position(number)
         if index and reading.seconds_left <= 0:
             return position, True
+        ahead = [number] if number in document.extracted else numbers[index : index + PAGES_AHEAD]
+        if number not in await reading.ready(ahead):
+            return position, True
+        (part,) = await document.load([number])
         run_on, marker, edition = None, "", ""
-        if isinstance(stored, PdfDocument):
-            ahead = (
-                numbers[index : index + PAGES_AHEAD] if number not in stored.extracted else [number]
-            )
-            if number not in await reading.ready(stored, ahead):
-                return position, True
-            (page,) = await stored.load([number])
-            if position.edition != edition_of(page):  # A page that was begun goes on as it was.
-                page = await reading.with_cloud_text(stored, page, numbers[index + 1 :])
-            part, run_on = part_of_page(page), await _run_on(stored, page)
-            marker, edition = _page_marker(part), edition_of(page)
+        if part.page:
+            if position.edition != edition_of(part):  # A page that was begun goes on as it was.
+                part = await reading.with_cloud_text(part, numbers[index + 1 :])
+            run_on = await _run_on(document, part)
+            marker, edition = _page_marker(part), edition_of(part)
             if position.edition not in ("", edition):
-                position, marker = (
-                    Position(number),
-                    f"{marker} (read anew, so given from its start)",
-                )
-        else:
-            part = await stored.part(number)
+                position = Position(number)
+                marker += " (read anew, so given from its start)"
         pieces = await asyncio.to_thread(_pieces, part, selection, view, run_on)
         if resume := filling.add(pieces, position, marker):
             return replace(resume, edition=edition if resume != Position(number) else ""), False
@@ -128,17 +121,17 @@ def _page_marker(part: Part) -> str:
     return f"[p{part.number}]{printed}"
 
 
-async def _run_on(pdf: PdfDocument, page: Page) -> RunOn | None:
+async def _run_on(document: Document, page: Part) -> RunOn | None:
     """Return the page's first table, with the header of its first part, if it is a continuation."""
     found: RunOn | None = None
     for number in range(page.number - 1, max(page.number - 1 - MAX_PAGES_BACK, 0), -1):
-        if not any(isinstance(element, Table) for element in page.body[:3]):
+        if not any(isinstance(element, Table) for element in page.content[:3]):
             break
-        (previous,) = await pdf.pages([number])
+        (previous,) = await document.read([number])
         if not (pair := continued_table(previous, page)):
             break
         earlier, later = pair
-        if found and sum(isinstance(element, Table) for element in page.body) > 1:
+        if found and sum(isinstance(element, Table) for element in page.content) > 1:
             break  # What ran on from this page began on it.
         repeated = repeated_header_rows(earlier, later)
         header = earlier.grid(cell_markdown)[: max(earlier.header_rows, 1)]
@@ -163,12 +156,8 @@ def _nothing_found(selectors: Selectors, is_end: bool) -> str:
 
 
 def _continuation(reading: Reading, selectors: Selectors, resume: Position, late: bool) -> str:
-    total = reading.document.part_count
-    where = (
-        f"p{resume.part} of {total}"
-        if reading.document.format == "pdf"
-        else f"part {resume.part} of {total}"
-    )
+    unit = "p" if reading.document.format.has_pages else "part "
+    where = f"{unit}{resume.part} of {reading.document.info.part_count}"
     state = f"Incomplete: still reading {where}" if late else f"Cut in {where}"
     return f'{state}. To go on, repeat with cursor: "{reading.cursor(selectors, resume)}"'
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from quire_front.reading.context import Reading
-from quire_front.reading.filling import clipped, fitted
 from quire_model.elements import Figure
-from quire_model.pages import Notice
-from quire_model.parts import Entry, Heading, Image, OfficeInfo
+from quire_model.parts import Entry, Heading, Image, Notice
+from quire_services.reading.context import Reading
+from quire_services.reading.filling import clipped, fitted
 
 MAX_VALUE_BYTES = 200
 
@@ -24,15 +23,15 @@ def title_lines(title: str, reading: Reading, omitted: Iterable[Notice] = ()) ->
 
 
 def metadata_lines(reading: Reading) -> list[str]:
-    info, source = reading.document.info, reading.document.source
+    info, source = reading.document.info, reading.source
     values: dict[str, object] = {"title": info.metadata.title, "author": info.metadata.author}
-    if isinstance(info, OfficeInfo):
+    if not reading.document.format.has_pages:
         values |= {"filename": source.name, "sizeBytes": source.size}
         if info.sheets:
             names = ", ".join(sheet.name for sheet in info.sheets)
             values |= {"sheetNames": names, "sheetCount": len(info.sheets)}
     else:
-        values |= {"pageCount": info.page_count, "isEncrypted": str(info.encrypted).lower()}
+        values |= {"pageCount": info.part_count, "isEncrypted": str(info.encrypted).lower()}
     return [f"{key}: {one_line(str(value))}" for key, value in values.items() if value]
 
 
@@ -51,10 +50,9 @@ def outline_lines(headings: Sequence[Heading], max_bytes: int) -> list[str]:
 
 
 def image_lines(reading: Reading, figures: Iterable[Entry], max_bytes: int) -> list[str]:
-    """List an Office file's pictures or, for a PDF, those among the figures given."""
-    info = reading.document.info
-    if isinstance(info, OfficeInfo):
-        lines, scope = list(map(_image_line, info.images)), "document"
+    """List the document's pictures or, where it is read on demand, those among `figures`."""
+    if not reading.document.format.on_demand:
+        lines, scope = list(map(_image_line, reading.document.info.images)), "document"
     else:
         pictures = (
             e for e in figures if isinstance(e.element, Figure) and e.element.kind != "drawing"
@@ -72,7 +70,7 @@ def _image_line(image: Image) -> str:
 def classification_lines(reading: Reading, text: str) -> list[str]:
     from quire_services.projects.categories import classify
 
-    found = classify(text, title=reading.document.title or "")
+    found = classify(text, title=reading.document.info.metadata.title or "")
     scores = ", ".join(f"{name}: {hits}" for name, hits in found.scores.items() if hits)
     best = ", ".join(f"{name} ({hits})" for name, hits in found.top(3) if hits)
     return [

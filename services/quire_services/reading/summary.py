@@ -5,19 +5,18 @@ from collections.abc import Iterable
 
 import msgspec
 
-from quire_front.reading import sections
-from quire_front.reading.context import Reading, is_scanned
-from quire_front.reading.filling import clipped, fitted, size_of
-from quire_front.reading.request import Position, Selectors
-from quire_front.reading.selection import headings_in, outline_of
-from quire_model.elements import Annotation, Figure, Table
+from quire_model.elements import Figure
 from quire_model.omissions import Omissions
-from quire_model.pages import Page
-from quire_model.parts import Entry, Heading, OfficeInfo, Part, Tally, current_text, part_of_page
+from quire_model.parts import Entry, Heading, Part, Tally, current_text
 from quire_model.places import SheetPlace
-from quire_services.documents import PdfDocument
+from quire_services.reading import sections
+from quire_services.reading.context import Reading, is_scanned
+from quire_services.reading.filling import clipped, fitted, size_of
+from quire_services.reading.request import Position, Selectors
+from quire_services.reading.selection import headings_in, outline_of
 
 PREVIEW_CHARS = 500
+OPENING_PARTS = 3
 CLASSIFIED_CHARS = 24_000
 SURVEY_SECONDS = 6.0  # A summary is a first look: a long PDF's counts are not worth a longer wait.
 MAX_OUTLINE_BYTES = 6000
@@ -40,48 +39,41 @@ class Survey(msgspec.Struct):
 
 
 async def survey_of(reading: Reading) -> Survey:
-    stored = reading.document.stored
-    if isinstance(stored, PdfDocument):
-        return await _survey_pdf(reading, stored)
-    survey = Survey(tally=stored.info.tally, headings=list(stored.info.outline))
-    async for part in reading.document.parts(reading.document.all_parts[:3]):
-        survey.add_text(part)
-    return survey
-
-
-async def _survey_pdf(reading: Reading, pdf: PdfDocument) -> Survey:
-    await reading.ready(pdf, [1])
-    ready = await reading.ready(pdf, pdf.all_pages, SURVEY_SECONDS)
-    survey = await pdf.reading(_count, ready)
-    survey.headings = outline_of(reading.document) or survey.headings
-    if len(ready) < pdf.info.page_count:
+    document = reading.document
+    if not document.format.on_demand:
+        survey = Survey(tally=document.info.tally, headings=outline_of(document))
+        for part in await document.read(document.all_parts[:OPENING_PARTS]):
+            survey.add_text(part)
+        return survey
+    await reading.ready([1])
+    ready = await reading.ready(document.all_parts, SURVEY_SECONDS)
+    survey = await document.reading(_count, ready)
+    survey.headings = outline_of(document) or survey.headings
+    if len(ready) < document.info.part_count:
         survey.notes.append(
-            f"Incomplete: the counts cover {len(ready)} of {pdf.info.page_count} pages. The rest "
-            "is being read in the background, and any page can be read now."
+            f"Incomplete: the counts cover {len(ready)} of {document.info.part_count} pages. The "
+            "rest is being read in the background, and any page can be read now."
         )
-    for page in await pdf.load(ready[:1]):
-        if (better := await reading.with_cloud_text(pdf, page)) is not page:
-            survey.text = "".join(f"{element.text}\n" for element in better.body)
+    for page in await document.load(ready[:1]):
+        if (better := await reading.with_cloud_text(page)) is not page:
+            survey.text = "".join(f"{element.text}\n" for element in better.content)
     survey.notes += filter(None, [reading.cloud_notice])
     return survey
 
 
-def _count(pages: Iterable[Page]) -> Survey:
+def _count(parts: Iterable[Part]) -> Survey:
     survey, unread = Survey(), []
-    for page in pages:
-        part = part_of_page(page)
+    for part in parts:
         survey.add_text(part)
         survey.headings += headings_in(part)
         survey.figures += (entry for entry in part.body if isinstance(entry.element, Figure))
-        survey.scanned_pages += is_scanned(page)
-        survey.tally.tables += sum(isinstance(element, Table) for element in page.body)
-        survey.tally.comments += sum(isinstance(element, Annotation) for element in page.body)
-        survey.tally.words += sum(len(element.text.split()) for element in page.body)
-        if page.warnings and not any(element.text for element in page.body):
-            unread.append(page)
+        survey.scanned_pages += is_scanned(part)
+        for entry in part.body:
+            survey.tally.add(entry)
+        if part.warnings and not any(element.text for element in part.content):
+            unread.append(part)
         else:
             survey.omissions.add_part(part)
-    survey.tally.figures = len(survey.figures)
     if unread:
         first = unread[0]
         survey.notes.append(
@@ -91,7 +83,7 @@ def _count(pages: Iterable[Page]) -> Survey:
 
 
 def read_on(reading: Reading) -> str:
-    if reading.document.source.private:
+    if reading.source.private:
         return (
             f'To read it all, call again with cursor: "{reading.cursor(Selectors(), Position())}"'
         )
@@ -125,16 +117,16 @@ async def summarize(reading: Reading) -> str:
 
 def _facts(reading: Reading, survey: Survey) -> list[str]:
     info, tally = reading.document.info, survey.tally
-    is_office = isinstance(info, OfficeInfo)
+    has_pages = reading.document.format.has_pages
     facts = {
         "Title": info.metadata.title,
         "Author": info.metadata.author,
-        "Page Count": None if is_office else reading.document.part_count,
-        "Sheet Count": len(info.sheets) if isinstance(info, OfficeInfo) else None,
+        "Page Count": info.part_count * has_pages,
+        "Sheet Count": len(info.sheets),
     }
     counts = f"Words: {tally.words}, Tables: {tally.tables}, "
     counts += f"Figures: {tally.figures}, Comments: {tally.comments}"
-    counts += "" if is_office else f", Scanned pages: {survey.scanned_pages}"
+    counts += f", Scanned pages: {survey.scanned_pages}" if has_pages else ""
     counts += f", Tracked changes: {tally.changes}" if tally.changes else ""
     return [
         *(f"{name}: {sections.one_line(str(value))}" for name, value in facts.items() if value),
@@ -144,7 +136,7 @@ def _facts(reading: Reading, survey: Survey) -> list[str]:
 
 def _outline(reading: Reading, survey: Survey, max_bytes: int) -> list[str]:
     info = reading.document.info
-    if isinstance(info, OfficeInfo) and info.sheets:
+    if info.sheets:
         sheets = [
             f"[{SheetPlace(s.name, s.area)}]{' (hidden)' * s.hidden}{' (no cells)' * (not s.area)}"
             for s in info.sheets
