@@ -262,9 +262,8 @@ def _are_columns(left: list[Item], right: list[Item], em: float) -> bool:
         return True
     if _is_prose(left, em) and _is_prose(right, em):
         return True
-    if max(enclose(left).height, enclose(right).height) < 1.8 * min(
-        item.height for item in left + right
-    ):
+    least_height = min(item.bottom - item.top for item in left + right)
+    if max(enclose(left).height, enclose(right).height) < 1.8 * least_height:
         return False  # One row with a gap in it.
     if all(isinstance(item, Row) and len(item.text) < 25 for item in left) and any(
         isinstance(item, Row) and has_mathematics(item) for item in left
@@ -278,7 +277,7 @@ def _are_columns(left: list[Item], right: list[Item], em: float) -> bool:
 
 def _is_prose(side: list[Item], em: float) -> bool:
     """Tell whether most rows are long and fill their column, as wrapped text does."""
-    widths = [item.width for item in side if isinstance(item, Row)]
+    widths = [item.right - item.left for item in side if isinstance(item, Row)]
     if len(widths) < MIN_PROSE_ROWS or (usual := median(widths)) < MIN_PROSE_WIDTH_EM * em:
         return False
     return sum(0.85 * usual <= width <= 1.2 * usual for width in widths) >= 0.6 * len(widths)

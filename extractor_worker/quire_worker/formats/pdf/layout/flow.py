@@ -92,7 +92,7 @@ def _by_overlap(insets: list[Inset], rows: list[Row]) -> tuple[list[Inset], list
     if not insets:
         return [], []
     ordered = sorted(rows, key=lambda row: row.top + row.bottom)
-    middles = [row.center_y for row in ordered]
+    middles = [(row.top + row.bottom) / 2 for row in ordered]
     solid: list[Inset] = []
     overlapped: list[Inset] = []
     for inset in insets:

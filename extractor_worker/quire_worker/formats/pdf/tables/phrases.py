@@ -102,7 +102,9 @@ def joined(first: Phrase, second: Phrase, space: str = " ") -> Phrase:
 
 
 def _is_on_baseline(row: TextRow, phrase: Phrase) -> bool:
-    return phrase.center_y - row[0].center_y <= SAME_BASELINE_EM * max(row[0].size, phrase.size)
+    first = row[0]
+    drop = (phrase.top + phrase.bottom - (first.top + first.bottom)) / 2  # Faster than `center_y`.
+    return drop <= SAME_BASELINE_EM * max(first.size, phrase.size)
 
 
 def _far_apart(line: Line) -> list[Line]:

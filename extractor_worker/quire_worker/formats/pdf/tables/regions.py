@@ -73,9 +73,10 @@ def stack_regions(stack: list[Rule], phrases: Sequence[Phrase], prose: Prose) ->
     """Return the runs of strips between a stack's rules that read as rows of one table."""
     left, right = stack[0].start, stack[0].end
     rows = text_rows(p for p in phrases if p.right > left and p.left < right)
+    placed = [(row[0].center_y, row) for row in rows]
     run: list[tuple[float, float, list[TextRow]]] = []
     for upper, lower in pairwise(stack):
-        strip = [row for row in rows if upper.position < row[0].center_y < lower.position]
+        strip = [row for middle, row in placed if upper.position < middle < lower.position]
         after_header = len(run) == 1 and any(map(_is_divided, run[0][2]))
         is_row = _is_tabular(strip, upper, lower, prose) or (
             after_header and _is_labels(strip, upper, lower)
