@@ -233,7 +233,6 @@ async def test_view_page_does_as_the_row_says(sample):
     assert sample.row.can_render or "read-doc" in text_of(result)
 
 
-@pytest.mark.xfail(reason="search still has a driver of its own", strict=True)
 async def test_search_then_read_parses_once(sample, tmp_path, monkeypatch):
     if sample.row.on_demand:
         pytest.skip("its parts are parsed singly, when they are wanted")
