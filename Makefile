@@ -45,7 +45,7 @@ lint: setup
 	$(RUN) mypy --platform darwin
 	$(RUN) lint-imports
 
-generate: setup ## Rewrite schemas/ and docs/configuration.md from the types
+generate: setup ## Rewrite schemas/ and the generated docs from the types
 	$(RUN) python -m scripts.generate
 
 fuzz: setup

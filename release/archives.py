@@ -20,7 +20,7 @@ def build_distributions(folder: Path) -> tuple[Path, Path]:
 
 
 def package_files() -> list[PurePosixPath]:
-    """Return the files of the eight packages, as paths in the checkout."""
+    """Return the files of the packages, as paths in the checkout."""
     files = (path.relative_to(ROOT) for path in ROOT.glob("*/quire_*/**/*") if path.is_file())
     return sorted(PurePosixPath(*path.parts) for path in files if _LITTER.isdisjoint(path.parts))
 

@@ -9,6 +9,7 @@ from msgspec import Meta
 from quire_front.searching import search_service
 from quire_front.tool import Arguments, Call, Reply, Tool
 from quire_model.errors import Code, QuireError
+from quire_model.formats import TITLES
 from quire_services.search.semantic.model import Strategy
 
 MAX_LIMIT = 100
@@ -82,8 +83,8 @@ TOOL = Tool(
     name="search-docs",
     title="Search documents",
     description=(
-        "Start here for any question about a file or folder (PDF, scans, DOCX, XLSX, Markdown, "
-        "text). Returns the best passages, each under an [anchor] to cite or to pass to read-doc, "
+        f"Start here for any question about a file or folder ({TITLES}; scans too). "
+        "Returns the best passages, each under an [anchor] to cite or to pass to read-doc, "
         "view-page or verify-quotes. Words that the document would use work best. If the reply "
         "says `Incomplete:`, ask again shortly."
     ),
