@@ -54,9 +54,8 @@ if sys.platform == "win32":
 
     def _copy_security(source: Path, target: str, part: int) -> None:
         old, new = (win32security.GetFileSecurity(str(each), part) for each in (source, target))
-        if bytes(old) != bytes(
-            new
-        ):  # Setting even the same value needs a right that shares withhold.
+        # Setting even the same value needs a right that shares withhold. The stubs lack the buffer.
+        if bytes(old) != bytes(new):  # type: ignore[call-overload]
             win32security.SetFileSecurity(target, part, old)
 
 else:
