@@ -40,7 +40,7 @@ Every format is read, searched, quoted, cited, watched and converted.
 
 
 def generated_files() -> Iterator[tuple[Path, str]]:
-    schemas = {"result-envelope": envelope_schema()()}
+    schemas = {"result-envelope": envelope_schema()}
     for tool in (load_tool(name) for names in GROUPS.values() for name in names):
         schemas[f"{tool.name}.input"] = input_schema(tool.arguments)
         if tool.output_schema:

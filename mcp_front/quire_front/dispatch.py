@@ -1,11 +1,10 @@
 """One tool call, from its name to its reply. Every failure becomes a reply."""
 
 import asyncio
-from typing import Any
 
 from quire_front.arguments import parse_arguments
 from quire_front.catalog import Catalog, writes
-from quire_front.tool import Call, Reply, Tool
+from quire_front.tool import Call, Reply
 from quire_services.failures import as_quire_error
 
 
@@ -16,15 +15,11 @@ async def call_tool(catalog: Catalog, call: Call) -> Reply:
     tool, alias = found
     given = call.raw_arguments
     defaults = {key: value for key, value in alias.defaults.items() if given.get(key) in (None, "")}
-    call.raw_arguments = {**given, **defaults, **alias.forced}
+    given = call.raw_arguments = {**given, **defaults, **alias.forced}
+    within = "" if writes(tool) else None  # A misspelled argument could change what is written.
     try:
-        return await _run(tool, call)
+        parsed = await asyncio.to_thread(parse_arguments, given, tool.arguments, within)
+        call.timing.end_phase("request_receipt")
+        return await tool.run(call, parsed)
     except Exception as error:
         return tool.failure(call, as_quire_error(error))
-
-
-async def _run(tool: Tool[Any], call: Call) -> Reply:
-    within = "" if writes(tool) else None  # A misspelled argument could change what is written.
-    arguments = await asyncio.to_thread(parse_arguments, call.raw_arguments, tool.arguments, within)
-    call.timing.end_phase("request_receipt")
-    return await tool.run(call, arguments)

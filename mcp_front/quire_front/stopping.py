@@ -4,8 +4,7 @@ import asyncio
 import os
 import signal
 import sys
-from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager
+from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -14,18 +13,11 @@ _SIGNALLED = 128  # Plus the signal's number, as shells report it.
 
 
 def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
-    """Like `asyncio.run`, but a signal lets `work` clean up before the process exits."""
-
-    async def main() -> T:
-        with _exit_when_stopped():
-            return await work
-
-    return asyncio.run(main())
+    return asyncio.run(_exiting_when_stopped(work))
 
 
-@contextmanager
-def _exit_when_stopped() -> Iterator[None]:
-    """On Ctrl-C, SIGTERM or SIGHUP, cancel the main task, let this block clean up, and exit.
+async def _exiting_when_stopped(work: Coroutine[Any, Any, T]) -> T:
+    """On Ctrl-C, SIGTERM or SIGHUP, cancel `work`, let it clean up, and exit.
 
     An ordinary exit would wait for threads, and one that reads stdin cannot be interrupted.
     """
@@ -43,6 +35,6 @@ def _exit_when_stopped() -> Iterator[None]:
             if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
                 main.get_loop().add_signal_handler(number, stop, number)
     try:
-        yield
+        return await work
     except asyncio.CancelledError:
         os._exit(_SIGNALLED + cause)

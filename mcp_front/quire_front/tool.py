@@ -82,7 +82,7 @@ class Tool(msgspec.Struct, Generic[ArgumentsT], kw_only=True, frozen=True):
     description: str
     arguments: type[ArgumentsT]
     run: Callable[[Call, ArgumentsT], Awaitable[Reply]]
-    failure: Callable[[Call, QuireError], Reply] = text_failure
+    failure: Callable[[Call, QuireError], Reply] = json_failure
     output_schema: Callable[[], dict[str, Any]] | None = None  # Of `Reply.structured`.
     aliases: tuple[Alias, ...] = ()
     read_only: bool = True

@@ -5,7 +5,7 @@ Elements carry no IDs, which are derived from their position in a page or docume
 """
 
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import msgspec
 from msgspec import Meta
@@ -194,14 +194,6 @@ class Link(Placed, kw_only=True, tag="link"):
 Element = Block | Table | Figure | Annotation | Link
 ElementType = Literal["block", "table", "figure", "annotation", "link"]
 
-_TYPE_NAMES: dict[type, ElementType] = {
-    Block: "block",
-    Table: "table",
-    Figure: "figure",
-    Annotation: "annotation",
-    Link: "link",
-}
-
 
 def type_of(element: Element) -> ElementType:
-    return _TYPE_NAMES[type(element)]
+    return cast(ElementType, element.__struct_config__.tag)

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 from msgspec import UNSET, UnsetType, field
+from msgspec.structs import replace
 
 from quire_front.pdf.base import (
     DOCUMENT_ID_PATTERN,
@@ -18,7 +19,7 @@ from quire_front.pdf.base import (
 from quire_front.pdf.budget import BYTES_PER_TOKEN, RESERVE_BYTES, BudgetReport
 from quire_front.pdf.faults import ErrorData, error_data
 from quire_front.schemas import Schema, output_schema
-from quire_front.tool import Call, Reply, ResourceLink
+from quire_front.tool import Call, Reply, ResourceLink, Tool
 from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_model.jobs import Picture
@@ -77,6 +78,11 @@ class Envelope(Wire, kw_only=True):
     budget: BudgetReport | None = None
     completion: Completion
     next_cursor: str | None = None
+
+    def filled(self, next_cursor: str | None, **fields: Any) -> "Envelope":
+        """Return a copy as one reply of a chain. The last has no cursor."""
+        completion = replace(self.completion, result_complete=next_cursor is None)
+        return replace(self, next_cursor=next_cursor, completion=completion, **fields)
 
 
 class Summary(Wire, kw_only=True):
@@ -170,7 +176,7 @@ def new_envelope(
     )
 
 
-def envelope_failure(call: Call, error: QuireError) -> Reply:
+def _failure(call: Call, error: QuireError) -> Reply:
     def echo(name: str, pattern: str) -> str | None:
         given = call.raw_arguments.get(name)
         return given if isinstance(given, str) and re.fullmatch(pattern, given) else None
@@ -187,14 +193,16 @@ def envelope_failure(call: Call, error: QuireError) -> Reply:
     return Reply(msgspec.json.encode(text).decode(), structured=structured, is_error=True)
 
 
-def envelope_schema(*data_types: type) -> Callable[[], Schema]:
-    def generate() -> Schema:
-        schema = output_schema(Envelope)
-        options = [output_schema(data_type) for data_type in (*data_types, ErrorData)]
-        schema["properties"]["data"] = {"anyOf": options} if data_types else {"type": "object"}
-        return schema | {"required": list(schema["properties"])}
+def pdf_tool(*data_types: type, **declared: Any) -> Tool[Any]:
+    """Declare a tool that answers, and fails, with an envelope around one of `data_types`."""
+    return Tool(failure=_failure, output_schema=lambda: envelope_schema(*data_types), **declared)
 
-    return generate
+
+def envelope_schema(*data_types: type) -> Schema:
+    schema = output_schema(Envelope)
+    options = [output_schema(data_type) for data_type in (*data_types, ErrorData)]
+    schema["properties"]["data"] = {"anyOf": options} if data_types else {"type": "object"}
+    return schema | {"required": list(schema["properties"])}
 
 
 def merged_warnings(notices: Iterable[tuple[int | None, Notice]]) -> list[ToolWarning]:
@@ -221,8 +229,10 @@ def _warning(code: str, message: str, pages: list[int]) -> ToolWarning:
     return ToolWarning(code, f"{message} Pages {spelled}.")
 
 
-def over_budget() -> QuireError:
-    return QuireError(
+def fitting(result: Result | None) -> Result:
+    if result is not None:
+        return result
+    raise QuireError(
         Code.RESPONSE_BUDGET_EXCEEDED,
         "Not even the smallest reply fits. Raise budget.estimatedTokens and budget.responseBytes.",
     )

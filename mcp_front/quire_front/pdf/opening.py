@@ -1,4 +1,4 @@
-"""The steps of `pdf_open`: get the bytes, clear the way for a refresh, extract until a deadline."""
+"""The first steps of `pdf_open`: get the bytes, and clear the way for a refresh."""
 
 import asyncio
 import re
@@ -6,9 +6,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import PurePosixPath
 
+from quire_front.pdf.handles import Handles
 from quire_limits.scratch import remove_tree
 from quire_model.errors import Code, QuireError
-from quire_model.identity import Ref
+from quire_model.formats import PDF
+from quire_model.pages import ExtractionOptions
 from quire_services.documents import Source
 from quire_services.documents.sources import SIZE_SETTING, hash_stream
 from quire_services.runtime import Services
@@ -50,14 +52,13 @@ async def obtain(services: Services, spelled: str) -> AsyncIterator[tuple[Source
 
 
 async def discard_for_refresh(
-    services: Services, source: Source, ref: Ref, password: str | None
+    services: Services, source: Source, password: str | None, options: ExtractionOptions
 ) -> None:
     library = services.library
-    await library.settled(ref)
-    if not await asyncio.to_thread(library.store_for(source, password).remove, ref, "deleted"):
-        raise active_generation()
-    library.forget_failure(ref)
-
-
-def active_generation() -> QuireError:
-    return QuireError(Code.ACTIVE_GENERATION, "The document is in use. Close it, then refresh.")
+    ref = await library.document_ref(source, PDF, password, options)
+    if ref not in services.shared(Handles).open:
+        await library.settled(ref)
+        if await asyncio.to_thread(library.store_for(source, password).remove, ref, "deleted"):
+            library.failure_cache.forget(ref)
+            return
+    raise QuireError(Code.ACTIVE_GENERATION, "The document is in use. Close it, then refresh.")

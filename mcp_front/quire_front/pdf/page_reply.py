@@ -9,8 +9,8 @@ from quire_front.pdf.base import Wire
 from quire_front.pdf.budget import Budget, Tally, largest_fitting
 from quire_front.pdf.element_types import BlockView, ElementView, FigureView, TableView
 from quire_front.pdf.element_views import Viewed
-from quire_front.pdf.envelope import Envelope, Omission, Result, Summary, json_size, over_budget
-from quire_front.pdf.paging import Step, advanced, plan_steps
+from quire_front.pdf.envelope import Envelope, Omission, Result, Summary, fitting, json_size
+from quire_front.pdf.paging import TOO_BIG, Step, advanced, plan_steps
 from quire_front.pdf.projection import SEPARATOR, element_markdown, page_markdown
 from quire_front.pdf.slices import preview_of
 from quire_front.pdf.uris import MARKDOWN_FORMAT_VERSION
@@ -20,11 +20,8 @@ Mode = Literal["text", "balanced", "fidelity"]
 OutputFormat = Literal["structured", "markdown"]
 TableDetail = Literal["compact", "full"]
 
-_TOO_BIG = "item_exceeds_budget"
-_SKIP_BYTES = json_size(Omission("annotation:5000:1000", _TOO_BIG)) + 1
 
-
-class Selection(msgspec.Struct, array_like=True):
+class PageSelection(msgspec.Struct, array_like=True):
     """All that a cursor needs to go on with no arguments."""
 
     pages: list[int]
@@ -39,7 +36,19 @@ class Selection(msgspec.Struct, array_like=True):
     def budget(self) -> Budget:
         return Budget(*self.limits)
 
-    def keeps(self, item: Viewed) -> bool:
+    def queue_of(self, items: Iterable[Viewed]) -> list[Viewed]:
+        return [self._in_detail(item) for item in items if self._keeps(item)]
+
+    def bytes_of(self, item: Viewed) -> int:
+        content = element_markdown(item) if self.output_format == "markdown" else item.view
+        return json_size(content) + json_size(item.view.citation) + 2
+
+    def _in_detail(self, item: Viewed) -> Viewed:
+        if isinstance(item.view, TableView) and self.table_detail == "compact":
+            return Viewed(item.element, preview_of(item.view))
+        return item
+
+    def _keeps(self, item: Viewed) -> bool:
         kind = type_of(item.element)
         if kind in self.exclude:
             return False
@@ -63,27 +72,9 @@ class MarkdownPages(Wire, kw_only=True):
     resource_uris: list[str]
 
 
-class PageQueue:
-    def __init__(self, number: int, items: Iterable[Viewed], selection: Selection) -> None:
-        self.number = number
-        self.items = [_in_detail(item, selection) for item in items if selection.keeps(item)]
-        self._as_markdown = selection.output_format == "markdown"
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def type_at(self, position: int) -> str:
-        return type_of(self.items[position].element)
-
-    def bytes_at(self, position: int) -> int:
-        item = self.items[position]
-        content = element_markdown(item) if self._as_markdown else item.view
-        return json_size(content) + json_size(item.view.citation) + 2
-
-
 class PageReply(msgspec.Struct):
-    selection: Selection
-    queues: Sequence[PageQueue]
+    selection: PageSelection
+    queues: Sequence[Sequence[Viewed]]
     positions: Sequence[int]
     blank: Envelope  # With the warnings and completion of the requested pages.
     export_uri: str | None
@@ -93,16 +84,14 @@ class PageReply(msgspec.Struct):
         """Choose by estimate, measure, and reduce until the reply fits."""
         budget = self.selection.budget
         room = budget.max_bytes - self._result([]).measure()
-        steps = plan_steps(self.queues, self.positions, budget, room, _SKIP_BYTES)
+        steps = plan_steps(self.queues, self.positions, budget, room, self.selection.bytes_of)
         result = largest_fitting(
             len(steps), lambda n: self._result(steps[:n]).within(budget.max_bytes)
         )
         if result is None:
             skipping = [Step(step.queue, step.position, skipped=True) for step in steps[:1]]
             result = self._result(skipping).within(budget.max_bytes)
-        if result is None:
-            raise over_budget()
-        return result
+        return fitting(result)
 
     def _result(self, steps: Sequence[Step]) -> Result:
         delivered = [self._item(step) for step in steps if not step.skipped]
@@ -112,14 +101,12 @@ class PageReply(msgspec.Struct):
         positions = advanced(self.positions, steps)
         is_last = all(at >= len(queue) for at, queue in zip(positions, self.queues, strict=True))
         data, summary = self._data(delivered)
-        envelope = msgspec.structs.replace(
-            self.blank,
+        envelope = self.blank.filled(
+            None if is_last else self.issue_cursor(positions),
             data=data,
             citations=[item.view.citation for item in delivered],
             omissions=self._omissions(steps, delivered),
             budget=tally.report(),
-            completion=msgspec.structs.replace(self.blank.completion, result_complete=is_last),
-            next_cursor=None if is_last else self.issue_cursor(positions),
         )
         return Result(envelope, summary)
 
@@ -152,15 +139,9 @@ class PageReply(msgspec.Struct):
         )
         missing = [figure for figure in dict.fromkeys(read_from) if figure and figure not in sent]
         return [
-            *(Omission(element_id, _TOO_BIG) for element_id in skipped),
+            *(Omission(element_id, TOO_BIG) for element_id in skipped),
             *(Omission(figure_id, "associated_figure_omitted") for figure_id in missing),
         ]
 
     def _item(self, step: Step) -> Viewed:
-        return self.queues[step.queue].items[step.position]
-
-
-def _in_detail(item: Viewed, selection: Selection) -> Viewed:
-    if isinstance(item.view, TableView) and selection.table_detail == "compact":
-        return Viewed(item.element, preview_of(item.view))
-    return item
+        return self.queues[step.queue][step.position]

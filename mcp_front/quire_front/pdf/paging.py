@@ -4,24 +4,17 @@ Each step moves one page's position by one, so any prefix of a plan is a plan to
 them delivers or reports each element exactly once.
 """
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
 
 import msgspec
 
 from quire_front.pdf.budget import Budget, Tally
+from quire_front.pdf.element_views import Viewed
+from quire_front.pdf.envelope import Omission, json_size
+from quire_model.elements import type_of
 
-
-class Queue(Protocol):
-    """The elements of one requested page."""
-
-    number: int
-
-    def __len__(self) -> int: ...
-
-    def type_at(self, position: int) -> str: ...
-
-    def bytes_at(self, position: int) -> int: ...
+TOO_BIG = "item_exceeds_budget"
+_SKIP_BYTES = json_size(Omission("annotation:5000:1000", TOO_BIG)) + 1
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -31,9 +24,13 @@ class Step(msgspec.Struct, frozen=True):
 
 
 def plan_steps(
-    queues: Sequence[Queue], positions: Sequence[int], budget: Budget, room: int, skip_bytes: int
+    queues: Sequence[Sequence[Viewed]],
+    positions: Sequence[int],
+    budget: Budget,
+    room: int,
+    size_of: Callable[[Viewed], int],
 ) -> list[Step]:
-    """`room` is the bytes left in a reply with no elements; a report takes `skip_bytes`."""
+    """A queue is one page's elements. `room` is the bytes left in a reply with none."""
     steps: list[Step] = []
     ahead, tally, empty, left = list(positions), Tally(budget), Tally(budget), room
     visiting = list(range(len(queues)))
@@ -43,18 +40,17 @@ def plan_steps(
             queue, position = queues[index], ahead[index]
             if position >= len(queue):
                 continue
-            kind, size = queue.type_at(position), queue.bytes_at(position)
-            never_allowed = empty.objection(queue.number, kind) is not None
+            item = queue[position]
+            page, kind, size = item.view.page, type_of(item.element), size_of(item)
+            never_allowed = empty.objection(page, kind) is not None
             # Sizes are estimates, so an element that seems too big is tried alone and measured.
             if not steps and not never_allowed and size > room:
                 return [Step(index, position)]
-            cost = skip_bytes if never_allowed else size
-            if (steps and cost > left) or (
-                not never_allowed and tally.objection(queue.number, kind)
-            ):
+            cost = _SKIP_BYTES if never_allowed else size
+            if (steps and cost > left) or (not never_allowed and tally.objection(page, kind)):
                 continue
             if not never_allowed:
-                tally.add(queue.number, kind)
+                tally.add(page, kind)
             steps.append(Step(index, position, never_allowed))
             left -= cost
             ahead[index] += 1

@@ -1,20 +1,19 @@
 """One reply of `pdf_search`: hits in rank order, until one does not fit."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
 from quire_front.pdf.base import Citation, Wire, bbox_of, citation_of
 from quire_front.pdf.budget import Budget, Tally, largest_fitting
-from quire_front.pdf.envelope import Envelope, Omission, Result, Summary, json_size, over_budget
+from quire_front.pdf.envelope import Envelope, Omission, Result, Summary, fitting, json_size
 from quire_model.identity import Ref
+from quire_services.search.semantic.model import Strategy
 
 if TYPE_CHECKING:
     from quire_services.search.element_search import ElementHit
-
-Strategy = Literal["full_text", "semantic", "hybrid"]
 
 
 class HitView(Wire, kw_only=True):
@@ -56,9 +55,7 @@ class SearchReply(msgspec.Struct):
         # A hit that fits no reply is reported and passed, so that the cursor always advances.
         reason = self.budget.binding_limit if views else objection
         result = largest_fitting(len(views), attempt) or self._result([], reason, self.offset + 1)
-        if result is None:
-            raise over_budget()
-        return result
+        return fitting(result)
 
     def _candidates(self) -> tuple[list[HitView], str]:
         """Return the hits that the counts and a first estimate allow, and what stopped them."""
@@ -80,16 +77,14 @@ class SearchReply(msgspec.Struct):
             tally.add(view.page, view.type)
         left_out = self.offset + len(views)
         is_last = next_offset >= len(self.hits)
-        envelope = msgspec.structs.replace(
-            self.blank,
+        envelope = self.blank.filled(
+            None if is_last else self.issue_cursor(next_offset),
             data=SearchData(self.query, self.strategy, views),
             citations=[view.citation for view in views],
             omissions=[
                 Omission(hit.units[0].id, reason) for hit in self.hits[left_out : left_out + 1]
             ],
             budget=tally.report(),
-            completion=msgspec.structs.replace(self.blank.completion, result_complete=is_last),
-            next_cursor=None if is_last else self.issue_cursor(next_offset),
         )
         return Result(envelope, Summary(result_count=len(views))).within(self.budget.max_bytes)
 

@@ -7,7 +7,7 @@ import msgspec
 from quire_front.pdf.base import Position, Wire
 from quire_front.pdf.budget import Budget, BudgetReport, Estimators, Usage, largest_fitting
 from quire_front.pdf.element_types import Bounds, ElementView, TableView
-from quire_front.pdf.envelope import Envelope, Omission, Result, Summary, over_budget
+from quire_front.pdf.envelope import Envelope, Omission, Result, Summary, fitting
 from quire_front.pdf.slices import slice_of
 from quire_front.tool import Arguments
 from quire_model.errors import Code, QuireError
@@ -68,9 +68,7 @@ class TableReply(msgspec.Struct):
         if result is None:
             too_big = Omission(f"{self.table.id}:row:{self.rows.start}", "table_row_exceeds_budget")
             result = self._result(_NO_ROWS, _NO_ROWS, [too_big])
-        if result is None:
-            raise over_budget()
-        return result
+        return fitting(result)
 
     def _most_rows(self, context: range, omissions: list[Omission]) -> Result | None:
         return largest_fitting(
@@ -93,12 +91,10 @@ class TableReply(msgspec.Struct):
             total_columns=table.total_columns,
         )
         usage = Usage(pages=1, tables=1, table_rows=len(part.rows), table_cells=len(part.cells))
-        envelope = msgspec.structs.replace(
-            self.blank,
+        envelope = self.blank.filled(
+            None if is_last else self.issue_cursor(covered[-1] + 1),
             data=ElementData(part, delivered),
             omissions=omissions,
             budget=BudgetReport(self.budget, usage, Estimators(table="serialized_whole_rows")),
-            completion=msgspec.structs.replace(self.blank.completion, result_complete=is_last),
-            next_cursor=None if is_last else self.issue_cursor(covered[-1] + 1),
         )
         return Result(envelope, Summary(element_id=table.id)).within(self.budget.max_bytes)

@@ -2,15 +2,7 @@ import asyncio
 from typing import Literal
 
 from quire_front.arguments import required
-from quire_front.tool import (
-    Alias,
-    Arguments,
-    Call,
-    Reply,
-    Tool,
-    json_failure,
-    json_success,
-)
+from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_success
 from quire_services.deadlines import in_time
 
 
@@ -57,7 +49,6 @@ TOOL = Tool(
     ),
     arguments=BlueprintArguments,
     run=run,
-    failure=json_failure,
     aliases=(
         Alias("learn-blueprint", {"action": "learn"}),
         Alias("list-blueprints", {"action": "list"}),

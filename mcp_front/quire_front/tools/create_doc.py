@@ -1,5 +1,3 @@
-"""The create-doc tool."""
-
 from typing import Annotated, Any
 
 from msgspec import Meta

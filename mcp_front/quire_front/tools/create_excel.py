@@ -1,5 +1,3 @@
-"""create-excel: a new workbook."""
-
 from typing import Any
 
 from quire_front.tool import Arguments, Call, Reply

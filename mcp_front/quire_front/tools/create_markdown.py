@@ -1,5 +1,3 @@
-"""The create-markdown tool."""
-
 from quire_front.tool import Arguments, Call, Reply
 from quire_front.tools.shared.bodies import Paragraphs, Tables, body_of
 from quire_front.tools.shared.creating import created_reply, creating_tool

@@ -1,6 +1,6 @@
 import asyncio
 
-from quire_front.tool import Arguments, Call, Reply, Tool, json_failure, json_reply
+from quire_front.tool import Arguments, Call, Reply, Tool, json_reply
 
 
 class DetectFormat(Arguments, kw_only=True):
@@ -23,5 +23,4 @@ TOOL = Tool(
     description="Suggest Markdown, Word or Excel, and the create tool, when the user named none.",
     arguments=DetectFormat,
     run=run,
-    failure=json_failure,
 )

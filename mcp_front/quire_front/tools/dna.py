@@ -2,15 +2,7 @@ import asyncio
 from typing import TYPE_CHECKING, Literal
 
 from quire_front.arguments import required
-from quire_front.tool import (
-    Alias,
-    Arguments,
-    Call,
-    Reply,
-    Tool,
-    json_failure,
-    json_success,
-)
+from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_success
 from quire_model.presets import preset_named
 
 if TYPE_CHECKING:
@@ -112,7 +104,6 @@ TOOL = Tool(
     ),
     arguments=DnaArguments,
     run=run,
-    failure=json_failure,
     aliases=(
         Alias("init-dna", {"action": "init"}),
         Alias("get-dna", {"action": "get"}),

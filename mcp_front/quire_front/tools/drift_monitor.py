@@ -4,15 +4,7 @@ from typing import Literal
 import msgspec
 
 from quire_front.arguments import required
-from quire_front.tool import (
-    Alias,
-    Arguments,
-    Call,
-    Reply,
-    Tool,
-    json_failure,
-    json_success,
-)
+from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_success
 from quire_services.deadlines import in_time
 
 _FOR_COMPARISON_ONLY = ("paragraphChecksums", "wordSample")
@@ -94,7 +86,6 @@ _READ_ONLY = Tool(
     description=f"Find out what has changed. {_CHECKS}",
     arguments=DriftCheck,
     run=run,
-    failure=json_failure,
     aliases=(Alias("check-drift", {"action": "check"}),),
 )
 TOOL = Tool(
@@ -103,7 +94,6 @@ TOOL = Tool(
     description=f"Find out what has changed. watch: take a baseline of `filePath`. {_CHECKS}",
     arguments=DriftMonitor,
     run=run,
-    failure=json_failure,
     aliases=(Alias("watch-document", {"action": "watch"}), *_READ_ONLY.aliases),
     read_only_form=_READ_ONLY,
     read_only=False,

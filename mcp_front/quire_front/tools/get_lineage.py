@@ -3,7 +3,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.tool import Arguments, Call, Reply, Tool, json_failure, json_success
+from quire_front.tool import Arguments, Call, Reply, Tool, json_success
 
 
 class GetLineage(Arguments, kw_only=True):
@@ -32,5 +32,4 @@ TOOL = Tool(
     ),
     arguments=GetLineage,
     run=run,
-    failure=json_failure,
 )

@@ -3,15 +3,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.tool import (
-    Alias,
-    Arguments,
-    Call,
-    Reply,
-    Tool,
-    json_failure,
-    json_reply,
-)
+from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_reply
 
 
 class ListDocuments(Arguments, kw_only=True):
@@ -40,6 +32,5 @@ TOOL = Tool(
     ),
     arguments=ListDocuments,
     run=run,
-    failure=json_failure,
     aliases=(Alias("search-registry"),),
 )

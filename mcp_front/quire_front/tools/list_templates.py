@@ -2,7 +2,7 @@ import asyncio
 
 import msgspec
 
-from quire_front.tool import Arguments, Call, Reply, Tool, json_failure, json_success
+from quire_front.tool import Arguments, Call, Reply, Tool, json_success
 from quire_model.presets import TAG_TEMPLATES, TagTemplate
 
 
@@ -56,5 +56,4 @@ TOOL = Tool(
     ),
     arguments=ListTemplates,
     run=run,
-    failure=json_failure,
 )

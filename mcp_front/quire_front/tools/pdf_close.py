@@ -3,17 +3,10 @@ import asyncio
 import msgspec
 
 from quire_front.pdf.base import RefArguments, Wire
-from quire_front.pdf.envelope import (
-    Completion,
-    Result,
-    Summary,
-    envelope_failure,
-    envelope_schema,
-    new_envelope,
-)
+from quire_front.pdf.envelope import Completion, Result, Summary, new_envelope, pdf_tool
 from quire_front.pdf.handles import Handles, OpenDocument
 from quire_front.pdf.indexes import Indexes
-from quire_front.tool import Call, Reply, Tool
+from quire_front.tool import Call, Reply
 from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_services.runtime import Services
@@ -103,14 +96,13 @@ def _in_use() -> QuireError:
     )
 
 
-TOOL = Tool(
+TOOL = pdf_tool(
+    CloseData,
     name="pdf_close",
     title="Close a PDF",
     description="Release a pdf_open handle. deleteCache also erases what was cached for it.",
     arguments=CloseArguments,
     run=run,
-    failure=envelope_failure,
-    output_schema=envelope_schema(CloseData),
     read_only=False,
     destructive=True,
     idempotent=False,

@@ -1,6 +1,7 @@
 import asyncio
 from typing import Annotated
 
+import msgspec
 from msgspec import Meta
 
 from quire_front.pdf.base import Interval, RefArguments, Wire, pages_in
@@ -12,11 +13,10 @@ from quire_front.pdf.envelope import (
     Completion,
     Omission,
     Result,
-    envelope_failure,
-    envelope_schema,
+    fitting,
     json_size,
     new_envelope,
-    over_budget,
+    pdf_tool,
 )
 from quire_front.pdf.export import ExportStatus, export_status
 from quire_front.pdf.handles import Handles, OpenDocument, SourceDescriptor
@@ -29,7 +29,7 @@ from quire_front.pdf.overview import (
     take_census,
 )
 from quire_front.pdf.pins import pin_pages, pinned_pages
-from quire_front.tool import Call, Reply, Tool
+from quire_front.tool import Call, Reply
 from quire_services.documents import Document
 
 _MAX_OUTLINE_BYTES = UNBUDGETED_MAX_BYTES // 2
@@ -87,20 +87,16 @@ async def run(call: Call, arguments: InfoArguments) -> Reply:
     envelope.warnings = document_warnings(document, (n for n in census.notices if n[0] in wanted))
     cut_outline = _cut_outline(document, data)
 
-    def attempt(count: int) -> Reply | None:
-        data.pages, rest = views[:count], views[count : count + 1]
-        envelope.omissions = cut_outline + [Omission(view.id, "response_bytes") for view in rest]
-        envelope.next_cursor = cursors.issue((pins, rest[0].number)) if rest else None
-        completion.result_complete = not rest
-        result = Result(envelope).within(UNBUDGETED_MAX_BYTES)
-        return result.reply() if result else None
+    def attempt(count: int) -> Result | None:
+        page, rest = msgspec.structs.replace(data, pages=views[:count]), views[count : count + 1]
+        omissions = cut_outline + [Omission(view.id, "response_bytes") for view in rest]
+        cursor = cursors.issue((pins, rest[0].number)) if rest else None
+        filled = envelope.filled(cursor, data=page, omissions=omissions)
+        return Result(filled).within(UNBUDGETED_MAX_BYTES)
 
-    reply = await asyncio.to_thread(
-        lambda: largest_fitting(len(views), attempt) if views else attempt(0)
+    return await asyncio.to_thread(
+        lambda: fitting(largest_fitting(len(views), attempt) if views else attempt(0)).reply()
     )
-    if reply is None:
-        raise over_budget()
-    return reply
 
 
 async def _pin_asked(document: Document, arguments: InfoArguments) -> str:
@@ -116,7 +112,8 @@ def _cut_outline(document: Document, data: InfoData) -> list[Omission]:
     return [Omission("outline", "response_bytes")] if entries != document.info.outline else []
 
 
-TOOL = Tool(
+TOOL = pdf_tool(
+    InfoData,
     name="pdf_document_info",
     title="Describe an open PDF",
     description=(
@@ -125,6 +122,4 @@ TOOL = Tool(
     ),
     arguments=InfoArguments,
     run=run,
-    failure=envelope_failure,
-    output_schema=envelope_schema(InfoData),
 )

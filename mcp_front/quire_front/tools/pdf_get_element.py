@@ -9,18 +9,10 @@ from quire_front.pdf.budget import CEILINGS, BudgetArgument, budget_of
 from quire_front.pdf.cursors import cursors_for
 from quire_front.pdf.element_types import ElementView, TableView
 from quire_front.pdf.element_views import view_page
-from quire_front.pdf.envelope import (
-    Completion,
-    Result,
-    Summary,
-    envelope_failure,
-    envelope_schema,
-    new_envelope,
-    over_budget,
-)
+from quire_front.pdf.envelope import Completion, Result, Summary, fitting, new_envelope, pdf_tool
 from quire_front.pdf.handles import Handles
 from quire_front.pdf.table_reply import ElementData, TableReply, TableSelection
-from quire_front.tool import Call, Reply, Tool
+from quire_front.tool import Call, Reply
 from quire_model.errors import Code, QuireError
 from quire_services.documents import Document
 
@@ -55,9 +47,7 @@ async def run(call: Call, arguments: ElementArguments) -> Reply:
                 Code.TABLE_SELECTION_NOT_APPLICABLE, "It is no table: drop tableSelection."
             )
         result = Result(blank, Summary(element_id=view.id)).within(CEILINGS.response_bytes)
-        if result is None:
-            raise over_budget()
-        return result.reply()
+        return fitting(result).reply()
     if budget.tables == 0:
         raise QuireError(Code.BUDGET_EXHAUSTED, "A table needs budget.tables of at least 1.")
     rows, columns = selection.rows_and_columns(view)
@@ -87,7 +77,8 @@ async def _find(document: Document, element_id: str) -> ElementView:
     )
 
 
-TOOL = Tool(
+TOOL = pdf_tool(
+    ElementData,
     name="pdf_get_element",
     title="Get one element",
     description=(
@@ -96,6 +87,4 @@ TOOL = Tool(
     ),
     arguments=ElementArguments,
     run=run,
-    failure=envelope_failure,
-    output_schema=envelope_schema(ElementData),
 )

@@ -8,27 +8,20 @@ from quire_front.pdf.base import Interval, Position, RefArguments, pages_in
 from quire_front.pdf.budget import CEILINGS, BudgetArgument, budget_of
 from quire_front.pdf.cursors import changed_arguments, cursors_for
 from quire_front.pdf.element_views import view_page
-from quire_front.pdf.envelope import (
-    Completion,
-    envelope_failure,
-    envelope_schema,
-    merged_warnings,
-    new_envelope,
-)
+from quire_front.pdf.envelope import Completion, merged_warnings, new_envelope, pdf_tool
 from quire_front.pdf.export import export_address
 from quire_front.pdf.handles import Handles
 from quire_front.pdf.page_reply import (
     MarkdownPages,
     Mode,
     OutputFormat,
-    PageQueue,
     PageReply,
-    Selection,
+    PageSelection,
     StructuredPages,
     TableDetail,
 )
 from quire_front.pdf.uris import MARKDOWN_FORMAT_VERSION
-from quire_front.tool import Call, Reply, Tool
+from quire_front.tool import Call, Reply
 from quire_model.elements import ElementType
 from quire_model.errors import Code, QuireError
 from quire_model.parts import Notice
@@ -62,7 +55,7 @@ async def run(call: Call, arguments: PagesArguments) -> Reply:
             is_complete = document.is_complete
         else:
             selection, positions, is_complete = cursors.read(
-                arguments.cursor, tuple[Selection, list[int], bool], MARKDOWN_FORMAT_VERSION
+                arguments.cursor, tuple[PageSelection, list[int], bool], MARKDOWN_FORMAT_VERSION
             )
             if _selection(arguments, document, selection) != selection:
                 raise changed_arguments()
@@ -84,7 +77,7 @@ async def run(call: Call, arguments: PagesArguments) -> Reply:
 
     def answer() -> Reply:
         dimension = document.options.max_image_dimension
-        queues = [PageQueue(p.number, view_page(p, ref, dimension), selection) for p in pages]
+        queues = [selection.queue_of(view_page(page, ref, dimension)) for page in pages]
         export_uri = export_address(ref, call.services.settings).uri if is_complete else None
         reply = PageReply(selection, queues, list(start.values()), blank, export_uri, issue_cursor)
         return reply.fitted().reply()
@@ -93,18 +86,18 @@ async def run(call: Call, arguments: PagesArguments) -> Reply:
 
 
 def _selection(
-    given: PagesArguments, document: Document, earlier: Selection | None = None
-) -> Selection:
+    given: PagesArguments, document: Document, earlier: PageSelection | None = None
+) -> PageSelection:
     """Resolve the arguments. Those not given come from the cursor's selection, or the defaults."""
     if earlier is None:
         detail: TableDetail = "compact" if given.output_format == "markdown" else "full"
         limits = msgspec.structs.astuple(budget_of(None))
-        earlier = Selection(
+        earlier = PageSelection(
             sorted(document.processed), "balanced", [], [], "structured", detail, limits
         )
     include, exclude = given.include_element_types, given.exclude_element_types
     asked: list[int | Interval] = [*(given.pages or ()), *(given.page_ranges or ())]
-    selection = Selection(
+    selection = PageSelection(
         pages_in(asked, document.info.part_count) if asked else earlier.pages,
         given.mode or earlier.mode,
         earlier.include if include is None else sorted(set(include)),
@@ -121,7 +114,9 @@ def _selection(
     return selection
 
 
-TOOL = Tool(
+TOOL = pdf_tool(
+    StructuredPages,
+    MarkdownPages,
     name="pdf_get_pages",
     title="Get an open PDF's pages",
     description=(
@@ -131,6 +126,4 @@ TOOL = Tool(
     ),
     arguments=PagesArguments,
     run=run,
-    failure=envelope_failure,
-    output_schema=envelope_schema(StructuredPages, MarkdownPages),
 )

@@ -16,19 +16,12 @@ from quire_front.pdf.base import (
 )
 from quire_front.pdf.cache_status import CacheStatus, cache_status
 from quire_front.pdf.cursors import cursors_for
-from quire_front.pdf.envelope import (
-    Completion,
-    Result,
-    Summary,
-    envelope_failure,
-    envelope_schema,
-    new_envelope,
-)
+from quire_front.pdf.envelope import Completion, Result, Summary, new_envelope, pdf_tool
 from quire_front.pdf.faults import extraction_enforcement
 from quire_front.pdf.handles import Handles, SourceDescriptor, describe_source
-from quire_front.pdf.opening import active_generation, discard_for_refresh, obtain
+from quire_front.pdf.opening import discard_for_refresh, obtain
 from quire_front.pdf.overview import document_warnings
-from quire_front.tool import Arguments, Call, Reply, Tool
+from quire_front.tool import Arguments, Call, Reply
 from quire_model.errors import Code, QuireError
 from quire_model.formats import PDF
 from quire_model.pages import OcrPolicy
@@ -79,10 +72,7 @@ async def run(call: Call, arguments: OpenArguments) -> Reply:
     )
     async with obtain(services, arguments.source) as (source, host):
         if arguments.refresh:
-            ref = await services.library.document_ref(source, PDF, password, options)
-            if ref in services.shared(Handles).open:
-                raise active_generation()
-            await discard_for_refresh(services, source, ref, password)
+            await discard_for_refresh(services, source, password, options)
         async with services.library.open(source, password, options, format=PDF) as document:
             pages = pages_in(arguments.pages or [Interval()], document.info.part_count)
             await document.stored.keep_original()
@@ -160,7 +150,8 @@ async def _extract(
     return Result(envelope, Summary(source_id=descriptor.source_id)).reply()
 
 
-TOOL = Tool(
+TOOL = pdf_tool(
+    OpenData,
     name="pdf_open",
     title="Open a PDF",
     description=(
@@ -171,7 +162,5 @@ TOOL = Tool(
     ),
     arguments=OpenArguments,
     run=run,
-    failure=envelope_failure,
-    output_schema=envelope_schema(OpenData),
     open_world=True,
 )

@@ -19,16 +19,15 @@ from quire_front.pdf.envelope import (
     Summary,
     ToolWarning,
     base64_size,
-    envelope_failure,
-    envelope_schema,
+    fitting,
     new_envelope,
-    over_budget,
+    pdf_tool,
 )
 from quire_front.pdf.faults import render_enforcement
 from quire_front.pdf.handles import Handles
 from quire_front.pdf.renders import cached_render
 from quire_front.pdf.uris import Address
-from quire_front.tool import Call, Reply, ResourceLink, Tool
+from quire_front.tool import Call, Reply, ResourceLink
 from quire_model.errors import Code, QuireError
 from quire_model.geometry import MAX_COORDINATE_PT, Box
 from quire_model.jobs import ImageFormat, Picture, RenderPage
@@ -95,9 +94,7 @@ async def run(call: Call, arguments: RenderArguments) -> Reply:
         )
     else:
         result = attempt(link)
-    if result is None:
-        raise over_budget()
-    return result.reply()
+    return fitting(result).reply()
 
 
 async def _job(document: Document, arguments: RenderArguments, budget: Budget) -> RenderPage:
@@ -132,7 +129,8 @@ def _crop(bbox: Bbox | None) -> Box | None:
     return Box(*sides)
 
 
-TOOL = Tool(
+TOOL = pdf_tool(
+    RenderData,
     name="pdf_render_page",
     title="Render a page",
     description=(
@@ -142,6 +140,4 @@ TOOL = Tool(
     ),
     arguments=RenderArguments,
     run=run,
-    failure=envelope_failure,
-    output_schema=envelope_schema(RenderData),
 )

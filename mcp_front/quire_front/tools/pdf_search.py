@@ -6,22 +6,17 @@ from msgspec import Meta
 from quire_front.pdf.base import Position, RefArguments
 from quire_front.pdf.budget import BudgetArgument, budget_of
 from quire_front.pdf.cursors import cursors_for, stale_cursor
-from quire_front.pdf.envelope import (
-    Completion,
-    ToolWarning,
-    envelope_failure,
-    envelope_schema,
-    new_envelope,
-)
+from quire_front.pdf.envelope import Completion, ToolWarning, new_envelope, pdf_tool
 from quire_front.pdf.handles import Handles
 from quire_front.pdf.indexes import Indexes
 from quire_front.pdf.pins import pin_pages, pinned_pages
-from quire_front.pdf.search_reply import SearchData, SearchReply, Strategy
+from quire_front.pdf.search_reply import SearchData, SearchReply
 from quire_front.searching import semantic_model
-from quire_front.tool import Call, Reply, Tool
+from quire_front.tool import Call, Reply
 from quire_model.elements import ElementType
 from quire_model.errors import QuireError
 from quire_services.documents import Document
+from quire_services.search.semantic.model import Strategy
 
 if TYPE_CHECKING:
     from quire_services.search.element_search import ElementIndex
@@ -107,7 +102,8 @@ def _earlier_fallback(call: Call) -> ToolWarning:
     return ToolWarning("semantic_unavailable" if is_on else "semantic_disabled", _FELL_BACK)
 
 
-TOOL = Tool(
+TOOL = pdf_tool(
+    SearchData,
     name="pdf_search",
     title="Search an open PDF",
     description=(
@@ -116,6 +112,4 @@ TOOL = Tool(
     ),
     arguments=SearchArguments,
     run=run,
-    failure=envelope_failure,
-    output_schema=envelope_schema(SearchData),
 )

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.tool import Alias, Arguments, Call, Reply, Tool
+from quire_front.tool import Alias, Arguments, Call, Reply, Tool, text_failure
 from quire_model.formats import TITLES
 from quire_services.documents.locating import anchor_of
 from quire_services.reading.request import Cursor, Mode, Only, Selectors
@@ -69,6 +69,7 @@ TOOL = Tool(
     ),
     arguments=ReadArguments,
     run=run,
+    failure=text_failure,
     aliases=tuple(
         Alias(f"get-doc-{mode}", forced={"mode": mode})
         for mode in ("summary", "indepth", "focused")

@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from quire_front.searching import search_service
-from quire_front.tool import Arguments, Call, Reply, Tool
+from quire_front.tool import Arguments, Call, Reply, Tool, text_failure
 from quire_model.errors import Code, QuireError
 from quire_model.formats import TITLES
 from quire_services.search.semantic.model import Strategy
@@ -90,4 +90,5 @@ TOOL = Tool(
     ),
     arguments=SearchArguments,
     run=run,
+    failure=text_failure,
 )

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.tool import Arguments, Call, Reply, Tool
+from quire_front.tool import Arguments, Call, Reply, Tool, text_failure
 from quire_model.anchors import Anchor, parse_anchor, quotable_path
 from quire_model.errors import QuireError
 from quire_model.parts import FILTERED_MARK
@@ -80,4 +80,5 @@ TOOL = Tool(
     ),
     arguments=VerifyArguments,
     run=run,
+    failure=text_failure,
 )

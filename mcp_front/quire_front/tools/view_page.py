@@ -2,7 +2,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.tool import Arguments, Call, Reply, Tool
+from quire_front.tool import Arguments, Call, Reply, Tool, text_failure
 from quire_model.errors import Code, QuireError
 from quire_services.deadlines import in_time
 from quire_services.documents.locating import anchor_of
@@ -34,4 +34,5 @@ TOOL = Tool(
     ),
     arguments=ViewArguments,
     run=run,
+    failure=text_failure,
 )

@@ -3,7 +3,7 @@
 import asyncio
 import hmac
 import secrets
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -44,7 +44,7 @@ class Library:
         self._in_use: dict[Ref, StoredDocument] = {}
         self._closing: dict[asyncio.Task[None], Ref] = {}
         self._sweeps: dict[Store, asyncio.Task[Any]] = {}
-        self._failure_cache = FailureCache()
+        self.failure_cache = FailureCache()
 
     async def locate(self, spelled: str | Path) -> Source:
         """Find and hash a local file, under the path policy and the size limit."""
@@ -74,7 +74,7 @@ class Library:
         stored = self._in_use.get(ref)
         if stored is None:
             stored = StoredDocument(
-                ref, store or self.store, self.pool, self.scratch, self._failure_cache
+                ref, store or self.store, self.pool, self.scratch, self.failure_cache
             )
             self._in_use[ref] = stored
         stored.user_count += 1
@@ -85,7 +85,9 @@ class Library:
             stored.user_count -= 1
             if stored.user_count == 0:
                 del self._in_use[ref]
-                self._track_closing(self._close(stored), ref)
+                closing = asyncio.create_task(self._close(stored))
+                self._closing[closing] = ref
+                closing.add_done_callback(self._closing.pop)
             else:
                 self.sweep_if_due(stored.store)
 
@@ -131,9 +133,6 @@ class Library:
     def user_count(self, ref: Ref) -> int:
         return self._in_use[ref].user_count if ref in self._in_use else 0
 
-    def forget_failure(self, ref: Ref) -> None:
-        self._failure_cache.forget(ref)
-
     async def settled(self, ref: Ref) -> None:
         """Wait until the leases that have ended on `ref` are really let go."""
         if closing := [task for task, closed in self._closing.items() if closed == ref]:
@@ -152,11 +151,6 @@ class Library:
             task for task in (*self._closing, *self._sweeps.values()) if not task.done()
         ]:
             await asyncio.wait(busy)
-
-    def _track_closing(self, closing: Coroutine[Any, Any, None], ref: Ref) -> None:
-        task = asyncio.create_task(closing)
-        self._closing[task] = ref
-        task.add_done_callback(self._closing.pop)
 
     async def _close(self, stored: StoredDocument) -> None:
         await stored.close()
@@ -181,10 +175,7 @@ async def _cached(stored: StoredDocument) -> Document:
     description = await stored.read("description", Description)
     if description is None:
         if await asyncio.to_thread(stored.generation.names):
-            stored.is_corrupt = True
-            raise QuireError(
-                Code.CORRUPT_GENERATION, "The cached copy is damaged. Open the file again."
-            )
+            raise stored.corrupt()
         raise _not_cached()
     return Document(stored, description)
 

@@ -95,6 +95,13 @@ class StoredDocument:
             await asyncio.to_thread(self.generation.keep_original, copy.path)
             self.is_corrupt = False
 
+    def corrupt(self) -> QuireError:
+        """Have the generation removed after its last use, and return the error to raise."""
+        self.is_corrupt = True
+        return QuireError(
+            Code.CORRUPT_GENERATION, "The cached copy is damaged. Open the file again."
+        )
+
     async def close(self) -> None:
         if subject := self._memos.get("subject"):
             await self.pool.dismiss(subject)
@@ -120,10 +127,7 @@ class StoredDocument:
         except OSError as error:
             raise storage_error(error) from None
         if self.generation.original.exists():
-            self.is_corrupt = True
-            raise QuireError(
-                Code.CORRUPT_GENERATION, "The cached copy is damaged. Open the file again."
-            )
+            raise self.corrupt()
         if self.source:
             raise QuireError(
                 Code.SOURCE_CHANGED, "The file changed while it was being read. Try again."

@@ -13,7 +13,7 @@ from quire_front.pdf.budget import Budget
 from quire_front.pdf.cursors import Cursors
 from quire_front.pdf.element_views import view_page
 from quire_front.pdf.envelope import Completion, Envelope, Result, Summary
-from quire_front.pdf.page_reply import PageQueue, PageReply, Selection
+from quire_front.pdf.page_reply import PageReply, PageSelection
 from quire_front.pdf.table_reply import TableReply
 from quire_model.elements import Annotation, Block, Cell, Figure, Table
 from quire_model.errors import QuireError
@@ -64,10 +64,10 @@ def viewed(number, body):
 )
 def test_a_chain_gives_each_element_once_and_always_advances(bodies, limits, output_format):
     pages = {number: viewed(number, body) for number, body in enumerate(bodies, 1)}
-    selection = Selection(
+    selection = PageSelection(
         list(pages), "fidelity", [], [], output_format, "full", (*limits, 4, 1200)
     )
-    queues = [PageQueue(number, items, selection) for number, items in pages.items()]
+    queues = [selection.queue_of(items) for items in pages.values()]
     expected = sorted(item.view.id for items in pages.values() for item in items)
     positions, seen = [0] * len(queues), []
 

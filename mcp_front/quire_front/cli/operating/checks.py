@@ -22,7 +22,6 @@ from quire_limits.settings_input import path_policy
 from quire_limits.wire import Protection
 from quire_model.elements import Block
 from quire_model.errors import QuireError
-from quire_model.formats import PDF
 from quire_model.jobs import Picture, RenderPage
 from quire_model.pages import ExtractionOptions
 from quire_services.documents.sources import source_of_bytes
@@ -185,7 +184,7 @@ async def check_semantic(settings: Settings) -> Finding:
 
 async def _text_of(services: Services, pdf: bytes, options: ExtractionOptions) -> str:
     source = source_of_bytes("test.pdf", pdf)
-    async with services.library.open(source, options=options, format=PDF) as document:
+    async with services.library.open(source, options=options) as document:
         (page,) = await document.read([1])
     if page.failure:
         raise page.failure

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from quire_front.tool import Call, Reply, Tool, json_failure, json_success, present
+from quire_front.tool import Call, Reply, Tool, json_success, present
 from quire_front.tools.shared.editing import OVERWROTE, registry_entry
 from quire_model.formats import require_format
 from quire_model.requests import CreateOptions
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 PASTED_TEXT_CHARS = 1024  # A body this long in one string was pasted by a person.
 _FOR_AGENTS_ONLY = ("enforcement", "styleConfig", "lineage", "memoriesApplied")
 
-creating_tool = partial(
-    Tool, failure=json_failure, read_only=False, destructive=True, idempotent=False, open_world=True
-)
+creating_tool = partial(Tool, read_only=False, destructive=True, idempotent=False, open_world=True)
 
 
 def created_reply(

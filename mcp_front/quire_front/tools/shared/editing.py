@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from quire_front.arguments import given_names, refuse_unused
-from quire_front.tool import Call, Reply, Tool, json_failure, json_success, present
+from quire_front.tool import Call, Reply, Tool, json_success, present
 from quire_model.requests import EditOptions
 
 if TYPE_CHECKING:
@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 
 OVERWROTE = 'It replaced the file of that name, which edit-doc with action "undo" brings back.'
 
-editing_tool = partial(
-    Tool, failure=json_failure, read_only=False, destructive=True, idempotent=False
-)
+editing_tool = partial(Tool, read_only=False, destructive=True, idempotent=False)
 
 
 async def undo(call: Call, arguments: EditOptions, idle: Collection[str] = ()) -> Reply:
