@@ -4,6 +4,11 @@ from collections.abc import Iterable
 from itertools import groupby
 
 
+def printed_as(label: str | None, page: int) -> str:
+    """Return what follows a page's place when another number is printed on the page."""
+    return f" (printed {label})" if label and label != str(page) else ""
+
+
 def spell_ranges(numbers: Iterable[int]) -> str:
     """Return rising numbers in the form `3-7,12`."""
     runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0]))

@@ -6,7 +6,6 @@ from typing import get_args
 
 from quire_front.cli.access import allowing
 from quire_front.cli.main import EXIT_PARTIAL
-from quire_front.searching import search_service
 from quire_front.searching.reply import search_text
 from quire_front.stopping import run_until_stopped
 from quire_limits.paths import PathPolicy, real_path
@@ -15,6 +14,7 @@ from quire_limits.settings_input import add_flags
 from quire_model.errors import invalid_arguments
 from quire_services.runtime import running_services
 from quire_services.search.folder.request import Request
+from quire_services.search.folder.service import SearchService
 from quire_services.search.semantic.model import Strategy
 
 BYTES_PER_HIT = 1200
@@ -62,7 +62,7 @@ async def _search(request: Request, settings: Settings) -> int:
     naming = PathPolicy(settings.allow_roots, allow_unc=settings.allow_unc, project_root=".")
     async with running_services(settings) as services:
         try:
-            answer = await services.shared(search_service).search(request, _show_progress)
+            answer = await services.shared(SearchService).search(request, _show_progress)
         finally:
             await _show_progress(0, None, "")
         print(

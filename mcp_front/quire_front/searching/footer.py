@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 
 from quire_model.anchors import quotable_path
+from quire_model.ranges import spell_ranges
 from quire_services.search.folder.coverage import Report, Skipped
 from quire_services.search.folder.hits import MAX_MISSES, Gathered
 from quire_services.search.folder.service import Answer
@@ -105,11 +105,7 @@ def _listed(files: Sequence[tuple[Path, Sequence[int]]], name: Namer, named: int
 
 
 def _pages(numbers: Sequence[int]) -> str:
-    runs = [
-        [number for _, number in run]
-        for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
-    ]
-    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    ranges = spell_ranges(sorted(numbers)).split(",")
     shown = ", ".join(ranges[:_MAX_RANGES] + ["…"] * (len(ranges) > _MAX_RANGES))
     return f" (page{'s' * (len(numbers) > 1)} {shown})" if numbers else ""
 

@@ -12,6 +12,7 @@ from quire_limits.paths import PathPolicy, real_path
 from quire_limits.settings import Settings
 from quire_model.anchors import Anchor
 from quire_model.places import PagePlace
+from quire_services.reading.filling import size_of
 from quire_services.search.folder.hits import Hit
 from quire_services.search.folder.service import Answer
 
@@ -36,7 +37,7 @@ def search_text(
     """Show the hits after the first `skip`. `more` says how to go on after so many in all."""
     name = cache(policy.shortest_name)
     hits = answer.gathered.hits[skip:]
-    footer_bytes = int(max_bytes * _FOOTER_SHARE) if hits else max_bytes - _size(_NO_HITS)
+    footer_bytes = int(max_bytes * _FOOTER_SHARE) if hits else max_bytes - size_of(_NO_HITS)
     closing = footer(answer, name, footer_bytes, ocr_is_off=settings.ocr_policy == "off")
     if not hits:
         return "\n".join([_NO_MORE if skip else _NO_HITS, *closing])
@@ -44,7 +45,7 @@ def search_text(
         is_cut = count < len(hits)
         going_on = [more(skip + count)] if is_cut or answer.gathered.has_more else []
         opening = [f"Cut to {count} of {len(hits)} hits to fit. {going_on[0]}"] if is_cut else []
-        room = max_bytes - _size(*opening, *going_on, *closing)
+        room = max_bytes - size_of(*opening, *going_on, *closing)
         if room >= count * MIN_HIT_BYTES:
             break
     return "\n".join([*opening, *_hit_texts(hits[:count], name, room), *going_on, *closing])
@@ -55,7 +56,7 @@ def _hit_texts(hits: Sequence[Hit], name: Namer, room: int) -> list[str]:
     texts = []
     for position, hit in enumerate(hits):
         texts.append(_hit_text(hit, name, min(MAX_HIT_BYTES, room // (len(hits) - position))))
-        room -= _size(texts[-1])
+        room -= size_of(texts[-1])
     return texts
 
 
@@ -70,18 +71,14 @@ def _hit_text(hit: Hit, name: Namer, max_bytes: int) -> str:
         others = len(copies) - MAX_NAMED_COPIES
         about += f" (also in {named}{f' and {others} more' if others > 0 else ''})"
     about = _CONTROLS.sub(" ", about).strip()
-    if _size(about) > max_bytes // 4:  # The innermost headings say most.
+    if size_of(about) > max_bytes // 4:  # The innermost headings say most.
         about = "…" + about.encode()[-(max_bytes // 4) :].decode(errors="ignore")
-    room = max_bytes - _size(f"[{Anchor(path, place)}] {about}")
+    room = max_bytes - size_of(f"[{Anchor(path, place)}] {about}")
     while True:
         place, passage = hit.excerpt.passage(room)
         cited = PagePlace(place.page) if isinstance(place, PagePlace) else place
         lines = [INDENT + line.rstrip() for line in passage.splitlines() if line.strip()]
         text = "\n".join([f"[{Anchor(path, cited)}] {about}".rstrip(), *lines, ""])
-        if _size(text) <= max_bytes or room <= 0:
+        if size_of(text) <= max_bytes or room <= 0:
             return text
-        room -= _size(text) - max_bytes
-
-
-def _size(*lines: str) -> int:
-    return sum(len(line.encode(errors="replace")) + 1 for line in lines)
+        room -= size_of(text) - max_bytes

@@ -11,12 +11,11 @@ from quire_front.pdf.handles import Handles
 from quire_front.pdf.indexes import Indexes
 from quire_front.pdf.pins import pin_pages, pinned_pages
 from quire_front.pdf.search_reply import SearchData, SearchReply
-from quire_front.searching import semantic_model
 from quire_front.tool import Call, Reply
 from quire_model.elements import ElementType
 from quire_model.errors import QuireError
 from quire_services.documents import Document
-from quire_services.search.semantic.model import Strategy
+from quire_services.search.semantic.model import SemanticModel, Strategy
 
 if TYPE_CHECKING:
     from quire_services.search.element_search import ElementIndex
@@ -88,7 +87,7 @@ async def _cosines(
         return [], None
     from quire_services.search.semantic.elements import element_cosines
 
-    model = call.services.shared(semantic_model)
+    model = call.services.shared(SemanticModel)
     try:
         return await element_cosines(model, document, index, query, _SEMANTIC_SECONDS), None
     except QuireError as error:

@@ -1,15 +1,14 @@
 import asyncio
-import hashlib
 import re
 from importlib import import_module
 from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.searching import search_service
 from quire_front.tool import Arguments, Call, Reply, Tool, text_failure
 from quire_model.errors import Code, QuireError
 from quire_model.formats import TITLES
+from quire_services.reading.request import short_digest
 from quire_services.search.semantic.model import Strategy
 
 MAX_LIMIT = 100
@@ -33,6 +32,7 @@ async def run(call: Call, arguments: SearchArguments) -> Reply:
     await asyncio.to_thread(import_module, "quire_front.searching.reply")
     from quire_front.searching.reply import search_text
     from quire_services.search.folder.request import Request
+    from quire_services.search.folder.service import SearchService
 
     asked = (arguments.query, arguments.path or None)
     skip, earlier_documents = _read_cursor(arguments.cursor, asked)
@@ -42,8 +42,8 @@ async def run(call: Call, arguments: SearchArguments) -> Reply:
         count=skip + arguments.limit,
         strategy=arguments.strategy,
     )
-    answer = await services.shared(search_service).search(request, call.progress)
-    documents = _digest(answer.keys, answer.strategy)
+    answer = await services.shared(SearchService).search(request, call.progress)
+    documents = short_digest((answer.keys, answer.strategy))
     if earlier_documents not in (None, documents):
         raise QuireError(
             Code.STALE_CURSOR,
@@ -57,7 +57,7 @@ async def run(call: Call, arguments: SearchArguments) -> Reply:
         skip=skip,
         max_bytes=arguments.max_bytes or services.settings.search_max_bytes,
         more=lambda shown: (
-            f'For more, repeat with cursor: "{shown}-{_digest(shown, asked)}-{documents}"'
+            f'For more, repeat with cursor: "{shown}-{short_digest((shown, asked))}-{documents}"'
         ),
     )
     return Reply(text)
@@ -67,16 +67,12 @@ def _read_cursor(cursor: str | None, asked: object) -> tuple[int, str | None]:
     if not cursor:
         return 0, None
     parts = _CURSOR.fullmatch(cursor.strip(' "'))
-    if not parts or parts[2] != _digest(int(parts[1]), asked):
+    if not parts or parts[2] != short_digest((int(parts[1]), asked)):
         raise QuireError(
             Code.INVALID_CURSOR,
             "The cursor is not of this search. Copy it exactly, and repeat `query` and `path`.",
         )
     return int(parts[1]), parts[3]
-
-
-def _digest(*values: object) -> str:
-    return hashlib.sha256(ascii(values).encode()).hexdigest()[:6]
 
 
 TOOL = Tool(

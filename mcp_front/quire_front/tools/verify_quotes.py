@@ -8,6 +8,7 @@ from quire_model.errors import QuireError
 from quire_model.parts import FILTERED_MARK
 from quire_model.places import PagePlace
 from quire_model.quotes import QuoteCheck
+from quire_model.ranges import printed_as
 from quire_services.deadlines import each_in_time
 from quire_services.documents.locating import locate, name_of
 
@@ -51,8 +52,8 @@ async def _check(call: Call, request: QuoteRequest, password: str | None) -> str
 
 def _line(asked: Anchor, check: QuoteCheck) -> str:
     found = f"[{Anchor(asked.path, check.place or asked.place)}]"
-    if isinstance(check.place, PagePlace) and check.page_label not in (None, str(check.place.page)):
-        found += f" (printed {check.page_label})"
+    if isinstance(check.place, PagePlace):
+        found += printed_as(check.page_label, check.place.page)
     found += f" {FILTERED_MARK}" * check.is_filtered
     details = "; ".join(check.differences)
     match check.verdict:

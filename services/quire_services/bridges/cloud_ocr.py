@@ -20,7 +20,6 @@ from quire_services.failures import as_quire_error
 from quire_services.runtime import Services
 
 PAGES_AT_ONCE = 4
-WAIT_SECONDS = 18  # Then the call answers, and pages under way are kept for the next one.
 REMEMBERED_PAGES = 500
 MIN_ANSWER_BYTES, BYTES_A_TOKEN = 2**16, 32  # Bounds the answer, with room for JSON escapes.
 PICTURE_PIXELS, PICTURE_BYTES = 2000, 3 * 2**20
@@ -31,11 +30,6 @@ _SYSTEM_PROMPT = (
 _ASK_FOR_TEXT = "Transcribe this page. Answer with its text alone."
 _ASK_FOR_TABLES = "Give each table on this page as a Markdown table. If there is none, answer NONE."
 _BOX_MARKER = re.compile(r"<\|(?:begin|end)_of_box\|>")  # GLM models put these around an answer.
-
-
-class CloudPages(msgspec.Struct, frozen=True):
-    texts: dict[int, str]  # By page. A page that failed or is still under way is absent.
-    trouble: str  # Says why, for those that are absent.
 
 
 class _Message(msgspec.Struct):
@@ -77,31 +71,18 @@ class CloudOcr:
         host = urlsplit(base_url(self._settings)).hostname
         return f"Cloud OCR: pictures of {_pages(numbers)} were sent to {host}."
 
-    async def read(
-        self,
-        source: Source,
-        password: str | None,
-        numbers: Sequence[int],
-        wait_seconds: float = WAIT_SECONDS,
-    ) -> CloudPages:
-        """Send only pages that were asked for. None is sent twice unless it has failed."""
-        tasks = {number: self._task(source, password, number) for number in numbers}
-        if tasks:
-            await asyncio.wait(tasks.values(), timeout=wait_seconds)
-        texts, failures = {}, {}
-        for number, task in tasks.items():
-            if task.done() and (error := task.exception()):
-                failures[number] = as_quire_error(error)
-                self._pages.pop((source.sha256, number), None)
-            elif task.done():
-                texts[number] = task.result()
-        notes = []
-        if failures:
-            cause = next(iter(failures.values()))
-            notes.append(f"It failed for {_pages(list(failures))}: {cause}")
-        if waiting := [number for number, task in tasks.items() if not task.done()]:
-            notes.append(f"It is still reading {_pages(waiting)}: repeat the call shortly.")
-        return CloudPages(texts, " ".join(notes))
+    async def read(self, source: Source, password: str | None, number: int, seconds: float) -> str:
+        """Return a page's text, or raise why not. None is sent twice unless it has failed."""
+        task = self._task(source, password, number)
+        await asyncio.wait([task], timeout=seconds)
+        if not task.done():  # It goes on, and is kept for the next call.
+            message = f"It is still reading page {number}: repeat the call shortly."
+            raise QuireError(Code.STILL_READING, message)
+        if error := task.exception():
+            self._pages.pop((source.sha256, number), None)
+            cause = as_quire_error(error)
+            raise QuireError(cause.code, f"It failed for page {number}: {cause}")
+        return task.result()
 
     def _task(self, source: Source, password: str | None, number: int) -> asyncio.Task[str]:
         key = (source.sha256, number)

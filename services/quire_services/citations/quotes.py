@@ -6,6 +6,7 @@ No verdict is given that a page which could not be read might overturn.
 import asyncio
 import re
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from functools import reduce
 
 from msgspec.structs import replace
 from rapidfuzz import fuzz
@@ -270,7 +271,7 @@ def _place_of(entry: Entry, cell: Cell | None) -> Place:
     if not (cell and entry.rows and isinstance(entry.place, SheetPlace)):
         return entry.place
     row, column = entry.rows[cell.row - 1], entry.columns[cell.column - 1]
-    return SheetPlace(entry.place.sheet, Area(row, column, row, column))
+    return SheetPlace(entry.place.sheet, Area.cell(row, column))
 
 
 def _is_filtered(places: Iterable[Place], entries: Iterable[Entry]) -> bool:
@@ -287,5 +288,4 @@ def _spanning(places: Sequence[Place]) -> Place:
     areas = [p.area for p in places if isinstance(p, SheetPlace) and p.area]
     if not isinstance(first, SheetPlace) or not areas:
         return first
-    rows, columns = [area.top for area in areas], [area.left for area in areas]
-    return SheetPlace(first.sheet, Area(min(rows), min(columns), max(rows), max(columns)))
+    return SheetPlace(first.sheet, reduce(Area.union, areas))

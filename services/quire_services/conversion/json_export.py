@@ -32,6 +32,8 @@ def _page(part: Part) -> dict[str, Any]:
 def _info_of_pages(info: Info) -> dict[str, Any]:
     fields: dict[str, Any] = msgspec.to_builtins(info)
     del fields["type"]
+    if not fields.get("tally"):  # Pages that are read on demand are not counted.
+        fields.pop("tally", None)
     for heading in fields.get("outline", ()):
         if heading.pop("place", None):
             heading["page"] = heading.pop("part")

@@ -14,8 +14,6 @@ from quire_limits.walk import HIDDEN, LeftOut, walk
 from quire_model.formats import format_of, is_already_text
 from quire_services.conversion.journal import JournalLine, sha256_of
 
-# In a folder these are left alone: they need no conversion, and are often earlier output.
-
 
 class Found(msgspec.Struct, frozen=True):
     path: Path
@@ -50,7 +48,7 @@ def find_sources(policy: PathPolicy, paths: Iterable[str]) -> Listing:
             if isinstance(item, LeftOut):
                 left_out[item] = path / below
             elif is_already_text(file) or not format_of(file.name):
-                other_types += 1
+                other_types += 1  # Text needs no conversion, and is often earlier output.
             elif file.name.startswith("."):
                 left_out[LeftOut(file, HIDDEN, is_expected=True)] = path / below
             else:

@@ -11,11 +11,11 @@ from typing import BinaryIO
 
 import msgspec
 
-from quire_limits.paths import PathPolicy, too_large
+from quire_limits.paths import PathPolicy, real_path, too_large
 
 SIZE_SETTING = "QUIRE_MAX_DOCUMENT_BYTES"
 _CHUNK_BYTES = 2**20
-_REMEMBERED_HASHES = 20_000
+_REMEMBERED_HASHES = 200_000
 # A file changed this recently could change again under the same coarse timestamp.
 _SETTLED_AFTER_NS = 2 * 10**9
 
@@ -57,6 +57,18 @@ def version_of(stream: BinaryIO) -> FileVersion:
     return FileVersion(status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, changed_ns)
 
 
+def _quick_version(path: Path) -> FileVersion | None:
+    """Return a file's version without opening it, where the system gives its time of change so."""
+    if sys.platform == "win32":
+        return None
+    else:
+        try:
+            it = path.lstat()
+        except OSError:
+            return None
+        return FileVersion(it.st_dev, it.st_ino, it.st_size, it.st_mtime_ns, it.st_ctime_ns)
+
+
 class LocalSources:
     """Hashes files under the path policy, once for each version. This blocks."""
 
@@ -67,18 +79,32 @@ class LocalSources:
 
     def find(self, spelled: str | Path) -> Source:
         real = self._policy.resolve(spelled)
+        sha256, version, _ = self._open_and_hash(real)
+        name = real.name.encode(errors="replace").decode()  # It may not be UTF-8.
+        return Source(name, sha256, version.size, lambda: self._policy.open(real), real)
+
+    def identify(self, path: Path) -> tuple[str, FileVersion, bool]:
+        """Return a listed file's hash and version, and whether the version can stand for it."""
+        version = _quick_version(path)
+        if version and version.size <= self._max_bytes and version in self._hashes:
+            return self._hashes[version], version, True
+        return self._open_and_hash(real_path(path))
+
+    def remember(self, version: FileVersion, sha256: str) -> None:
+        if len(self._hashes) >= _REMEMBERED_HASHES:
+            self._hashes.clear()
+        self._hashes[version] = sha256
+
+    def _open_and_hash(self, real: Path) -> tuple[str, FileVersion, bool]:
         with self._policy.open(real) as stream:
             version = version_of(stream)
             if version.size > self._max_bytes:
                 raise too_large(self._max_bytes, SIZE_SETTING)
-            if (sha256 := self._hashes.get(version)) is None:
-                sha256 = hash_stream(stream, self._max_bytes)
-                if version.is_settled and version == version_of(stream):
-                    if len(self._hashes) >= _REMEMBERED_HASHES:
-                        self._hashes.clear()
-                    self._hashes[version] = sha256
-        name = real.name.encode(errors="replace").decode()  # It may not be UTF-8.
-        return Source(name, sha256, version.size, lambda: self._policy.open(real), real)
+            settled = version.is_settled
+            sha256 = self._hashes.get(version) or hash_stream(stream, self._max_bytes)
+            if settled := settled and version == version_of(stream):
+                self.remember(version, sha256)
+        return sha256, version, settled
 
 
 def source_of_bytes(name: str, data: bytes) -> Source:

@@ -16,7 +16,7 @@ from quire_model.errors import Code, QuireError
 from quire_model.requests import EditOptions
 from quire_services.documents.sources import SIZE_SETTING
 from quire_services.editing.in_use import locked, refuse_if_in_use
-from quire_services.projects.placement import Placement
+from quire_services.projects.placement import Placement, place_copy
 from quire_services.projects.project import EditRecord, Saved
 from quire_services.projects.records import Citation, RegistryEntry
 from quire_services.runtime import Services
@@ -96,7 +96,7 @@ class EditService:
             raise QuireError(error.code, f"File not found: {file_path}. {error}") from None
         output, entry = path, self._project.entry_for(path)
         if output_path and output_path.strip():
-            output, is_exact = self._project.place_copy(path, output_path)
+            output, is_exact = place_copy(path, output_path, self._project.folder)
             may_overwrite = is_exact and not options.prevent_duplicates
             if output.exists() and output.samefile(path):  # By a hard link, or in another case.
                 output = path
@@ -105,7 +105,7 @@ class EditService:
         return EditTarget(path=path, entry=entry, output=output, may_overwrite=may_overwrite)
 
     def _save(self, target: EditTarget, source: bytes, content: bytes, record: EditRecord) -> Saved:
-        with self._project.lock():
+        with self._project.folder.lock():
             if target.output == target.path:
                 self._overwrite(target.path, content, expected=source)
                 return self._project.record_edit(target.path, record)
@@ -128,7 +128,7 @@ class EditService:
                 self._replace(path, current, content)
 
     def _undo(self, path: Path, dry_run: bool) -> Saved | None:
-        with self._project.lock(), self._versions.history(path) as history:
+        with self._project.folder.lock(), self._versions.history(path) as history:
             current = self._read(path)
             version = history.last(current)
             if version is None:

@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Sequence
 
+import msgspec
+
 from quire_model.errors import Code, QuireError
 from quire_services.projects.blueprints import Blueprint, Structure, Validation, validate
 from quire_services.projects.categories import MISC
@@ -16,7 +18,7 @@ from quire_services.projects.outline import (
     signature_of,
     signature_similarity,
 )
-from quire_services.projects.records import Shape, Sparse, as_tree
+from quire_services.projects.records import Shape, Sparse
 
 BLUEPRINTS_NAME = ".document-blueprints.json"
 MAX_NAMES_SHOWN = 20
@@ -73,7 +75,7 @@ class BlueprintStore:
             stored: Tree = tree.setdefault(name, {})
             for key in _AUTOMATIC_KEYS:
                 stored.pop(key, None)
-            stored |= as_tree(structure) | {
+            stored |= msgspec.to_builtins(structure) | {
                 "learnedFrom": source,
                 "name": name,
                 "description": description or f"Blueprint learned from {source}",

@@ -19,7 +19,6 @@ from quire_services.projects.records import (
     RegistryEntry,
     Shape,
     Source,
-    as_tree,
 )
 from quire_services.projects.registry import Registry
 
@@ -96,7 +95,7 @@ def record_origins(
 def _merge(
     entry: Tree, kind: str, records: Iterable[Shape], identity: Sequence[str] = ("filePath",)
 ) -> None:
-    trees = [as_tree(record) for record in records]
+    trees = [msgspec.to_builtins(record) for record in records]
     if not trees:
         return
     entry["lineage"] = {"sources": [], "derivatives": []} | (entry.get("lineage") or {})

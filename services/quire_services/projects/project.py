@@ -1,7 +1,6 @@
 """A project folder: its registry, DNA, blueprints and watchlist. Its methods block."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 import msgspec
@@ -15,14 +14,7 @@ from quire_services.projects.dna import DnaStore
 from quire_services.projects.folder import Folder, now
 from quire_services.projects.json_text import Tree
 from quire_services.projects.lineage import Reads, adopt_origins, forget_origins, record_origins
-from quire_services.projects.placement import (
-    NewDocument,
-    Overwrite,
-    Placement,
-    place,
-    place_copy,
-    write_new,
-)
+from quire_services.projects.placement import NewDocument, Overwrite, Placement, place, write_new
 from quire_services.projects.records import Citation, RegistryEntry, Source
 from quire_services.projects.registry import Registry
 from quire_services.projects.watchlist import Watchlist
@@ -52,30 +44,24 @@ class EditRecord(msgspec.Struct, frozen=True, kw_only=True):
 
 class Project:
     def __init__(self, root: Path, policy: PathPolicy) -> None:
-        self._folder = Folder(real_path(root), policy)
+        self.folder = Folder(real_path(root), policy)
         self.reads = Reads()
-        self.blueprints = BlueprintStore(self._folder)
-        self.dna = DnaStore(self._folder)
-        self.watchlist = Watchlist(self._folder)
-
-    def lock(self) -> AbstractContextManager[None]:
-        return self._folder.lock()
+        self.blueprints = BlueprintStore(self.folder)
+        self.dna = DnaStore(self.folder)
+        self.watchlist = Watchlist(self.folder)
 
     def registry(self) -> Registry:
-        return Registry(self._folder)
+        return Registry(self.folder)
 
     def entry_for(self, path: Path) -> RegistryEntry | None:
         return self.registry().entry_for(path)
 
     def place(self, document: NewDocument) -> Placement:
         """Choose the path, and refuse early what `create` would refuse."""
-        placement = place(document, self._folder)
+        placement = place(document, self.folder)
         if not document.dry_run:
             _refuse_duplicate(self.registry(), document)
         return placement
-
-    def place_copy(self, original: Path, output_path: str) -> tuple[Path, bool]:
-        return place_copy(original, output_path, self._folder)
 
     def create(
         self,
@@ -87,10 +73,10 @@ class Project:
     ) -> Saved:
         """Write a new document and register it, as one step for every other server."""
         document = placement.document
-        with self.lock():
+        with self.folder.lock():
             registry = self.registry()
             _refuse_duplicate(registry, document)
-            path, overwrote = write_new(placement, content, self._folder, overwrite)
+            path, overwrote = write_new(placement, content, self.folder, overwrite)
             category = placement.category or MISC
             entry = registry.register(path, document.title, category, document.tags or ())
             if document.description:
@@ -102,7 +88,7 @@ class Project:
 
     def record_edit(self, path: Path, record: EditRecord, copy_of: Path | None = None) -> Saved:
         """Note that a document was changed, or written as a changed copy of another."""
-        with self.lock():
+        with self.folder.lock():
             registry = self.registry()
             category = canonical(record.category or "") or None
             title = None if copy_of else record.title or None
@@ -122,15 +108,15 @@ class Project:
     def snapshot(self, path: Path) -> bytes:
         """Return what the registry says of a document, for `record_undo`."""
         entry = self.registry().tree_for(path)
-        return json_text.serialize({"project": str(self._folder.root), "entry": entry})
+        return json_text.serialize({"project": str(self.folder.root), "entry": entry})
 
     def record_undo(self, path: Path, snapshot: bytes) -> Saved:
         """Note that a document is again as it was when `snapshot` was taken."""
         earlier = json_text.parse(snapshot.decode())
-        with self.lock():
+        with self.folder.lock():
             registry = self.registry()
             entry = registry.register(path, None, None, None)
-            if earlier["project"] == str(self._folder.root):  # Servers of others share the store.
+            if earlier["project"] == str(self.folder.root):  # Servers of others share the store.
                 _take_over(registry, entry, earlier["entry"])
             return self._record(registry, entry, (), take_reads=False)
 

@@ -1,7 +1,5 @@
 """What `docs/registry.json` holds. Only what we cannot do without is required."""
 
-from typing import Any
-
 import msgspec
 
 from quire_model.anchors import quotable_path
@@ -13,10 +11,6 @@ class Shape(msgspec.Struct, kw_only=True, rename="camel", gc=False):
 
 class Sparse(Shape, kw_only=True, omit_defaults=True):
     """A shape whose unset fields are left out."""
-
-
-def as_tree(value: object) -> Any:
-    return msgspec.to_builtins(value)
 
 
 class Source(Shape, kw_only=True):

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
+
 from quire_model.errors import Code, QuireError
 from quire_services.projects.drift import Report
 from quire_services.projects.folder import Folder, now
-from quire_services.projects.records import Fingerprint, Watch, as_tree
+from quire_services.projects.records import Fingerprint, Watch
 from quire_services.projects.registry import Registry
 
 
@@ -24,7 +26,7 @@ class Watchlist:
             tree |= {
                 "filePath": str(path),
                 "name": name,
-                "fingerprint": tree.get("fingerprint", {}) | as_tree(fingerprint),
+                "fingerprint": tree.get("fingerprint", {}) | msgspec.to_builtins(fingerprint),
                 "baselineWordSetHash": fingerprint.word_set_hash,
                 "baselineUniqueWordCount": fingerprint.unique_word_count,
                 "watchedAt": now(),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import msgspec
 
 from quire_model.elements import Annotation, Block, Link
+from quire_model.errors import QuireError
 from quire_model.parts import Part, on_page
 from quire_services.documents import Document, Source
 from quire_services.reading.request import OpenReads, Position, Selectors
@@ -26,7 +27,7 @@ class Reading(msgspec.Struct, kw_only=True):
     max_bytes: int
     deadline: float
     sent_pages: set[int] = set()  # To cloud OCR.
-    cloud_troubles: list[str] = []
+    cloud_failures: list[str] = []
 
     @property
     def seconds_left(self) -> float:
@@ -61,9 +62,10 @@ class Reading(msgspec.Struct, kw_only=True):
         cloud = services.shared(CloudOcr)
         cloud.send(source, self.password, numbers)
         self.sent_pages.update(numbers)
-        answer = await cloud.read(source, self.password, [page.number], max(self.seconds_left, 0))
-        if not (text := answer.texts.get(page.number)):
-            self.cloud_troubles.append(answer.trouble)
+        try:
+            text = await cloud.read(source, self.password, page.number, max(self.seconds_left, 0))
+        except QuireError as error:
+            self.cloud_failures.append(error.message)
             return page
         blocks = tuple(Block(text=part) for part in text.split("\n\n") if part.strip())
         unpictured = (
@@ -82,7 +84,7 @@ class Reading(msgspec.Struct, kw_only=True):
         from quire_services.bridges.cloud_ocr import CloudOcr
 
         sent = self.services.shared(CloudOcr).notice(sorted(self.sent_pages))
-        return " ".join([sent, *self.cloud_troubles])
+        return " ".join([sent, *self.cloud_failures])
 
     async def _extract(self, numbers: Sequence[int]) -> None:
         library = self.services.library

@@ -4,6 +4,7 @@ import asyncio
 
 from quire_model.omissions import Omissions
 from quire_model.parts import Part
+from quire_model.ranges import printed_as
 from quire_services.reading import sections
 from quire_services.reading.context import Reading
 from quire_services.reading.filling import fitted, size_of
@@ -73,7 +74,5 @@ async def _candidates(reading: Reading, query: str) -> tuple[list[Part], list[st
 
 def _passage(reading: Reading, passage: Passage) -> str:
     about = sections.one_line(" > ".join(passage.headings), 120)
-    printed = (
-        f" (printed {passage.label})" if passage.label not in (None, str(passage.part)) else ""
-    )
+    printed = printed_as(passage.label, passage.part)
     return f"\n[{reading.name}#{passage.place}]{printed} {about}".rstrip() + f"\n{passage.text}"

@@ -10,6 +10,7 @@ from quire_model.elements import Table
 from quire_model.markdown import cell_markdown
 from quire_model.parts import Part
 from quire_model.places import PagePlace
+from quire_model.ranges import printed_as
 from quire_services.documents import Document
 from quire_services.reading import sections
 from quire_services.reading.context import Reading
@@ -116,9 +117,8 @@ def _pieces(part: Part, selection: Selection, view: View, run_on: RunOn | None) 
 
 
 def _page_marker(part: Part) -> str:
-    differs = part.label and part.label != str(part.number)
-    printed = f" (printed {sections.one_line(part.label or '', 20)})" if differs else ""
-    return f"[p{part.number}]{printed}"
+    label = sections.one_line(part.label or "", 20)
+    return f"[p{part.number}]{printed_as(label, part.number)}"
 
 
 async def _run_on(document: Document, page: Part) -> RunOn | None:

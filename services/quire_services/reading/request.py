@@ -46,7 +46,7 @@ class Position(msgspec.Struct, frozen=True):
 
 def edition_of(page: Part) -> str:
     """Tell apart readings of one page: by local OCR, by cloud OCR, or after a failure."""
-    return _digest([element.text for element in page.elements])[:4]
+    return short_digest([element.text for element in page.elements])[:4]
 
 
 class Cursor(msgspec.Struct, frozen=True):
@@ -59,11 +59,7 @@ class Cursor(msgspec.Struct, frozen=True):
     def __str__(self) -> str:
         at = self.position
         body = f"{self.document}{self.selection}-{at.part}-{at.piece}-{at.offset}-{at.edition}"
-        return body + _digest(body)[:4]
-
-    @classmethod
-    def at(cls, source: Source, selectors: Selectors, position: Position) -> "Cursor":
-        return cls(source.sha256[:6], _digest(selectors), position)
+        return body + short_digest(body)[:4]
 
     @classmethod
     def parse(cls, text: str) -> "Cursor":
@@ -84,7 +80,7 @@ class Cursor(msgspec.Struct, frozen=True):
                 "The file has changed, or the cursor is of another file. Read it again without "
                 "`cursor`.",
             )
-        if self.selection != _digest(selectors):
+        if self.selection != short_digest(selectors):
             raise QuireError(
                 Code.INVALID_CURSOR,
                 "The cursor is of another selection. Repeat the arguments that gave it.",
@@ -106,7 +102,7 @@ class OpenReads:
         self._reads: dict[tuple[str, str], Remembered] = {}  # Oldest first.
 
     def cursor(self, source: Source, selectors: Selectors, position: Position) -> Cursor:
-        cursor = Cursor.at(source, selectors, position)
+        cursor = Cursor(source.sha256[:6], short_digest(selectors), position)
         key = (cursor.document, cursor.selection)
         self._reads.pop(key, None)
         self._reads[key] = Remembered(source, selectors, time.monotonic() + self._seconds)
@@ -126,5 +122,5 @@ class OpenReads:
                 del self._reads[key]
 
 
-def _digest(value: object) -> str:
+def short_digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:6]

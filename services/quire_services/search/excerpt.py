@@ -2,15 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import accumulate
-
-import msgspec
 
 from quire_model.places import Area, BlockPlace, Place, SheetPlace
 from quire_services.search.analysis import located_terms
+from quire_services.search.picker import JOINT_BYTES, PiecePicker
 from quire_services.search.pieces import Piece, text_of
 from quire_services.search.query import FUNCTION_TERMS, Clause, find_clauses
-from quire_services.search.selection import JOINT_BYTES, Selection
 from quire_services.search.text_index import Sought
 
 GAP = "…"
@@ -53,7 +52,7 @@ class Excerpt:
         ordered = (*by_words, *near_pieces) if self.is_match else (*near_pieces, *by_words)
         # With no match, a page that was asked for by number shows its start, if it has one.
         self._matches = list(dict.fromkeys(ordered)) or [0][: len(pieces)]
-        self.selection = Selection(pieces, self._matches)
+        self._picker = PiecePicker(pieces, self._matches)
 
     @property
     def is_match(self) -> bool:
@@ -66,14 +65,14 @@ class Excerpt:
     def passage(self, max_bytes: int) -> tuple[Place, str]:
         """Return the passage, and the place to cite for it."""
         first = self._matches[0]
-        if self.selection.size([first]) > max_bytes:
+        if self._picker.size([first]) > max_bytes:
             offset = min(
                 self._held.get(first, {}).items(), key=lambda it: -it[0].weight, default=None
             )
             return self.best.place, _shortened(
                 self.best.shown, offset[1] if offset else 0, max_bytes
             )
-        chosen = self.selection.choose(max_bytes)
+        chosen = self._picker.choose(max_bytes)
         place = _place_of([self.pieces[at] for at in chosen], self.best)
         return place, "".join(self._written(chosen, place)).strip()
 
@@ -150,10 +149,7 @@ def _place_of(pieces: list[Piece], best: Piece) -> Place:
         return best.place
     rows = [piece for piece in pieces if piece.kind == "row"] or pieces
     areas = [it.place.area for it in rows if isinstance(it.place, SheetPlace) and it.place.area]
-    if not areas:
-        return best.place
-    tops, lefts, bottoms, rights = zip(*map(msgspec.structs.astuple, areas), strict=True)
-    return SheetPlace(best.place.sheet, Area(min(tops), min(lefts), max(bottoms), max(rights)))
+    return SheetPlace(best.place.sheet, reduce(Area.union, areas)) if areas else best.place
 
 
 def _shortened(text: str, offset: int, max_bytes: int) -> str:

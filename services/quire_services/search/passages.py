@@ -5,7 +5,7 @@ from itertools import islice
 
 import msgspec
 
-from quire_model.parts import Entry, Part, PlainPart
+from quire_model.parts import Part, PlainPart
 from quire_model.places import Place
 from quire_services.search.excerpt import Excerpt
 from quire_services.search.pieces import Cutter, stretches
@@ -22,7 +22,6 @@ class Passage(msgspec.Struct, frozen=True, kw_only=True):
     label: str | None  # A PDF page's printed number.
     headings: tuple[str, ...]
     text: str
-    entries: tuple[Entry, ...]  # Those that the text is taken from, whole.
 
 
 def rank_pages(pages: Iterable[PlainPart], query: str, limit: int) -> list[int]:
@@ -38,10 +37,8 @@ def rank_passages(
     """Return the best passages, each of at most `max_bytes`, and at most one for a PDF page."""
     leaves: list[Leaf] = []
     homes: list[Part] = []
-    entries: list[Entry] = []
     cutter = Cutter()
     for part in parts:
-        entries += part.entries
         pieces = list(cutter.pieces(part.entries))
         for stretch in [pieces] if part.page and pieces else stretches(pieces):
             leaves.append(Leaf.of_pieces(len(leaves), stretch))
@@ -54,9 +51,6 @@ def rank_passages(
     passages = []
     for part, excerpt in islice((pair for pair in excerpts if pair[1].is_match), limit):
         place, text = excerpt.passage(max_bytes)
-        used = dict.fromkeys(
-            excerpt.pieces[at].element for at in excerpt.selection.choose(max_bytes)
-        )
         passages.append(
             Passage(
                 place=place,
@@ -64,7 +58,6 @@ def rank_passages(
                 label=part.label,
                 headings=excerpt.best.headings,
                 text=text,
-                entries=tuple(entries[element - 1] for element in used),
             )
         )
     return passages

@@ -5,7 +5,6 @@ An index is written once, by one thread, so equal rows always give an equal inde
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -48,6 +47,7 @@ class TextIndex:
     def __init__(self, index: tantivy.Index) -> None:
         index.config_reader("manual")
         self._searcher = index.searcher()
+        self._size = self._searcher.num_docs
 
     @classmethod
     def build(cls, rows: Iterable[Row], folder: Path | None = None) -> Self:
@@ -120,10 +120,6 @@ class TextIndex:
     def record(self, row: int) -> bytes:
         found = self._searcher.search(tantivy.Query.term_query(_SCHEMA, "row", row), 1, count=False)
         return bytes(self._searcher.doc(found.hits[0][1]).get_first("record") or b"")
-
-    @cached_property
-    def _size(self) -> int:
-        return self._searcher.num_docs
 
     def _search(self, query: tantivy.Query, limit: int) -> dict[int, float]:
         hits = self._searcher.search(query, max(1, min(limit, self._size)), count=False).hits

@@ -8,6 +8,7 @@ import pytest
 import fixtures
 from quire_limits.settings import Settings
 from quire_limits.settings_input import load_settings
+from quire_model.errors import QuireError
 from quire_services.bridges.cloud_ocr import CloudOcr, base_url
 from quire_services.documents.sources import source_of_bytes
 from tests.services.bridges.endpoint import answering, echoing, services_for
@@ -35,8 +36,8 @@ def scan():
 async def test_a_page_is_sent_once_and_the_notice_says_so(server, tmp_path, scan):
     server.respond = saying("<|begin_of_box|>Invoice 17<|end_of_box|>", finish_reason="stop")
     async with mocked(server, tmp_path) as services:
-        first = await services.shared(CloudOcr).read(scan, None, [1])
-        again = await services.shared(CloudOcr).read(scan, None, [1])
+        first = await services.shared(CloudOcr).read(scan, None, 1, 18)
+        again = await services.shared(CloudOcr).read(scan, None, 1, 18)
         notice = services.shared(CloudOcr).notice([1])
 
     (request,) = server.requests
@@ -49,21 +50,23 @@ async def test_a_page_is_sent_once_and_the_notice_says_so(server, tmp_path, scan
     assert body["messages"][1]["content"][0]["image_url"]["url"].startswith(
         "data:image/jpeg;base64,"
     )
-    assert first.texts == again.texts == {1: "Invoice 17"}
+    assert first == again == "Invoice 17"
     assert "page 1 were sent to 127.0.0.1" in notice
 
 
 async def test_failures_are_told_and_tried_again(server, tmp_path, scan):
-    answers = []
     async with mocked(server, tmp_path) as services:
-        for server.respond in (echoing(401), answering({}), saying("Inv", finish_reason="length")):
-            answers.append(await services.shared(CloudOcr).read(scan, None, [1]))
+        cloud = services.shared(CloudOcr)
+        server.respond = echoing(401)
+        with pytest.raises(QuireError, match="failed for page 1: HTTP 401") as refused:
+            await cloud.read(scan, None, 1, 18)
+        server.respond = answering({})
+        with pytest.raises(QuireError, match="holds no text"):
+            await cloud.read(scan, None, 1, 18)
+        server.respond = saying("Inv", finish_reason="length")
+        assert "Cut short" in await cloud.read(scan, None, 1, 18)
 
-    refused, empty, cut = answers
-    assert refused.texts == empty.texts == {}
-    assert "HTTP 401" in refused.trouble and "5ecret" not in refused.trouble
-    assert "holds no text" in empty.trouble
-    assert "Cut short" in cut.texts[1]
+    assert "5ecret" not in refused.value.message
 
 
 async def test_a_slow_page_is_left_running_and_tables_are_asked_for_on_request(
@@ -77,12 +80,12 @@ async def test_a_slow_page_is_left_running_and_tables_are_asked_for_on_request(
 
     server.respond = respond
     async with mocked(server, tmp_path, skip_table_extraction=False) as services:
-        early = await services.shared(CloudOcr).read(scan, None, [1], wait_seconds=0.01)
+        with pytest.raises(QuireError, match="still reading page 1"):
+            await services.shared(CloudOcr).read(scan, None, 1, 0.01)
         release.set()
-        late = await services.shared(CloudOcr).read(scan, None, [1])
+        late = await services.shared(CloudOcr).read(scan, None, 1, 18)
 
-    assert (early.texts, late.texts) == ({}, {1: "Text\n\n| a |"})
-    assert "still reading page 1" in early.trouble
+    assert late == "Text\n\n| a |"
     assert len(server.requests) == 2
 
 

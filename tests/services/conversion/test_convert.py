@@ -47,11 +47,12 @@ def work(tmp_path):
 
 def test_one_file_goes_to_stdout_as_markdown_or_json(work):
     markdown = quire(work, "convert", "in/a.pdf")
-    pages = json.loads(quire(work, "convert", "in/a.pdf", "--format", "json").stdout)["pages"]
+    export = json.loads(quire(work, "convert", "in/a.pdf", "--format", "json").stdout)
 
     assert (markdown.returncode, markdown.stderr) == (0, "")
     assert "$480 million" in markdown.stdout and "<!--" not in markdown.stdout
-    assert [page["number"] for page in pages] == [1, 2, 3, 4, 5, 6]
+    assert [page["number"] for page in export["pages"]] == [1, 2, 3, 4, 5, 6]
+    assert "tally" not in export["info"]
 
 
 def test_a_folder_is_mirrored_and_a_second_run_does_only_what_is_left(work):

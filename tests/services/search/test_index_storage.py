@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from quire_front.searching import search_service
 from quire_services.documents import Document
 from quire_services.search.folder import intake
 from quire_services.search.folder.open_shards import MAX_SMALL_SHARDS
 from quire_services.search.folder.reading import Reader
+from quire_services.search.folder.service import SearchService
 from tests.services.search.documents import FILLER, anchors, connect, pdf_of, search
 
 pytestmark = pytest.mark.anyio
@@ -50,7 +50,7 @@ def flip_a_bit(path):
 
 
 async def housekeeping(client):
-    await client.services.shared(search_service)._housekeeping
+    await client.services.shared(SearchService)._housekeeping
 
 
 async def test_other_servers_reuse_the_index_within_their_own_policy(root, files_read):
@@ -133,7 +133,7 @@ async def test_a_deleted_files_text_expires_from_a_shard_in_use(root):
         await search(client, "walrus")
         assert b"quokka" in shards(root)[0].read_bytes()
         (root / "b.txt").unlink()
-        held = client.services.shared(search_service)._shards
+        held = client.services.shared(SearchService)._shards
         [wanted] = [key for it in held._open.values() for key in it.keys if key.endswith("pdf")]
 
         held.tidy({wanted}, unwanted_before=float("inf"))
@@ -146,7 +146,7 @@ async def test_a_deleted_files_text_expires_from_a_shard_in_use(root):
 async def test_only_the_persistent_mode_touches_the_cache(root, mode, files_read):
     async with connect(root, cache_mode=mode) as client:
         assert len(anchors(await search(client, "walrus"))) == 2
-        held = client.services.shared(search_service)._shards
+        held = client.services.shared(SearchService)._shards
         async with asyncio.timeout(30):
             while mode == "none" and held._open:  # noqa: ASYNC110
                 await asyncio.sleep(0.01)

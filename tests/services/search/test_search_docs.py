@@ -8,9 +8,9 @@ import pytest
 
 import fixtures
 from fixtures.scans import PHRASES
-from quire_front.searching import search_service
 from quire_front.tool import no_progress
 from quire_services.search.folder.request import Request
+from quire_services.search.folder.service import SearchService
 from tests.services.search.documents import (
     FILLER,
     anchors,
@@ -227,7 +227,7 @@ async def test_a_page_can_be_asked_for_by_number(client, folder):
 
 async def test_a_search_out_of_time_says_so_and_goes_on(client, folder):
     (folder / "a.pdf").write_bytes(pdf_of(*[f"{FILLER} {n}" for n in range(8)], "dugong"))
-    service = client.services.shared(search_service)
+    service = client.services.shared(SearchService)
 
     answer = await service.search(Request(query="dugong", path=str(folder), seconds=0), no_progress)
 

@@ -56,8 +56,8 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
             yield check_sandbox(services.pool.protection, sys.platform)
         if picture:
             yield await check_ocr(services, picture)
-    if settings.semantic_enabled:
-        yield await check_semantic(settings)
+        if settings.semantic_enabled:
+            yield await check_semantic(services)
 
 
 def check_runtime() -> Finding:
@@ -174,9 +174,9 @@ async def check_ocr(services: Services, picture: Picture) -> Finding:
     return Finding("ok", "OCR", f"A worker read a test scan ({options.ocr_language})")
 
 
-async def check_semantic(settings: Settings) -> Finding:
+async def check_semantic(services: Services) -> Finding:
     try:
-        await SemanticModel(settings).embedder(time.monotonic() + _MODEL_SECONDS)
+        await SemanticModel(services).embedder(time.monotonic() + _MODEL_SECONDS)
     except QuireError as error:
         return Finding("FAIL", "semantic", error.message)
     return Finding("ok", "semantic", "The embedding model loads, and is the pinned one")

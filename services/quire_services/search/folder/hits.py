@@ -14,10 +14,11 @@ from quire_services.deadlines import finished_by
 from quire_services.lanes import Spawn
 from quire_services.search.excerpt import Excerpt
 from quire_services.search.folder.reading import LaidOut, Reader, failure_of
+from quire_services.search.folder.request import Search
 from quire_services.search.folder.survey import File
 from quire_services.search.query import Clause, find_clauses
 from quire_services.search.ranking import LeafName, Ranking
-from quire_services.search.shard import Collection, Leaf
+from quire_services.search.shard import Leaf
 
 # A page that owes most of its match to hidden text gives way to this many others.
 DEMOTED_PLACES = 10
@@ -49,25 +50,16 @@ class Gathered(msgspec.Struct):
 
 
 class Gatherer:
-    def __init__(
-        self,
-        reader: Reader,
-        spawn: Spawn,
-        copies: Mapping[str, list[File]],
-        collection: Collection,
-        ranking: Ranking,
-    ) -> None:
+    def __init__(self, reader: Reader, spawn: Spawn, search: Search, ranking: Ranking) -> None:
         self._reader = reader
         self._spawn = spawn
-        self._copies = copies
-        self._collection = collection
+        self._search = search
         self._ranking = ranking
         self._gathered = Gathered()
         self._demoted: list[tuple[int, Hit]] = []  # Each with the number of hits to go before it.
 
-    async def gather(
-        self, candidates: Iterator[Candidate], count: int, deadline: float
-    ) -> Gathered:
+    async def gather(self, candidates: Iterator[Candidate]) -> Gathered:
+        count, deadline = self._search.request.count, self._search.deadlines.hits
         gathered, examined = self._gathered, 0
         while len(gathered.hits) < count and not gathered.unchecked and not gathered.gave_up:
             misses = examined - len(gathered.hits) - len(self._demoted)
@@ -92,7 +84,7 @@ class Gatherer:
         return gathered
 
     def _next(self, candidates: Iterator[Candidate], size: int) -> list[tuple[Candidate, Leaf]]:
-        return [(it, self._collection.leaf(*it.name)) for it in islice(candidates, size)]
+        return [(it, self._search.collection.leaf(*it.name)) for it in islice(candidates, size)]
 
     async def _lay_out(
         self, batch: list[tuple[Candidate, Leaf]], deadline: float
@@ -103,7 +95,7 @@ class Gatherer:
         seen: dict[LeafName, LaidOut] = {}
 
         async def of_document(key: str) -> None:
-            file = self._copies[key][0]
+            file = self._search.survey.copies[key][0]
             try:
                 pages = await self._reader.lay_out(file, leaves[key])
             except Exception as error:
@@ -128,7 +120,7 @@ class Gatherer:
 
     def _judge(self, candidate: Candidate, leaf: Leaf, page: LaidOut) -> None:
         gathered, ranking = self._gathered, self._ranking
-        files = self._copies[candidate.name[0]]
+        files = self._search.survey.copies[candidate.name[0]]
         if page.failure:
             gathered.failed[files[0].path] = page.failure
             return

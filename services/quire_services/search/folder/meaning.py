@@ -12,8 +12,8 @@ import msgspec
 
 from quire_model.errors import QuireError
 from quire_services.deadlines import finished_by
-from quire_services.documents import Library
-from quire_services.lanes import Lanes, Spawn
+from quire_services.lanes import Lanes
+from quire_services.runtime import Services
 from quire_services.search.folder.archive import index_fingerprint
 from quire_services.search.folder.hits import Candidate
 from quire_services.search.folder.reading import Reader
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 # A larger backlog cannot end within the call, so the call only waits for the likeliest leaves.
 MAX_AWAITED_LEAVES = 200
 SHORT_WAIT_SECONDS = 3
+
+Vectors = dict[str, dict[int, bytes]]  # By a document's key and a leaf's number.
 
 
 class Nearness(msgspec.Struct, frozen=True, kw_only=True):
@@ -74,15 +76,13 @@ class Nearness(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Meanings:
-    def __init__(
-        self, library: Library, reader: Reader, model: SemanticModel, spawn: Spawn
-    ) -> None:
-        self._library = library
+    def __init__(self, services: Services, reader: Reader) -> None:
+        self._library = services.library
         self._reader = reader
-        self._model = model
-        self._spawn = spawn
-        self._lanes = Lanes(spawn, 2)
-        self._vectors: dict[str, dict[int, bytes]] = {}
+        self._model = services.shared(SemanticModel)
+        self._spawn = services.in_background
+        self._lanes = Lanes(self._spawn, 2)
+        self._vectors: Vectors = {}
 
     def keep_only(self, keys: Container[str]) -> None:
         self._vectors = {key: held for key, held in self._vectors.items() if key in keys}
@@ -109,12 +109,10 @@ class Meanings:
         return msgspec.structs.replace(nearness, strategy=strategy, pending=pending)
 
     async def _embed_missing(
-        self,
-        embedder: "Embedder",
-        held: dict[str, dict[int, bytes]],
-        search: Search,
-        ranking: Ranking,
+        self, embedder: "Embedder", held: Vectors, search: Search, ranking: Ranking
     ) -> None:
+        from quire_services.search.semantic.embedder import chunks_of
+
         survey, collection, deadline = search.survey, search.collection, search.deadlines.indexing
         if not _backlog(held, collection):
             return
@@ -128,7 +126,17 @@ class Meanings:
             key = file.key
             numbers = (*likeliest.get(key, ()), *sorted(collection.coverage[key].indexed))
             missing = [number for number in dict.fromkeys(numbers) if number not in held[key]]
-            await self._embed_leaves(embedder, file, collection, missing, held[key])
+            try:
+                source = await self._reader.source_of(file)
+            except QuireError:
+                return  # Changed or gone: the next search lists it anew.
+
+            def texts_of(number: int) -> list[str]:
+                return chunks_of(collection.leaf(key, number).text)
+
+            variant = ("vectors", file.format.name, index_fingerprint(self._library.settings))
+            async with self._library.open_stored(source, variant) as stored:
+                await self._model.fill(stored, embedder, held[key], missing, texts_of)
 
         async def embed_all() -> None:
             # A job that another search began may cover fewer leaves, hence the second round.
@@ -145,29 +153,8 @@ class Meanings:
         if in_reach and await finished_by(deadline, [work]):
             work.result()
 
-    async def _embed_leaves(
-        self,
-        embedder: "Embedder",
-        file: File,
-        collection: Collection,
-        numbers: list[int],
-        held: dict[int, bytes],
-    ) -> None:
-        try:
-            source = await self._reader.source_of(file)
-        except QuireError:
-            return  # Changed or gone: the next search surveys it anew.
-        from quire_services.search.semantic.embedder import chunks_of
 
-        def texts_of(number: int) -> list[str]:
-            return chunks_of(collection.leaf(file.key, number).text)
-
-        variant = ("vectors", file.format.name, index_fingerprint(self._library.settings))
-        async with self._library.open_stored(source, variant) as stored:
-            await self._model.fill(stored, embedder, held, numbers, texts_of)
-
-
-def _backlog(held: dict[str, dict[int, bytes]], collection: Collection) -> int:
+def _backlog(held: Vectors, collection: Collection) -> int:
     return sum(len(collection.coverage[key].indexed - done.keys()) for key, done in held.items())
 
 

@@ -12,9 +12,9 @@ from quire_model.errors import Code, QuireError
 from quire_model.identity import Ref
 from quire_model.omissions import UNREAD_PICTURES, Omissions
 from quire_model.parts import Info, Part, PlainPart
-from quire_services.documents import Document, Library, Source
+from quire_services.documents import Document, Source
 from quire_services.failures import as_quire_error
-from quire_services.lanes import Spawn
+from quire_services.runtime import Services
 from quire_services.search.folder.intake import Indexing, Intake
 from quire_services.search.folder.survey import File
 from quire_services.search.outline import page_pieces
@@ -39,12 +39,12 @@ class LaidOut(msgspec.Struct, frozen=True):
 
 
 class Reader:
-    def __init__(self, library: Library, intake: Intake, spawn: Spawn) -> None:
-        self._spawn = spawn
+    def __init__(self, services: Services, intake: Intake) -> None:
+        self._spawn = services.in_background
         self._lingering: dict[Ref, asyncio.Event] = {}
-        self._library = library
+        self._library = services.library
         self._intake = intake
-        options = library.settings.extraction_options
+        options = services.settings.extraction_options
         self._has_ocr = options.ocr_policy != "off"
         # A hit's layout waits neither for the model nor for OCR.
         self._quick = msgspec.structs.replace(options, effort="fast", ocr_policy="off")

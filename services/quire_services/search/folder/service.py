@@ -12,8 +12,7 @@ import msgspec
 
 from quire_model.errors import Code, QuireError
 from quire_services.deadlines import Progress, finished_by
-from quire_services.documents import Library
-from quire_services.lanes import Spawn
+from quire_services.runtime import Services
 from quire_services.search.folder.archive import Archive
 from quire_services.search.folder.coverage import Report, report_coverage
 from quire_services.search.folder.hits import Candidate, Gathered, Gatherer
@@ -26,7 +25,7 @@ from quire_services.search.folder.request import Deadlines, Request, Search
 from quire_services.search.folder.survey import Survey, Surveyor
 from quire_services.search.query import parse_query
 from quire_services.search.ranking import Ranking
-from quire_services.search.semantic.model import SemanticModel, Strategy
+from quire_services.search.semantic.model import Strategy
 from quire_services.search.shard import Collection
 
 # So few scans are worth waiting for, as asking again would cost the caller more.
@@ -46,19 +45,19 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class SearchService:
-    def __init__(self, library: Library, model: SemanticModel, spawn: Spawn) -> None:
-        settings = self._settings = library.settings
-        self._library = library
-        self._spawn = spawn
+    def __init__(self, services: Services) -> None:
+        settings = self._settings = services.settings
+        library = self._library = services.library
+        spawn = self._spawn = services.in_background
         is_persistent = settings.cache_mode == "persistent"
         self._surveyor = Surveyor(library.policy, settings.max_document_bytes)
         self._shards = OpenShards(
             library.scratch, Archive(library.store, settings) if is_persistent else None
         )
         self._intake = Intake(self._shards)
-        self._reader = Reader(library, self._intake, spawn)
+        self._reader = Reader(services, self._intake)
         self._indexer = Indexer(self._reader, self._intake, spawn, library.pool.capacity)
-        self._meanings = Meanings(library, self._reader, model, spawn)
+        self._meanings = Meanings(services, self._reader)
         self._long_surveys: dict[tuple[Path, ...], asyncio.Task[None]] = {}
         self._housekeeping: asyncio.Task[None] | None = None
         self._users = 0
@@ -119,7 +118,7 @@ class SearchService:
         def look() -> tuple[Survey, Collection]:
             for span in self._shards.news():
                 if span.version:
-                    self._surveyor.remember(span.version, span.key)
+                    self._surveyor.sources.remember(span.version, span.key.partition(".")[0])
             survey = self._surveyor.survey(roots, past(listed_by))
             return survey, self._shards.collect(survey.names, past(opened_by))
 
@@ -186,10 +185,8 @@ class SearchService:
             raise QuireError(error.code, error.message)
         ranking = await asyncio.to_thread(Ranking, collection, search.query)
         nearness = await self._meanings.nearness(search, ranking)
-        gatherer = Gatherer(self._reader, self._spawn, survey.copies, collection, ranking)
-        gathered = await gatherer.gather(
-            _candidates(search, ranking, nearness), search.request.count, search.deadlines.hits
-        )
+        gatherer = Gatherer(self._reader, self._spawn, search, ranking)
+        gathered = await gatherer.gather(_candidates(search, ranking, nearness))
         return Answer(
             gathered=gathered,
             report=report_coverage(survey, collection, search.unfinished, nearness.pending),

@@ -1,19 +1,16 @@
 """Which documents a search covers now. The index knows contents; only this knows their paths."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
-from quire_limits.paths import PathPolicy, real_path, too_large
+from quire_limits.paths import PathPolicy
 from quire_limits.walk import LeftOut, walk
 from quire_model.errors import Code, QuireError
 from quire_model.formats import Format, format_of, require_format
-from quire_services.documents.sources import SIZE_SETTING, FileVersion, hash_stream, version_of
-
-_REMEMBERED_HASHES = 200_000
+from quire_services.documents.sources import FileVersion, LocalSources
 
 
 class File(msgspec.Struct, frozen=True):
@@ -51,13 +48,8 @@ class Surveyor:
 
     def __init__(self, policy: PathPolicy, max_bytes: int) -> None:
         self._policy = policy
-        self._max_bytes = max_bytes
-        self._hashes: dict[FileVersion, str] = {}
-
-    def remember(self, version: FileVersion, key: str) -> None:
-        if len(self._hashes) >= _REMEMBERED_HASHES:
-            self._hashes.clear()
-        self._hashes[version] = key.partition(".")[0]
+        # Not the library's: these also take the cache's word, which that one checks before a read.
+        self.sources = LocalSources(policy, max_bytes)
 
     def roots_of(self, spelled: str | None) -> Sequence[Path]:
         if spelled:
@@ -73,7 +65,7 @@ class Surveyor:
     def survey(self, roots: Sequence[Path], must_stop: Callable[[], bool]) -> Survey:
         survey = Survey(is_one_file=len(roots) == 1 and not roots[0].is_dir())
         if survey.is_one_file:
-            file = self.identify(roots[0], require_format(roots[0]))
+            file = File(roots[0], require_format(roots[0]), *self.sources.identify(roots[0]))
             survey.add(file, "")
         else:
             for root, found in self._walk(roots):
@@ -87,21 +79,6 @@ class Surveyor:
                     survey.refused[found.path] = QuireError(Code.PATH_DENIED, found.reason)
         survey.finished = True
         return survey
-
-    def identify(self, path: Path, file_format: Format) -> File:
-        """Hash a file, unless this very version of it was hashed before."""
-        version = _quick_version(path)
-        if version and version.size <= self._max_bytes and version in self._hashes:
-            return File(path, file_format, self._hashes[version], version, settled=True)
-        with self._policy.open(real_path(path)) as stream:
-            version = version_of(stream)
-            if version.size > self._max_bytes:
-                raise too_large(self._max_bytes, SIZE_SETTING)
-            settled = version.is_settled
-            sha256 = self._hashes.get(version) or hash_stream(stream, self._max_bytes)
-            if settled := settled and version == version_of(stream):
-                self.remember(version, sha256)
-        return File(path, file_format, sha256, version, settled)
 
     def _walk(self, roots: Sequence[Path]) -> Iterator[tuple[Path, Path | LeftOut]]:
         seen: set[Path | LeftOut] = set()  # One root may lie in another.
@@ -118,7 +95,7 @@ class Surveyor:
         try:
             # Every tool takes a link for what its target is.
             real = self._policy.resolve(path) if path == root or path.is_symlink() else path
-            file = self.identify(path, require_format(real))
+            file = File(path, require_format(real), *self.sources.identify(path))
         except QuireError as error:
             survey.refused[path] = error
         except OSError as error:
@@ -127,15 +104,3 @@ class Surveyor:
             )
         else:
             survey.add(file, str(path)[len(str(root)) :])
-
-
-def _quick_version(path: Path) -> FileVersion | None:
-    """Return a file's version without opening it, where the system gives its time of change so."""
-    if sys.platform == "win32":
-        return None
-    else:
-        try:
-            it = path.lstat()
-        except OSError:
-            return None
-        return FileVersion(it.st_dev, it.st_ino, it.st_size, it.st_mtime_ns, it.st_ctime_ns)

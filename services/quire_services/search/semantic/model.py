@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from quire_limits.settings import Settings
 from quire_model.errors import Code, QuireError
 from quire_services.deadlines import finished_by
 from quire_services.documents import StoredDocument
+from quire_services.runtime import Services
 
 if TYPE_CHECKING:
     from quire_services.search.semantic.embedder import Embedder
@@ -35,11 +35,11 @@ MAX_THREADS = 4  # The rest of asyncio's threads stay free for calls.
 
 
 class SemanticModel:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, services: Services) -> None:
+        self._settings = services.settings
         self._loading: asyncio.Future[Embedder | QuireError] | None = None
         self._started = 0.0
-        self._thread_count = min(settings.worker_count, MAX_THREADS)
+        self._thread_count = min(self._settings.worker_count, MAX_THREADS)
         self._threads = asyncio.Semaphore(self._thread_count)
 
     async def embedder(self, deadline: float) -> "Embedder":

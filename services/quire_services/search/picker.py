@@ -13,7 +13,7 @@ LEADING_ROWS = 8
 MAX_HEADER_SHARE = 0.5  # Of the passage. The rest is for the rows.
 
 
-class Selection:
+class PiecePicker:
     """`matches` are positions in `pieces`, best first. `choose` needs at least one."""
 
     def __init__(self, pieces: Sequence[Piece], matches: Sequence[int]) -> None:
