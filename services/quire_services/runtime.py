@@ -1,7 +1,6 @@
 """What the tools and the command line share: one policy, pool and library for the process."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from functools import cached_property
@@ -12,14 +11,13 @@ from quire_limits.scratch import Scratch, clear_leftovers
 from quire_limits.settings import Settings
 from quire_limits.settings_input import path_policy
 from quire_services.documents import Library
+from quire_services.failures import log
 
 if TYPE_CHECKING:
     from quire_limits.https import HttpsClient
     from quire_services.projects.project import Project
 
 T = TypeVar("T")
-
-log = logging.getLogger("quire")
 
 
 class Services:

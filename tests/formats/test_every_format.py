@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from quire_limits.pool.pool import WorkerPool
 from quire_model.formats import FORMATS
-from quire_services.conversion.document import Order, convert_document
+from quire_services.conversion.document import ConvertRequest, convert_document
 from tests.formats.samples import FILLERS, HIDDEN, MAKERS, PASSAGES, SECTION, TITLE, as_html
 from tests.services.search.documents import cursor_of
 from tests.support.servers import connect, text_of
@@ -52,7 +52,7 @@ class Sample:
 
     async def converted(self):
         library, output = self.client.services.library, io.BytesIO()
-        await convert_document(library, await library.locate(self.name), Order(), output)
+        await convert_document(library, await library.locate(self.name), ConvertRequest(), output)
         return output.getvalue().decode()
 
     def html_of(self, passage, markdown):

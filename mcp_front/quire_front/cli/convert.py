@@ -15,8 +15,8 @@ from quire_limits.paths import real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.errors import Code, QuireError, invalid_arguments
-from quire_services.conversion.batch import Batch, Converter, Report
-from quire_services.conversion.document import Order, Outcome, convert_document
+from quire_services.conversion.batch import Batch, BatchReport, Converter
+from quire_services.conversion.document import ConvertRequest, Outcome, convert_document
 from quire_services.conversion.plan import assign_outputs, find_sources
 from quire_services.documents import Source
 from quire_services.runtime import Services, running_services
@@ -48,21 +48,23 @@ def run(arguments: Namespace, settings: Settings) -> int:
     return EXIT_PARTIAL if report.converted or report.up_to_date else EXIT_ERROR
 
 
-async def _convert(arguments: Namespace, settings: Settings) -> Report:
-    order = Order(arguments.format, arguments.password)
+async def _convert(arguments: Namespace, settings: Settings) -> BatchReport:
+    request = ConvertRequest(arguments.format, arguments.password)
     async with running_services(settings) as services:
         with ProgressBar(shown=arguments.out is not None or not sys.stdout.isatty()) as bar:
-            async with _converter(services, order, arguments.scheduler, bar) as (convert, width):
+            async with _converter(services, request, arguments.scheduler, bar) as (convert, width):
                 if arguments.out is None:
                     return await _to_stdout(services, arguments.paths[0], convert)
                 listing = find_sources(services.policy, arguments.paths)
-                batch = Batch(services.library, convert, order, arguments.out, arguments.overwrite)
+                batch = Batch(
+                    services.library, convert, request, arguments.out, arguments.overwrite
+                )
                 batch.report.record_listing(listing)
                 if not listing.sources:
                     _print(batch.report, with_totals=False)
                     raise QuireError(Code.SOURCE_NOT_FOUND, "Found no PDF, DOCX, XLSX or XLS file.")
                 tasks = assign_outputs(
-                    listing.sources, arguments.out, f".{order.format}", batch.journal.latest
+                    listing.sources, arguments.out, f".{request.format}", batch.journal.latest
                 )
                 bar.count_files(len(tasks))
                 await batch.run(tasks, width, bar.finish_file)
@@ -71,25 +73,25 @@ async def _convert(arguments: Namespace, settings: Settings) -> Report:
 
 @asynccontextmanager
 async def _converter(
-    services: Services, order: Order, scheduler: str | None, bar: ProgressBar
+    services: Services, request: ConvertRequest, scheduler: str | None, bar: ProgressBar
 ) -> AsyncIterator[tuple[Converter, int]]:
     if scheduler:
         from quire_services.conversion.cluster import cluster_converter
 
-        async with cluster_converter(scheduler, services.settings, order) as remote:
+        async with cluster_converter(scheduler, services.settings, request) as remote:
             yield remote
         return
 
     async def convert(source: Source, target: BinaryIO) -> Outcome:
-        return await convert_document(services.library, source, order, target, bar.count_pages)
+        return await convert_document(services.library, source, request, target, bar.count_pages)
 
     services.pool.warm_up()
     # One more than the workers, so that none waits while a file is hashed or written.
     yield convert, services.pool.capacity + 1
 
 
-async def _to_stdout(services: Services, path: str, convert: Converter) -> Report:
-    report = Report()
+async def _to_stdout(services: Services, path: str, convert: Converter) -> BatchReport:
+    report = BatchReport()
     report.record(
         path, await convert(await services.library.locate(real_path(path)), sys.stdout.buffer)
     )
@@ -97,7 +99,7 @@ async def _to_stdout(services: Services, path: str, convert: Converter) -> Repor
     return report
 
 
-def _print(report: Report, *, with_totals: bool) -> None:
+def _print(report: BatchReport, *, with_totals: bool) -> None:
     remarks = sorted(report.remarks)
     lines = [f"note: {name}: {message}" for name, message in remarks[:_MAX_REMARKS]]
     if len(remarks) > _MAX_REMARKS:

@@ -13,7 +13,7 @@ from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.errors import invalid_arguments
 from quire_services.runtime import running_services
-from quire_services.search.folder.request import Request
+from quire_services.search.folder.request import SearchRequest
 from quire_services.search.folder.service import SearchService
 from quire_services.search.semantic.model import Strategy
 
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, settings: Settings) -> int:
     if arguments.limit < 1:
         raise invalid_arguments("--limit must be 1 or more")
-    request = Request(
+    request = SearchRequest(
         query=" ".join(arguments.query),
         path=str(real_path(arguments.path)),
         count=arguments.limit,
@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace, settings: Settings) -> int:
     return run_until_stopped(_search(request, allowing(settings, arguments.path)))
 
 
-async def _search(request: Request, settings: Settings) -> int:
+async def _search(request: SearchRequest, settings: Settings) -> int:
     # Only for the names in the reply, which start where the user is.
     naming = PathPolicy(settings.allow_roots, allow_unc=settings.allow_unc, project_root=".")
     async with running_services(settings) as services:
@@ -75,7 +75,7 @@ async def _search(request: Request, settings: Settings) -> int:
             ),
             flush=True,
         )
-    return EXIT_PARTIAL if answer.report.skipped or answer.gathered.failed else 0
+    return EXIT_PARTIAL if answer.report.skipped or answer.found.failed else 0
 
 
 async def _show_progress(done: float, total: float | None, message: str | None) -> None:

@@ -77,7 +77,7 @@ class BudgetReport(Wire):
     estimators: Estimators = msgspec.field(default_factory=Estimators)
 
 
-class Tally:
+class BudgetCounter:
     """Counts elements against a budget's limits on pages, blocks, tables and figures."""
 
     def __init__(self, budget: Budget) -> None:

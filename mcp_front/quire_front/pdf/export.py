@@ -11,7 +11,7 @@ import msgspec
 from quire_front import __version__
 from quire_front.pdf.base import Wire
 from quire_front.pdf.element_views import view_page
-from quire_front.pdf.overview import Census
+from quire_front.pdf.overview import PageTotals
 from quire_front.pdf.projection import SEPARATOR, page_markdown
 from quire_front.pdf.uris import MARKDOWN_FORMAT_VERSION, Address
 from quire_limits.settings import Settings
@@ -38,10 +38,10 @@ def export_address(ref: Ref, settings: Settings) -> Address:
     return Address(ref, "markdown", f"{MARKDOWN_FORMAT_VERSION}/{serializer}")
 
 
-def export_status(document: Document, census: Census, settings: Settings) -> ExportStatus:
-    if len(census.pages) < document.info.part_count:
+def export_status(document: Document, totals: PageTotals, settings: Settings) -> ExportStatus:
+    if len(totals.pages) < document.info.part_count:
         return ExportStatus("partial_generation")
-    if _broken_limit(census, census.text_characters, settings):
+    if _broken_limit(totals, totals.text_characters, settings):
         return ExportStatus("unavailable_limit")
     address = export_address(document.ref, settings)
     is_ready = (document.stored.generation.path / _record_name(address)).exists()
@@ -74,9 +74,9 @@ async def full_markdown(document: Document, address: Address, settings: Settings
 
 def _serialize(pages: Iterable[Part], document: Document, settings: Settings) -> bytes:
     deadline = time.monotonic() + settings.markdown_timeout_ms / 1000
-    census, output = Census(), bytearray()
+    totals, output = PageTotals(), bytearray()
     for page in pages:
-        census.add(page)
+        totals.add(page)
         items = view_page(page, document.ref, document.options.max_image_dimension)
         parts = [page_markdown(page.number, items)]
         if page.failure:
@@ -85,18 +85,18 @@ def _serialize(pages: Iterable[Part], document: Document, settings: Settings) ->
         output += (b"\n" if output else b"") + encoded + b"\n"
         if len(encoded) > settings.markdown_max_buffer_bytes:
             raise _over(Code.MARKDOWN_SERIALIZATION_MEMORY_LIMIT, "MAX_BUFFER_BYTES")
-        if limit := _broken_limit(census, len(output), settings):
+        if limit := _broken_limit(totals, len(output), settings):
             raise _over(Code.MARKDOWN_EXPORT_TOO_LARGE, limit)
         if time.monotonic() > deadline:
             raise _over(Code.MARKDOWN_SERIALIZATION_TIMEOUT, "TIMEOUT_MS")
     return bytes(output)
 
 
-def _broken_limit(census: Census, size: int, settings: Settings) -> str | None:
+def _broken_limit(totals: PageTotals, size: int, settings: Settings) -> str | None:
     broken = {
-        "MAX_ELEMENTS": census.counts.total() > settings.markdown_max_elements,
-        "MAX_TABLE_ROWS": census.table_rows > settings.markdown_max_table_rows,
-        "MAX_TABLE_CELLS": census.table_cells > settings.markdown_max_table_cells,
+        "MAX_ELEMENTS": totals.counts.total() > settings.markdown_max_elements,
+        "MAX_TABLE_ROWS": totals.table_rows > settings.markdown_max_table_rows,
+        "MAX_TABLE_CELLS": totals.table_cells > settings.markdown_max_table_cells,
         "MAX_BYTES": size > settings.markdown_max_bytes,
         "MAX_CACHE_ENTRY_BYTES": size > settings.markdown_max_cache_entry_bytes,
     }

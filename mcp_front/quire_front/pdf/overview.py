@@ -71,7 +71,7 @@ class Overview(WithRef, kw_only=True):
     pages: list[PageView]
 
 
-class Census(msgspec.Struct):
+class PageTotals(msgspec.Struct):
     """What one pass over the pages finds."""
 
     pages: list[PageView] = field(default_factory=list)
@@ -92,11 +92,11 @@ class Census(msgspec.Struct):
                 self.table_cells += len(element.cells)
 
 
-def take_census(pages: Iterable[Part]) -> Census:
-    census = Census()
+def totals_of(pages: Iterable[Part]) -> PageTotals:
+    totals = PageTotals()
     for page in pages:
-        census.add(page)
-    return census
+        totals.add(page)
+    return totals
 
 
 def document_warnings(

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from quire_front.pdf.base import Wire
-from quire_front.pdf.budget import Budget, Tally, largest_fitting
+from quire_front.pdf.budget import Budget, BudgetCounter, largest_fitting
 from quire_front.pdf.element_types import BlockView, ElementView, FigureView, TableView
 from quire_front.pdf.element_views import Viewed
 from quire_front.pdf.envelope import Envelope, Omission, Result, Summary, fitting, json_size
@@ -95,9 +95,9 @@ class PageReply(msgspec.Struct):
 
     def _result(self, steps: Sequence[Step]) -> Result:
         delivered = [self._item(step) for step in steps if not step.skipped]
-        tally = Tally(self.selection.budget)
+        counter = BudgetCounter(self.selection.budget)
         for item in delivered:
-            tally.add(item.view.page, type_of(item.element))
+            counter.add(item.view.page, type_of(item.element))
         positions = advanced(self.positions, steps)
         is_last = all(at >= len(queue) for at, queue in zip(positions, self.queues, strict=True))
         data, summary = self._data(delivered)
@@ -106,7 +106,7 @@ class PageReply(msgspec.Struct):
             data=data,
             citations=[item.view.citation for item in delivered],
             omissions=self._omissions(steps, delivered),
-            budget=tally.report(),
+            budget=counter.report(),
         )
         return Result(envelope, summary)
 

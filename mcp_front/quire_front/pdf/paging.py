@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from quire_front.pdf.budget import Budget, Tally
+from quire_front.pdf.budget import Budget, BudgetCounter
 from quire_front.pdf.element_views import Viewed
 from quire_front.pdf.envelope import Omission, json_size
 from quire_model.elements import type_of
@@ -32,7 +32,12 @@ def plan_steps(
 ) -> list[Step]:
     """A queue is one page's elements. `room` is the bytes left in a reply with none."""
     steps: list[Step] = []
-    ahead, tally, empty, left = list(positions), Tally(budget), Tally(budget), room
+    ahead, counter, empty, left = (
+        list(positions),
+        BudgetCounter(budget),
+        BudgetCounter(budget),
+        room,
+    )
     visiting = list(range(len(queues)))
     while visiting:
         still_giving = []
@@ -47,10 +52,10 @@ def plan_steps(
             if not steps and not never_allowed and size > room:
                 return [Step(index, position)]
             cost = _SKIP_BYTES if never_allowed else size
-            if (steps and cost > left) or (not never_allowed and tally.objection(page, kind)):
+            if (steps and cost > left) or (not never_allowed and counter.objection(page, kind)):
                 continue
             if not never_allowed:
-                tally.add(page, kind)
+                counter.add(page, kind)
             steps.append(Step(index, position, never_allowed))
             left -= cost
             ahead[index] += 1

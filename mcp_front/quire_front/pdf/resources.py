@@ -10,7 +10,7 @@ from quire_front.pdf.element_views import view_page
 from quire_front.pdf.envelope import ToolWarning
 from quire_front.pdf.export import full_markdown
 from quire_front.pdf.handles import Handles
-from quire_front.pdf.overview import Census, Overview, document_warnings, overview_fields
+from quire_front.pdf.overview import Overview, PageTotals, document_warnings, overview_fields
 from quire_front.pdf.renders import asset_picture
 from quire_front.pdf.uris import parse_uri
 from quire_model.errors import Code, QuireError
@@ -76,9 +76,9 @@ def _generation(services: Services, ref: Ref) -> AbstractAsyncContextManager[Doc
 
 
 def _canonical(pages: Iterable[Part], document: Document) -> str:
-    census, elements, assets, size = Census(), [], [], 0
+    totals, elements, assets, size = PageTotals(), [], [], 0
     for page in pages:
-        census.add(page)
+        totals.add(page)
         for item in view_page(page, document.ref, document.options.max_image_dimension):
             elements.append(msgspec.Raw(msgspec.json.encode(item.view)))
             size += len(elements[-1])
@@ -90,10 +90,10 @@ def _canonical(pages: Iterable[Part], document: Document) -> str:
                 "`quire convert --format json`.",
             )
     canonical = Canonical(
-        **overview_fields(document, [page.number for page in census.pages], timed_out=False),
-        pages=census.pages,
+        **overview_fields(document, [page.number for page in totals.pages], timed_out=False),
+        pages=totals.pages,
         elements=elements,
         assets=assets,
-        warnings=document_warnings(document, census.notices),
+        warnings=document_warnings(document, totals.notices),
     )
     return msgspec.json.encode(canonical).decode()

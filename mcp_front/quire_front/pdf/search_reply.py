@@ -7,7 +7,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from quire_front.pdf.base import Citation, Wire, bbox_of, citation_of
-from quire_front.pdf.budget import Budget, Tally, largest_fitting
+from quire_front.pdf.budget import Budget, BudgetCounter, largest_fitting
 from quire_front.pdf.envelope import Envelope, Omission, Result, Summary, fitting, json_size
 from quire_model.identity import Ref
 from quire_services.search.semantic.model import Strategy
@@ -60,21 +60,21 @@ class SearchReply(msgspec.Struct):
     def _candidates(self) -> tuple[list[HitView], str]:
         """Return the hits that the counts and a first estimate allow, and what stopped them."""
         views: list[HitView] = []
-        tally, size = Tally(self.budget), 0
+        counter, size = BudgetCounter(self.budget), 0
         for index in range(self.offset, len(self.hits)):
             view = _view(self.hits[index], self.ref)
-            if objection := tally.objection(view.page, view.type):
+            if objection := counter.objection(view.page, view.type):
                 return views, objection
             if (size := size + json_size(view)) > self.budget.max_bytes:
                 break
-            tally.add(view.page, view.type)
+            counter.add(view.page, view.type)
             views.append(view)
         return views, self.budget.binding_limit
 
     def _result(self, views: list[HitView], reason: str, next_offset: int) -> Result | None:
-        tally = Tally(self.budget)
+        counter = BudgetCounter(self.budget)
         for view in views:
-            tally.add(view.page, view.type)
+            counter.add(view.page, view.type)
         left_out = self.offset + len(views)
         is_last = next_offset >= len(self.hits)
         envelope = self.blank.filled(
@@ -84,7 +84,7 @@ class SearchReply(msgspec.Struct):
             omissions=[
                 Omission(hit.units[0].id, reason) for hit in self.hits[left_out : left_out + 1]
             ],
-            budget=tally.report(),
+            budget=counter.report(),
         )
         return Result(envelope, Summary(result_count=len(views))).within(self.budget.max_bytes)
 

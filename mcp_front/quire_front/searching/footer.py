@@ -6,8 +6,8 @@ from pathlib import Path
 
 from quire_model.anchors import quotable_path
 from quire_model.ranges import spell_ranges
-from quire_services.search.folder.coverage import Report, Skipped
-from quire_services.search.folder.hits import MAX_MISSES, Gathered
+from quire_services.search.folder.coverage import CoverageReport, Skipped
+from quire_services.search.folder.hits import MAX_MISSES, FoundHits
 from quire_services.search.folder.service import Answer
 
 Namer = Callable[[Path], str]
@@ -23,7 +23,7 @@ def footer(answer: Answer, name: Namer, max_bytes: int, *, ocr_is_off: bool) -> 
     essential = [f"Searched {_counted(report.files, 'file')}{pages}."]
     if answer.fallback:
         essential.insert(0, f"Fallback: full-text search was used. {answer.fallback}")
-    if waiting := list(_still_to_do(report, answer.gathered)):
+    if waiting := list(_still_to_do(report, answer.found)):
         essential.insert(
             0, f"Incomplete: {'; '.join(waiting)}. Work goes on: search again shortly."
         )
@@ -36,7 +36,7 @@ def footer(answer: Answer, name: Namer, max_bytes: int, *, ocr_is_off: bool) -> 
     ]
 
 
-def _still_to_do(report: Report, gathered: Gathered) -> Iterator[str]:
+def _still_to_do(report: CoverageReport, found: FoundHits) -> Iterator[str]:
     if report.still_listing:
         yield "the folder is still being listed"
     if report.unread_files:
@@ -45,33 +45,33 @@ def _still_to_do(report: Report, gathered: Gathered) -> Iterator[str]:
         yield f"{_counted(report.waiting_scans, 'scanned page')} waiting for OCR"
     if report.unembedded:
         yield f"{_counted(report.unembedded, 'page')} not yet ranked by meaning"
-    if gathered.unchecked:
+    if found.unchecked:
         yield "some matching pages are still being laid out"
 
 
 def _remarks(answer: Answer, name: Namer, named: int, ocr_is_off: bool) -> Iterator[str]:
-    report, gathered = answer.report, answer.gathered
+    report, found = answer.report, answer.found
 
     def listed(files: Sequence[tuple[Path, Sequence[int]]]) -> str:
         return _listed(files, name, named)
 
     if answer.phrases_dropped:
         yield "No page has the quoted words in a row, so they were matched singly."
-    if gathered.only_hidden:
+    if found.only_hidden:
         pages = defaultdict(list)
-        for file, number in gathered.only_hidden:
+        for file, number in found.only_hidden:
             pages[file.path].append(number)
         yield (
             f"Left out, as only hidden text matched: {listed(list(pages.items()))}. "
             'read-doc shows it with only: "hidden".'
         )
-    if gathered.only_in_margins and (gathered.gave_up or not gathered.hits):
-        count = _counted(gathered.only_in_margins, "page")
+    if found.only_in_margins and (found.gave_up or not found.hits):
+        count = _counted(found.only_in_margins, "page")
         yield f"Left out: {count} matched only outside the body text, as in a running header."
-    if gathered.gave_up:
+    if found.gave_up:
         yield f"The search stopped after {MAX_MISSES} pages without a hit. Use more telling words."
     reasons = defaultdict(list)
-    for it in (*report.skipped, *(Skipped(*pair) for pair in sorted(gathered.failed.items()))):
+    for it in (*report.skipped, *(Skipped(*pair) for pair in sorted(found.failed.items()))):
         reasons[it.error.message].append((it.path, it.pages))
     for reason, files in list(reasons.items())[:named]:
         yield f"Skipped {listed(files)}: {reason}"
@@ -93,7 +93,7 @@ def _remarks(answer: Answer, name: Namer, named: int, ocr_is_off: bool) -> Itera
 
 def _notes(answer: Answer, name: Namer, named: int) -> Iterator[str]:
     """Say what the searched files hold that was not searched. Those with hits are named first."""
-    with_hits = {file.path for hit in answer.gathered.hits for file in hit.files}
+    with_hits = {file.path for hit in answer.found.hits for file in hit.files}
     for message, paths in sorted(answer.report.omitted.items()):
         files = [(path, ()) for path in sorted(paths, key=lambda it: (it not in with_hits, it))]
         yield f"Note on {_listed(files, name, named)}: {' '.join(message.split())}"

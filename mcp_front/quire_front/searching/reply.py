@@ -36,14 +36,14 @@ def search_text(
 ) -> str:
     """Show the hits after the first `skip`. `more` says how to go on after so many in all."""
     name = cache(policy.shortest_name)
-    hits = answer.gathered.hits[skip:]
+    hits = answer.found.hits[skip:]
     footer_bytes = int(max_bytes * _FOOTER_SHARE) if hits else max_bytes - size_of(_NO_HITS)
     closing = footer(answer, name, footer_bytes, ocr_is_off=settings.ocr_policy == "off")
     if not hits:
         return "\n".join([_NO_MORE if skip else _NO_HITS, *closing])
     for count in range(len(hits), 0, -1):
         is_cut = count < len(hits)
-        going_on = [more(skip + count)] if is_cut or answer.gathered.has_more else []
+        going_on = [more(skip + count)] if is_cut or answer.found.has_more else []
         opening = [f"Cut to {count} of {len(hits)} hits to fit. {going_on[0]}"] if is_cut else []
         room = max_bytes - size_of(*opening, *going_on, *closing)
         if room >= count * MIN_HIT_BYTES:

@@ -26,7 +26,7 @@ from quire_front.pdf.overview import (
     document_warnings,
     nested_outline,
     overview_fields,
-    take_census,
+    totals_of,
 )
 from quire_front.pdf.pins import pin_pages, pinned_pages
 from quire_front.tool import Call, Reply
@@ -67,7 +67,7 @@ async def run(call: Call, arguments: InfoArguments) -> Reply:
             if arguments.pages and await _pin_asked(document, arguments) != pins[1]:
                 raise changed_arguments()
         processed, asked = [await pinned_pages(document, pin) for pin in pins]
-        census = await document.reading(take_census, processed)
+        totals = await document.reading(totals_of, processed)
         state = handles.open.get(ref) or OpenDocument(document.stored.store)
         cache = cache_status(call.services, document)
         cache.active_leases = call.services.library.user_count(ref) - 1  # Less this call's own.
@@ -75,16 +75,16 @@ async def run(call: Call, arguments: InfoArguments) -> Reply:
             **overview_fields(document, processed, state.timed_out),
             pages=[],
             active_sources=list(state.sources.values()),
-            counts=Counts(**census.counts),
+            counts=Counts(**totals.counts),
             cache=cache,
             resource_lifetime=RESOURCE_LIFETIMES[cache.mode],
-            exports=Exports(export_status(document, census, call.services.settings)),
+            exports=Exports(export_status(document, totals, call.services.settings)),
         )
     wanted = set(asked)
-    views = [view for view in census.pages if view.number in wanted and view.number >= first]
+    views = [view for view in totals.pages if view.number in wanted and view.number >= first]
     completion = Completion(data.partial is None, wanted.issubset(processed), True)
     envelope = new_envelope(call, ref, data, completion)
-    envelope.warnings = document_warnings(document, (n for n in census.notices if n[0] in wanted))
+    envelope.warnings = document_warnings(document, (n for n in totals.notices if n[0] in wanted))
     cut_outline = _cut_outline(document, data)
 
     def attempt(count: int) -> Result | None:

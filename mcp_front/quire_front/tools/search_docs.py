@@ -31,12 +31,12 @@ async def run(call: Call, arguments: SearchArguments) -> Reply:
     services.pool.warm_up()
     await asyncio.to_thread(import_module, "quire_front.searching.reply")
     from quire_front.searching.reply import search_text
-    from quire_services.search.folder.request import Request
+    from quire_services.search.folder.request import SearchRequest
     from quire_services.search.folder.service import SearchService
 
     asked = (arguments.query, arguments.path or None)
     skip, earlier_documents = _read_cursor(arguments.cursor, asked)
-    request = Request(
+    request = SearchRequest(
         query=arguments.query,
         path=arguments.path,
         count=skip + arguments.limit,

@@ -5,7 +5,8 @@ from urllib.parse import unquote, urlsplit
 
 from quire_limits.https import Request, Response, checked_url
 from quire_model.errors import Code, QuireError
-from quire_services.runtime import Services, log
+from quire_services.failures import log
+from quire_services.runtime import Services
 
 JSON = "application/json"
 QUOTED_CHARS = 200

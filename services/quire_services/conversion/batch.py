@@ -10,7 +10,7 @@ import msgspec
 from quire_limits.files import clear_abandoned, replacing
 from quire_limits.paths import real_path
 from quire_model.errors import Code, QuireError
-from quire_services.conversion.document import Order, Outcome
+from quire_services.conversion.document import ConvertRequest, Outcome
 from quire_services.conversion.journal import Journal, JournalLine, sha256_of
 from quire_services.conversion.plan import Listing, Task
 from quire_services.conversion.version_1 import recipe_of_version_1
@@ -21,7 +21,7 @@ from quire_services.failures import as_quire_error
 Converter = Callable[[Source, BinaryIO], Awaitable[Outcome]]
 
 
-class Report(msgspec.Struct):
+class BatchReport(msgspec.Struct):
     converted: int = 0
     up_to_date: int = 0
     passed_over: int = 0
@@ -47,13 +47,18 @@ class Report(msgspec.Struct):
 
 class Batch:
     def __init__(
-        self, library: Library, convert: Converter, order: Order, out: Path, overwrite: bool
+        self,
+        library: Library,
+        convert: Converter,
+        request: ConvertRequest,
+        out: Path,
+        overwrite: bool,
     ) -> None:
         self.journal = Journal(out)
-        self.report = Report()
+        self.report = BatchReport()
         self._library = library
         self._convert = convert
-        self._order = order
+        self._request = request
         self._out = out
         self._overwrite = overwrite
         self._prepared: set[Path] = set()
@@ -75,7 +80,7 @@ class Batch:
     async def _one(self, task: Task) -> None:
         source = await self._library.locate(real_path(task.found.path))
         options = self._library.settings.extraction_options
-        recipe = fingerprint(source.sha256, options, self._order.format)
+        recipe = fingerprint(source.sha256, options, self._request.format)
         target = self._out / task.output
         before = sha256_of(target)
         known = self.journal.entry_for(task.output, before)
@@ -117,7 +122,7 @@ class Batch:
         if entry.origin is not None:  # Then the plan has matched it.
             return True
         settings = self._library.settings
-        return entry.recipe == recipe_of_version_1(source.sha256, settings, self._order.format)
+        return entry.recipe == recipe_of_version_1(source.sha256, settings, self._request.format)
 
     def _prepare(self, folder: Path) -> None:
         if folder not in self._prepared:

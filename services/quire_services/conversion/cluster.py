@@ -17,7 +17,7 @@ import msgspec
 from quire_limits.settings import Settings
 from quire_model.errors import Code, QuireError
 from quire_services.conversion.batch import Converter
-from quire_services.conversion.document import Order, Outcome, convert_document
+from quire_services.conversion.document import ConvertRequest, Outcome, convert_document
 from quire_services.documents import Source
 from quire_services.documents.sources import source_of_bytes
 from quire_services.runtime import Services, running_services
@@ -46,7 +46,7 @@ _open_until_exit: list[AsyncExitStack] = []
 
 @asynccontextmanager
 async def cluster_converter(
-    address: str, settings: Settings, order: Order
+    address: str, settings: Settings, request: ConvertRequest
 ) -> AsyncIterator[tuple[Converter, int]]:
     """Yield a converter, and how many files it should be given at once."""
     try:
@@ -67,7 +67,7 @@ async def cluster_converter(
     async def convert(source: Source, target: BinaryIO) -> Outcome:
         with source.open() as stream:
             data = await asyncio.to_thread(stream.read)
-        task = client.submit(convert_bytes, shipped, order, source.name, data, pure=False)
+        task = client.submit(convert_bytes, shipped, request, source.name, data, pure=False)
         result = await task
         if isinstance(result, QuireError):
             raise result
@@ -82,13 +82,13 @@ async def cluster_converter(
 
 
 def convert_bytes(
-    settings: Settings, order: Order, name: str, data: bytes
+    settings: Settings, request: ConvertRequest, name: str, data: bytes
 ) -> tuple[bytes, Outcome] | QuireError:
     """The Dask task. A bad document is an answer, so that Dask neither logs nor retries it."""
     with _starting:
         loop, services = _services_of_this_process(settings)
     target = io.BytesIO()
-    work = convert_document(services.library, source_of_bytes(name, data), order, target)
+    work = convert_document(services.library, source_of_bytes(name, data), request, target)
     try:
         outcome = asyncio.run_coroutine_threadsafe(work, loop).result()
     except QuireError as error:

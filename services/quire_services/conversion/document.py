@@ -24,7 +24,7 @@ OutputFormat = Literal["md", "json"]
 PageProgress = Callable[[int, int], None]  # Pages found, pages finished.
 
 
-class Order(msgspec.Struct, frozen=True):
+class ConvertRequest(msgspec.Struct, frozen=True):
     format: OutputFormat = "md"
     password: str | None = None
 
@@ -33,16 +33,16 @@ class Outcome(msgspec.Struct):
     failed_pages: list[int] = []
     notices: dict[str, str] = {}  # The first message under each code.
 
-    def note(self, omissions: Omissions, order: Order) -> None:
+    def note(self, omissions: Omissions, request: ConvertRequest) -> None:
         # JSON holds every layer.
-        kept = (HIDDEN_TEXT, HIDDEN_CELLS, MARGINS) if order.format == "json" else ()
+        kept = (HIDDEN_TEXT, HIDDEN_CELLS, MARGINS) if request.format == "json" else ()
         self.notices = {it.code: it.message for it in omissions.notices if it not in kept}
 
 
 async def convert_document(
     library: Library,
     source: Source,
-    order: Order,
+    request: ConvertRequest,
     target: BinaryIO,
     progress: PageProgress = lambda found, finished: None,
 ) -> Outcome:
@@ -51,13 +51,13 @@ async def convert_document(
 
     def pieces(arriving: Iterator[Part]) -> Iterator[bytes]:
         parts = _noted(_in_order(arriving), outcome, omissions)
-        if order.format == "json":
+        if request.format == "json":
             return json_pieces(source, parts, lambda: info)
         return map(str.encode, clean_markdown(parts))
 
     # Parts go straight to the output: a folder of thousands of files would only churn the cache.
     async with library.open_stored(source, "convert") as stored, _writing(target, pieces) as write:
-        stored.password = order.password
+        stored.password = request.password
         subject = await stored.subject()
 
         async def receive(result: Part | PageFailure) -> None:
@@ -73,7 +73,7 @@ async def convert_document(
             )
             runner = page_runner(pool, subject, profile, options, receive)
             await runner.run(range(1, info.part_count + 1))
-    outcome.note(Omissions([*info.warnings, *omissions.notices]), order)
+    outcome.note(Omissions([*info.warnings, *omissions.notices]), request)
     return outcome
 
 

@@ -15,7 +15,7 @@ from quire_services.projects.old_baselines import compare_old
 from quire_services.projects.records import Fingerprint, Sparse, Watch
 
 
-class Report(Sparse, kw_only=True):
+class DriftReport(Sparse, kw_only=True):
     file_path: str
     name: str
     watched_at: str | None = None
@@ -29,7 +29,7 @@ class Report(Sparse, kw_only=True):
     error: str | None = None
 
 
-def check(watch: Watch, entries: Sequence[Entry]) -> Report:
+def check(watch: Watch, entries: Sequence[Entry]) -> DriftReport:
     note = None
     if watch.fingerprint.paragraph_checksums is None:
         found, similarity, note = compare_old(watch, entries)
@@ -38,17 +38,17 @@ def check(watch: Watch, entries: Sequence[Entry]) -> Report:
     return _report(watch, found, similarity, note)
 
 
-def unchanged(watch: Watch) -> Report:
+def unchanged(watch: Watch) -> DriftReport:
     return _report(watch, [], 1.0, None)
 
 
-def failed(watch: Watch, error: str) -> Report:
-    return Report(file_path=watch.file_path, name=watch.name, error=error, has_drift=None)
+def failed(watch: Watch, error: str) -> DriftReport:
+    return DriftReport(file_path=watch.file_path, name=watch.name, error=error, has_drift=None)
 
 
-def _report(watch: Watch, found: list[Change], similarity: float, note: str | None) -> Report:
+def _report(watch: Watch, found: list[Change], similarity: float, note: str | None) -> DriftReport:
     severity = max((change.severity for change in found), key=SEVERITIES.index, default=None)
-    return Report(
+    return DriftReport(
         file_path=watch.file_path,
         name=watch.name,
         watched_at=watch.watched_at,

@@ -18,7 +18,7 @@ from quire_services.projects.records import (
     Lineage,
     RegistryEntry,
     Shape,
-    Source,
+    SourceLink,
 )
 from quire_services.projects.registry import Registry
 
@@ -30,18 +30,18 @@ class Reads:
 
     def __init__(self) -> None:
         self._guard = threading.Lock()
-        self._by_path: dict[str, Source] = {}
+        self._by_path: dict[str, SourceLink] = {}
 
     def remember(self, path: Path, mode: str) -> None:
         with self._guard:
-            source = Source(file_path=str(path), read_at=now(), tool=f"get-doc-{mode}")
+            source = SourceLink(file_path=str(path), read_at=now(), tool=f"get-doc-{mode}")
             self._by_path[source.file_path] = source
 
-    def pending(self) -> list[Source]:
+    def pending(self) -> list[SourceLink]:
         with self._guard:
             return list(self._by_path.values())
 
-    def forget(self, recorded: Iterable[Source]) -> None:
+    def forget(self, recorded: Iterable[SourceLink]) -> None:
         """Drop reads once they are stored, so that a failed write leaves them for the next."""
         with self._guard:
             for source in recorded:
@@ -58,7 +58,7 @@ def forget_origins(entry: Tree, *kinds: str) -> None:
 def adopt_origins(registry: Registry, entry: Tree, other: Tree) -> None:
     """Give `entry` the sources and citations of `other`, whose text its document now has."""
     held, wanted = entry.get("lineage") or {}, other.get("lineage") or {}
-    sources = msgspec.convert(wanted.get("sources", ()), list[Source])
+    sources = msgspec.convert(wanted.get("sources", ()), list[SourceLink])
     had = {source["filePath"] for source in held.get("sources", ())}
     for path in had - {source.file_path for source in sources}:
         if (index := registry.index_of(Path(path))) is not None:
@@ -72,11 +72,11 @@ def adopt_origins(registry: Registry, entry: Tree, other: Tree) -> None:
 
 
 def record_origins(
-    registry: Registry, entry: Tree, reads: Iterable[Source], citations: Sequence[Citation]
+    registry: Registry, entry: Tree, reads: Iterable[SourceLink], citations: Sequence[Citation]
 ) -> tuple[str, ...]:
     """Link `entry` with what was read and cited for it, and return the paths of those sources."""
     cited = (
-        Source(file_path=citation.file_path, read_at=citation.verified_at, tool="citation")
+        SourceLink(file_path=citation.file_path, read_at=citation.verified_at, tool="citation")
         for citation in citations
     )
     sources = {source.file_path: source for source in (*cited, *reads)}

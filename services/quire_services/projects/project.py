@@ -15,7 +15,7 @@ from quire_services.projects.folder import Folder, now
 from quire_services.projects.json_text import Tree
 from quire_services.projects.lineage import Reads, adopt_origins, forget_origins, record_origins
 from quire_services.projects.placement import NewDocument, Overwrite, Placement, place, write_new
-from quire_services.projects.records import Citation, RegistryEntry, Source
+from quire_services.projects.records import Citation, RegistryEntry, SourceLink
 from quire_services.projects.registry import Registry
 from quire_services.projects.watchlist import Watchlist
 
@@ -97,7 +97,7 @@ class Project:
                 given = {"title": record.title, "category": category, "tags": record.tags}
                 changed = {key: value for key, value in given.items() if value}
                 _take_over(registry, entry, registry.tree_for(copy_of) | changed)
-                original = Source(file_path=str(copy_of), read_at=now(), tool="edit")
+                original = SourceLink(file_path=str(copy_of), read_at=now(), tool="edit")
                 record_origins(registry, entry, [original], ())
             if record.drops_description:
                 entry.pop("description", None)

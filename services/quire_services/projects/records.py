@@ -13,7 +13,7 @@ class Sparse(Shape, kw_only=True, omit_defaults=True):
     """A shape whose unset fields are left out."""
 
 
-class Source(Shape, kw_only=True):
+class SourceLink(Shape, kw_only=True):
     file_path: str
     read_at: str | None = None
     tool: str | None = None
@@ -54,7 +54,7 @@ class Citation(Sparse, kw_only=True):
 
 
 class Lineage(Shape, kw_only=True):
-    sources: tuple[Source, ...] = ()
+    sources: tuple[SourceLink, ...] = ()
     derivatives: tuple[Derivative, ...] = ()
     citations: tuple[Citation, ...] = ()
 

@@ -32,7 +32,7 @@ async def watch(services: Services, file_path: str, name: str | None) -> Baselin
 
 async def check_drift(
     services: Services, file_path: str | None, progress: Progress = no_progress
-) -> list[drift.Report]:
+) -> list[drift.DriftReport]:
     """Check one watched document, or all."""
     watchlist = services.project.watchlist
     watches = await asyncio.to_thread(watchlist.select, await named_path(services, file_path))
@@ -46,7 +46,7 @@ async def check_drift(
     return reports
 
 
-async def _check(services: Services, watch: Watch) -> drift.Report:
+async def _check(services: Services, watch: Watch) -> drift.DriftReport:
     source = await services.library.locate(watch.file_path)
     # The same bytes have not drifted, even if an upgrade or a setting now extracts them otherwise.
     if source.sha256 == watch.fingerprint.file_hash:

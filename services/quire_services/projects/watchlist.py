@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from quire_model.errors import Code, QuireError
-from quire_services.projects.drift import Report
+from quire_services.projects.drift import DriftReport
 from quire_services.projects.folder import Folder, now
 from quire_services.projects.records import Fingerprint, Watch
 from quire_services.projects.registry import Registry
@@ -49,7 +49,7 @@ class Watchlist:
             )
         return (registry.watchlist[index],)
 
-    def note_checks(self, reports: Sequence[Report]) -> None:
+    def note_checks(self, reports: Sequence[DriftReport]) -> None:
         """Record when each document was checked and last drifted. Baselines never move."""
         drifted = {(r.file_path, r.watched_at): r.has_drift for r in reports if not r.error}
         if not drifted:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from quire_services.reading.request import Position
-from quire_services.reading.view import Piece
+from quire_services.reading.view import ReplyPiece
 
 MIN_ROOM_BYTES = 100
 
@@ -29,7 +29,7 @@ def fitted(lines: Sequence[str], max_bytes: int) -> list[str]:
 
 class Filling:
     def __init__(self, max_bytes: int) -> None:
-        self.pieces: list[Piece] = []
+        self.pieces: list[ReplyPiece] = []
         self._texts: list[str] = []
         self._capacity = self._room = max(max_bytes, MIN_ROOM_BYTES)
         self._last_part = 0
@@ -38,7 +38,9 @@ class Filling:
     def text(self) -> str:
         return "".join(self._texts)
 
-    def add(self, pieces: Sequence[Piece], start: Position, marker: str = "") -> Position | None:
+    def add(
+        self, pieces: Sequence[ReplyPiece], start: Position, marker: str = ""
+    ) -> Position | None:
         """Add a part's pieces after its page marker. Return where to go on if not all fit."""
         offset = start.offset
         for index in range(start.piece, len(pieces)):
@@ -57,13 +59,13 @@ class Filling:
             marker, offset = "", 0
         return None
 
-    def _append(self, piece: Piece, text: str, part: int) -> None:
+    def _append(self, piece: ReplyPiece, text: str, part: int) -> None:
         self.pieces.append(piece)
         self._texts.append(text)
         self._room -= size_of(text) - 1
         self._last_part = part
 
-    def _joint(self, piece: Piece, part: int, marker: str, offset: int) -> tuple[str, str]:
+    def _joint(self, piece: ReplyPiece, part: int, marker: str, offset: int) -> tuple[str, str]:
         """Return what joins a piece to the reply so far, and the rest of the piece's text."""
         last, text = self.pieces[-1] if self.pieces else None, piece.text[offset:]
         if last and piece.lead and last.header == piece.header and part - self._last_part <= 1:

@@ -8,7 +8,7 @@ from quire_model.ranges import printed_as
 from quire_services.reading import sections
 from quire_services.reading.context import Reading
 from quire_services.reading.filling import fitted, size_of
-from quire_services.reading.summary import read_on, survey_of
+from quire_services.reading.summary import read_on, summary_of
 from quire_services.search.passages import PASSAGE_BYTES, Passage, rank_pages, rank_passages
 
 MAX_PASSAGES = 8
@@ -36,18 +36,18 @@ async def focus(reading: Reading, query: str) -> str:
         texts = [_passage(reading, passage) for passage in passages]
         body = [f"Found {len(passages)} relevant sections:", *fitted(texts, room)]
     else:
-        outline = sections.outline_lines((await survey_of(reading)).headings, room - 40)
+        outline = sections.outline_lines((await summary_of(reading)).headings, room - 40)
         body = ["Found 0 relevant sections.", *(["The headings are:", *outline] if outline else [])]
     return "\n".join([*head, *body, "", last])
 
 
 async def ask_for_focus(reading: Reading) -> str:
-    survey = await survey_of(reading)
+    summary = await summary_of(reading)
     lines = [
-        *sections.title_lines("Document Analysis", reading, survey.omissions.notices),
-        *survey.notes,
-        f"Length: {survey.tally.words} words",
-        f"Images: {survey.tally.figures}",
+        *sections.title_lines("Document Analysis", reading, summary.omissions.notices),
+        *summary.notes,
+        f"Length: {summary.tally.words} words",
+        f"Images: {summary.tally.figures}",
         "",
         "What do you want to know from it? Is there a section, term or figure to look for?",
         "Pass the question as `userQuery`.",

@@ -17,7 +17,7 @@ from quire_services.reading.context import Reading
 from quire_services.reading.filling import Filling, fitted, size_of
 from quire_services.reading.request import Position, Selectors, edition_of
 from quire_services.reading.selection import Selection, select
-from quire_services.reading.view import Piece, RunOn, View
+from quire_services.reading.view import ReplyPiece, RunOn, View
 
 PAGES_AHEAD = 4  # Extracted together. A reply holds about eight.
 MAX_PAGES_BACK = 12  # To the header of a table that runs on without repeating it.
@@ -96,11 +96,11 @@ async def _fill(
     return None, False
 
 
-def _pieces(part: Part, selection: Selection, view: View, run_on: RunOn | None) -> list[Piece]:
+def _pieces(part: Part, selection: Selection, view: View, run_on: RunOn | None) -> list[ReplyPiece]:
     pieces = list(view.pieces(selection.entries_of(part), run_on))
     is_element = isinstance(view.place, PagePlace) and view.place.element is not None
     warnings = [
-        Piece(f"({notice.message})")
+        ReplyPiece(f"({notice.message})")
         for notice in part.warnings
         # The view has its own line about hidden text.
         if "hidden" not in notice.code
@@ -109,7 +109,7 @@ def _pieces(part: Part, selection: Selection, view: View, run_on: RunOn | None) 
     ]
     if not (pieces or warnings or view.only or part.body or is_element):
         return (
-            [Piece("(No text on this page.)")]
+            [ReplyPiece("(No text on this page.)")]
             if view.place is None or isinstance(view.place, PagePlace)
             else []
         )

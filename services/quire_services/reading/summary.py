@@ -18,11 +18,11 @@ from quire_services.reading.selection import headings_in, outline_of
 PREVIEW_CHARS = 500
 OPENING_PARTS = 3
 CLASSIFIED_CHARS = 24_000
-SURVEY_SECONDS = 6.0  # A summary is a first look: a long PDF's counts are not worth a longer wait.
+COUNT_SECONDS = 6.0  # A summary is a first look: a long PDF's counts are not worth a longer wait.
 MAX_OUTLINE_BYTES = 6000
 
 
-class Survey(msgspec.Struct):
+class Summary(msgspec.Struct):
     text: str = ""  # The opening.
     tally: Tally = msgspec.field(default_factory=Tally)
     headings: list[Heading] = []
@@ -38,48 +38,48 @@ class Survey(msgspec.Struct):
             )
 
 
-async def survey_of(reading: Reading) -> Survey:
+async def summary_of(reading: Reading) -> Summary:
     document = reading.document
     if not document.format.on_demand:
-        survey = Survey(tally=document.info.tally, headings=outline_of(document))
+        summary = Summary(tally=document.info.tally, headings=outline_of(document))
         for part in await document.read(document.all_parts[:OPENING_PARTS]):
-            survey.add_text(part)
-        return survey
+            summary.add_text(part)
+        return summary
     await reading.ready([1])
-    ready = await reading.ready(document.all_parts, SURVEY_SECONDS)
-    survey = await document.reading(_count, ready)
-    survey.headings = outline_of(document) or survey.headings
+    ready = await reading.ready(document.all_parts, COUNT_SECONDS)
+    summary = await document.reading(_count, ready)
+    summary.headings = outline_of(document) or summary.headings
     if len(ready) < document.info.part_count:
-        survey.notes.append(
+        summary.notes.append(
             f"Incomplete: the counts cover {len(ready)} of {document.info.part_count} pages. The "
             "rest is being read in the background, and any page can be read now."
         )
     for page in await document.load(ready[:1]):
         if (better := await reading.with_cloud_text(page)) is not page:
-            survey.text = "".join(f"{element.text}\n" for element in better.content)
-    survey.notes += filter(None, [reading.cloud_notice])
-    return survey
+            summary.text = "".join(f"{element.text}\n" for element in better.content)
+    summary.notes += filter(None, [reading.cloud_notice])
+    return summary
 
 
-def _count(parts: Iterable[Part]) -> Survey:
-    survey, unread = Survey(), []
+def _count(parts: Iterable[Part]) -> Summary:
+    summary, unread = Summary(), []
     for part in parts:
-        survey.add_text(part)
-        survey.headings += headings_in(part)
-        survey.figures += (entry for entry in part.body if isinstance(entry.element, Figure))
-        survey.scanned_pages += is_scanned(part)
+        summary.add_text(part)
+        summary.headings += headings_in(part)
+        summary.figures += (entry for entry in part.body if isinstance(entry.element, Figure))
+        summary.scanned_pages += is_scanned(part)
         for entry in part.body:
-            survey.tally.add(entry)
+            summary.tally.add(entry)
         if part.warnings and not any(element.text for element in part.content):
             unread.append(part)
         else:
-            survey.omissions.add_part(part)
+            summary.omissions.add_part(part)
     if unread:
         first = unread[0]
-        survey.notes.append(
+        summary.notes.append(
             f"No text on {len(unread)} page(s). p{first.number}: {first.warnings[0].message}"
         )
-    return survey
+    return summary
 
 
 def read_on(reading: Reading) -> str:
@@ -91,32 +91,32 @@ def read_on(reading: Reading) -> str:
 
 
 async def summarize(reading: Reading) -> str:
-    survey = await survey_of(reading)
-    preview = survey.text[:PREVIEW_CHARS].strip()
+    summary = await summary_of(reading)
+    preview = summary.text[:PREVIEW_CHARS].strip()
     preview = clipped(
         preview, reading.max_bytes // 4 if reading.max_bytes < 6000 else len(preview) * 4
     )
-    more = "..." if len(preview) < len(survey.text.strip()) else ""
+    more = "..." if len(preview) < len(summary.text.strip()) else ""
     opening = [
-        *sections.title_lines("Document Summary", reading, survey.omissions.notices),
-        *survey.notes,
-        *_facts(reading, survey),
+        *sections.title_lines("Document Summary", reading, summary.omissions.notices),
+        *summary.notes,
+        *_facts(reading, summary),
         *("", "Content Preview:", preview + more or "(There is no text.)"),
     ]
     closing = [
-        *("", *sections.image_lines(reading, survey.figures, reading.max_bytes // 40)),
-        *("", *await asyncio.to_thread(sections.classification_lines, reading, survey.text)),
+        *("", *sections.image_lines(reading, summary.figures, reading.max_bytes // 40)),
+        *("", *await asyncio.to_thread(sections.classification_lines, reading, summary.text)),
     ]
     last = read_on(reading)
     room = reading.max_bytes - size_of(last) - 1
     outline = _outline(
-        reading, survey, min(room - size_of(*opening, *closing) - 12, MAX_OUTLINE_BYTES)
+        reading, summary, min(room - size_of(*opening, *closing) - 12, MAX_OUTLINE_BYTES)
     )
     return "\n".join([*fitted([*opening, *outline, *closing], room), "", last])
 
 
-def _facts(reading: Reading, survey: Survey) -> list[str]:
-    info, tally = reading.document.info, survey.tally
+def _facts(reading: Reading, summary: Summary) -> list[str]:
+    info, tally = reading.document.info, summary.tally
     has_pages = reading.document.format.has_pages
     facts = {
         "Title": info.metadata.title,
@@ -126,7 +126,7 @@ def _facts(reading: Reading, survey: Survey) -> list[str]:
     }
     counts = f"Words: {tally.words}, Tables: {tally.tables}, "
     counts += f"Figures: {tally.figures}, Comments: {tally.comments}"
-    counts += f", Scanned pages: {survey.scanned_pages}" if has_pages else ""
+    counts += f", Scanned pages: {summary.scanned_pages}" if has_pages else ""
     counts += f", Tracked changes: {tally.changes}" if tally.changes else ""
     return [
         *(f"{name}: {sections.one_line(str(value))}" for name, value in facts.items() if value),
@@ -134,7 +134,7 @@ def _facts(reading: Reading, survey: Survey) -> list[str]:
     ]
 
 
-def _outline(reading: Reading, survey: Survey, max_bytes: int) -> list[str]:
+def _outline(reading: Reading, summary: Summary, max_bytes: int) -> list[str]:
     info = reading.document.info
     if info.sheets:
         sheets = [
@@ -142,5 +142,5 @@ def _outline(reading: Reading, survey: Survey, max_bytes: int) -> list[str]:
             for s in info.sheets
         ]
         return ["", "Sheets:", *fitted(sheets, max_bytes)]
-    lines = sections.outline_lines(survey.headings, max_bytes)
+    lines = sections.outline_lines(summary.headings, max_bytes)
     return ["", "Outline:", *lines] if lines else []

@@ -24,7 +24,7 @@ CONTEXT_CHARS = 50
 _CHANGES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
 
 
-class Piece(msgspec.Struct, frozen=True):
+class ReplyPiece(msgspec.Struct, frozen=True):
     """A block, or a row of a table. Replies are cut between pieces wherever they can be."""
 
     text: str
@@ -49,7 +49,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     place: Place | None = None
     is_plain_text: bool = False
 
-    def pieces(self, entries: Sequence[Entry], run_on: RunOn | None = None) -> Iterator[Piece]:
+    def pieces(self, entries: Sequence[Entry], run_on: RunOn | None = None) -> Iterator[ReplyPiece]:
         if self.only:
             for entry in entries:
                 yield from self._singled_out(entry, run_on)
@@ -64,7 +64,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
                     and element.layer != "hidden"
                     and element.text
                 ):
-                    yield Piece(f"Page {element.layer}: {escape(element.text)}")
+                    yield ReplyPiece(f"Page {element.layer}: {escape(element.text)}")
             elif isinstance(element, Block):
                 size = len(element.text)
                 due = size >= LONG_PARAGRAPH_CHARS or unplaced_chars >= PLACE_EVERY_CHARS
@@ -74,9 +74,9 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
             elif not isinstance(element, Link) or self.place == entry.place:
                 yield from self._element(entry, run_on)
         if any(entry.element.layer == "hidden" for entry in entries):
-            yield Piece('(Hidden content is left out here. only: "hidden" shows it.)')
+            yield ReplyPiece('(Hidden content is left out here. only: "hidden" shows it.)')
 
-    def _singled_out(self, entry: Entry, run_on: RunOn | None) -> Iterator[Piece]:
+    def _singled_out(self, entry: Entry, run_on: RunOn | None) -> Iterator[ReplyPiece]:
         element = entry.element
         if (element.layer == "hidden") != (self.only == "hidden"):
             return
@@ -99,22 +99,26 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
         if self.only == "fields":
             for field in entry.fields:
                 text = f"{field.name or 'unnamed'} ({field.kind}): {field.value or '(empty)'}"
-                yield Piece(f"[{entry.place}] {escape(text)}", is_item=True)
+                yield ReplyPiece(f"[{entry.place}] {escape(text)}", is_item=True)
         elif isinstance(element, Block):
             yield from self._marked(entry, element)
 
-    def _marked(self, entry: Entry, block: Block) -> Iterator[Piece]:
+    def _marked(self, entry: Entry, block: Block) -> Iterator[ReplyPiece]:
         for mark in block.marks:
             passage = escape(block.text[mark.start : mark.end])
             if self.only == "links" and mark.kind == "link" and isinstance(entry.place, BlockPlace):
-                yield Piece(f"[{entry.place}] {passage}: {escape(mark.target or '')}", is_item=True)
+                yield ReplyPiece(
+                    f"[{entry.place}] {passage}: {escape(mark.target or '')}", is_item=True
+                )
             elif self.only == "changes" and mark.kind in _CHANGES:
                 change = " by ".join(filter(None, (_CHANGES[mark.kind], mark.target)))
                 before = block.text[max(mark.start - CONTEXT_CHARS, 0) : mark.start].strip()
                 context = f' after "{escape(before)}"' if before else ""
-                yield Piece(f'[{entry.place}] {escape(change)}{context}: "{passage}"', is_item=True)
+                yield ReplyPiece(
+                    f'[{entry.place}] {escape(change)}{context}: "{passage}"', is_item=True
+                )
 
-    def _element(self, entry: Entry, run_on: RunOn | None) -> Iterator[Piece]:
+    def _element(self, entry: Entry, run_on: RunOn | None) -> Iterator[ReplyPiece]:
         element, place = entry.element, f"[{entry.place}]"
         if element.hidden_reason:
             place += f" (hidden: {element.hidden_reason.replace('_', ' ')})"
@@ -123,9 +127,9 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
                 continuing = run_on if run_on and run_on.table is element else None
                 yield from self._table(entry, element, place, continuing)
             case Block():
-                yield Piece(f"{place} {block_markdown(element)}")
+                yield ReplyPiece(f"{place} {block_markdown(element)}")
             case Figure():
-                yield Piece(
+                yield ReplyPiece(
                     f"{place} {_figure(element, with_caption=bool(self.only) or not element.box)}",
                     figure=entry,
                 )
@@ -134,15 +138,15 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
                     "resolved",
                 ) * element.resolved
                 suffix = f" ({', '.join(remarks)})" if remarks else ""
-                yield Piece(f"{annotation_markdown(element)}{suffix} {place}")
+                yield ReplyPiece(f"{annotation_markdown(element)}{suffix} {place}")
             case Link():
                 page = element.destination and element.destination.page
                 target = element.url or (f"p{page}" if page else "a place in this file")
-                yield Piece(
+                yield ReplyPiece(
                     f"{place} {escape(element.text) or 'Link'}: {escape(target)}", is_item=True
                 )
 
-    def _block(self, entry: Entry, block: Block, placed: bool) -> Piece:
+    def _block(self, entry: Entry, block: Block, placed: bool) -> ReplyPiece:
         if self.is_plain_text:
             text = block.text
         elif block.role == "formula" and not block.box:
@@ -156,11 +160,11 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
         heading = (
             (block.heading_level or 1, current_text(block)) if block.role == "heading" else None
         )
-        return Piece(text, is_item=block.list_item is not None, heading=heading)
+        return ReplyPiece(text, is_item=block.list_item is not None, heading=heading)
 
     def _table(
         self, entry: Entry, table: Table, place: str, run_on: RunOn | None
-    ) -> Iterator[Piece]:
+    ) -> Iterator[ReplyPiece]:
         rows, header_rows = table.grid(cell_markdown), max(table.header_rows, 1)
         if entry.rows:
             rows, header_rows = self._sheet_rows(entry, rows, table.header_rows)
@@ -174,9 +178,9 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
         rule = pipe_rule(len(rows[0]), compact=True)
         header = "\n".join([lines[0], rule, *lines[1:header_rows]])
         if not (entry.continued or run_on):
-            yield Piece(f"{place}\n{header}", header=header)
+            yield ReplyPiece(f"{place}\n{header}", header=header)
         lead = f"{place} (continued)\n{header}"
-        yield from (Piece(line, header=header, lead=lead) for line in lines[header_rows:])
+        yield from (ReplyPiece(line, header=header, lead=lead) for line in lines[header_rows:])
 
     def _sheet_rows(
         self, entry: Entry, grid: list[list[str]], header_rows: int

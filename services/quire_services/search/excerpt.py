@@ -8,7 +8,7 @@ from itertools import accumulate
 from quire_model.places import Area, BlockPlace, Place, SheetPlace
 from quire_services.search.analysis import located_terms
 from quire_services.search.picker import JOINT_BYTES, PiecePicker
-from quire_services.search.pieces import Piece, text_of
+from quire_services.search.pieces import TextPiece, text_of
 from quire_services.search.query import FUNCTION_TERMS, Clause, find_clauses
 from quire_services.search.text_index import Sought
 
@@ -25,7 +25,7 @@ class Excerpt:
 
     def __init__(
         self,
-        pieces: Sequence[Piece],
+        pieces: Sequence[TextPiece],
         sought: Sequence[Sought],
         required: Sequence[Clause] = (),
         near: str = "",
@@ -59,7 +59,7 @@ class Excerpt:
         return self.has_phrases and any(item.qualifies for item in self.found)
 
     @property
-    def best(self) -> Piece:
+    def best(self) -> TextPiece:
         return self.pieces[self._matches[0]]
 
     def passage(self, max_bytes: int) -> tuple[Place, str]:
@@ -122,7 +122,7 @@ class Excerpt:
         return within and self.pieces[first].element == self.pieces[second].element
 
 
-def _pieces_of(words: str, pieces: Sequence[Piece]) -> list[int]:
+def _pieces_of(words: str, pieces: Sequence[TextPiece]) -> list[int]:
     """Return the pieces that `words` were taken from, or none if a reader cannot see them."""
     if not (wanted := _content_terms(words)):
         return []
@@ -143,7 +143,7 @@ def _content_terms(text: str) -> set[str]:
     return {term for term, _ in located_terms(text)} - FUNCTION_TERMS
 
 
-def _place_of(pieces: list[Piece], best: Piece) -> Place:
+def _place_of(pieces: list[TextPiece], best: TextPiece) -> Place:
     """Cite the range that holds a sheet's rows, and otherwise the best piece."""
     if not isinstance(best.place, SheetPlace):
         return best.place

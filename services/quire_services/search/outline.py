@@ -7,7 +7,7 @@ import msgspec
 from quire_model.elements import Block
 from quire_model.parts import Entry, Heading, Part
 from quire_services.search.analysis import words_of
-from quire_services.search.pieces import Cutter, HeadingPath, Piece
+from quire_services.search.pieces import HeadingPath, PieceCutter, TextPiece
 
 _BELOW_BOOKMARKS = 32  # Added to the level of a heading that has no bookmark.
 _MAX_NUMBERING_WORDS = 3  # "Appendix B.2" may stand before the title on the page, or in the mark.
@@ -15,7 +15,7 @@ _MAX_TITLE_CHARS = 300
 _MAX_MARKS_ON_PAGE = 100
 
 
-def page_pieces(page: Part, outline: Sequence[Heading]) -> list[Piece]:
+def page_pieces(page: Part, outline: Sequence[Heading]) -> list[TextPiece]:
     """Cut a page into pieces. Bookmarks give the sections that began on earlier pages."""
     entries = list(page.entries)
     blocks = {
@@ -37,7 +37,7 @@ def page_pieces(page: Part, outline: Sequence[Heading]) -> list[Piece]:
         elif block.role == "heading":
             level = _BELOW_BOOKMARKS + (block.heading_level or 1)
             entries[at] = _as_heading(entries[at], block, level)
-    return list(Cutter(path).pieces(entries))
+    return list(PieceCutter(path).pieces(entries))
 
 
 def _find_marks(marks: list[Heading], blocks: dict[int, Block]) -> dict[int, Heading]:

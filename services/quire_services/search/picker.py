@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, takewhile
 
-from quire_services.search.pieces import Piece
+from quire_services.search.pieces import TextPiece
 
 JOINT_BYTES = 20  # For each piece: covers a line break, an indent, a gap mark and a block's place.
 CONTEXT_PIECES = 2  # On each side of a match.
@@ -16,7 +16,7 @@ MAX_HEADER_SHARE = 0.5  # Of the passage. The rest is for the rows.
 class PiecePicker:
     """`matches` are positions in `pieces`, best first. `choose` needs at least one."""
 
-    def __init__(self, pieces: Sequence[Piece], matches: Sequence[int]) -> None:
+    def __init__(self, pieces: Sequence[TextPiece], matches: Sequence[int]) -> None:
         self._pieces = pieces
         self._matches = matches
         self._headers: defaultdict[int, list[int]] = defaultdict(list)

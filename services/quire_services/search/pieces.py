@@ -23,7 +23,7 @@ _SENTENCE_END = re.compile(r"[.!?;:][\"”’)]?\s+|[。！？]|\n")
 Kind = Literal["heading", "text", "header", "row"]
 
 
-class Piece(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class TextPiece(msgspec.Struct, frozen=True, array_like=True, gc=False):
     kind: Kind
     element: int  # Equal for the pieces of one paragraph or table.
     place: Place
@@ -51,14 +51,14 @@ class HeadingPath:
         self.titles = tuple(title for _, title in self._open)
 
 
-class Cutter:
+class PieceCutter:
     """Cuts one document's entries, which must come in reading order."""
 
     def __init__(self, path: HeadingPath | None = None) -> None:
         self._path = path or HeadingPath()
         self._count = 0
 
-    def pieces(self, entries: Iterable[Entry]) -> Iterator[Piece]:
+    def pieces(self, entries: Iterable[Entry]) -> Iterator[TextPiece]:
         for entry in entries:
             element = entry.element
             self._count += 1
@@ -69,12 +69,14 @@ class Cutter:
             elif isinstance(element, Block) and element.role == "heading":
                 title = " ".join(current_text(element).split())
                 self._path.enter(element.heading_level or 1, title)
-                yield Piece("heading", self._count, entry.place, self._path.titles, title)
+                yield TextPiece("heading", self._count, entry.place, self._path.titles, title)
             else:
                 for text, markup in _sentences(element):
-                    yield Piece("text", self._count, entry.place, self._path.titles, text, markup)
+                    yield TextPiece(
+                        "text", self._count, entry.place, self._path.titles, text, markup
+                    )
 
-    def _rows(self, entry: Entry, table: Table) -> Iterator[Piece]:
+    def _rows(self, entry: Entry, table: Table) -> Iterator[TextPiece]:
         rows = table.rows
         drawn = rows if is_plain(table) else table.grid(cell_markdown)
         for number, (texts, cells) in enumerate(zip(rows, drawn, strict=True), 1):
@@ -84,12 +86,12 @@ class Cutter:
                 text = pipe_row(texts).replace("\n", " ")
                 shown = pipe_row(cells) + f" {FILTERED_MARK}" * entry.is_filtered(number)
                 markup = None if shown == text else shown
-                yield Piece(kind, self._count, place, self._path.titles, text, markup)
+                yield TextPiece(kind, self._count, place, self._path.titles, text, markup)
 
 
-def stretches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+def stretches(pieces: Iterable[TextPiece]) -> Iterator[list[TextPiece]]:
     """Group pieces by section, and cut a long section. A table's rows keep their header."""
-    stretch: list[Piece] = []
+    stretch: list[TextPiece] = []
     size = 0
     for piece in pieces:
         opens_section = piece.kind == "heading" and stretch and stretch[-1].kind != "heading"
@@ -104,7 +106,7 @@ def stretches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
         yield stretch
 
 
-def text_of(pieces: Iterable[Piece]) -> str:
+def text_of(pieces: Iterable[TextPiece]) -> str:
     return "\n".join(piece.text for piece in pieces)
 
 

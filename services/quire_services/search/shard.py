@@ -12,7 +12,7 @@ import msgspec
 from quire_model.omissions import Omissions
 from quire_model.parts import Notice
 from quire_services.documents.sources import FileVersion
-from quire_services.search.pieces import Piece, text_of
+from quire_services.search.pieces import TextPiece, text_of
 from quire_services.search.text_index import Row, TextIndex
 
 
@@ -21,18 +21,18 @@ class Leaf(msgspec.Struct, frozen=True, array_like=True):
 
     number: int
     text: str
-    # Packed `Piece`s. Only a page from the plain-text pass has none: it is laid out when found.
+    # Packed `TextPiece`s. Only a page from the plain-text pass has none: it is laid out when found.
     packed: bytes | None = None
     label: str | None = None
 
     @classmethod
-    def of_pieces(cls, number: int, pieces: list[Piece], label: str | None = None) -> Self:
+    def of_pieces(cls, number: int, pieces: list[TextPiece], label: str | None = None) -> Self:
         context = pieces[0].headings if pieces and pieces[0].kind != "heading" else ()
         text = "\n".join((*context, text_of(pieces)))
         return cls(number, text, msgspec.msgpack.encode(pieces), label)
 
     @property
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[TextPiece]:
         return _PIECES.decode(self.packed) if self.packed else []
 
 
@@ -52,7 +52,7 @@ class Span(msgspec.Struct, kw_only=True):
 
 Contents = Sequence[tuple[Span, Sequence[Leaf]]]
 
-_PIECES = msgspec.msgpack.Decoder(list[Piece])
+_PIECES = msgspec.msgpack.Decoder(list[TextPiece])
 _LEAF = msgspec.msgpack.Decoder(Leaf)
 
 

@@ -15,7 +15,7 @@ import fixtures
 from quire_limits.settings import Settings
 from quire_services.conversion import version_1
 from quire_services.conversion.batch import Batch
-from quire_services.conversion.document import Order, Outcome
+from quire_services.conversion.document import ConvertRequest, Outcome
 from quire_services.conversion.journal import JOURNAL_NAME, sha256_of
 from quire_services.conversion.plan import Found, assign_outputs
 from quire_services.conversion.version_1 import recipe_of_version_1
@@ -171,7 +171,7 @@ async def test_a_file_saved_during_the_conversion_is_kept(tmp_path):
     write_report(tmp_path / "report.docx", "Clams")
     tasks = assign_outputs([Found(tmp_path / "report.docx", "report.docx")], tmp_path, ".md", [])
     async with connect(tmp_path) as client:
-        batch = Batch(client.services.library, convert, Order(), tmp_path, overwrite=False)
+        batch = Batch(client.services.library, convert, ConvertRequest(), tmp_path, overwrite=False)
         await batch.run(tasks, 1, lambda: None)
 
     assert "output_exists" in batch.report.failures[0][1]

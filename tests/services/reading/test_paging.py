@@ -6,7 +6,7 @@ from quire_model.errors import QuireError
 from quire_services.reading.filling import Filling
 from quire_services.reading.request import Cursor, Position
 from quire_services.reading.selection import parse_pages
-from quire_services.reading.view import Piece
+from quire_services.reading.view import ReplyPiece
 
 TEXTS = st.builds(
     lambda text, times: text * times, st.text("aé漢 \n", min_size=1), st.integers(1, 90)
@@ -15,7 +15,7 @@ TEXTS = st.builds(
 
 @given(st.lists(TEXTS, max_size=12), st.integers(100, 900))
 def test_a_chain_of_replies_delivers_everything_once_within_the_budget(texts, budget):
-    pieces, position, received = [Piece(text) for text in texts], Position(1), ""
+    pieces, position, received = [ReplyPiece(text) for text in texts], Position(1), ""
     while position:
         filling = Filling(budget)
         following = filling.add(pieces, position, "[p1]")

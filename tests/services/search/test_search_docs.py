@@ -9,7 +9,7 @@ import pytest
 import fixtures
 from fixtures.scans import PHRASES
 from quire_front.tool import no_progress
-from quire_services.search.folder.request import Request
+from quire_services.search.folder.request import SearchRequest
 from quire_services.search.folder.service import SearchService
 from tests.services.search.documents import (
     FILLER,
@@ -229,7 +229,9 @@ async def test_a_search_out_of_time_says_so_and_goes_on(client, folder):
     (folder / "a.pdf").write_bytes(pdf_of(*[f"{FILLER} {n}" for n in range(8)], "dugong"))
     service = client.services.shared(SearchService)
 
-    answer = await service.search(Request(query="dugong", path=str(folder), seconds=0), no_progress)
+    answer = await service.search(
+        SearchRequest(query="dugong", path=str(folder), seconds=0), no_progress
+    )
 
     assert answer.report.pending
     assert await names_found(client, "dugong", folder) == ["a.pdf#p9"]

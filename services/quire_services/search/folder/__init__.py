@@ -1,1 +1,1 @@
-"""Search of a file or a folder: a survey of the files, an index that grows, and cited hits."""
+"""Search of a file or a folder: a listing of the files, an index that grows, and cited hits."""

@@ -9,7 +9,7 @@ import msgspec
 from quire_limits.walk import LeftOut
 from quire_model.errors import QuireError
 from quire_services.search.folder.intake import Indexing
-from quire_services.search.folder.survey import Survey
+from quire_services.search.folder.listing import Listing
 from quire_services.search.shard import Collection
 
 
@@ -19,7 +19,7 @@ class Skipped(msgspec.Struct, frozen=True):
     pages: Sequence[int] = ()  # None are named when it is the whole file.
 
 
-class Report(msgspec.Struct, kw_only=True):
+class CoverageReport(msgspec.Struct, kw_only=True):
     files: int = 0
     pages: int = 0
     skipped: list[Skipped] = []
@@ -38,16 +38,16 @@ class Report(msgspec.Struct, kw_only=True):
 
 
 def report_coverage(
-    survey: Survey, collection: Collection, unfinished: Sequence[Indexing], unembedded: int
-) -> Report:
-    report = Report(
-        skipped=[Skipped(path, error) for path, error in survey.refused.items()],
-        left_out=survey.left_out,
-        other_types=+survey.other_types,
-        still_listing=not survey.finished,
+    listing: Listing, collection: Collection, unfinished: Sequence[Indexing], unembedded: int
+) -> CoverageReport:
+    report = CoverageReport(
+        skipped=[Skipped(path, error) for path, error in listing.refused.items()],
+        left_out=listing.left_out,
+        other_types=+listing.other_types,
+        still_listing=not listing.finished,
         unembedded=unembedded,
     )
-    for key, files in survey.copies.items():
+    for key, files in listing.copies.items():
         coverage = collection.coverage[key]
         if coverage.indexed or coverage.is_whole:
             report.files += len(files)
@@ -59,23 +59,25 @@ def report_coverage(
             report.illegible[files[0].path] = sorted(coverage.illegible)
     for progress in unfinished:
         # Its own coverage runs ahead of what was searched.
-        searched = Indexing(progress.file, collection.coverage[progress.file.key], progress.trouble)
+        searched = Indexing(
+            progress.file, collection.coverage[progress.file.key], progress.failures
+        )
         report.unread_files += searched.lacks_text
         report.waiting_scans += len(searched.scans)
-        for file in survey.copies[progress.file.key]:
+        for file in listing.copies[progress.file.key]:
             report.skipped += _skipped(file.path, searched)
     report.skipped.sort(key=lambda skipped: skipped.path)
     return report
 
 
 def _skipped(path: Path, progress: Indexing) -> Iterator[Skipped]:
-    trouble, coverage = progress.trouble, progress.coverage
-    if trouble.error and not coverage.is_whole:
+    failures, coverage = progress.failures, progress.coverage
+    if failures.error and not coverage.is_whole:
         missing = sorted(coverage.unread | coverage.scans) if coverage.indexed else []
-        yield Skipped(path, trouble.error, missing if progress.file.format.has_pages else [])
+        yield Skipped(path, failures.error, missing if progress.file.format.has_pages else [])
         return
     by_code = defaultdict(list)
-    for number in sorted(trouble.pages.keys() - coverage.indexed):
-        by_code[trouble.pages[number].code].append(number)
+    for number in sorted(failures.pages.keys() - coverage.indexed):
+        by_code[failures.pages[number].code].append(number)
     for numbers in by_code.values():
-        yield Skipped(path, trouble.pages[numbers[0]], numbers)
+        yield Skipped(path, failures.pages[numbers[0]], numbers)

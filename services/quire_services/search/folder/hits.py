@@ -13,9 +13,9 @@ from quire_model.errors import QuireError
 from quire_services.deadlines import finished_by
 from quire_services.lanes import Spawn
 from quire_services.search.excerpt import Excerpt
+from quire_services.search.folder.listing import File
 from quire_services.search.folder.reading import LaidOut, Reader, failure_of
 from quire_services.search.folder.request import Search
-from quire_services.search.folder.survey import File
 from quire_services.search.query import Clause, find_clauses
 from quire_services.search.ranking import LeafName, Ranking
 from quire_services.search.shard import Leaf
@@ -39,7 +39,7 @@ class Hit(msgspec.Struct, frozen=True):
     excerpt: Excerpt
 
 
-class Gathered(msgspec.Struct):
+class FoundHits(msgspec.Struct):
     hits: list[Hit] = []
     has_more: bool = False
     unchecked: bool = False  # Time ran out before some better pages were laid out.
@@ -49,39 +49,39 @@ class Gathered(msgspec.Struct):
     failed: dict[Path, QuireError] = {}
 
 
-class Gatherer:
+class HitFinder:
     def __init__(self, reader: Reader, spawn: Spawn, search: Search, ranking: Ranking) -> None:
         self._reader = reader
         self._spawn = spawn
         self._search = search
         self._ranking = ranking
-        self._gathered = Gathered()
+        self._found = FoundHits()
         self._demoted: list[tuple[int, Hit]] = []  # Each with the number of hits to go before it.
 
-    async def gather(self, candidates: Iterator[Candidate]) -> Gathered:
+    async def find(self, candidates: Iterator[Candidate]) -> FoundHits:
         count, deadline = self._search.request.count, self._search.deadlines.hits
-        gathered, examined = self._gathered, 0
-        while len(gathered.hits) < count and not gathered.unchecked and not gathered.gave_up:
-            misses = examined - len(gathered.hits) - len(self._demoted)
-            size = min(MAX_BATCH, count - len(gathered.hits) + misses)
+        found, examined = self._found, 0
+        while len(found.hits) < count and not found.unchecked and not found.gave_up:
+            misses = examined - len(found.hits) - len(self._demoted)
+            size = min(MAX_BATCH, count - len(found.hits) + misses)
             batch = await asyncio.to_thread(self._next, candidates, size)
             if not batch:
-                gathered.hits += [hit for _, hit in self._demoted]
+                found.hits += [hit for _, hit in self._demoted]
                 self._demoted = []
                 break
             if misses >= MAX_MISSES or time.monotonic() >= deadline:
-                gathered.gave_up, gathered.unchecked = misses >= MAX_MISSES, misses < MAX_MISSES
+                found.gave_up, found.unchecked = misses >= MAX_MISSES, misses < MAX_MISSES
                 break
             seen = await self._lay_out(batch, deadline)
             await asyncio.to_thread(self._judge_all, batch, seen)
             examined += len(batch)
-        gathered.has_more = len(gathered.hits) >= count and bool(
-            gathered.hits[count:]
+        found.has_more = len(found.hits) >= count and bool(
+            found.hits[count:]
             or self._demoted
             or await asyncio.to_thread(self._next, candidates, 1)
         )
-        del gathered.hits[count:]
-        return gathered
+        del found.hits[count:]
+        return found
 
     def _next(self, candidates: Iterator[Candidate], size: int) -> list[tuple[Candidate, Leaf]]:
         return [(it, self._search.collection.leaf(*it.name)) for it in islice(candidates, size)]
@@ -95,23 +95,23 @@ class Gatherer:
         seen: dict[LeafName, LaidOut] = {}
 
         async def of_document(key: str) -> None:
-            file = self._search.survey.copies[key][0]
+            file = self._search.listing.copies[key][0]
             try:
                 pages = await self._reader.lay_out(file, leaves[key])
             except Exception as error:
-                self._gathered.failed[file.path] = failure_of(error)
+                self._found.failed[file.path] = failure_of(error)
             else:
                 seen.update(((key, number), page) for number, page in pages.items())
 
         # What is late goes on, so that the next call finds it in the cache.
         tasks = [self._spawn(of_document(key)) for key in leaves]
-        self._gathered.unchecked = not await finished_by(deadline, tasks)
+        self._found.unchecked = not await finished_by(deadline, tasks)
         return dict(seen)
 
     def _judge_all(
         self, batch: list[tuple[Candidate, Leaf]], seen: Mapping[LeafName, LaidOut]
     ) -> None:
-        hits = self._gathered.hits
+        hits = self._found.hits
         for candidate, leaf in batch:
             if page := seen.get(candidate.name):
                 self._judge(candidate, leaf, page)
@@ -119,10 +119,10 @@ class Gatherer:
                 hits.append(self._demoted.pop(0)[1])
 
     def _judge(self, candidate: Candidate, leaf: Leaf, page: LaidOut) -> None:
-        gathered, ranking = self._gathered, self._ranking
-        files = self._search.survey.copies[candidate.name[0]]
+        found, ranking = self._found, self._ranking
+        files = self._search.listing.copies[candidate.name[0]]
         if page.failure:
-            gathered.failed[files[0].path] = page.failure
+            found.failed[files[0].path] = page.failure
             return
         near = candidate.near_in_meaning(leaf.text) if candidate.near_in_meaning else ""
         sought = ranking.sought_in(candidate.name[0])
@@ -133,12 +133,12 @@ class Gatherer:
         stands = excerpt.is_match or (excerpt.is_near and not has_hidden_match)
         if not (stands or (candidate.named and page.pieces)):
             if has_hidden_match:
-                gathered.only_hidden.append((files[0], leaf.number))
+                found.only_hidden.append((files[0], leaf.number))
             elif leaf.packed is None and not near:
-                gathered.only_in_margins += 1
+                found.only_in_margins += 1
         elif sum(it.weight for it in hidden) > sum(it.weight for it in excerpt.found):
             self._demoted.append(
-                (len(gathered.hits) + DEMOTED_PLACES, Hit(files, page.label, excerpt))
+                (len(found.hits) + DEMOTED_PLACES, Hit(files, page.label, excerpt))
             )
         else:
-            gathered.hits.append(Hit(files, page.label, excerpt))
+            found.hits.append(Hit(files, page.label, excerpt))

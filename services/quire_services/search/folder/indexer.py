@@ -10,9 +10,9 @@ from weakref import WeakValueDictionary
 from quire_limits.pool.failures import is_passing
 from quire_services.documents.failure_cache import FAILURE_MEMORY_SECONDS
 from quire_services.lanes import Lanes, Spawn
-from quire_services.search.folder.intake import Indexing, Intake, Trouble
+from quire_services.search.folder.intake import IndexFailures, Indexing, Intake
+from quire_services.search.folder.listing import File
 from quire_services.search.folder.reading import Reader, failure_of
-from quire_services.search.folder.survey import File
 from quire_services.search.shard import Collection
 
 
@@ -22,20 +22,23 @@ class Indexer:
         self._intake = intake
         self._text_lanes = Lanes(spawn, lane_count)
         self._scan_lanes = Lanes(spawn, lane_count)
-        self._troubles: dict[str, Trouble] = {}
+        self._failures: dict[str, IndexFailures] = {}
         # Shared by the searches that are at work on a document, and gone with the last.
         self._progress: WeakValueDictionary[str, Indexing] = WeakValueDictionary()
 
     def unfinished(self, files: Iterable[File], collection: Collection) -> list[Indexing]:
         """Return the documents that the collection does not hold whole, smallest first."""
-        self._forget_old_troubles()
+        self._forget_old_failures()
         unfinished = []
         for file in files:
             if not collection.coverage[file.key].is_whole:
-                trouble = self._troubles.get(file.key) or Trouble()
+                failures = self._failures.get(file.key) or IndexFailures()
                 coverage = deepcopy(collection.coverage[file.key])
-                progress = self._progress.setdefault(file.key, Indexing(file, coverage, trouble))
-                progress.file, progress.trouble = file, self._troubles.setdefault(file.key, trouble)
+                progress = self._progress.setdefault(file.key, Indexing(file, coverage, failures))
+                progress.file, progress.failures = (
+                    file,
+                    self._failures.setdefault(file.key, failures),
+                )
                 unfinished.append(progress)
         return sorted(unfinished, key=lambda progress: progress.file.version.size)
 
@@ -44,7 +47,7 @@ class Indexer:
 
         async def read(progress: Indexing) -> None:
             for _ in range(2):  # A worker that was killed from outside gets a second try.
-                _forget_passing(progress.trouble)
+                _forget_passing(progress.failures)
                 if progress.lacks_text:
                     background = time.monotonic() > awaited_until
                     with _noting_failure(progress):
@@ -64,18 +67,18 @@ class Indexer:
         await self._scan_lanes.run((it.file.key, partial(read, it)) for it in documents if it.scans)
         await self._intake.flush({it.file.key for it in documents})
 
-    def _forget_old_troubles(self) -> None:
+    def _forget_old_failures(self) -> None:
         oldest = time.monotonic() - FAILURE_MEMORY_SECONDS
-        for trouble in self._troubles.values():
-            _forget_passing(trouble)
+        for failures in self._failures.values():
+            _forget_passing(failures)
 
-        def still_holds(trouble: Trouble) -> bool:
-            return trouble.since > oldest and bool(trouble.error or trouble.pages)
+        def still_holds(failures: IndexFailures) -> bool:
+            return failures.since > oldest and bool(failures.error or failures.pages)
 
-        self._troubles = {
-            key: trouble
-            for key, trouble in self._troubles.items()
-            if still_holds(trouble) or (key in self._progress and not trouble.error)
+        self._failures = {
+            key: failures
+            for key, failures in self._failures.items()
+            if still_holds(failures) or (key in self._progress and not failures.error)
         }
 
 
@@ -84,11 +87,11 @@ def _noting_failure(progress: Indexing) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        progress.trouble.error = failure_of(error)
-        progress.trouble.since = time.monotonic()
+        progress.failures.error = failure_of(error)
+        progress.failures.since = time.monotonic()
 
 
-def _forget_passing(trouble: Trouble) -> None:
-    if trouble.error and is_passing(trouble.error):
-        trouble.error = None
-    trouble.pages = {n: error for n, error in trouble.pages.items() if not is_passing(error)}
+def _forget_passing(failures: IndexFailures) -> None:
+    if failures.error and is_passing(failures.error):
+        failures.error = None
+    failures.pages = {n: error for n, error in failures.pages.items() if not is_passing(error)}

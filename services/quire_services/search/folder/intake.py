@@ -9,8 +9,8 @@ import msgspec
 
 from quire_model.errors import QuireError
 from quire_model.parts import Notice
+from quire_services.search.folder.listing import File
 from quire_services.search.folder.open_shards import FULL_SHARD_LEAVES, OpenShards
-from quire_services.search.folder.survey import File
 from quire_services.search.shard import Coverage, Leaf, Span
 
 # Shards start small and double, so that a first search is indexed while it is being read.
@@ -20,7 +20,7 @@ MAX_GATHERED_CHARS = 12_000_000
 MAX_GATHERING_SECONDS = 10
 
 
-class Trouble(msgspec.Struct):
+class IndexFailures(msgspec.Struct):
     """What went wrong with a document, or with some of its pages."""
 
     error: QuireError | None = None
@@ -33,18 +33,18 @@ class Indexing(msgspec.Struct, weakref=True):
 
     file: File
     coverage: Coverage
-    trouble: Trouble
+    failures: IndexFailures
 
     @property
     def lacks_text(self) -> bool:
         unread = (
-            self.coverage.leaf_count is None or self.coverage.unread - self.trouble.pages.keys()
+            self.coverage.leaf_count is None or self.coverage.unread - self.failures.pages.keys()
         )
-        return bool(unread) and not self.trouble.error
+        return bool(unread) and not self.failures.error
 
     @property
     def scans(self) -> set[int]:
-        return set() if self.trouble.error else self.coverage.scans - self.trouble.pages.keys()
+        return set() if self.failures.error else self.coverage.scans - self.failures.pages.keys()
 
 
 class Intake:

@@ -16,9 +16,9 @@ from quire_services.lanes import Lanes
 from quire_services.runtime import Services
 from quire_services.search.folder.archive import index_fingerprint
 from quire_services.search.folder.hits import Candidate
+from quire_services.search.folder.listing import File
 from quire_services.search.folder.reading import Reader
 from quire_services.search.folder.request import Search
-from quire_services.search.folder.survey import File
 from quire_services.search.query import Query, parse_query
 from quire_services.search.ranking import LeafName, Ranking
 from quire_services.search.semantic.fusion import FUSED_DEPTH, fused
@@ -35,7 +35,7 @@ SHORT_WAIT_SECONDS = 3
 Vectors = dict[str, dict[int, bytes]]  # By a document's key and a leaf's number.
 
 
-class Nearness(msgspec.Struct, frozen=True, kw_only=True):
+class SemanticRanks(msgspec.Struct, frozen=True, kw_only=True):
     """What semantic search adds to one search. By default, nothing."""
 
     strategy: Strategy = "full_text"
@@ -75,7 +75,7 @@ class Nearness(msgspec.Struct, frozen=True, kw_only=True):
         return Candidate(name, near_in_meaning=lambda text: chunks_of(text)[self.chunks[name]])
 
 
-class Meanings:
+class SemanticRanker:
     def __init__(self, services: Services, reader: Reader) -> None:
         self._library = services.library
         self._reader = reader
@@ -87,33 +87,33 @@ class Meanings:
     def keep_only(self, keys: Container[str]) -> None:
         self._vectors = {key: held for key, held in self._vectors.items() if key in keys}
 
-    async def nearness(self, search: Search, ranking: Ranking) -> Nearness:
+    async def ranks(self, search: Search, ranking: Ranking) -> SemanticRanks:
         collection, is_on = search.collection, self._library.settings.semantic_enabled
         strategy = search.request.strategy or ("hybrid" if is_on else "full_text")
         if strategy == "full_text":
-            return Nearness()
+            return SemanticRanks()
         try:
             embedder = await self._model.embedder(search.deadlines.reading)
-            held = {key: self._vectors.setdefault(key, {}) for key in search.survey.copies}
+            held = {key: self._vectors.setdefault(key, {}) for key in search.listing.copies}
             await self._embed_missing(embedder, held, search, ranking)
         except QuireError as error:
-            return Nearness(fallback=error.message)
+            return SemanticRanks(fallback=error.message)
         vectors = {
             (key, number): stored
             for key, leaves in held.items()
             for number, stored in sorted(leaves.items())
             if number in collection.coverage[key].indexed
         }
-        nearness = await asyncio.to_thread(_rank, embedder, ranking.query, vectors)
+        ranks = await asyncio.to_thread(_rank, embedder, ranking.query, vectors)
         pending = _backlog(held, collection)
-        return msgspec.structs.replace(nearness, strategy=strategy, pending=pending)
+        return msgspec.structs.replace(ranks, strategy=strategy, pending=pending)
 
     async def _embed_missing(
         self, embedder: "Embedder", held: Vectors, search: Search, ranking: Ranking
     ) -> None:
         from quire_services.search.semantic.embedder import chunks_of
 
-        survey, collection, deadline = search.survey, search.collection, search.deadlines.indexing
+        listing, collection, deadline = search.listing, search.collection, search.deadlines.indexing
         if not _backlog(held, collection):
             return
         likeliest: dict[str, list[int]] = {}
@@ -142,7 +142,7 @@ class Meanings:
             # A job that another search began may cover fewer leaves, hence the second round.
             for _ in range(2):
                 await self._lanes.run(
-                    (key, partial(embed, survey.copies[key][0]))
+                    (key, partial(embed, listing.copies[key][0]))
                     for key in dict.fromkeys((*likeliest, *held))
                     if not held[key].keys() >= collection.coverage[key].indexed
                 )
@@ -158,14 +158,14 @@ def _backlog(held: Vectors, collection: Collection) -> int:
     return sum(len(collection.coverage[key].indexed - done.keys()) for key, done in held.items())
 
 
-def _rank(embedder: "Embedder", query: Query, vectors: dict[LeafName, bytes]) -> Nearness:
+def _rank(embedder: "Embedder", query: Query, vectors: dict[LeafName, bytes]) -> SemanticRanks:
     from quire_services.search.semantic.embedder import cosines_of
 
     # The question's keywords alone: its form would draw it towards other questions.
     subject = embedder.embed(" ".join(it.label for it in parse_query(query.question).keywords))
     near = {name: cosines_of(stored, subject) for name, stored in vectors.items() if stored}
     related = [name for name in near if near[name].best >= MIN_COSINE]
-    return Nearness(
+    return SemanticRanks(
         as_wholes=nlargest(FUSED_DEPTH, related, key=lambda name: near[name].whole),
         by_chunk=nlargest(FUSED_DEPTH, related, key=lambda name: near[name].best),
         chunks={name: it.best_chunk for name, it in near.items()},

@@ -1,6 +1,5 @@
 """The shards that this process has open. It gets them from the archive, or builds them."""
 
-import logging
 import secrets
 import time
 import weakref
@@ -13,6 +12,7 @@ import msgspec
 
 from quire_limits.scratch import Scratch, remove_tree
 from quire_model.errors import Code, QuireError
+from quire_services.failures import log
 from quire_services.search.folder.archive import Archive
 from quire_services.search.shard import Collection, Contents, Coverage, Leaf, Shard, Span
 from quire_services.search.text_index import TextIndex
@@ -22,8 +22,6 @@ FULL_SHARD_LEAVES = 3000
 SMALL_SHARD_LEAVES = FULL_SHARD_LEAVES // 4
 MAX_SMALL_SHARDS = 8
 _TOUCH_SECONDS = 60
-
-log = logging.getLogger("quire")
 
 
 class _Open(msgspec.Struct):

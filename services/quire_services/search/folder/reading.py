@@ -16,9 +16,9 @@ from quire_services.documents import Document, Source
 from quire_services.failures import as_quire_error
 from quire_services.runtime import Services
 from quire_services.search.folder.intake import Indexing, Intake
-from quire_services.search.folder.survey import File
+from quire_services.search.folder.listing import File
 from quire_services.search.outline import page_pieces
-from quire_services.search.pieces import Cutter, Piece, stretches
+from quire_services.search.pieces import PieceCutter, TextPiece, stretches
 from quire_services.search.shard import Leaf
 
 LINGER_SECONDS = 15  # Long enough for an assistant's next question.
@@ -32,7 +32,7 @@ _NEEDS_PASSWORD = (
 class LaidOut(msgspec.Struct, frozen=True):
     """A leaf as a reader sees it."""
 
-    pieces: list[Piece]
+    pieces: list[TextPiece]
     label: str | None = None
     hidden_text: str = ""
     failure: QuireError | None = None
@@ -64,7 +64,7 @@ class Reader:
             async def receive(page: PlainPart | PageFailure) -> None:
                 number = page.number
                 if isinstance(page, PageFailure):
-                    progress.trouble.pages[number] = page.error
+                    progress.failures.pages[number] = page.error
                 elif page.needs_ocr and self._has_ocr:
                     await put(progress, count, scans=[number])
                 else:
@@ -76,9 +76,13 @@ class Reader:
                     await put(progress, count, leaves, illegible=illegible, omitted=omitted)
 
             await put(progress, count, omitted=document.info.warnings)
-            unread = sorted(progress.coverage.unread - progress.trouble.pages.keys())
+            unread = sorted(progress.coverage.unread - progress.failures.pages.keys())
             await document.read_plain_text(unread, receive, background=background)
-        if count >= MIN_PREPARED_PAGES and not progress.trouble.pages and progress.coverage.indexed:
+        if (
+            count >= MIN_PREPARED_PAGES
+            and not progress.failures.pages
+            and progress.coverage.indexed
+        ):
             self._spawn(self._prepare(file, min(progress.coverage.indexed)))
 
     async def read_scans(self, progress: Indexing) -> None:
@@ -92,7 +96,7 @@ class Reader:
                     seen = await asyncio.to_thread(_lay_out, page, document.info)
                     if seen.failure:
                         cause = document.failure_at(page.number)
-                        progress.trouble.pages[page.number] = cause or seen.failure
+                        progress.failures.pages[page.number] = cause or seen.failure
                         continue
                     await self._intake.put(
                         progress,
@@ -114,7 +118,7 @@ class Reader:
         return seen | await asyncio.to_thread(lambda: {p.number: _lay_out(p, info) for p in pages})
 
     async def source_of(self, file: File) -> Source:
-        """Check a file against the path policy and the survey once more."""
+        """Check a file against the path policy and the listing once more."""
         source = await self._library.locate(file.path)
         if source.sha256 != file.sha256:
             raise QuireError(Code.SOURCE_CHANGED, "It changed during the search. Search again.")
@@ -122,7 +126,7 @@ class Reader:
 
     async def _read_whole(self, progress: Indexing, background: bool) -> None:
         def cut(parts: Iterable[Part]) -> tuple[list[Leaf], Omissions]:
-            cutter, omissions, leaves = Cutter(), Omissions(), list[Leaf]()
+            cutter, omissions, leaves = PieceCutter(), Omissions(), list[Leaf]()
             for part in parts:
                 omissions.add_part(part)
                 for stretch in stretches(cutter.pieces(part.entries)):

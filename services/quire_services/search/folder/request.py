@@ -7,13 +7,13 @@ import msgspec
 
 from quire_services.deadlines import ANSWER_SECONDS, Progress
 from quire_services.search.folder.intake import Indexing
-from quire_services.search.folder.survey import Survey
+from quire_services.search.folder.listing import Listing
 from quire_services.search.query import Query
 from quire_services.search.semantic.model import Strategy
 from quire_services.search.shard import Collection
 
 
-class Request(msgspec.Struct, frozen=True, kw_only=True):
+class SearchRequest(msgspec.Struct, frozen=True, kw_only=True):
     query: str
     path: str | None = None  # None means all roots.
     count: int = 5
@@ -25,7 +25,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
 class Deadlines(msgspec.Struct, frozen=True):
     """When each step must be over, so that the later ones have their share of the time."""
 
-    survey: float
+    listing: float
     reading: float
     indexing: float
     hits: float
@@ -37,10 +37,10 @@ class Deadlines(msgspec.Struct, frozen=True):
 
 
 class Search(msgspec.Struct, kw_only=True):
-    request: Request
+    request: SearchRequest
     query: Query
     deadlines: Deadlines
     on_progress: Progress
-    survey: Survey
+    listing: Listing
     collection: Collection
     unfinished: list[Indexing]

@@ -14,15 +14,15 @@ from quire_model.errors import Code, QuireError
 from quire_services.deadlines import Progress, finished_by
 from quire_services.runtime import Services
 from quire_services.search.folder.archive import Archive
-from quire_services.search.folder.coverage import Report, report_coverage
-from quire_services.search.folder.hits import Candidate, Gathered, Gatherer
+from quire_services.search.folder.coverage import CoverageReport, report_coverage
+from quire_services.search.folder.hits import Candidate, FoundHits, HitFinder
 from quire_services.search.folder.indexer import Indexer
 from quire_services.search.folder.intake import Indexing, Intake
-from quire_services.search.folder.meaning import Meanings, Nearness
+from quire_services.search.folder.listing import FileLister, Listing
+from quire_services.search.folder.meaning import SemanticRanker, SemanticRanks
 from quire_services.search.folder.open_shards import OpenShards
 from quire_services.search.folder.reading import Reader
-from quire_services.search.folder.request import Deadlines, Request, Search
-from quire_services.search.folder.survey import Survey, Surveyor
+from quire_services.search.folder.request import Deadlines, Search, SearchRequest
 from quire_services.search.query import parse_query
 from quire_services.search.ranking import Ranking
 from quire_services.search.semantic.model import Strategy
@@ -36,8 +36,8 @@ _DAY_SECONDS = 86_400
 
 
 class Answer(msgspec.Struct, frozen=True, kw_only=True):
-    gathered: Gathered
-    report: Report
+    found: FoundHits
+    report: CoverageReport
     keys: list[str]  # Of the documents searched.
     strategy: Strategy  # As used.
     phrases_dropped: bool
@@ -50,30 +50,30 @@ class SearchService:
         library = self._library = services.library
         spawn = self._spawn = services.in_background
         is_persistent = settings.cache_mode == "persistent"
-        self._surveyor = Surveyor(library.policy, settings.max_document_bytes)
+        self._lister = FileLister(library.policy, settings.max_document_bytes)
         self._shards = OpenShards(
             library.scratch, Archive(library.store, settings) if is_persistent else None
         )
         self._intake = Intake(self._shards)
         self._reader = Reader(services, self._intake)
         self._indexer = Indexer(self._reader, self._intake, spawn, library.pool.capacity)
-        self._meanings = Meanings(services, self._reader)
-        self._long_surveys: dict[tuple[Path, ...], asyncio.Task[None]] = {}
+        self._semantic = SemanticRanker(services, self._reader)
+        self._long_listings: dict[tuple[Path, ...], asyncio.Task[None]] = {}
         self._housekeeping: asyncio.Task[None] | None = None
         self._users = 0
         self._kept_until = 0.0
 
-    async def search(self, request: Request, on_progress: Progress) -> Answer:
+    async def search(self, request: SearchRequest, on_progress: Progress) -> Answer:
         self._users += 1
         search, is_final = None, False
         try:
             search = await self._begin(request, on_progress)
             answer = await self._answer_in_time(search)
-            is_final = not answer.report.pending and not answer.gathered.unchecked
+            is_final = not answer.report.pending and not answer.found.unchecked
             return answer
         finally:
             self._users -= 1
-            wanted = search.survey.names if search else {}
+            wanted = search.listing.names if search else {}
             if self._settings.cache_mode == "none":
                 self._spawn(self._forget_after(0 if is_final or not search else UNFINISHED_SECONDS))
             elif wanted and (self._housekeeping is None or self._housekeeping.done()):
@@ -86,41 +86,41 @@ class SearchService:
         if self._housekeeping:
             await self._housekeeping
 
-    async def _begin(self, request: Request, on_progress: Progress) -> Search:
+    async def _begin(self, request: SearchRequest, on_progress: Progress) -> Search:
         query, deadlines = parse_query(request.query), Deadlines.within(request.seconds)
         if not query.words:
             raise QuireError(
                 Code.EMPTY_QUERY, "The query has no letters or digits. Give some words."
             )
-        roots = await asyncio.to_thread(self._surveyor.roots_of, request.path)
-        survey, collection = await self._look(roots, deadlines.survey, deadlines.reading)
-        if not survey.finished and tuple(roots) not in self._long_surveys:
-            self._long_surveys[tuple(roots)] = self._spawn(self._index_all(roots))
+        roots = await asyncio.to_thread(self._lister.roots_of, request.path)
+        listing, collection = await self._look(roots, deadlines.listing, deadlines.reading)
+        if not listing.finished and tuple(roots) not in self._long_listings:
+            self._long_listings[tuple(roots)] = self._spawn(self._index_all(roots))
         return Search(
             request=request,
             query=query,
             deadlines=deadlines,
             on_progress=on_progress,
-            survey=survey,
+            listing=listing,
             collection=collection,
-            unfinished=self._indexer.unfinished(survey.documents, collection),
+            unfinished=self._indexer.unfinished(listing.documents, collection),
         )
 
     async def _look(
         self, roots: Sequence[Path], listed_by: float, opened_by: float
-    ) -> tuple[Survey, Collection]:
+    ) -> tuple[Listing, Collection]:
         """Find the files, and what is indexed of them already."""
         abandoned = threading.Event()
 
         def past(deadline: float) -> Callable[[], bool]:
             return lambda: abandoned.is_set() or time.monotonic() > deadline
 
-        def look() -> tuple[Survey, Collection]:
+        def look() -> tuple[Listing, Collection]:
             for span in self._shards.news():
                 if span.version:
-                    self._surveyor.sources.remember(span.version, span.key.partition(".")[0])
-            survey = self._surveyor.survey(roots, past(listed_by))
-            return survey, self._shards.collect(survey.names, past(opened_by))
+                    self._lister.sources.remember(span.version, span.key.partition(".")[0])
+            listing = self._lister.list_files(roots, past(listed_by))
+            return listing, self._shards.collect(listing.names, past(opened_by))
 
         try:
             return await asyncio.to_thread(look)
@@ -130,11 +130,11 @@ class SearchService:
     async def _index_all(self, roots: Sequence[Path]) -> None:
         """Go on with a folder that is too large even to list within one call."""
         try:
-            survey, collection = await self._look(roots, math.inf, math.inf)
-            unfinished = self._indexer.unfinished(survey.documents, collection)
+            listing, collection = await self._look(roots, math.inf, math.inf)
+            unfinished = self._indexer.unfinished(listing.documents, collection)
             await self._indexer.read_texts(unfinished, awaited_until=0)
         finally:
-            del self._long_surveys[tuple(roots)]
+            del self._long_listings[tuple(roots)]
 
     async def _answer_in_time(self, search: Search) -> Answer:
         unfinished, deadlines = search.unfinished, search.deadlines
@@ -148,11 +148,7 @@ class SearchService:
             await self._await(scans, search)
         await self._catch_up(search)
         answer = await self._answer(search)
-        if (
-            not answer.gathered.hits
-            and answer.report.pending
-            and time.monotonic() < deadlines.reading
-        ):
+        if not answer.found.hits and answer.report.pending and time.monotonic() < deadlines.reading:
             await self._await(scans, search)
             await self._catch_up(search)
             answer = await self._answer(search)
@@ -171,36 +167,36 @@ class SearchService:
             task.result()
 
     async def _catch_up(self, search: Search) -> None:
-        flushed = self._spawn(self._intake.flush(search.survey.names))
+        flushed = self._spawn(self._intake.flush(search.listing.names))
         if await finished_by(search.deadlines.indexing, [flushed]):
             flushed.result()
         search.collection = await asyncio.to_thread(
-            self._shards.collect, search.survey.names, lambda: True
+            self._shards.collect, search.listing.names, lambda: True
         )
 
     async def _answer(self, search: Search) -> Answer:
-        survey, collection = search.survey, search.collection
-        error = search.unfinished[0].trouble.error if search.unfinished else None
-        if error and survey.is_one_file and not collection.leaf_count:
+        listing, collection = search.listing, search.collection
+        error = search.unfinished[0].failures.error if search.unfinished else None
+        if error and listing.is_one_file and not collection.leaf_count:
             raise QuireError(error.code, error.message)
         ranking = await asyncio.to_thread(Ranking, collection, search.query)
-        nearness = await self._meanings.nearness(search, ranking)
-        gatherer = Gatherer(self._reader, self._spawn, search, ranking)
-        gathered = await gatherer.gather(_candidates(search, ranking, nearness))
+        ranks = await self._semantic.ranks(search, ranking)
+        finder = HitFinder(self._reader, self._spawn, search, ranking)
+        found = await finder.find(_candidates(search, ranking, ranks))
         return Answer(
-            gathered=gathered,
-            report=report_coverage(survey, collection, search.unfinished, nearness.pending),
-            keys=list(search.survey.names),
-            strategy=nearness.strategy,
+            found=found,
+            report=report_coverage(listing, collection, search.unfinished, ranks.pending),
+            keys=list(search.listing.names),
+            strategy=ranks.strategy,
             phrases_dropped=ranking.phrases_dropped,
-            fallback=nearness.fallback,
+            fallback=ranks.fallback,
         )
 
     async def _forget_after(self, seconds: float) -> None:
         self._kept_until = max(self._kept_until, time.monotonic() + seconds)
         await asyncio.sleep(seconds)
         if not self._users and (not seconds or time.monotonic() >= self._kept_until):
-            self._meanings.keep_only(())
+            self._semantic.keep_only(())
             await asyncio.to_thread(self._shards.trim, 0)
 
     async def _keep_house(self, wanted: dict[str, str]) -> None:
@@ -209,20 +205,20 @@ class SearchService:
         with suppress(QuireError, OSError):  # With a full disk, the shards stay as they are.
             await asyncio.to_thread(self._shards.tidy, wanted, expiry)
         if not self._users:
-            self._meanings.keep_only(wanted)
+            self._semantic.keep_only(wanted)
             await asyncio.to_thread(self._shards.trim, settings.cache_max_bytes, wanted)
         self._library.sweep_if_due(self._library.store, lease_ended=True)
 
 
-def _candidates(search: Search, ranking: Ranking, nearness: Nearness) -> Iterator[Candidate]:
+def _candidates(search: Search, ranking: Ranking, ranks: SemanticRanks) -> Iterator[Candidate]:
     """Yield the pages that the query names, and then the ranked ones."""
     named = []
-    if search.survey.is_one_file and not ranking.required:
-        [file] = search.survey.documents
+    if search.listing.is_one_file and not ranking.required:
+        [file] = search.listing.documents
         coverage = search.collection.coverage[file.key]
         numbers = (
             search.query.named_pages(coverage.leaf_count or 0) if file.format.has_pages else []
         )
         named = [(file.key, number) for number in numbers if number in coverage.indexed]
     yield from (Candidate(name, named=True) for name in named)
-    yield from (it for it in nearness.candidates(ranking) if it.name not in named)
+    yield from (it for it in ranks.candidates(ranking) if it.name not in named)

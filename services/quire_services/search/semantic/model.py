@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import logging
 import os
 import threading
 import time
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Literal
 from quire_model.errors import Code, QuireError
 from quire_services.deadlines import finished_by
 from quire_services.documents import StoredDocument
+from quire_services.failures import log
 from quire_services.runtime import Services
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class SemanticModel:
         except ImportError:
             return _unavailable("Semantic search is not installed. Install the `semantic` extra.")
         except Exception:
-            logging.getLogger("quire").debug("The embedding model failed to load", exc_info=True)
+            log.debug("The embedding model failed to load", exc_info=True)
             return _unavailable("The embedding model failed to load. --debug logs the cause.")
 
     def _verified(self, name: str) -> bytes:

@@ -25,7 +25,7 @@ class File(msgspec.Struct, frozen=True):
         return f"{self.sha256}.{self.format.name}"
 
 
-class Survey(msgspec.Struct):
+class Listing(msgspec.Struct):
     is_one_file: bool = False
     copies: dict[str, list[File]] = {}  # The files that hold each document, by its key.
     refused: dict[Path, QuireError] = {}
@@ -43,7 +43,7 @@ class Survey(msgspec.Struct):
         self.names.setdefault(file.key, name)
 
 
-class Surveyor:
+class FileLister:
     """Lists and hashes files under the path policy. It blocks."""
 
     def __init__(self, policy: PathPolicy, max_bytes: int) -> None:
@@ -62,23 +62,23 @@ class Surveyor:
             )
         return [root for root in self._policy.roots if self._policy.allows(root)]
 
-    def survey(self, roots: Sequence[Path], must_stop: Callable[[], bool]) -> Survey:
-        survey = Survey(is_one_file=len(roots) == 1 and not roots[0].is_dir())
-        if survey.is_one_file:
+    def list_files(self, roots: Sequence[Path], must_stop: Callable[[], bool]) -> Listing:
+        listing = Listing(is_one_file=len(roots) == 1 and not roots[0].is_dir())
+        if listing.is_one_file:
             file = File(roots[0], require_format(roots[0]), *self.sources.identify(roots[0]))
-            survey.add(file, "")
+            listing.add(file, "")
         else:
             for root, found in self._walk(roots):
                 if must_stop():
-                    return survey
+                    return listing
                 if isinstance(found, Path):
-                    self._visit(survey, root, found)
+                    self._visit(listing, root, found)
                 elif found.is_expected:
-                    survey.left_out.append(found)
+                    listing.left_out.append(found)
                 else:
-                    survey.refused[found.path] = QuireError(Code.PATH_DENIED, found.reason)
-        survey.finished = True
-        return survey
+                    listing.refused[found.path] = QuireError(Code.PATH_DENIED, found.reason)
+        listing.finished = True
+        return listing
 
     def _walk(self, roots: Sequence[Path]) -> Iterator[tuple[Path, Path | LeftOut]]:
         seen: set[Path | LeftOut] = set()  # One root may lie in another.
@@ -88,19 +88,19 @@ class Surveyor:
                     seen.add(found)
                     yield root, found
 
-    def _visit(self, survey: Survey, root: Path, path: Path) -> None:
+    def _visit(self, listing: Listing, root: Path, path: Path) -> None:
         if format_of(path) is None and path != root:
-            survey.other_types[path.suffix.lower()] += not path.name.startswith(".")
+            listing.other_types[path.suffix.lower()] += not path.name.startswith(".")
             return
         try:
             # Every tool takes a link for what its target is.
             real = self._policy.resolve(path) if path == root or path.is_symlink() else path
             file = File(path, require_format(real), *self.sources.identify(path))
         except QuireError as error:
-            survey.refused[path] = error
+            listing.refused[path] = error
         except OSError as error:
-            survey.refused[path] = QuireError(
+            listing.refused[path] = QuireError(
                 Code.PATH_DENIED, f"It cannot be read: {error.strerror}."
             )
         else:
-            survey.add(file, str(path)[len(str(root)) :])
+            listing.add(file, str(path)[len(str(root)) :])
