@@ -24,9 +24,6 @@ _ENCODINGS = (
     *(f"cp{number}" for number in (866, 874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5hkscs", "euc_jis_2004", "koi8-r"),
 )
-# A weaker guess from lone signs takes the £ of English text for a Polish Ł.
-MIN_ENCODING_CONFIDENCE = 0.05
-_NON_LATIN_WORD = re.compile(rb"[\x80-\xff]{4}")
 
 
 class Reader(FlowReader):
@@ -46,8 +43,7 @@ def decode(data: bytes, findings: Findings) -> str:
             "The file is not text, but a PDF or an Office file. Correct its extension.",
         )
     guess = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
-    is_sure = guess["confidence"] >= MIN_ENCODING_CONFIDENCE or _NON_LATIN_WORD.search(data)
-    encoding = ((guess["encoding"] or "utf-8") if is_sure else "windows-1252").lower()
+    encoding = (guess["encoding"] or "utf-8").lower()  # It names none for control characters.
     text = data.decode(encoding, errors="replace")
     if "\0" in text.rstrip("\0"):
         raise QuireError(Code.NOT_TEXT, "The file is not text: it has NUL bytes. Save it as UTF-8.")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.office import Read
@@ -17,8 +19,10 @@ RUSSIAN = "Выручка выросла на пять процентов.\nЭт
         ("今年の売上は五パーセント増えました。", "cp932"),
         ("名前,年齢\n佐藤,30", "cp932"),
         ("Księgarnia Żółw: należność za książki", "cp1250"),
-        ("Price: £5", "cp1252"),
-        ("Date,Amount" + "\n2024-01-02,£1200.50" * 30, "cp1252"),
+        ("Łódź;Kraków;Gdańsk", "cp1250"),
+        ("Příliš žluťoučký kůň", "cp1250"),
+        ("The invoice total is £1,200 and is due on Friday.", "cp1252"),
+        ("Date,Payee,Amount" + "\n2024-01-02,Corner Bakery,£1200.50" * 30, "cp1252"),
         ("Müller;12,50 €", "cp1252"),
         ("plain", "utf-8"),
         ("é \ufffd", "utf-8"),
@@ -36,6 +40,18 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, text, encoding, line
 
 def test_a_first_accent_far_into_the_file_is_read(tmp_path):
     assert Read(tmp_path, "a.txt", b"word " * 50_000 + "Zoë".encode()).texts()[-1].endswith("Zoë")
+
+
+def test_a_guess_from_one_sign_is_named(tmp_path):
+    read = Read(tmp_path, "a.txt", b"Price: \xa35")
+
+    (notice,) = read.info.warnings
+    named = re.search(r"read as (\S+)\.", notice.message)[1]
+    assert read.texts() == [b"Price: \xa35".decode(named)]
+
+
+def test_an_end_of_file_mark_or_padding_is_no_reason_to_refuse(tmp_path):
+    assert Read(tmp_path, "a.txt", "é,b\x1a\0\0".encode()).texts() == ["é,b"]
 
 
 def test_terminal_colors_are_dropped(tmp_path):
