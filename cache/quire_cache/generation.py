@@ -8,7 +8,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,7 +19,6 @@ from quire_limits.files import (
     when_free,
     write_atomically,
 )
-from quire_limits.locks import FileLock
 
 T = TypeVar("T")
 
@@ -31,7 +30,7 @@ _ORIGINAL = "original"
 class Generation:
     """A leased generation. Until `release`, no process evicts or deletes it. All methods block."""
 
-    def __init__(self, path: Path, lease: FileLock, note_written: Callable[[int], None]) -> None:
+    def __init__(self, path: Path, lease: ExitStack, note_written: Callable[[int], None]) -> None:
         self.path = path
         self.note_written = note_written  # For those who write files of their own under `path`.
         self._lease = lease
@@ -91,7 +90,7 @@ class Generation:
     def release(self) -> None:
         with suppress(OSError):
             os.utime(self.path)  # Eviction goes by this time.
-        self._lease.release()
+        self._lease.close()
 
     def _store(self, size: int, write: Callable[[], T]) -> T:
         result = within_folder(self.path, write)

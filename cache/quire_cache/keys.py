@@ -20,17 +20,13 @@ class Key(msgspec.Struct, frozen=True):
     secret: bytes | None  # None once retired.
 
 
-def current_keys(root: Path, now: float) -> list[Key]:
-    """Return the keys, newest first, after rotating them if the newest is old."""
-    return _update(root, now, rotate=False, retire=False)
+def current_keys(
+    root: Path, now: float, *, rotate: bool = False, retire: bool = False
+) -> list[Key]:
+    """Return the keys, newest first, with a new one if the newest is old or is to `rotate`.
 
-
-def rotate_keys(root: Path, now: float, *, retire: bool) -> list[Key]:
-    """Sign with a new key. Cursors of the one before still work, unless it is to `retire`."""
-    return _update(root, now, rotate=True, retire=retire)
-
-
-def _update(root: Path, now: float, *, rotate: bool, retire: bool) -> list[Key]:
+    Cursors of the one before still work, unless it is to `retire`.
+    """
     with within_folder(root, lambda: lock(root / "keys.lock")) as held:
         # Checksummed like any record: damaged keys are replaced, and old cursors refused.
         records = Generation(root / "keys", held, lambda size: None)

@@ -1,13 +1,14 @@
 """Kernel file locks. They die with their process, so nothing is ever stale.
 
 A lock file is never unlinked: a second file under the same name would be a second lock.
+Two locks exclude each other within one process as well. Closing the `ExitStack` releases one.
 """
 
 import os
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
 
 from quire_model.errors import Code, QuireError
 
@@ -53,46 +54,23 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_UN)
 
 
-class FileLock:
-    """A held lock. Two of them exclude each other within one process as well."""
-
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor: int | None = descriptor
-
-    def release(self) -> None:
-        descriptor, self._descriptor = self._descriptor, None
-        if descriptor is not None:
-            try:
-                _unlock(descriptor)
-            finally:
-                os.close(descriptor)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.release()
-
-
 def try_lock(
     path: Path, *, shared: bool = False, private: bool = True, wait_seconds: float = 0
-) -> FileLock | None:
+) -> ExitStack | None:
     """Lock `path`, creating it if need be. None means that somebody else still holds it.
 
     Only its owner can take a `private` lock; any user who may read the file can take another.
     """
-    descriptor = _open(path, private)
-    deadline = time.monotonic() + wait_seconds
-    try:
+    with ExitStack() as held:
+        descriptor = _open(path, private)
+        held.callback(os.close, descriptor)
+        deadline = time.monotonic() + wait_seconds
         while not _try_lock(descriptor, shared):
             if time.monotonic() >= deadline:
-                os.close(descriptor)
                 return None
             time.sleep(_POLL_SECONDS)
-    except BaseException:
-        os.close(descriptor)
-        raise
-    return FileLock(descriptor)
+        held.callback(_unlock, descriptor)
+        return held.pop_all()
 
 
 def lock(
@@ -102,7 +80,7 @@ def lock(
     private: bool = True,
     busy_code: Code = Code.CACHE_LOCKED,
     wait_seconds: float = DEFAULT_WAIT_SECONDS,
-) -> FileLock:
+) -> ExitStack:
     """Wait for the lock on `path`. This blocks, so the front calls it in a thread."""
     held = try_lock(path, shared=shared, private=private, wait_seconds=wait_seconds)
     if held is None:

@@ -4,10 +4,10 @@ import os
 import shutil
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from quire_limits.locks import FileLock, try_lock
+from quire_limits.locks import try_lock
 from quire_limits.ownership import restrict_to_owner
 
 _PREFIX = "quire-scratch-"
@@ -16,10 +16,11 @@ _LOCK_NAME = "owner.lock"
 
 class Scratch:
     def __init__(self) -> None:
-        self._lock: FileLock | None = None
-        while self._lock is None:  # Until it is locked, another start may take it for a leftover.
+        self._held = ExitStack()
+        while True:  # Until it is locked, another start may take it for a leftover.
             self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
-            self._claim()
+            if self._claim():
+                break
 
     def new_folder(self) -> Path:
         if not self.path.is_dir():  # A system cleaner may empty the temporary folder at any time.
@@ -28,21 +29,17 @@ class Scratch:
         return Path(tempfile.mkdtemp(prefix="", dir=self.path))
 
     def close(self) -> None:
-        if self._lock:
-            self._lock.release()
+        self._held.close()
         remove_tree(self.path)
 
-    def _claim(self) -> None:
-        if self._lock:
-            self._lock.release()
-        self._lock = None
+    def _claim(self) -> bool:
+        self._held.close()
         with suppress(FileNotFoundError):
             restrict_to_owner(self.path)
-            held = try_lock(self.path / _LOCK_NAME)
-            if held and not (self.path / _LOCK_NAME).exists():
-                held.release()
-            else:
-                self._lock = held
+            if held := try_lock(self.path / _LOCK_NAME):
+                self._held = held
+                return (self.path / _LOCK_NAME).exists()
+        return False
 
 
 def remove_tree(folder: Path) -> None:

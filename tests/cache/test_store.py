@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from quire_cache.keys import ROTATE_AFTER_SECONDS, current_keys, rotate_keys
+from quire_cache.keys import ROTATE_AFTER_SECONDS, current_keys
 from quire_cache.location import persistent_store
 from quire_cache.store import Store
 from quire_limits.settings import Settings
@@ -111,5 +111,5 @@ def test_keys_persist_rotate_with_age_and_retire(tmp_path):
     second, kept = current_keys(tmp_path, ROTATE_AFTER_SECONDS + 1)
     assert kept == first
 
-    _, *retired = rotate_keys(tmp_path, 0, retire=True)
+    _, *retired = current_keys(tmp_path, 0, rotate=True, retire=True)
     assert [(key.id, key.secret) for key in retired] == [(second.id, None), (first.id, None)]

@@ -42,6 +42,6 @@ def test_two_users_take_turns_with_a_lock_that_is_not_private(lock_path):
 
 
 def test_a_lock_is_private_by_default(lock_path):
-    try_lock(lock_path).release()
+    try_lock(lock_path).close()
     with second_user(), pytest.raises(PermissionError):
         try_lock(lock_path)

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from quire_cache.eviction import GenerationUsage
-from quire_cache.keys import rotate_keys
+from quire_cache.keys import current_keys
 from quire_cache.location import cache_folder, persistent_store
 from quire_cache.store import Store
 from quire_front.cli.main import EXIT_PARTIAL
@@ -43,7 +43,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
         case "clear":
             return _clear(store)
         case "rotate-key":
-            rotate_keys(store.root, time.time(), retire=arguments.retire)
+            current_keys(store.root, time.time(), rotate=True, retire=arguments.retire)
             fate = "are now refused" if arguments.retire else "work until they expire"
             print(f"New cursors are signed with a new key. Those of the last key {fate}.")
     return 0

@@ -77,7 +77,7 @@ def die_at_every_call(root):
         assert registered[0].title == "First"
         assert all(os.path.exists(entry.file_path) for entry in registered)  # noqa: PTH110
         assert all(path.read_bytes() == CONTENT for path in root.rglob("*.docx"))
-        try_lock(root / LOCK_NAME).release()
+        try_lock(root / LOCK_NAME).close()
         if victim.exitcode != -signal.SIGKILL:
             assert victim.exitcode == 0 and fatal > 20
             return
