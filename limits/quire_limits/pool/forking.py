@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -100,19 +101,13 @@ class ForkLauncher:
             )
 
 
+@dataclass
 class ForkedProcess:
-    def __init__(
-        self,
-        launcher: ForkLauncher,
-        token: int,
-        reader: asyncio.StreamReader,
-        writer: asyncio.StreamWriter,
-    ) -> None:
-        self._launcher = launcher
-        self._token = token
-        self.reader = reader
-        self.writer = writer
-        self.pid = 0  # Until it says HELLO.
+    launcher: ForkLauncher
+    token: int
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+    pid: int = 0  # Until it says HELLO.
 
     async def exit_code(self) -> int:
         # The parent reaps only when told to, so the status is still there, as the last field.
@@ -123,7 +118,7 @@ class ForkedProcess:
             return 0
 
     def signal_kill(self) -> None:
-        self._launcher.request(f"kill {self._token}")
+        self.launcher.request(f"kill {self.token}")
 
     async def kill(self) -> None:
         self.signal_kill()

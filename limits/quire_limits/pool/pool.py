@@ -5,8 +5,6 @@ import sys
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
-import msgspec
-
 from quire_limits.pool import failures
 from quire_limits.pool.deadlines import awake_timeout
 from quire_limits.pool.frames import BrokenWorker
@@ -26,11 +24,6 @@ _START_SECONDS = 45  # A first start under a virus scanner is slow; a call dies 
 _IDLE_SECONDS = 30  # Long enough for an assistant's next call on the same document.
 
 
-class _Idle(msgspec.Struct):
-    subject: Subject
-    expiry: asyncio.TimerHandle
-
-
 class WorkerPool:
     def __init__(
         self, settings: Settings, scratch: Scratch, command: Sequence[str] = WORKER_COMMAND
@@ -41,7 +34,7 @@ class WorkerPool:
         self._scratch = scratch
         self._launcher = _launcher_for(settings, command)
         self._slots = Slots(self.capacity)
-        self._idle: dict[Worker, _Idle] = {}
+        self._idle: dict[Worker, asyncio.TimerHandle] = {}  # With what ends its wait.
         self._stopping: dict[asyncio.Task[None], Subject | None] = {}
 
     def warm_up(self) -> None:
@@ -54,7 +47,6 @@ class WorkerPool:
         result_type: type[T],
         subject: Subject | None = None,
         *,
-        background: bool = False,
         step_seconds: float | None = None,
     ) -> T:
         """Run a job that has exactly one result."""
@@ -64,13 +56,7 @@ class WorkerPool:
             results.append(result)
 
         await self.stream(
-            job,
-            result_type,
-            receive,
-            subject,
-            background=background,
-            step_seconds=step_seconds,
-            result_count=1,
+            job, result_type, receive, subject, step_seconds=step_seconds, result_count=1
         )
         return results[0]
 
@@ -94,20 +80,20 @@ class WorkerPool:
             self._launcher.preload(handler_for(job, subject))
             worker = self._take_idle(subject) or await self._start(subject)
             try:
-                await worker.perform(job, subject, result_type, receive, seconds, result_count)
+                await worker.perform(job, result_type, receive, seconds, result_count)
             finally:
-                self._put_back(worker, subject)
+                self._put_back(worker)
 
     async def dismiss(self, subject: Subject) -> None:
         """Stop the idle workers of a document, so that its file can be deleted."""
-        for worker in [worker for worker, idle in self._idle.items() if idle.subject == subject]:
-            self._stop(worker, subject)
+        for worker in [worker for worker in self._idle if worker.subject == subject]:
+            self._stop(worker)
         if stopping := [task for task, served in self._stopping.items() if served == subject]:
             await asyncio.wait(stopping)
 
     async def close(self) -> None:
-        for worker, idle in list(self._idle.items()):
-            self._stop(worker, idle.subject)
+        for worker in list(self._idle):
+            self._stop(worker)
         if self._stopping:
             await asyncio.wait(self._stopping)
         await self._launcher.close()
@@ -121,40 +107,39 @@ class WorkerPool:
                 except BaseException:
                     staging.rmdir()
                     raise
-                worker = Worker(process, staging, self._launcher, self.settings)
+                worker = Worker(process, subject, staging, self._launcher, self.settings)
                 try:
-                    self.protection = await worker.start(subject)
+                    self.protection = await worker.start()
                 except BaseException:
-                    self._stop(worker, subject)
+                    self._stop(worker)
                     raise
                 return worker
         except (BrokenWorker, TimeoutError):
             raise failures.worded(Code.WORKER_UNAVAILABLE) from None
 
     def _take_idle(self, subject: Subject | None) -> Worker | None:
-        for worker, idle in reversed(list(self._idle.items())):
+        for worker in reversed(list(self._idle)):
             if worker.has_exited:
-                self._stop(worker, idle.subject)
-            elif idle.subject == subject:
-                self._idle.pop(worker).expiry.cancel()
+                self._stop(worker)
+            elif worker.subject == subject:
+                self._idle.pop(worker).cancel()
                 return worker
         return None
 
-    def _put_back(self, worker: Worker, subject: Subject | None) -> None:
-        if subject is None or not worker.is_reusable:
-            self._stop(worker, subject)
+    def _put_back(self, worker: Worker) -> None:
+        if worker.subject is None or not worker.is_reusable:
+            self._stop(worker)
             return
-        expiry = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._stop, worker, subject)
-        self._idle[worker] = _Idle(subject, expiry)
+        loop = asyncio.get_running_loop()
+        self._idle[worker] = loop.call_later(_IDLE_SECONDS, self._stop, worker)
         if len(self._idle) > 2 * self.capacity:
-            oldest, idle = next(iter(self._idle.items()))
-            self._stop(oldest, idle.subject)
+            self._stop(next(iter(self._idle)))
 
-    def _stop(self, worker: Worker, subject: Subject | None) -> None:
-        if idle := self._idle.pop(worker, None):
-            idle.expiry.cancel()
+    def _stop(self, worker: Worker) -> None:
+        if expiry := self._idle.pop(worker, None):
+            expiry.cancel()
         task = asyncio.create_task(worker.stop())
-        self._stopping[task] = subject
+        self._stopping[task] = worker.subject
         task.add_done_callback(self._stopping.pop)
 
 

@@ -16,15 +16,7 @@ from quire_limits.pool.launcher import Launcher, Process, is_own_fault
 from quire_limits.pool.usage import UsageMeter
 from quire_limits.scratch import remove_tree
 from quire_limits.settings import Settings
-from quire_limits.wire import (
-    MAX_OUTPUT_BYTES,
-    Failure,
-    Kind,
-    Order,
-    Protection,
-    Start,
-    frame,
-)
+from quire_limits.wire import MAX_OUTPUT_BYTES, Failure, Kind, Order, Protection, Start, frame
 from quire_model.errors import Code, Faults, QuireError
 from quire_model.formats import Format
 from quire_model.jobs import Engine, Job, WriterJob
@@ -53,8 +45,14 @@ def handler_for(job: Job, subject: Subject | None) -> str:
 
 class Worker:
     def __init__(
-        self, process: Process, staging: Path, launcher: Launcher, settings: Settings
+        self,
+        process: Process,
+        subject: Subject | None,
+        staging: Path,
+        launcher: Launcher,
+        settings: Settings,
     ) -> None:
+        self.subject = subject
         self._process = process
         self._staging = staging
         self._launcher = launcher
@@ -67,8 +65,8 @@ class Worker:
     def has_exited(self) -> bool:
         return self._process.reader.at_eof()
 
-    async def start(self, subject: Subject | None) -> Protection:
-        limited = self._launcher.kernel_limits_memory
+    async def start(self) -> Protection:
+        subject, limited = self.subject, self._launcher.kernel_limits_memory
         start = Start(
             document=os.fsencode(subject.path) if subject else None,
             staging=os.fsencode(self._staging),
@@ -85,7 +83,6 @@ class Worker:
     async def perform(
         self,
         job: Job,
-        subject: Subject | None,
         result_type: Any,
         receive: Callable[[Any], Awaitable[None]],
         step_seconds: float,
@@ -96,8 +93,9 @@ class Worker:
         slow_seconds = max(step_seconds, self._settings.slow_page_timeout_ms / 1000)
         encoded = msgspec.Raw(msgspec.msgpack.encode(job))
         job_type = f"{type(job).__module__}:{type(job).__name__}"
-        order = Order(handler_for(job, subject), job_type, encoded, 2 * math.ceil(slow_seconds))
-        faults = failures.faults_of(job, subject.format if subject else None)
+        handler = handler_for(job, self.subject)
+        order = Order(handler, job_type, encoded, 2 * math.ceil(slow_seconds))
+        faults = failures.faults_of(job, self.subject.format if self.subject else None)
         self._process.writer.write(frame(Kind.ORDER, order))
         watch = asyncio.create_task(self._watch(faults))
         try:
