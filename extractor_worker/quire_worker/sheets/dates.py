@@ -5,22 +5,6 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 _DATE_TOKEN = re.compile(r"y+|m+|d+|h+|s+|am/pm|a/p|\[(?:h+|m+|s+)\]", re.IGNORECASE)
-# Spelled out, since the `calendar` module follows the machine's locale.
-_MONTHS = (
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-)
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _DAY_SECONDS = 86_400
 _LAST_SERIAL_1904 = 2_957_003  # 31 December 9999.
@@ -103,7 +87,8 @@ def _calendar_part(code: str, days: int, date1904: bool) -> str:
     if size <= 2:
         leap = days == _FALSE_LEAP_DAY and not date1904
         return f"{day.month if code[0] == 'm' else day.day + leap:0{size}}"
-    name = _MONTHS[day.month - 1] if code[0] == "m" else _WEEKDAYS[day.weekday()]
+    # In English on any machine, since a worker never sets a locale for times.
+    name = day.strftime("%B" if code[0] == "m" else "%A")
     return name[:3] if size == 3 else name[0] if code == "mmmmm" else name
 
 

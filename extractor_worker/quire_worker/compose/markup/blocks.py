@@ -1,7 +1,8 @@
 """Block Markdown to the flat blocks of `Content`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, cast
 
 from markdown_it.token import Token
@@ -144,7 +145,7 @@ class BlockReader:
     def _table(self) -> None:
         rows: list[list[list[Inline]]] = []
         alignments: list[Alignment | None] = []
-        for token in self._until("table_close"):
+        for token in takewhile(lambda each: each.type != "table_close", self._tokens):
             if token.type == "tr_open":
                 rows.append([])
                 if token.map and alignments:
@@ -156,10 +157,6 @@ class BlockReader:
                 rows[-1].append(self._read_inline(token))
         is_info = len(rows) > 1 and not any(rows[0])
         self._add(grid_of(rows[is_info:], alignments, is_info))
-
-    def _until(self, kind: str) -> Iterator[Token]:
-        while (token := next(self._tokens)).type != kind:
-            yield token
 
     def _note(self, key: str) -> None:
         outer, self._blocks = self._blocks, []

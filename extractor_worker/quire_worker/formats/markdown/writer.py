@@ -1,9 +1,9 @@
 """The Markdown writer. Markdown that the caller wrote is passed on as it is."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from quire_model.writing import Body, BodyItem, CodeEntry, Rows, WriteDocument
+from quire_model.writing import BodyItem, CodeEntry, Rows, WriteDocument
 from quire_worker.compose.content import Content
 from quire_worker.compose.markup.body import (
     heading_level,
@@ -26,17 +26,13 @@ _BLOCK_OPENER = re.compile(
 class Writer(DocumentWriter):
     def encode(self, job: WriteDocument, content: Content, has_own_title: bool) -> bytes:
         content.warnings.clear()  # They are about rendering, and Markdown is passed on unchanged.
-        title = None if has_own_title else job.properties.title
-        return write_markdown(title, job.body, job.supplies.footnotes)
-
-
-def write_markdown(title: str | None, body: Body, citations: Mapping[str, str]) -> bytes:
-    parts = [f"# {_literal(title)}"] if title else []
-    for entry in joined_lines(body.entries):
-        parts += [_closed(entry)] if isinstance(entry, str) else _object(entry)
-    parts += [_table(rows) for rows in body.tables if any(rows)]
-    parts += [f"[^{key}]: {_no_blocks(_literal(text))}" for key, text in citations.items()]
-    return ("\n\n".join(part for part in parts if part.strip()) + "\n").encode()
+        body, notes, title = job.body, job.supplies.footnotes, job.properties.title
+        parts = [f"# {_literal(title)}"] if title and not has_own_title else []
+        for entry in joined_lines(body.entries):
+            parts += [_closed(entry)] if isinstance(entry, str) else _object(entry)
+        parts += [_table(rows) for rows in body.tables if any(rows)]
+        parts += [f"[^{key}]: {_no_blocks(_literal(text))}" for key, text in notes.items()]
+        return ("\n\n".join(part for part in parts if part.strip()) + "\n").encode()
 
 
 def _closed(markdown: str) -> str:

@@ -9,7 +9,7 @@ from quire_model.errors import Code, QuireError
 from quire_model.geometry import Box
 from quire_worker.formats.pdf.native.painting import Recording
 from quire_worker.formats.pdf.write.shaped_words import WORD_SCHEME
-from quire_worker.formats.pdf.write.text import ENDLESS, NOTE_SCHEME, Text
+from quire_worker.formats.pdf.write.text import NOTE_SCHEME, Text
 
 NOTES_GAP_PT = 14.0  # Above the footnotes, with their rule in the middle.
 NOTE_SPACING_PT = 2.0
@@ -161,10 +161,7 @@ class Flow:
             more, used = text.fit(area.left, area.right, y, area.bottom + SLACK_PT)
             self.leaf.draw(text)
             if more:
-                self._notes[0] = (
-                    text,
-                    text.fit(area.left, area.right, 0, ENDLESS)[1] + NOTE_SPACING_PT,
-                )
+                self._notes[0] = (text, text.height(area.width) + NOTE_SPACING_PT)
                 return
             y += used + NOTE_SPACING_PT
             del self._notes[0]

@@ -25,7 +25,11 @@ RUNNING_SIZE_PT = 9
 
 
 def write_pdf(job: WriteDocument, content: Content, pictures: Mapping[str, Picture]) -> bytes:
-    _check(content)
+    if _piece_count(content) > MAX_PIECES:
+        raise QuireError(
+            Code.INVALID_ARGUMENTS,
+            f"A PDF takes {MAX_PIECES:,} paragraphs and table cells. Split it, or write a DOCX.",
+        )
     setter, page = _lay_out(job, content, pictures)
     leaves = setter.flow.leaves
     _add_running_text(leaves, setter.typesetter, job.page, page, setter.flow.area)
@@ -70,14 +74,6 @@ def _lay_out(
 
 def _piece_count(content: Content) -> int:
     return sum(len(b.rows) * len(b.rows[0]) if isinstance(b, Grid) else 1 for b in content.blocks)
-
-
-def _check(content: Content) -> None:
-    if _piece_count(content) > MAX_PIECES:
-        raise QuireError(
-            Code.INVALID_ARGUMENTS,
-            f"A PDF takes {MAX_PIECES:,} paragraphs and table cells. Split it, or write a DOCX.",
-        )
 
 
 def _add_running_text(
