@@ -129,7 +129,7 @@ def test_a_claim_on_unchanged_bytes_survives_another_way_of_reading(root, monkey
     with driving(root, effort="fast") as server:
         name = server.put("loon.pdf", logbook("Loon", 1))
         assert not cite(server, name, entry("Loon", 1)).is_error
-        monkeypatch.setattr(quotes, "_block_text", lambda block, as_printed: block.text[::-1])
+        monkeypatch.setattr(quotes, "_wording", lambda source, as_printed: source.text[::-1])
 
         assert verdicts(server, (name, entry("Loon", 1))) == ["missing"]
         assert monitor(server, "check-citations")["totalStale"] == 0

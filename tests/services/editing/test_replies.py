@@ -9,6 +9,7 @@ from tests.services.editing.support import SHEETS, call, created, edit
 pytestmark = pytest.mark.anyio
 
 BODY = "Pay in 30 days.\n\n## Fees\n\nTen a month.[^n]\n\n| Item |\n|---|\n| Tea |\n\n[^n]: Net."
+FEES = "Ten a month.[^1]\nItem\nTea"
 
 
 @pytest.mark.parametrize(
@@ -17,10 +18,10 @@ BODY = "Pay in 30 days.\n\n## Fees\n\nTen a month.[^n]\n\n| Item |\n|---|\n| Tea
         ("replace-text", {"find": "30", "text": "45"}, "Pay in 30 days."),
         ("replace-section", {"anchor": "b2", "content": "Pay now."}, "Pay in 30 days."),
         ("replace-section", {"anchor": "b2", "content": "Pay **now**."}, "Pay in 30 days."),
-        ("replace-section", {"section": "Fees", "content": "None."}, "Ten a month.\nItem\nTea"),
+        ("replace-section", {"section": "Fees", "content": "None."}, FEES),
         ("set-cell", {"row": 2, "column": 1, "text": "Milk"}, "Tea"),
         ("delete", {"anchor": "b2", "trackChanges": True}, "Pay in 30 days."),
-        ("replace", {"content": "New"}, "Terms\nPay in 30 days.\nFees\nTen a month.\nItem\nTea"),
+        ("replace", {"content": "New"}, f"Terms\nPay in 30 days.\nFees\n{FEES}"),
     ],
 )
 async def test_the_old_text_is_shown(client, action, arguments, old):
