@@ -5,8 +5,8 @@ from typing import Any
 
 from quire_model.places import MAX_COLUMNS, Area
 from quire_model.workbooks import Rows
+from quire_worker.formats.xlsx.compute.dependencies import Cells, Dependencies
 from quire_worker.formats.xlsx.formulas import Formula, sheet_in
-from quire_worker.formats.xlsx.write.dependencies import Cells, Dependencies
 from quire_worker.formats.xlsx.write.filling import Filler, Look, area_of, grid_area
 from quire_worker.formats.xlsx.write.looks import Bands, StyleRequest
 from quire_worker.formats.xlsx.write.runs import whole

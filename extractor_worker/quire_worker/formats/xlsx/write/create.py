@@ -7,10 +7,10 @@ from typing import Any
 import xlsxwriter
 
 from quire_model.workbooks import Rows, SheetSize, WriteWorkbook, WrittenWorkbook
+from quire_worker.formats.xlsx.compute.recalculation import recalculate
 from quire_worker.formats.xlsx.spelling import spell
 from quire_worker.formats.xlsx.write.looks import StyleRequest
 from quire_worker.formats.xlsx.write.new_sheet import NewSheet
-from quire_worker.formats.xlsx.write.recalculation import recalculate
 from quire_worker.formats.xlsx.write.workbook import Workbook, check_sheet_name
 from quire_worker.ooxml.package import Package
 

@@ -9,8 +9,8 @@ from itertools import groupby
 from quire_model.places import Area, SheetPlace
 from quire_model.workbooks import MAX_LISTED_CELLS, CellDifference, Differences
 from quire_model.writing import shortened
+from quire_worker.formats.xlsx.compute.dependencies import Cells
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.dependencies import Cells
 from quire_worker.formats.xlsx.write.runs import Run, find_runs
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.workbook import Workbook

@@ -16,14 +16,14 @@ from quire_model.workbooks import (
     SheetStyle,
     WrittenWorkbook,
 )
+from quire_worker.formats.xlsx.compute.dependencies import Cells
+from quire_worker.formats.xlsx.compute.recalculation import recalculate
 from quire_worker.formats.xlsx.write import sizes
 from quire_worker.formats.xlsx.write.append_rows import append_rows
 from quire_worker.formats.xlsx.write.changes import follow_changes
-from quire_worker.formats.xlsx.write.dependencies import Cells
 from quire_worker.formats.xlsx.write.differences import compare_cells
 from quire_worker.formats.xlsx.write.looks import StyleRequest, existing_bands
 from quire_worker.formats.xlsx.write.new_sheet import NewSheet
-from quire_worker.formats.xlsx.write.recalculation import recalculate
 from quire_worker.formats.xlsx.write.replace_sheet import replace_sheet
 from quire_worker.formats.xlsx.write.set_cells import plan_write, set_cells
 from quire_worker.formats.xlsx.write.workbook import Workbook

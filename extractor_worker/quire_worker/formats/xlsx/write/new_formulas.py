@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from xlsxwriter.worksheet import FUTURE_FUNCTIONS
 
+from quire_worker.formats.xlsx.compute import engine
 from quire_worker.formats.xlsx.formulas import (
     Call,
     Formula,
@@ -17,7 +18,7 @@ from quire_worker.formats.xlsx.formulas import (
     TableReference,
     sheet_in,
 )
-from quire_worker.formats.xlsx.write import engine, markup
+from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.tables import read_selector, write_selector
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 from quire_worker.ooxml.xml import SPREADSHEET

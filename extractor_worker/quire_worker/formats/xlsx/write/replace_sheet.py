@@ -3,8 +3,8 @@
 from quire_model.errors import Code, QuireError
 from quire_model.places import WHOLE_SHEET, Area, SheetPlace
 from quire_model.workbooks import SheetSpec
+from quire_worker.formats.xlsx.compute.dependencies import Cells
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.dependencies import Cells
 from quire_worker.formats.xlsx.write.filling import Filler, area_of
 from quire_worker.formats.xlsx.write.looks import (
     Bands,

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from quire_model.places import Area
+from quire_worker.formats.xlsx.compute.dependencies import Cells
 from quire_worker.formats.xlsx.formulas import Formula, Name, Piece, TableReference, absolute
 from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.dependencies import Cells
 from quire_worker.formats.xlsx.write.runs import Run, Span, find_runs, unshare, whole
 from quire_worker.formats.xlsx.write.tables import Table, read_selector, write_selector
 from quire_worker.formats.xlsx.write.workbook import Workbook

@@ -9,10 +9,10 @@ import msgspec
 from quire_model.errors import Code, QuireError
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
 from quire_model.workbooks import CellEdit, Rows
+from quire_worker.formats.xlsx.compute.dependencies import Cells
 from quire_worker.formats.xlsx.formulas import Formula, split_range
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.contents import is_look_only
-from quire_worker.formats.xlsx.write.dependencies import Cells
 from quire_worker.formats.xlsx.write.filling import Filler, area_of, grid_area
 from quire_worker.formats.xlsx.write.new_sheet import describe_columns
 from quire_worker.formats.xlsx.write.rewriting import rename_columns

@@ -7,8 +7,8 @@ import re
 
 from quire_model.errors import Code, QuireError
 from quire_model.places import MAX_COLUMNS, Area, parse_area
+from quire_worker.formats.xlsx.compute.dependencies import Cells, Dependencies
 from quire_worker.formats.xlsx.formulas import Piece, Reference, sheet_in
-from quire_worker.formats.xlsx.write.dependencies import Cells, Dependencies
 from quire_worker.formats.xlsx.write.filling import grid_area
 from quire_worker.formats.xlsx.write.rewriting import Rewrite, rewrite_cells, rewrite_settings
 from quire_worker.formats.xlsx.write.runs import find_runs, unshare

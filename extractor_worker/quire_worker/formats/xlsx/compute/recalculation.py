@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from itertools import product
 
 from quire_model.places import Area, SheetPlace
+from quire_worker.formats.xlsx.compute import engine
+from quire_worker.formats.xlsx.compute.dependencies import Cells, Dependencies, Selection
+from quire_worker.formats.xlsx.compute.engine import Doubt, Results
 from quire_worker.formats.xlsx.spelling import address
-from quire_worker.formats.xlsx.write import engine, markup
-from quire_worker.formats.xlsx.write.dependencies import Cells, Dependencies, Selection
-from quire_worker.formats.xlsx.write.engine import Doubt, Results
+from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import ErrorValue, Value
 from quire_worker.formats.xlsx.write.runs import Run, Span, whole
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed

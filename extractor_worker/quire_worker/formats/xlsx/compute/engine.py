@@ -17,11 +17,11 @@ from typing import Any, NamedTuple
 import formualizer
 
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
+from quire_worker.formats.xlsx.compute.dependencies import Dependencies, Selection
 from quire_worker.formats.xlsx.formulas import prefix_of
 from quire_worker.formats.xlsx.spelling import address, letters
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.contents import MAX_TEXT_CHARS
-from quire_worker.formats.xlsx.write.dependencies import Dependencies, Selection
 from quire_worker.formats.xlsx.write.markup import FORMULA, ErrorValue, Value
 from quire_worker.formats.xlsx.write.runs import Run, Span
 from quire_worker.formats.xlsx.write.sheet import Sheet, cell_pattern

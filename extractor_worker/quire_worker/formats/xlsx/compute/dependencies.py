@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from quire_model.places import Area
-from quire_worker.formats.xlsx.write.reads import Read, Resolver
+from quire_worker.formats.xlsx.compute.reads import Read, Resolver
 from quire_worker.formats.xlsx.write.runs import Run, Span, find_runs
 from quire_worker.formats.xlsx.write.workbook import Workbook
 
