@@ -21,7 +21,7 @@ async def focus(reading: Reading, query: str) -> str:
     omissions = Omissions()
     for part in parts:
         if part.body or not part.warnings:  # The notes name the pages that gave nothing.
-            omissions.add_part(part)
+            omissions.add_part(part, shows_margins=True)
     head = [
         *sections.title_lines("Focused Analysis", reading, omissions.notices),
         f"Query: {sections.one_line(query, 80)}",

@@ -34,7 +34,9 @@ async def read_in_depth(reading: Reading, selectors: Selectors, start: Position 
     head = sections.title_lines("In-Depth Document Analysis", reading)
     head += fitted([selection.note], reading.max_bytes // 6) if selection.note else []
     is_first = start is None or start in (Position(), *map(Position, selection.parts[:1]))
-    has_appendix = is_first and reading.max_bytes >= MIN_BYTES_FOR_APPENDIX
+    # With a selector, these blocks would be most of a short reply.
+    is_selected = replace(selectors, formulas=False) != Selectors()
+    has_appendix = is_first and not is_selected and reading.max_bytes >= MIN_BYTES_FOR_APPENDIX
     room = reading.max_bytes - size_of(*head, "", "=== Document Content ===") - CONTINUATION_BYTES
     notice_bytes = max(reading.max_bytes // 50, MIN_CLOUD_NOTICE_BYTES)
     room -= notice_bytes if reading.services.settings.uses_cloud_ocr else 0

@@ -1,19 +1,20 @@
-"""The passage to show for a hit: where the query matches, and how that is written out."""
+"""The passage to show for a hit: where the query matches."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from itertools import accumulate
 
-from quire_model.places import Area, BlockPlace, Place, SheetPlace
+from msgspec.structs import replace
+
+from quire_model.places import Area, Place, SheetPlace
 from quire_services.search.analysis import located_terms
-from quire_services.search.picker import JOINT_BYTES, PiecePicker
+from quire_services.search.passage_text import narrowed, shortened, written
+from quire_services.search.picker import JOINT_BYTES, PiecePicker, groups_of
 from quire_services.search.pieces import TextPiece, text_of
 from quire_services.search.query import FUNCTION_TERMS, Clause, find_clauses
 from quire_services.search.text_index import Sought
 
-GAP = "…"
-SOME_ROWS = "(more rows)"
 REPEAT_SHARE = 0.3  # What a term is still worth in a further piece.
 MIN_GAIN_SHARE = 0.2  # Of the best piece's. Below it, a match is only noise.
 _MAX_MATCHES = 40
@@ -40,6 +41,10 @@ class Excerpt:
         for clause, offset in find_clauses(list(clauses), text_of(pieces)):
             at = bisect_right(starts, offset) - 1
             self._held.setdefault(at, {}).setdefault(clauses[clause], offset - starts[at])
+        # "Product" under "Cost of revenue:" holds all of those words.
+        for at, above in enumerate(groups_of(pieces)):
+            for label in above if at in self._held else ():
+                self._held[at] = dict.fromkeys(self._held.get(label, ()), 0) | self._held[at]
         self.found = {item for held in self._held.values() for item in held}
         terms = {item.terms for item in self.found}
         self.has_phrases = all(terms.intersection(clause.spellings) for clause in required)
@@ -65,16 +70,32 @@ class Excerpt:
     def passage(self, max_bytes: int) -> tuple[Place, str]:
         """Return the passage, and the place to cite for it."""
         first = self._matches[0]
-        if self._picker.size([first]) > max_bytes:
-            offset = min(
-                self._held.get(first, {}).items(), key=lambda it: -it[0].weight, default=None
-            )
-            return self.best.place, _shortened(
-                self.best.shown, offset[1] if offset else 0, max_bytes
-            )
-        chosen = self._picker.choose(max_bytes)
-        place = _place_of([self.pieces[at] for at in chosen], self.best)
-        return place, "".join(self._written(chosen, place)).strip()
+        pieces, needed = list(self.pieces), self._picker.with_context(first)
+        if self._picker.size(needed) <= max_bytes:
+            chosen = self._picker.choose(max_bytes)
+        elif self.best.kind in ("header", "row"):
+            room = max_bytes - self._picker.size(needed) + sum(self._bytes(at) for at in needed)
+            rows = narrowed([self.pieces[at] for at in needed], self._worth, room)
+            chosen = needed
+            for at, row in zip(needed, rows, strict=True):
+                pieces[at] = replace(pieces[at], markup=row)
+        else:
+            held = self._held.get(first, {})
+            offset = held[max(held, key=lambda it: it.weight)] if held else 0
+            return self.best.place, shortened(self.best.shown, offset, max_bytes - JOINT_BYTES)
+        place = _place_of([pieces[at] for at in chosen], self.best)
+        return place, written(pieces, chosen, place)
+
+    def _bytes(self, at: int) -> int:
+        return len(self.pieces[at].shown.encode())
+
+    def _worth(self, text: str) -> tuple[float, int]:
+        """Return how much of the query a text holds, and where the weightiest match is."""
+        clauses = {Clause("", (item.terms,)): weight for item, weight in self._weights.items()}
+        found = dict(find_clauses(list(clauses), text))
+        return sum(map(clauses.__getitem__, found)), found[
+            max(found, key=clauses.__getitem__)
+        ] if found else 0
 
     def _rank_pieces(self) -> list[int]:
         """Order the matching pieces so that each adds most to those before it."""
@@ -91,35 +112,6 @@ class Excerpt:
             for item in waiting.pop(at):
                 weights[item] = REPEAT_SHARE * self._weights[item]
         return ranked
-
-    def _written(self, chosen: list[int], place: Place) -> Iterator[str]:
-        last_rows = {self.pieces[at].element: at for at in chosen}
-        partial = {
-            it.element for at, it in enumerate(self.pieces) if it.kind == "row" and at not in chosen
-        }
-        before: int | None = None
-        for at in chosen:
-            piece = self.pieces[at]
-            follows = before == at - 1
-            if piece.kind == "text" and before is not None and self._same(before, at):
-                yield "" if follows else f"{GAP} "
-            else:
-                yield "\n" if follows or before is None or self._same(before, at) else f"\n{GAP}\n"
-                if isinstance(piece.place, BlockPlace) and piece.place != place:
-                    yield f"({piece.place}) "
-                    place = piece.place
-                yield "# " if piece.kind == "heading" else ""
-                yield f"{GAP} " if piece.kind == "text" and self._same(at - 1, at) else ""
-            yield piece.shown
-            if piece.kind == "text" and at == chosen[-1] and self._same(at, at + 1):
-                yield GAP
-            if piece.kind == "row" and at == last_rows[piece.element] and piece.element in partial:
-                yield f"\n{SOME_ROWS}"
-            before = at
-
-    def _same(self, first: int, second: int) -> bool:
-        within = first >= 0 and second < len(self.pieces)
-        return within and self.pieces[first].element == self.pieces[second].element
 
 
 def _pieces_of(words: str, pieces: Sequence[TextPiece]) -> list[int]:
@@ -150,11 +142,3 @@ def _place_of(pieces: list[TextPiece], best: TextPiece) -> Place:
     rows = [piece for piece in pieces if piece.kind == "row"] or pieces
     areas = [it.place.area for it in rows if isinstance(it.place, SheetPlace) and it.place.area]
     return SheetPlace(best.place.sheet, reduce(Area.union, areas)) if areas else best.place
-
-
-def _shortened(text: str, offset: int, max_bytes: int) -> str:
-    room = max(0, max_bytes - JOINT_BYTES)
-    lead = text[:offset].encode()[-(room // 3 + 1) :].decode(errors="ignore")
-    start = offset - len(lead)
-    kept = text[start:].encode()[:room].decode(errors="ignore")
-    return GAP * (start > 0) + kept + GAP * (start + len(kept) < len(text))

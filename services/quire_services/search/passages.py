@@ -8,7 +8,7 @@ import msgspec
 from quire_model.parts import Part, PlainPart
 from quire_model.places import Place
 from quire_services.search.excerpt import Excerpt
-from quire_services.search.pieces import PieceCutter, stretches
+from quire_services.search.pieces import pieces_by_part, stretches
 from quire_services.search.query import parse_query
 from quire_services.search.ranking import Ranking
 from quire_services.search.shard import Leaf, collection_of
@@ -37,9 +37,7 @@ def rank_passages(
     """Return the best passages, each of at most `max_bytes`, and at most one for a PDF page."""
     leaves: list[Leaf] = []
     homes: list[Part] = []
-    cutter = PieceCutter()
-    for part in parts:
-        pieces = list(cutter.pieces(part.entries))
+    for part, pieces in pieces_by_part(parts):
         for stretch in [pieces] if part.page and pieces else stretches(pieces):
             leaves.append(Leaf.of_pieces(len(leaves), stretch))
             homes.append(part)

@@ -10,7 +10,6 @@ JOINT_BYTES = 20  # For each piece: covers a line break, an indent, a gap mark a
 CONTEXT_PIECES = 2  # On each side of a match.
 # Of a table that matches by its header or introduction, the rows that go before lesser matches.
 LEADING_ROWS = 8
-MAX_HEADER_SHARE = 0.5  # Of the passage. The rest is for the rows.
 
 
 class PiecePicker:
@@ -18,27 +17,33 @@ class PiecePicker:
 
     def __init__(self, pieces: Sequence[TextPiece], matches: Sequence[int]) -> None:
         self._pieces = pieces
-        self._matches = matches
+        self._matches, self._matched = matches, set(matches)
         self._headers: defaultdict[int, list[int]] = defaultdict(list)
         self._rows: defaultdict[int, list[int]] = defaultdict(list)
         for at, piece in enumerate(pieces):
             if piece.kind in ("header", "row"):
                 (self._rows if piece.kind == "row" else self._headers)[piece.element].append(at)
         self._has_matching_row = {pieces[at].element for at in matches if pieces[at].kind == "row"}
+        self._groups = groups_of(pieces)
 
     def choose(self, max_bytes: int) -> list[int]:
         """Return the positions to show, in reading order. The best match is always one."""
-        chosen = {self._matches[0]}
-        room = max_bytes - self.size(chosen)
+        chosen = set(self.with_context(self._matches[0]))
         for at, beside in self._wishes():
-            added = {at, *self._header_of(at, max_bytes)} - chosen
-            if (beside is None or beside in chosen) and (size := self.size(added)) <= room:
-                chosen |= added
-                room -= size
+            if at not in chosen and (beside is None or beside in chosen):
+                more = chosen.union(self.with_context(at))
+                chosen = more if self.size(more) <= max_bytes else chosen
         return sorted(chosen)
 
+    def with_context(self, at: int) -> list[int]:
+        """Return a piece after those without which it would mislead: its header and groups."""
+        return sorted({*self._headers[self._pieces[at].element], *self._groups[at], at})
+
     def size(self, positions: Iterable[int]) -> int:
-        return sum(len(self._pieces[at].shown.encode()) + JOINT_BYTES for at in positions)
+        pieces = [self._pieces[at] for at in positions]
+        units = {piece.element: piece.unit for piece in pieces if piece.unit}
+        texts = (*(piece.shown for piece in pieces), *units.values())
+        return sum(len(text.encode()) + JOINT_BYTES for text in texts)
 
     def _wishes(self) -> Iterator[tuple[int, int | None]]:
         """Yield what is worth showing, best first, with any piece that it needs beside it."""
@@ -64,18 +69,23 @@ class PiecePicker:
                 yield from ((after, after - 1) for after in takewhile(self._is_text, count(at + 1)))
 
     def _announced_rows(self, at: int) -> list[tuple[int, int | None]]:
-        """Return the rows under a header, or after a line of text, unless some match themselves."""
+        """Return the rows under a header, a label or a line of text, unless some match."""
         kind = self._pieces[at].kind
         table = at if kind == "header" else at + 1
-        if kind == "row" or table >= len(self._pieces):
+        if kind == "row":
+            members = [it for it in self._rows[self._pieces[at].element] if at in self._groups[it]]
+            return [(member, at) for member in members] if self._matched.isdisjoint(members) else []
+        if table >= len(self._pieces):
             return []
         element = self._pieces[table].element
         rows = [] if element in self._has_matching_row else self._rows[element]
         return list(zip(rows, [None if kind == "header" else at, *rows], strict=False))
 
-    def _header_of(self, at: int, max_bytes: int) -> list[int]:
-        header = self._headers[self._pieces[at].element]
-        return header if self.size(header) <= MAX_HEADER_SHARE * max_bytes else []
-
     def _is_text(self, at: int) -> bool:
         return 0 <= at < len(self._pieces) and self._pieces[at].kind == "text"
+
+
+def groups_of(pieces: Sequence[TextPiece]) -> list[list[int]]:
+    """For each piece, return the positions of the rows that name its groups."""
+    rows = {(piece.element, piece.row): at for at, piece in enumerate(pieces) if piece.row}
+    return [[rows[it.element, n] for n in it.groups if (it.element, n) in rows] for it in pieces]

@@ -1,17 +1,21 @@
 """A document's visible content as pieces small enough to pick: headings, sentences, table rows."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from quire_model.elements import Annotation, Block, Element, Link, Table
 from quire_model.markdown import cell_markdown, is_plain, pipe_row
 from quire_model.markdown_text import inline_markdown
 from quire_model.marks import Mark, marks_within, spelled, without
-from quire_model.parts import FILTERED_MARK, Entry, current_text
-from quire_model.places import Place
+from quire_model.parts import FILTERED_MARK, Entry, Part, current_text
+from quire_model.places import PagePlace, Place
+from quire_model.table_context import MAX_BLOCKS_TO_UNIT, group_rows, table_unit
 
 MAX_PIECE_CHARS = 320
 # A file without pages is ranked in stretches about as long as a printed page.
@@ -20,7 +24,7 @@ MAX_HEADING_CHARS = 100
 
 _SENTENCE_END = re.compile(r"[.!?;:][\"”’)]?\s+|[。！？]|\n")
 
-Kind = Literal["heading", "text", "header", "row"]
+Kind = Literal["heading", "text", "header", "row", "margin"]
 
 
 class TextPiece(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -30,6 +34,10 @@ class TextPiece(msgspec.Struct, frozen=True, array_like=True, gc=False):
     headings: tuple[str, ...]  # Those above it, outermost first. A heading's end with itself.
     text: str
     markup: str | None = None  # How it is shown, if not as its text.
+    unit: str | None = None  # Its table's.
+    row: int = 0  # Its position below its table's header, from 1, through all of the slices.
+    groups: tuple[int, ...] = ()  # The positions of the rows that name its groups.
+    ends_table: bool = False
 
     @property
     def shown(self) -> str:
@@ -57,15 +65,29 @@ class PieceCutter:
     def __init__(self, path: HeadingPath | None = None) -> None:
         self._path = path or HeadingPath()
         self._count = 0
+        self._before: deque[Element] = deque(maxlen=MAX_BLOCKS_TO_UNIT)
+        # Of the latest table, for its further slices.
+        self._unit: str | None = None
+        self._row_count = 0
+        self._open_groups: list[tuple[list[str], TextPiece]] = []
 
-    def pieces(self, entries: Iterable[Entry]) -> Iterator[TextPiece]:
-        for entry in entries:
+    def pieces(self, entries: Sequence[Entry], ahead: Sequence[Entry] = ()) -> Iterator[TextPiece]:
+        """`ahead` are the first entries of the next call."""
+        for at, entry in enumerate(entries):
             element = entry.element
             self._count += 1
-            if element.layer != "body" or not _has_own_text(element):
+            if element.layer == "hidden" or not _has_own_text(element):
+                continue
+            if element.layer != "body":
+                # A PDF's are only the lines that repeat, such as its title and page numbers.
+                if not isinstance(entry.place, PagePlace):
+                    for text, markup in _sentences(element):
+                        shown = f"Page {element.layer}: {markup or text}"
+                        yield TextPiece("margin", self._count, entry.place, (), text, shown)
                 continue
             if isinstance(element, Table):
-                yield from self._rows(entry, element)
+                after = [*entries[at + 1 : at + 2 + MAX_BLOCKS_TO_UNIT], *ahead]
+                yield from self._rows(entry, element, after)
             elif isinstance(element, Block) and element.role == "heading":
                 title = " ".join(current_text(element).split())
                 self._path.enter(element.heading_level or 1, title)
@@ -75,30 +97,70 @@ class PieceCutter:
                     yield TextPiece(
                         "text", self._count, entry.place, self._path.titles, text, markup
                     )
+            self._before.append(element)
 
-    def _rows(self, entry: Entry, table: Table) -> Iterator[TextPiece]:
-        rows = table.rows
+    def _rows(self, entry: Entry, table: Table, after: Sequence[Entry]) -> Iterator[TextPiece]:
+        rows, header_rows = table.rows, table.header_rows
         drawn = rows if is_plain(table) else table.grid(cell_markdown)
-        for number, (texts, cells) in enumerate(zip(rows, drawn, strict=True), 1):
-            if any(texts):
-                kind: Kind = "header" if number <= table.header_rows else "row"
-                place = entry.place_of_rows(number, number)
-                text = pipe_row(texts).replace("\n", " ")
-                shown = pipe_row(cells) + f" {FILTERED_MARK}" * entry.is_filtered(number)
-                markup = None if shown == text else shown
-                yield TextPiece(kind, self._count, place, self._path.titles, text, markup)
+        if not entry.continued:
+            following = [it.element for it in after]
+            self._unit = table_unit(rows, header_rows, self._before, following)
+            self._row_count, self._open_groups = 0, []
+
+        def piece_of(at: int) -> TextPiece:
+            text = pipe_row(rows[at]).replace("\n", " ")
+            shown = pipe_row(drawn[at]) + f" {FILTERED_MARK}" * entry.is_filtered(at + 1)
+            place, markup = entry.place_of_rows(at + 1, at + 1), None if shown == text else shown
+            kind: Kind = "header" if at < header_rows else "row"
+            return TextPiece(kind, self._count, place, self._path.titles, text, markup, self._unit)
+
+        filled = [at for at, texts in enumerate(rows) if any(texts)]
+        yield from (piece_of(at) for at in filled if at < header_rows)
+        # The groups that an earlier slice left open are named again.
+        width = table.column_count
+        body = [((texts + [""] * width)[:width], piece) for texts, piece in self._open_groups]
+        body += [(rows[at], piece_of(at)) for at in filled if at >= header_rows]
+        goes_on = next((it.continued for it in after if isinstance(it.element, Table)), False)
+        groups = group_rows([texts for texts, _ in body], 0)
+        for at, (_, piece) in enumerate(body):
+            if not piece.row:
+                self._row_count += 1
+            piece = replace(
+                piece,
+                element=self._count,
+                row=piece.row or self._row_count,
+                groups=tuple(body[above][1].row for above in groups[at]),
+                ends_table=at == len(body) - 1 and not goes_on,
+            )
+            body[at] = body[at][0], piece
+            yield piece
+        self._open_groups = [body[at] for at in groups[-1]] if body else []
+
+
+def pieces_by_part(parts: Iterable[Part]) -> Iterator[tuple[Part, list[TextPiece]]]:
+    cutter = PieceCutter()
+    for part, following in pairwise(chain(parts, [None])):
+        if part:
+            ahead = following.entries[:1] if following and not part.page else ()
+            yield part, list(cutter.pieces(part.entries, ahead))
 
 
 def stretches(pieces: Iterable[TextPiece]) -> Iterator[list[TextPiece]]:
-    """Group pieces by section, and cut a long section. A table's rows keep their header."""
+    """Group pieces by section, and cut a long section. A row keeps its header and its groups."""
     stretch: list[TextPiece] = []
     size = 0
     for piece in pieces:
-        opens_section = piece.kind == "heading" and stretch and stretch[-1].kind != "heading"
-        if opens_section or size > MAX_STRETCH_CHARS:
+        last = stretch[-1] if stretch else piece
+        opens_section = piece.kind == "heading" and last.kind != "heading"
+        changes_layer = (piece.kind == "margin") != (last.kind == "margin")
+        if opens_section or changes_layer or size > MAX_STRETCH_CHARS:
             yield stretch
-            header = [it for it in stretch if it.kind == "header" and it.element == piece.element]
-            stretch = header if len(text_of(header)) <= MAX_STRETCH_CHARS else []
+            stretch = [
+                it
+                for it in stretch
+                if it.element == piece.element and (it.kind == "header" or it.row in piece.groups)
+            ]
+            stretch = stretch if len(text_of(stretch)) <= 2 * MAX_STRETCH_CHARS else []
             size = 0
         stretch.append(piece)
         size += 0 if piece.kind == "header" else len(piece.text)

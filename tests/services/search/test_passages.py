@@ -46,7 +46,74 @@ def test_a_table_gives_its_header_and_the_matching_rows():
 
     [found] = passages("diesel", table_of(("Cost", "2025"), *rows))
 
-    assert found.text == "| Cost | 2025 |\n| Diesel | 1,234.50 |\n(more rows)"
+    assert found.text == "| Cost | 2025 |\n(more rows)\n| Diesel | 1,234.50 |\n(more rows)"
+
+
+def test_a_row_comes_with_its_group_and_the_unit():
+    table = table_of(
+        ("", "2025"),
+        *(("Landings:", ""), ("Cod", "410"), ("Hake", "95"), ("Total landings", "505")),
+        *(("Discards:", ""), ("Hake", "7"), ("Cod", "12"), ("Total discards", "19")),
+    )
+
+    [found] = passages(
+        "cod discards", "Catch (in tonnes) by kind.", "See below.", table, max_bytes=140
+    )
+
+    assert found.text.splitlines() == [
+        "(in tonnes)",
+        "|  | 2025 |",
+        "(more rows)",
+        "| Discards: |  |",
+        "(more rows)",
+        "| Cod | 12 |",
+        "(more rows)",
+    ]
+
+
+def test_a_group_and_a_unit_hold_through_the_slices_of_a_long_table():
+    header, rows = ("Ship", "Load"), [(f"Hull {n}", "5") for n in range(300)]
+    first = table_of(header, ("Laid up", ""), *rows)
+    entries = [
+        Entry(place=BlockPlace(1), element=Block(text="All amounts in EUR")),
+        Entry(place=BlockPlace(2), element=first),
+        Entry(place=BlockPlace(2), element=table_of(header, *rows, ("Alder", "9")), continued=True),
+    ]
+    parts = [Part(number=1, entries=tuple(entries[:2])), Part(number=2, entries=(entries[2],))]
+
+    [found] = rank_passages(parts, "alder", 5)
+
+    assert found.text == (
+        "amounts in EUR\n| Ship | Load |\n| Laid up |  |\n(more rows)\n| Alder | 9 |"
+    )
+    assert all(it.text.endswith("(more rows)") for it in rank_passages(parts, '"hull 299"', 5))
+
+
+def test_a_row_that_is_too_wide_loses_columns_and_keeps_its_header():
+    header = ("Ship", *(f"Week {n}" for n in range(60)))
+    row = ("Alder", *(f"{n},500" for n in range(60)))
+
+    [found] = passages("41,500", table_of(header, row), max_bytes=130)
+
+    assert found.text.splitlines() == [
+        "| Ship | Week 0 | … | Week 41 | … |",
+        "| Alder | 0,500 | … | 41,500 | … |",
+    ]
+
+
+@given(st.integers(60, 200))
+def test_a_passage_never_cuts_a_number(max_bytes):
+    [found] = passages(
+        "walrus", "1,234,567 " * 12 + "walrus " + "1,234,567 " * 12, max_bytes=max_bytes
+    )
+
+    assert set(found.text.strip("…").split()) <= {"1,234,567", "walrus"}
+
+
+def test_a_page_header_is_found_and_named_as_one():
+    [found] = passages("KX-12", heading("Terms"), "Pay.", Block(text="Ref KX-12", layer="header"))
+
+    assert (found.text, found.headings) == ("Page header: Ref KX-12", ())
 
 
 def test_a_matching_header_or_heading_brings_what_follows():

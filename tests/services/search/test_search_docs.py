@@ -72,7 +72,7 @@ async def test_every_format_is_cited_in_its_own_way(client, folder):
         "e.xlsx#Sheet!A3:B3",
     ]
     assert "b.md#b4] Zoo > Pool\n" in reply
-    assert "| Animal | Count |\n  | Walrus | 2 |" in reply
+    assert "| Animal | Count |\n  (more rows)\n  | Walrus | 2 |" in reply
     assert reply.endswith("Searched 5 files (2 PDF pages).")
 
 

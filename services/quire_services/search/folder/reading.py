@@ -18,7 +18,7 @@ from quire_services.runtime import Services
 from quire_services.search.folder.intake import Indexing, Intake
 from quire_services.search.folder.listing import File
 from quire_services.search.outline import page_pieces
-from quire_services.search.pieces import PieceCutter, TextPiece, stretches
+from quire_services.search.pieces import TextPiece, pieces_by_part, stretches
 from quire_services.search.shard import Leaf
 
 LINGER_SECONDS = 15  # Long enough for an assistant's next question.
@@ -126,10 +126,10 @@ class Reader:
 
     async def _read_whole(self, progress: Indexing, background: bool) -> None:
         def cut(parts: Iterable[Part]) -> tuple[list[Leaf], Omissions]:
-            cutter, omissions, leaves = PieceCutter(), Omissions(), list[Leaf]()
-            for part in parts:
-                omissions.add_part(part)
-                for stretch in stretches(cutter.pieces(part.entries)):
+            omissions, leaves = Omissions(), list[Leaf]()
+            for part, pieces in pieces_by_part(parts):
+                omissions.add_part(part, shows_margins=True)
+                for stretch in stretches(pieces):
                     leaves.append(Leaf.of_pieces(len(leaves) + 1, stretch))
             return leaves, omissions
 
