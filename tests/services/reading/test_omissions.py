@@ -94,7 +94,7 @@ def test_every_tool_says_what_it_leaves_out(server, name, omitted):
     assert said(server.text("read-doc", filePath=name)) == omitted - {MARGINS}
     assert said(focused) == omitted - {MARGINS}
     assert said(server.text("search-docs", path=name, query="salaries psst")) == omitted - {MARGINS}
-    assert said(quire(server, "search", name, "Derby").stdout) == omitted
+    assert said(quire(server, "search", name, "Derby").stdout) == omitted - {MARGINS}
     assert said(quire(server, "convert", name, "--effort", "fast").stderr) == omitted
 
 
