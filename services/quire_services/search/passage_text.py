@@ -68,7 +68,7 @@ def narrowed(
     grid = [cells + [""] * (width - len(cells)) for cells in grid]
     for at in range(sum(it.kind == "header" for it in rows) - 1):
         # An upper header stands over the empty cells beside it.
-        grid[at] = list(accumulate(grid[at], lambda left, cell: cell or left))
+        grid[at] = list(accumulate(grid[at], _or_left))
     limit = max(MIN_CELL_BYTES, max_bytes // (2 * len(rows) + 1))
     found = [[worth(cell) for cell in cells] for cells in grid]
     grid = [
@@ -112,3 +112,7 @@ def shortened(text: str, offset: int, max_bytes: int) -> str:
 
 def _is_of_number(character: str) -> bool:
     return character.isdigit() or character in ".,'’-−()%"
+
+
+def _or_left(left: str, cell: str) -> str:
+    return cell or left
