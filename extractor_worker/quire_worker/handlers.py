@@ -11,6 +11,7 @@ from typing import Any
 ENGINE_LOADERS = {
     "layout": "quire_worker.formats.pdf.native.layout_model:preload",
     "camelot": "quire_worker.formats.pdf.tables.camelot:preload",
+    "formulas": "quire_worker.formats.xlsx.compute.engine:preload",
     "ocr": "quire_worker.formats.pdf.ocr.recognition:preload",
 }
 

@@ -19,6 +19,7 @@ class Format(msgspec.Struct, frozen=True, kw_only=True):
     # Its parts are read singly when wanted, under the extraction options, and not all at opening.
     on_demand: bool = False
     can_render: bool = False
+    can_trace: bool = False
     is_verbatim: bool = False  # It has no marks, so replies show its text without escapes.
     lock_drops: int = 0  # Letters that its program's lock file drops from a long name.
     faults: Faults = Faults()  # Of its reader.
@@ -61,6 +62,7 @@ FORMATS = (
         extensions=(".xlsx", ".xlsm", ".xltx"),
         media_type=f"{_OOXML}.spreadsheetml.sheet",
         places=RANGES,
+        can_trace=True,
         created_by="create-excel",
         edited_by="edit-excel",
     ),

@@ -9,15 +9,18 @@ from typing import Annotated, ClassVar, Literal
 import msgspec
 from msgspec import Meta
 
-from quire_model.elements import FrozenRecord, Ordinal, Record
+from quire_model.elements import Count, FrozenRecord, Ordinal, Record
 from quire_model.geometry import Box
 from quire_model.pages import ExtractionOptions
+from quire_model.places import Area, SheetPlace
 from quire_model.profile import Profile
 
-Engine = Literal["layout", "camelot", "ocr"]
+Engine = Literal["layout", "camelot", "ocr", "formulas"]
 # Called before costly work: it buys the page the longer deadline and warms later workers.
 Announce = Callable[[Engine], None]
 ImageFormat = Literal["png", "jpeg"]
+TraceDirection = Literal["inputs", "dependents"]
+MAX_TRACE_STEPS = 300
 
 
 class Job(msgspec.Struct, kw_only=True):
@@ -87,6 +90,34 @@ class Picture(Record, kw_only=True):
     width: Ordinal
     height: Ordinal
     highlight_count: Annotated[int, Meta(ge=0)] = 0
+
+
+class TraceCells(Job):
+    """Gives a `Trace`."""
+
+    method = "trace"
+    sheet: str
+    area: Area
+    direction: TraceDirection
+
+
+class TraceStep(Record, kw_only=True):
+    place: SheetPlace
+    parent: Count = 0  # The index of an earlier step.
+    is_repeat: bool = False
+    is_cut: bool = False
+    reads_more: bool = False  # Than its formula names in this workbook.
+
+
+class Trace(Record, kw_only=True):
+    """The first step is the root, and nearer steps come before further ones."""
+
+    steps: Annotated[list[TraceStep], Meta(min_length=1, max_length=MAX_TRACE_STEPS)]
+    possible_dependents: Count = 0
+
+    def __post_init__(self) -> None:
+        if any(step.parent >= index for index, step in enumerate(self.steps[1:], 1)):
+            raise ValueError("a step comes before its parent")
 
 
 class MakeSearchable(Job):

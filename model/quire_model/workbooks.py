@@ -18,6 +18,7 @@ Note = Annotated[str, Meta(max_length=2000)]
 SheetName = Annotated[str, Meta(max_length=255)]
 
 MAX_LISTED_CELLS = 20
+MAX_SHOWN_CELLS = 200
 
 
 class Spec(msgspec.Struct, kw_only=True, rename="camel"):
@@ -61,6 +62,11 @@ class CellEdit(Spec):
     range: str
     value: Any = msgspec.UNSET
     values: Rows | None = None
+
+
+class SortKey(Spec):
+    column: str
+    descending: bool = False
 
 
 class FontChoice(Spec):
@@ -155,7 +161,43 @@ class SetCells(msgspec.Struct, tag="set-cells"):
     cells: list[CellEdit]
 
 
-WorkbookEdit = AppendRows | AppendSheet | ReplaceSheet | SetCells
+class InsertLines(msgspec.Struct, tag="insert"):
+    sheet: str | None
+    range: str
+
+
+class DeleteLines(msgspec.Struct, tag="delete"):
+    sheet: str | None
+    range: str
+
+
+class SortRows(msgspec.Struct, tag="sort"):
+    sheet: str | None
+    range: str
+    by: list[SortKey]
+
+
+class RenameSheet(msgspec.Struct, tag="rename-sheet"):
+    sheet: str
+    new_name: str
+
+
+class DeleteSheet(msgspec.Struct, tag="delete-sheet"):
+    sheet: str
+
+
+class AddChart(msgspec.Struct, tag="add-chart"):
+    sheet: str
+    chart: ChartSpec
+
+
+class Recalculate(msgspec.Struct, tag="recalculate"):
+    pass
+
+
+CellsEdit = AppendRows | AppendSheet | ReplaceSheet | SetCells
+StructureEdit = InsertLines | DeleteLines | SortRows | RenameSheet | DeleteSheet
+WorkbookEdit = CellsEdit | StructureEdit | AddChart | Recalculate
 
 
 class EditWorkbook(WriterJob, kw_only=True):
@@ -168,6 +210,7 @@ class EditWorkbook(WriterJob, kw_only=True):
     format: str = "xlsx"
     source: bytes
     edit: WorkbookEdit | None
+    show: tuple[str, ...] = ()  # Ranges, whose values are wanted from before and after the edit.
     preset: str | None = None
     style: SheetStyle = msgspec.field(default_factory=SheetStyle)
 
@@ -195,7 +238,7 @@ class CellDifference(Record, kw_only=True, omit_defaults=False):
 
 
 class Differences(Record, kw_only=True):
-    cells: Annotated[list[CellDifference], Meta(max_length=MAX_LISTED_CELLS)] = []  # noqa: RUF012
+    cells: Annotated[list[CellDifference], Meta(max_length=MAX_SHOWN_CELLS)] = []  # noqa: RUF012
     unlisted: Count = 0
 
 
@@ -207,6 +250,8 @@ class WrittenWorkbook(Record, kw_only=True):
     changes: Annotated[tuple[Change, ...], Meta(max_length=10_000)] = ()
     replaced: Differences = msgspec.field(default_factory=Differences)
     followed: Differences = msgspec.field(default_factory=Differences)  # Outside `changes`.
+    shown: Differences = msgspec.field(default_factory=Differences)
+    summary: Note = ""  # Of an edit that has no `changes`.
     formulas_computed: Count = 0
     warnings: Annotated[tuple[Note, ...], Meta(max_length=100)] = ()
 

@@ -11,12 +11,13 @@ from quire_worker.flow.parts import pack
 
 class FlowReader:
     def __init__(self, assignment: Assignment) -> None:
-        self._path = assignment.path
+        self.path = assignment.path
+        self.announce = assignment.announce
         self.max_bytes = assignment.limits.max_decompressed_bytes
 
     def describe(self, job: Describe) -> Iterator[Part | Info]:
         findings = Findings()
-        return pack(self.entries(self._path.read_bytes(), findings), findings, self.max_bytes)
+        return pack(self.entries(self.path.read_bytes(), findings), findings, self.max_bytes)
 
     def entries(self, data: bytes, findings: Findings) -> Iterator[Entry]:
         """Yield the document's entries in reading order."""

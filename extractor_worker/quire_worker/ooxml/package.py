@@ -79,6 +79,7 @@ def damaged(cause: str) -> QuireError:
 class Package:
     def __init__(self, data: bytes, max_bytes: int = DEFAULT_MAX_BYTES) -> None:
         """Open a package whose parts expand to at most `max_bytes` together."""
+        self._source = data, max_bytes
         self._zip = _open_zip(data, max_bytes)
         members = [member for member in self._zip.infolist() if not member.is_dir()]
         self._members = {_key(member.filename): member for member in members}
@@ -103,6 +104,10 @@ class Package:
                 '<Default Extension="xml" ContentType="application/xml"/></Types>',
             )
         return cls(buffer.getvalue())
+
+    def as_opened(self) -> "Package":
+        """Return the package without the changes made to it."""
+        return Package(*self._source)
 
     def __contains__(self, name: str) -> bool:
         return _key(name) in self._names
@@ -171,7 +176,7 @@ class Package:
 
     def remove(self, name: str) -> None:
         """Drop a part with its own relationships. Those that point to it are the caller's."""
-        for key in (_key(name), _key(_relationships_part(name))):
+        for key in (_key(name), _key(relationships_part(name))):
             self._forget(key)
             self._names.pop(key, None)
         self._drop_override(name)
@@ -197,7 +202,7 @@ class Package:
 
     def relationships(self, source: str) -> dict[str, Relationship]:
         """Return a part's relationships by ID. The package's own have the source `""`."""
-        part = _relationships_part(source)
+        part = relationships_part(source)
         found = {}
         for entry in self.xml(part).iterchildren("{*}Relationship") if part in self else ():
             identifier, target = entry.get("Id", ""), entry.get("Target", "")
@@ -220,7 +225,7 @@ class Package:
 
     def relate(self, source: str, kind: str, target: str, *, external: bool = False) -> str:
         """Add a relationship and return its ID. `kind` is a word such as `image`, or a full URI."""
-        part = _relationships_part(source)
+        part = relationships_part(source)
         if part not in self:
             self.write(part, f'<Relationships xmlns="{RELATIONSHIPS_NAMESPACE}"/>'.encode())
             if self.content_type(part) != _RELATIONSHIPS_TYPE:
@@ -245,7 +250,7 @@ class Package:
         links = self.relationships(source)
         gone = {i: links[i] for i in identifiers if i in links}
         if gone:
-            root = self.edit(_relationships_part(source))
+            root = self.edit(relationships_part(source))
             root[:] = [entry for entry in root if entry.get("Id") not in gone]
         parts = {link.target for link in gone.values() if not link.external}
         while parts:
@@ -263,7 +268,7 @@ class Package:
     @property
     def is_strict(self) -> bool:
         """Whether the file is Strict Open XML, whose parts use other namespaces."""
-        part = _relationships_part("")
+        part = relationships_part("")
         entries = self.xml(part) if part in self else ()
         return any(entry.get("Type", "").startswith(STRICT_RELATIONSHIPS) for entry in entries)
 
@@ -307,7 +312,7 @@ def _key(spelled: str) -> str:
     return unquote(_name(spelled)).lower()
 
 
-def _relationships_part(source: str) -> str:
+def relationships_part(source: str) -> str:
     folder, name = posixpath.split(source)
     return posixpath.join(folder, "_rels", f"{name}.rels")
 

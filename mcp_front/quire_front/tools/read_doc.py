@@ -4,6 +4,7 @@ from msgspec import Meta
 
 from quire_front.tool import Alias, Arguments, Call, Reply, Tool, text_failure
 from quire_model.formats import TITLES
+from quire_model.jobs import TraceDirection
 from quire_services.documents.locating import anchor_of
 from quire_services.reading.request import Cursor, Mode, Only, Selectors
 
@@ -20,6 +21,7 @@ class ReadArguments(Arguments, kw_only=True):
     )
     only: Only | None = None
     formulas: bool = False
+    trace: Annotated[TraceDirection | None, Meta(description="With a cell's anchor.")] = None
     user_query: str | None = None
     context: str | None = None
     password: str | None = None
@@ -45,6 +47,7 @@ async def run(call: Call, arguments: ReadArguments) -> Reply:
         path=anchor.path if anchor else None,
         mode=arguments.mode,
         selectors=selectors,
+        trace=arguments.trace,
         query=(arguments.user_query or arguments.context or "").strip(),
         password=arguments.password,
         max_bytes=arguments.max_bytes

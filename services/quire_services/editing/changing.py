@@ -1,7 +1,7 @@
 """Editing a document or a workbook: each is one job, which `EditService` runs on the file."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -83,11 +83,14 @@ async def edit_workbook(
     options: EditOptions,
     edit: WorkbookEdit | None,
     style: SheetStyle,
+    show: Sequence[str],
 ) -> Edited[WrittenWorkbook]:
     """Without an `edit`, only describe the workbook."""
 
     async def run_on(source: bytes) -> tuple[WrittenWorkbook, EditRecord]:
-        job = EditWorkbook(source=source, edit=edit, preset=options.style_preset, style=style)
+        job = EditWorkbook(
+            source=source, edit=edit, show=tuple(show), preset=options.style_preset, style=style
+        )
         record = EditRecord(category=options.category, tags=options.tags)
         return await jobs.run_workbook_job(services, job), record
 

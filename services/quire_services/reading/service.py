@@ -5,6 +5,7 @@ import time
 import msgspec
 
 from quire_model.errors import Code, QuireError
+from quire_model.jobs import TraceDirection
 from quire_services.deadlines import Progress, each_in_time, no_progress
 from quire_services.documents import Source
 from quire_services.documents.locating import locate, name_of
@@ -12,6 +13,7 @@ from quire_services.reading.context import Reading
 from quire_services.reading.indepth import read_in_depth
 from quire_services.reading.request import Cursor, Mode, OpenReads, Position, Selectors
 from quire_services.reading.summary import summarize
+from quire_services.reading.tracing import trace
 from quire_services.runtime import Services
 
 WORK_SECONDS = 16.0  # Leaves time to shape what is ready.
@@ -23,6 +25,7 @@ class ReadRequest(msgspec.Struct, kw_only=True):
     remote: tuple[str, str, str | None] | None = None  # A bridge's URL, its header, a file name.
     mode: Mode = "summary"
     selectors: Selectors = Selectors()
+    trace: TraceDirection | None = None
     query: str = ""
     password: str | None = None
     cursor: Cursor | None = None
@@ -38,6 +41,7 @@ async def read(services: Services, request: ReadRequest, progress: Progress = no
             raise text
         cursor = services.shared(OpenReads).cursor(source, selectors, start or Position())
         how = f'with cursor: "{cursor}"' if mode == "indepth" or source.private else "the call"
+        how = "the call" if request.trace else how
         return f"Incomplete: the file is long and is still being read. Repeat {how} shortly."
     if source.path:
         services.project.reads.remember(source.path, mode)
@@ -96,6 +100,8 @@ async def _report(
             max_bytes=request.max_bytes,
             deadline=deadline,
         )
+        if request.trace:
+            return await trace(reading, request.selectors.place, request.trace)
         if request.mode == "indepth":
             return await read_in_depth(reading, request.selectors, start)
         if request.mode == "summary":

@@ -223,12 +223,12 @@ async def test_what_is_no_workbook_is_named(client, content, cause):
     assert cause in (await set_units(client, path, 1))["message"]
 
 
-async def test_the_two_tools_cost_a_client_under_4500_bytes(client):
+async def test_the_two_tools_cost_a_client_under_5000_bytes(client):
     tools = [tool for tool in (await client.list_tools()).tools if tool.name.endswith("-excel")]
     listed = [[tool.name, tool.description, tool.input_schema] for tool in tools]
 
     assert len(tools) == 2
-    assert len(json.dumps(listed, separators=(",", ":"))) < 4500
+    assert len(json.dumps(listed, separators=(",", ":"))) < 5000
 
 
 async def test_a_dry_run_of_an_edit_leaves_the_workbook_as_it_was(client):

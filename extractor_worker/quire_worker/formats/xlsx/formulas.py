@@ -8,6 +8,7 @@ from typing import NamedTuple
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
 from quire_worker.formats.xlsx.spelling import column_of, letters
 
+LOST = "#REF!"  # After a sheet's name, it is parsed as a `Name`.
 _COLUMN, _ROW = r"\$?[A-Za-z]{1,3}", r"\$?\d{1,7}"
 _NAME = r"(?:[^\W\d]|\\)[\w.\\?]*+"
 _IN_BRACKETS = r"(?:'.|[^\[\]'])"
@@ -19,7 +20,7 @@ _TOKEN = re.compile(
           (?![\w.(\[!])
         | (?P<call>{_NAME})\(
         | (?P<table>{_NAME})?\[(?P<selector>(?:{_IN_BRACKETS}|\[{_IN_BRACKETS}*+\])*+)\]
-        | (?P<name>{_NAME}) )
+        | (?P<name>{_NAME} | \#REF!) )
     | \d[\w.]*+
     """,
     re.VERBOSE,
@@ -173,6 +174,26 @@ class Formula:
         return "".join(parts), rows, MAX_ROWS - max(rows, default=0)
 
 
+def arguments_of(pieces: list[Piece], call: int) -> list[list[int]]:
+    """Return the positions of the pieces that make up each argument of a call."""
+    arguments: list[list[int]] = [[]]
+    depth = 0
+    for index, piece in enumerate(pieces[call + 1 :], call + 1):
+        if not isinstance(piece, str) or piece[0] in '"#' or piece[0].isdigit():
+            depth += isinstance(piece, Call)
+            arguments[-1].append(index)
+            continue
+        for sign in piece:
+            depth += (sign in "({") - (sign in ")}")
+            if depth < 0:
+                return arguments
+            if sign == "," and not depth:
+                arguments.append([])
+            elif not sign.isspace():
+                arguments[-1].append(index)
+    return arguments
+
+
 def sheet_in(prefix: str) -> str:
     """Return what a prefix names: a sheet, `First:Last`, or `[1]Sheet` in another workbook."""
     name = prefix.removesuffix("!")
@@ -188,6 +209,16 @@ def split_range(text: str) -> tuple[str, Area | None]:
 
 def prefix_of(sheet: str) -> str:
     return "'" + sheet.replace("'", "''") + "'!"
+
+
+def shortest_prefix(sheet: str) -> str:
+    """Quote a sheet's name, or `First:Last`, only where Excel does."""
+    is_bare = all(
+        re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
+        and not re.fullmatch(r"[A-Z]{1,3}\d+|R\d.*|C\d.*|RC?|RC\d.*|C|TRUE|FALSE", name.upper())
+        for name in sheet.split(":")
+    )
+    return f"{sheet}!" if is_bare else prefix_of(sheet)
 
 
 def absolute(sheet: str, area: Area) -> Reference:

@@ -11,9 +11,10 @@ from quire_worker.formats.xlsx.write.edit import edit_workbook
 class Writer:
     def __init__(self, assignment: Assignment) -> None:
         self._limits = assignment.limits
+        self._announce = assignment.announce
 
     def write(self, job: WriteWorkbook) -> Iterator[WrittenWorkbook]:
-        yield write_workbook(job)
+        yield write_workbook(job, self._announce)
 
     def edit(self, job: EditWorkbook) -> Iterator[WrittenWorkbook]:
-        yield edit_workbook(job, self._limits.max_decompressed_bytes)
+        yield edit_workbook(job, self._limits.max_decompressed_bytes, self._announce)

@@ -233,7 +233,7 @@ def test_a_chart_of_nothing_is_refused(cells):
     with pytest.raises(QuireError) as caught:
         create(spec(SALES, charts=[{"range": cells}]))
 
-    assert caught.value.code == "INVALID_CHART"
+    assert caught.value.code == ("SHEET_NOT_FOUND" if "!" in cells else "INVALID_CHART")
 
 
 def test_a_sheet_keeps_the_order_of_the_schema():

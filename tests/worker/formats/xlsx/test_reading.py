@@ -91,14 +91,17 @@ def test_the_old_binary_format_reads_the_same(tmp_path):
     assert_is_the_report(as_xls(tmp_path, xlsx(report)))
 
 
-def test_shared_formulas_move_and_uncalculated_ones_are_announced(tmp_path):
-    data = xlsx(lambda _, sheet: sheet.write_column("B1", ["=A1*2", "=0"]))
-    data = patched(data, "<f>A1*2</f>", '<f t="shared" si="0">A1*2</f>')
+def test_formulas_without_results_are_computed_or_else_shown_and_announced(tmp_path):
+    data = xlsx(lambda _, sheet: sheet.write_column("B1", ["=A1+2", "=0", "=VBA(1)", "=NOW()"]))
+    data = patched(data, "<f>A1+2</f>", '<f t="shared" si="0">A1+2</f>')
 
     workbook = Read(tmp_path, "a.xlsx", patched(data, "<f>0</f><v>0</v>", '<f t="shared" si="0"/>'))
 
-    assert workbook.tables[0].rows == [["0"], ["=A2*2"]]
-    assert [notice.code for notice in workbook.info.warnings] == ["uncalculated_formulas"]
+    assert workbook.tables[0].rows == [["2"], ["2"], ["=VBA(1)"], ["=NOW()"]]
+    assert [notice.code for notice in workbook.info.warnings] == [
+        "computed_formulas",
+        "uncalculated_formulas",
+    ]
 
 
 def test_a_sheet_that_claims_billions_of_cells_costs_what_it_holds(tmp_path):

@@ -3,10 +3,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from quire_model.errors import QuireError
+from quire_model.workbooks import CellEdit, EditWorkbook, Recalculate, SetCells
 from quire_worker.formats.xlsx.formulas import Formula
+from quire_worker.formats.xlsx.write.edit import edit_workbook
 from tests.worker.formats.xlsx.books import (
     changed_parts,
     create,
+    edit,
     f,
     foreign,
     load,
@@ -25,13 +28,13 @@ SHARED = with_rows(
 )
 
 
-def reading(formula, **names):
-    """Return 1, 2, 3 in Plan!A1:A3, and the formula with the result -1 in Out!A1."""
+def reading(formula, stored=-1, **names):
+    """Return 1, 2, 3 in Plan!A1:A3, and the formula with its stored result in Out!A1."""
 
     def build(book, sheet):
         sheet.write_column("A1", [1, 2, 3])
         book.add_worksheet("Last")
-        book.add_worksheet("Out").write_formula("A1", formula, None, -1)
+        book.add_worksheet("Out").write_formula("A1", formula, None, stored)
         for name, definition in names.items():
             book.define_name(name, definition)
 
@@ -39,21 +42,22 @@ def reading(formula, **names):
 
 
 @pytest.mark.parametrize(
-    ("formula", "expected"),
+    ("formula", "stored", "expected"),
     [
-        ("plan!A2", 20),
-        ("SUM(Plan!A:A)", 24),
-        ("SUM(Plan!2:2)", 20),
-        ("SUM(Plan!A3:A1)", 24),
-        ("SUM(Plan:Last!A2)", 20),
-        ("twice", 40),
-        ('INDIRECT("Plan!A"&2)', 20),
-        ("OFFSET(Plan!A1,1,0)", 20),
-        ("SUM(Plan!A1:INDEX(Plan!A3:A3,1))", 24),
+        ("plan!A2", 2, 20),
+        ("SUM(Plan!A:A)", 6, 24),
+        ("SUM(Plan!2:2)", 2, 20),
+        ("SUM(Plan!A3:A1)", 6, 24),
+        ("SUM(Plan:Last!A2)", 2, 20),
+        ("twice", 4, 40),
+        ('INDIRECT("Plan!A"&2)', 2, 20),
+        ("OFFSET(Plan!A1,1,0)", 2, 20),
+        ("SUM(Plan!A1:INDEX(Plan!A3:A3,1))", 6, 24),
+        ("Plan!A1:A3*2+Plan!A2", 4, 22),  # No array formula, so it reads its own row alone.
     ],
 )
-def test_a_change_reaches_every_kind_of_reader(formula, expected):
-    book = reading(formula, rate="=Plan!$A$2", twice="=rate*2")
+def test_a_change_reaches_every_kind_of_reader(formula, stored, expected):
+    book = reading(formula, stored, rate="=Plan!$A$2", twice="=rate*2")
 
     assert results(set_cells(book, A2=20), "Out") == [[expected]]
 
@@ -75,7 +79,7 @@ def test_results_that_only_excel_could_compute_are_built_on():
     assert results(set_cells(foreign(build), B1=5)) == [[100, 5, 105]]
 
 
-@pytest.mark.parametrize("formula", ["VBAFUNCTION(Plan!A2)", "[1]Far!A1+Plan!A2", "Plan!A1:A3*2"])
+@pytest.mark.parametrize("formula", ["VBAFUNCTION(Plan!A2)", "[1]Far!A1+Plan!A2", "Plan!A2*2"])
 def test_a_dependent_that_cannot_be_computed_loses_its_stale_result(formula):
     book = reading(formula)
     quiet = parts(book)["xl/workbook.xml"].replace(b' fullCalcOnLoad="1"', b"")
@@ -94,17 +98,61 @@ def test_a_merely_possible_dependent_keeps_its_result_and_is_announced():
     assert "may be stale" in edited.warnings[0]
 
 
-def test_subtotals_skip_one_another_and_are_not_guessed_over_hidden_rows():
-    def build(_, sheet, hidden):
+def test_a_formula_that_is_not_reproduced_stays_without_a_result_as_do_its_dependents():
+    def build(_, sheet):
         sheet.write_column("A1", [1, 2])
-        sheet.write_formula("A3", "=SUBTOTAL(109,A1:A2)", None, 3)
-        sheet.write_formula("A5", "=SUBTOTAL(109,A1:A4)", None, 3)
-        sheet.set_row(0, options={"hidden": hidden})
+        sheet.write_formula("B1", "=A1*2", None, 99)
+        sheet.write_formula("B2", "=A1*3", None, 3)
+        sheet.write_formula("C1", "=B1+1", None, 100)
 
-    shown, hiding = (foreign(lambda b, s, h=h: build(b, s, h)) for h in (False, True))
+    edited = set_cells(foreign(build), A1=5)
 
-    assert results(set_cells(shown, A4=10))[4] == [13]
-    assert results(set_cells(hiding, A4=10))[4] == [None]
+    assert results(edited) == [[5, None, None], [2, 15, None]]
+    assert "Plan!C1 (Quire's formula engine did not reproduce" in edited.warnings[0]
+    assert results(set_cells(edited, A1=6)) == [[6, None, None], [2, 18, None]]
+    assert results(edit(edited, Recalculate())) == results(edited)
+
+
+@pytest.mark.parametrize(("is_filtered", "expected"), [(False, [15, 13]), (True, [13, 13])])
+def test_subtotals_skip_one_another_and_tell_hidden_rows_from_filtered(is_filtered, expected):
+    def build(_, sheet):
+        sheet.write_column("A1", ["Units", 2, 3])
+        sheet.set_row(1, options={"hidden": True})
+        if is_filtered:
+            sheet.autofilter("A1:A3")
+            sheet.filter_column_list(0, [3])
+        sheet.write_formula("A4", "=SUBTOTAL(109,A2:A3)", None, 3)
+        sheet.write_formula("A6", "=SUBTOTAL(9,A2:A5)", None, 3 if is_filtered else 5)
+        sheet.write_formula("B6", "=SUBTOTAL(109,A2:A5)", None, 3)
+
+    assert results(set_cells(foreign(build), A5=10))[5] == expected
+
+
+def test_a_lookup_may_stand_in_a_column_of_its_table_that_it_does_not_read():
+    book = create([["a", 1, f('VLOOKUP("b",A1:C2,2,FALSE)')], ["b", 2, f("VLOOKUP(A2,A1:C2,3,0)")]])
+
+    assert [row[2] for row in results(book)] == [2, None]
+    assert "circle" in book.warnings[0]
+
+
+def test_recalculate_fills_in_missing_results_and_placeholders():
+    def build(_, sheet):
+        sheet.write_row("A1", [4, "=A1*2", "=B1-8"])
+
+    bare = with_rows('<row r="1"><c r="A1"><v>4</v></c><c r="B1"><f>A1&amp;"x"</f></c></row>')
+
+    assert results(edit(foreign(build), Recalculate())) == [[4, 8, 0]]
+    assert results(edit(bare, Recalculate())) == [[4, "4x"]]
+
+
+def test_an_edit_that_reaches_no_formula_does_not_ask_for_the_engine():
+    asked = []
+    source = reading("Plan!A1*2", 2)
+
+    for cell, engines in (("A2", []), ("A1", ["formulas"])):
+        change = SetCells("Plan", [CellEdit(range=cell, value=7)])
+        edit_workbook(EditWorkbook(source=source, edit=change), 2**30, asked.append)
+        assert sorted(set(asked)) == engines
 
 
 def test_shared_formulas_are_recomputed_and_stay_shared():

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from quire_model.places import Area
 from quire_worker.formats.xlsx.compute.reads import Read, Resolver
-from quire_worker.formats.xlsx.write.runs import Run, Span, find_runs
+from quire_worker.formats.xlsx.compute.stored import has_placeholders, zero_results
+from quire_worker.formats.xlsx.write.runs import Run, Span, find_runs, whole
 from quire_worker.formats.xlsx.write.workbook import Workbook
 
 Cells = tuple[str, Area]  # A sheet's name, and an area of it.
@@ -47,14 +49,14 @@ class Selection:
     def holds_all(self, run: Run) -> bool:
         return self._counts.get(run, 0) > run.bottom - run.top
 
-    def without(self, other: "Selection") -> list[Span]:
+    def without(self, other: Iterable[Span]) -> list[Span]:
         covered = Selection(other)
         return [new for span in self for new in covered.add(span)]
 
 
 class Dependencies:
     def __init__(self, book: Workbook) -> None:
-        resolver = Resolver(book)
+        self._book, resolver = book, Resolver(book)
         self.runs = [run for sheet in book.sheets() for run in find_runs(sheet)]
         self.inputs = {run: resolver.inputs(run) for run in self.runs}
 
@@ -82,6 +84,39 @@ class Dependencies:
                 entries[:] = [entry for entry in entries if not reached.holds_all(entry[0])]
         return reached
 
+    def gather(self, spans: Iterable[Span], among: Iterable[Span]) -> Selection:
+        """Return the spans, and the formulas of `among` that they read, also through those."""
+        index = _RowIndex()
+        for span in among:
+            index.add((span.run, Read(span.run.sheet.name, span.output), span.output))
+        found, asked = Selection(spans), set()
+        waiting = list(found) if index else []
+        while waiting:
+            reader, top, bottom = waiting.pop()
+            for read in self.inputs[reader].reads:
+                area = read.reach(top - reader.top, bottom - reader.top)
+                if (read.sheet, area) in asked:
+                    continue
+                asked.add((read.sheet, area))
+                for entries in index.near(read.sheet, area):
+                    for run, _, output in entries:
+                        if output.overlaps(area):
+                            waiting += found.add(_rows_within(run, output, area))
+                    entries[:] = [entry for entry in entries if not found.holds_all(entry[0])]
+        return found
+
+    @cached_property
+    def lacking(self) -> Selection:
+        """The formulas with no stored result, or with a placeholder."""
+        found = Selection(whole(run) for run in self.runs if not run.has_results)
+        if has_placeholders(self._book):
+            zeros = {sheet: set(zero_results(sheet)) for sheet in self._book.sheets()}
+            for run in (run for run in self.runs if zeros[run.sheet]):
+                for row in range(run.top, run.bottom + 1):
+                    if (row, run.column) in zeros[run.sheet]:
+                        found.add(Span(run, row, row))
+        return found
+
     def _index(self, with_guesses: bool) -> "_RowIndex":
         index = _RowIndex()
         for run in self.runs:
@@ -97,6 +132,9 @@ class _RowIndex:
 
     def __init__(self) -> None:
         self._sheets: dict[str, dict[int, dict[int, list[_Reader]]]] = defaultdict(dict)
+
+    def __bool__(self) -> bool:
+        return bool(self._sheets)
 
     def add(self, entry: _Reader) -> None:
         _, read, reach = entry
@@ -120,6 +158,12 @@ def _rows_reading(run: Run, read: Read, area: Area) -> Span:
     if read.top_moves:
         bottom = min(bottom, run.top + area.bottom - read.area.top)
     return Span(run, top, bottom)
+
+
+def _rows_within(run: Run, output: Area, area: Area) -> Span:
+    if run.array:
+        return whole(run)
+    return Span(run, max(output.top, area.top), min(output.bottom, area.bottom))
 
 
 def _stretches(run: Run, marks: bytearray, mark: int, start: int, end: int) -> Iterator[Span]:

@@ -1,218 +1,205 @@
-"""The one adapter of formualizer, the formula engine.
+"""The one adapter of formulon, the formula engine, which is a WebAssembly module.
 
-The engine gets a copy of the workbook in which only the formulas to compute are formulas. The
-others are their stored results, so what Excel computed is built on and never second-guessed.
+Its own Python binding is not used: that takes 4 s to compile the module, cannot stop a long
+computation, and is unusable after one failure. Compiled code is never stored, since a worker could
+tamper with it. On Linux, workers inherit it from their parent.
 """
 
-import io
+import atexit
+import ctypes
 import math
-import re
-import zipfile
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Iterator
+import platform
+import struct
+from datetime import datetime
 from functools import cache
-from typing import Any, NamedTuple
+from importlib.metadata import distribution
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-import formualizer
+from quire_model.places import Area
+from quire_worker.formats.xlsx.write.markup import ErrorValue, Value
 
-from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, parse_area
-from quire_worker.formats.xlsx.compute.dependencies import Dependencies, Selection
-from quire_worker.formats.xlsx.formulas import prefix_of
-from quire_worker.formats.xlsx.spelling import address, letters
-from quire_worker.formats.xlsx.write import markup
-from quire_worker.formats.xlsx.write.contents import MAX_TEXT_CHARS
-from quire_worker.formats.xlsx.write.markup import FORMULA, ErrorValue, Value
-from quire_worker.formats.xlsx.write.runs import Run, Span
-from quire_worker.formats.xlsx.write.sheet import Sheet, cell_pattern
-from quire_worker.formats.xlsx.write.workbook import Workbook
-from quire_worker.ooxml.package import OFFICE_RELATIONSHIPS, STRICT_RELATIONSHIPS
+if TYPE_CHECKING:
+    import wasmtime
 
-TIME_LIMIT_MS = 15_000  # Then the edit is saved without results, well within a client's patience.
-_ERRORS = {
-    "Div": "#DIV/0!",
-    "Na": "#N/A",
-    "Null": "#NULL!",
-    "Num": "#NUM!",
-    "Ref": "#REF!",
-    "Value": "#VALUE!",
-}
-_DOUBTS = {
-    "Circ": "they refer to themselves, directly or in a circle",
-    "Name": "they use a name that is not defined, or text without its quotes",
-    "Spill": "their results need cells that are taken",
-}
+# Instructions, so that the outcome depends on the workbook alone. About 10 s of processor time.
+MAX_FUEL = 22_000_000_000
+MAX_MEMORY_BYTES = 2**30
 BEYOND_ENGINE = "Quire's formula engine cannot work them out"
-_FAILURES = (
-    OSError,
-    RuntimeError,
-    ValueError,
-    formualizer.ExcelEvaluationError,
-    formualizer.FormualizerHostError,
-    formualizer.ParserError,
-    formualizer.TokenizerError,
-)
-_RELATIONSHIP_TYPES = STRICT_RELATIONSHIPS.encode(), OFFICE_RELATIONSHIPS.encode()
-_TALL_ROWS, _FEW_COLUMNS = 1000, 6
-_ARRAY_MARK = re.compile(r' cm="\d+"')
+TOO_LARGE = "they are more work than Quire's formula engine takes on at once"
+
+_MODULE = "formulon/_wasm/formulon_capi.wasm"
+_WINCH = 2  # wasmtime's baseline compiler: a sixth of the time, for code of half the speed.
+_SETTLED = 1e-12  # Iteration stops at a smaller change.
+_NUMBER, _BOOLEAN, _TEXT, _ERROR = 1, 2, 3, 4
+_NEEDS_SERVICE, _ANY_COUNT = 3, 0xFFFFFFFF
+_SCRATCH_BYTES = 64
 
 
 class Doubt(NamedTuple):
-    """Stands for a result that the engine cannot vouch for."""
+    """Stands for a result that cannot be vouched for."""
 
     reason: str
 
 
-class Results:
-    def __init__(self, book: Workbook, graph: Dependencies, live: Selection) -> None:
-        self._engine: formualizer.Workbook | None = None
-        copy = _copy_for_engine(book, graph, live)
-        settings = formualizer.EvaluationConfig()
-        settings.enable_parallel = False
-        settings.max_eval_time_ms = TIME_LIMIT_MS
-        settings.date_system = "1904" if book.date1904 else "1900"
-        config = formualizer.WorkbookConfig(eval_config=settings, enable_changelog=False)
-        limits = dict.fromkeys(
-            ("max_input_bytes", "max_expanded_bytes", "max_part_bytes"), len(copy)
-        )
-        try:
-            engine = formualizer.Workbook.from_bytes(copy, config=config, load_limits=limits)
-            engine.set_temporal_egress("serial")
-            engine.evaluate_all()
-        except _FAILURES:
-            return
-        self._engine = engine
+_ERRORS: dict[int, ErrorValue | Doubt] = {
+    0: ErrorValue("#NULL!"),
+    1: ErrorValue("#DIV/0!"),
+    2: ErrorValue("#VALUE!"),
+    3: ErrorValue("#REF!"),
+    4: Doubt("they use a name that is not defined, or text without its quotes"),
+    5: ErrorValue("#NUM!"),
+    6: ErrorValue("#N/A"),
+    8: Doubt("their results need cells that are taken"),
+    9: Doubt("they give #CALC!, as for an empty array"),
+}
 
-    def values(self, sheet: str, area: Area) -> list[Value | Doubt]:
-        """Return the results in an area, row by row."""
-        if self._engine is None:
-            return [Doubt(BEYOND_ENGINE)] * area.size
-        cells = formualizer.RangeAddress(sheet, area.top, area.left, area.bottom, area.right)
-        return [_value(raw) for row in self._engine.sheet(sheet).get_values(cells) for raw in row]
 
-    def extent(self, span: Span) -> Area:
-        """Return the cells that the result of the span's first formula fills."""
-        cell = Area.cell(span.top, span.run.column)
-        if self._engine is None:
-            return cell
-        spill = self._engine.inspect_cell(f"{prefix_of(span.run.sheet.name)}{cell}").cell.spill
-        return (spill and parse_area((spill.extent or "").rpartition("!")[2])) or cell
+class EngineFailure(Exception):
+    """Its text is a reason, as a `Doubt` has."""
 
 
 @cache
-def knows(function: str) -> bool:
-    """Asked apart, because an IFERROR round an unknown function would hide the failure."""
-    engine = formualizer.Workbook()
-    engine.add_sheet("probe")
-    try:
-        engine.set_formula("probe", 1, 1, f"={function}()")
-        result = engine.evaluate_cell("probe", 1, 1)
-    except _FAILURES:
-        return False
-    return not (isinstance(result, dict) and result.get("kind") == "Name")
+def preload() -> "tuple[wasmtime.Engine, wasmtime.Module]":
+    import wasmtime
+    from wasmtime import _bindings
+
+    config = wasmtime.Config()
+    config.parallel_compilation = False  # A fork would lose the threads.
+    config.memory_init_cow = False  # Or forked workers would share a file.
+    config.consume_fuel = True
+    if platform.machine().lower() in ("x86_64", "amd64"):
+        _bindings.wasmtime_config_strategy_set(config.ptr(), _WINCH)
+    engine = wasmtime.Engine(config)
+    return engine, wasmtime.Module.from_file(
+        engine, str(distribution("formulon").locate_file(_MODULE))
+    )
 
 
-def can_parse(text: str) -> bool:
-    try:
-        formualizer.parse(f"={text}")
-    except _FAILURES:
-        return False
-    return True
+class _Instance:
+    """The module with a memory of its own. It can reach no file."""
+
+    def __init__(self) -> None:
+        import wasmtime
+
+        engine, module = preload()
+        self.store = store = wasmtime.Store(engine)
+        store.set_wasi(wasmtime.WasiConfig())
+        store.set_fuel(MAX_FUEL)
+        store.set_limits(memory_size=MAX_MEMORY_BYTES)
+        linker = wasmtime.Linker(engine)
+        linker.define_wasi()
+        on_growth = wasmtime.FuncType([wasmtime.ValType.i32()], [])
+        linker.define_func("env", "emscripten_notify_memory_growth", on_growth, lambda _: None)
+        self.exports: Any = linker.instantiate(store, module).exports(store)
+        self.memory = cast("wasmtime.Memory", self.exports["memory"])
+        self.call("_initialize")
+        self.scratch = self.put(bytes(_SCRATCH_BYTES))
+
+    def call(self, name: str, *arguments: float) -> int:
+        import wasmtime
+
+        try:
+            return int(self.exports[name](self.store, *arguments) or 0)
+        except (wasmtime.Trap, wasmtime.WasmtimeError):
+            raise EngineFailure(BEYOND_ENGINE if self.store.get_fuel() else TOO_LARGE) from None
+
+    def must(self, name: str, *arguments: float) -> None:
+        if self.call(name, *arguments):
+            raise EngineFailure(BEYOND_ENGINE)
+
+    def put(self, data: bytes) -> int:
+        if not (address := self.call("malloc", len(data))):
+            raise EngineFailure(TOO_LARGE)
+        self.memory.write(self.store, data, address)
+        return address
+
+    def answer(self, layout: str) -> tuple[Any, ...]:
+        return struct.unpack_from(layout, self.memory.get_buffer_ptr(self.store), self.scratch)
 
 
-def _value(raw: Any) -> Value | Doubt:
-    if isinstance(raw, str) and len(raw) > MAX_TEXT_CHARS:
-        return ErrorValue("#VALUE!")  # As in Excel, which cannot store it.
-    if isinstance(raw, str | bool):
-        return raw
-    if isinstance(raw, float | int):
-        return float(raw) if math.isfinite(raw) else ErrorValue("#NUM!")
-    kind = raw.get("kind", "") if isinstance(raw, dict) else ""
-    return ErrorValue(_ERRORS[kind]) if kind in _ERRORS else Doubt(_DOUBTS.get(kind, BEYOND_ENGINE))
+class Results:
+    """A computed workbook. Sheets count from 0. Anything here may raise `EngineFailure`."""
+
+    def __init__(self, xlsx: bytes, iterations: int = 0) -> None:
+        """Without `iterations`, a circle gives #REF!, and a formula that reads itself 0."""
+        self._instance = it = _Instance()
+        it.must("fm_workbook_load", it.put(xlsx), len(xlsx), it.scratch)
+        (self._book,) = it.answer("<i")
+        local_time = struct.pack("<6i", *datetime.now().timetuple()[:6])
+        it.must("fm_workbook_set_pinned_now", self._book, it.put(local_time))
+        if iterations:
+            it.must("fm_workbook_set_iterative", self._book, 1, iterations, _SETTLED)
+        it.must("fm_workbook_recalc", self._book)
+        it.store.set_fuel(MAX_FUEL)
+
+    def values(self, sheet: int, area: Area) -> list[Value | Doubt]:
+        """Return the results in an area, row by row."""
+        from wasmtime import _bindings
+
+        # wasmtime's usual call looks up the function's type each time, and takes 25 times as long.
+        it = self._instance
+        call, context = _bindings.wasmtime_func_call_unchecked, it.store._context()
+        function = ctypes.byref(it.exports["fm_workbook_get_value"]._func)
+        slots = (_bindings.wasmtime_val_raw * 5)()
+        trap = ctypes.POINTER(_bindings.wasm_trap_t)()
+        fill = struct.Struct("<" + f"i{ctypes.sizeof(slots) // 5 - 4}x" * 5).pack_into
+        memory = it.memory.get_buffer_ptr(it.store)
+        found = []
+        for row in area.rows:
+            for column in area.columns:
+                fill(slots, 0, self._book, sheet, row - 1, column - 1, it.scratch)
+                if call(context, function, slots, 5, ctypes.byref(trap)) or trap or slots[0].i32:
+                    raise EngineFailure(BEYOND_ENGINE)
+                if len(memory) != it.memory.data_len(it.store):
+                    memory = it.memory.get_buffer_ptr(it.store)
+                found.append(_value(memory, it.scratch))
+        return found
+
+    def extent(self, sheet: int, row: int, column: int) -> Area:
+        """Return the cells that the result of a formula fills."""
+        it = self._instance
+        it.must("fm_workbook_spill_info", self._book, sheet, row - 1, column - 1, it.scratch)
+        height, width, spills = it.answer("<8x2Ii")
+        if not spills:
+            return Area.cell(row, column)
+        return Area(row, column, row + height - 1, column + width - 1)
 
 
-def _copy_for_engine(book: Workbook, graph: Dependencies, live: Selection) -> bytes:
-    needed: dict[str, set[Area]] = defaultdict(set)
-    spans: dict[str, list[Span]] = defaultdict(list)
-    for span in live:
-        run = span.run
-        spans[run.sheet.name].append(span)
-        room = Area(span.top, run.column, MAX_ROWS, MAX_COLUMNS) if run.is_dynamic else span.output
-        needed[run.sheet.name].add(room)
-        for read in graph.inputs[run].reads:
-            needed[read.sheet].add(read.reach(span.top - run.top, span.bottom - run.top))
-    package, buffer = book.package, io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for sheet in book.sheets():
-            copy = _cropped(sheet, needed[sheet.name])
-            _freeze_others(copy, spans[sheet.name], graph)
-            archive.writestr(sheet.part, copy.to_bytes())
-        written = {name.lower() for name in archive.namelist()}
-        for name in package.names:
-            if name.endswith((".xml", ".rels")) and name.lower() not in written:
-                # The engine knows only the transitional types of relationships.
-                archive.writestr(name, package.read_xml(name).replace(*_RELATIONSHIP_TYPES))
-    return buffer.getvalue()
+class Signature(NamedTuple):
+    """The engine states no counts for a function that it treats specially: 0 and None."""
+
+    fewest: int
+    most: int | None
+    is_computed: bool
 
 
-def _cropped(sheet: Sheet, areas: set[Area]) -> Sheet:
-    """Return the rows of some areas and, where the tall ones are narrow, only their columns."""
-    numbers = sorted(sheet.rows)
-    tall = {area for area in areas if area.bottom - area.top > _TALL_ROWS}
-    columns = {n for a in tall for n in range(a.left, min(a.right, a.left + _FEW_COLUMNS) + 1)}
-    if len(columns) > _FEW_COLUMNS:
-        tall = set()
-    wanted = cell_pattern("|".join(map(letters, columns)))
-    rows = {
-        row: f'<row r="{row}">{"".join(wanted.findall(sheet.rows[row]))}</row>'
-        for row in _rows_within(numbers, tall)
-    }
-    rows.update((row, sheet.rows[row]) for row in _rows_within(numbers, areas - tall))
-    return sheet.with_rows(rows)
+@cache
+def signature(function: str) -> Signature | None:
+    """Return None unless Excel has the function."""
+    it = _catalogue()
+    if it.call(
+        "fm_function_metadata", it.put(function.encode(errors="replace") + b"\0"), it.scratch
+    ):
+        return None
+    fewest, most, availability = it.answer("<4x2Ii")
+    return Signature(fewest, None if most == _ANY_COUNT else most, availability != _NEEDS_SERVICE)
 
 
-def _rows_within(numbers: list[int], areas: set[Area]) -> Iterator[int]:
-    done = 0
-    for top, bottom in sorted((area.top, area.bottom) for area in areas):
-        start, end = max(done, bisect_left(numbers, top)), bisect_right(numbers, bottom)
-        yield from numbers[start:end]
-        done = max(done, end)
+_catalogue = cache(_Instance)
+# wasmtime cannot free its objects once the interpreter has begun to take modules apart.
+atexit.register(_catalogue.cache_clear)
+atexit.register(preload.cache_clear)
 
 
-def _freeze_others(copy: Sheet, live: list[Span], graph: Dependencies) -> None:
-    """Leave only the live formulas, each with a text of its own that names no table."""
-    live_in_row: dict[int, list[Run]] = defaultdict(list)
-    for span in sorted(live, key=lambda span: span.run.column):
-        for row in span.rows:
-            live_in_row[row].append(span.run)
-
-    inverted = {span.run for span in live if _has_inverted_range(span.run)}
-    respelled = inverted | {run for run, _, _ in live if graph.inputs[run].plain is not run.formula}
-
-    def element(run: Run, row: int) -> str:
-        plain, down = graph.inputs[run].plain, row - run.top
-        text = str(plain.moved(down).upright()) if run in inverted else plain.copied(down)
-        return f"<f>{markup.escape(text)}</f>"
-
-    for row, text in copy.rows.items():
-        runs = live_in_row.get(row)
-        if not runs:
-            text = FORMULA.sub("", text)
-        elif "<f " in text or text.count("<f>") != len(runs):
-            cells = {n: markup.with_formula(cell, None) for n, cell in copy.cells(row).items()}
-            for run in runs:
-                cells[run.column] = f'<c r="{address(row, run.column)}">{element(run, row)}</c>'
-            text = f'<row r="{row}">{"".join(cells.values())}</row>'
-        elif not respelled.isdisjoint(runs):
-            first, *rest = FORMULA.split(text)[:: FORMULA.groups + 1]
-            text = first + "".join(element(r, row) + t for r, t in zip(runs, rest, strict=True))
-        copy.rows[row] = _ARRAY_MARK.sub("", text) if " cm=" in text else text
-    for run, top, _ in live:
-        if run.array:  # The engine lays every array out afresh, and needs the room.
-            copy.clear(run.array, keep=(top, run.column))
-
-
-def _has_inverted_range(run: Run) -> bool:
-    """Excel reads `A9:A1` as `A1:A9`, and the engine does not."""
-    ends = [run.formula, run.formula.moved(run.bottom - run.top)]
-    return any(formula.upright().pieces != formula.pieces for formula in ends)
+def _value(memory: "ctypes.Array[Any]", address: int) -> Value | Doubt:
+    kind, small = struct.unpack_from("<i4xI", memory, address)
+    if kind == _NUMBER:
+        number: float = struct.unpack_from("<8xd", memory, address)[0]
+        return number + 0.0 if math.isfinite(number) else ErrorValue("#NUM!")  # No -0.
+    if kind == _TEXT and small < len(memory):
+        return ctypes.string_at(ctypes.addressof(memory) + small).decode(errors="replace")
+    if kind == _BOOLEAN:
+        return bool(small)
+    if kind == _ERROR:
+        return _ERRORS.get(small, Doubt(BEYOND_ENGINE))
+    return Doubt(BEYOND_ENGINE) if kind else 0.0  # A formula that gives an empty cell shows 0.

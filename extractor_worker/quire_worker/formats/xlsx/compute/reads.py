@@ -12,6 +12,7 @@ from quire_worker.formats.xlsx.formulas import (
     Reference,
     TableReference,
     absolute,
+    arguments_of,
     prefix_of,
     sheet_in,
 )
@@ -40,11 +41,10 @@ class Read(NamedTuple):
 
 @dataclass(slots=True)
 class Inputs:
-    plain: Formula  # With plain ranges for tables and for `Jan:Dec!A1`, which the engine misreads.
+    plain: Formula  # With plain ranges for tables and for `Jan:Dec!A1`.
     reads: list[Read] = field(default_factory=list)
     functions: set[str] = field(default_factory=set)
     is_external: bool = False
-    names_table: bool = False  # Through a defined name, so `plain` could not replace it.
 
 
 class Resolver:
@@ -68,9 +68,8 @@ class Resolver:
                     found.reads += self._of_reference(piece, run, in_name=in_name)
                 elif ranged := self._range_of(piece, run):
                     found.reads += self._of_reference(ranged, run, in_name=False)
-                    found.names_table = True
                 elif isinstance(piece, TableReference):
-                    found.names_table = True
+                    continue
                 elif (definition := self._definition(piece, run)) is not None:
                     if definition not in seen:
                         seen.add(definition)
@@ -119,6 +118,7 @@ class Resolver:
                 pieces += [part for one in each for part in (",", one)][1:] or [piece]
             else:
                 pieces.append(self._range_of(piece, run) or piece)
+        _narrow_lookups(pieces, run.column)
         return run.formula if pieces == run.formula.pieces else Formula(pieces)
 
     def _range_of(self, piece: Piece, run: Run) -> Reference | None:
@@ -145,3 +145,17 @@ class Resolver:
             sheets = dict.fromkeys(read.sheet for read in found.reads)
             return [Read(sheet, WHOLE_SHEET, guessed=True) for sheet in sheets]
         return []
+
+
+def _narrow_lookups(pieces: list[Piece], column: int) -> None:
+    """VLOOKUP reads no column past its result's, so a formula that stands in one is no circle."""
+    for index, piece in enumerate(pieces):
+        if isinstance(piece, Call) and piece.function == "VLOOKUP":
+            match arguments_of(pieces, index)[1:3]:
+                case [[at], [number]] if str(pieces[number]).isdecimal():
+                    table, width = pieces[at], int(str(pieces[number]))
+                    if isinstance(table, Reference) and table.corners[0].column and width:
+                        first, last = table.corners[0], table.corners[-1]
+                        if first.column + width <= column <= last.column:
+                            last = last._replace(column=first.column + width - 1)
+                            pieces[at] = Reference(table.prefix, (first, last))

@@ -163,8 +163,8 @@ class CellReader:
     def _uncalculated(self, formula: str | None) -> str:
         self._findings.warn(
             "uncalculated_formulas",
-            "Some formulas have no stored result and are shown as formulas. Open and save the "
-            "workbook in Excel or LibreOffice to calculate them.",
+            "Some formulas have no stored result and could not be computed, so they are shown as "
+            "formulas. Open and save the workbook in Excel or LibreOffice to calculate them.",
         )
         return formula or ""
 

@@ -11,6 +11,7 @@ from quire_worker.flow.spans import printable
 from quire_worker.formats.xlsx.book import Book
 from quire_worker.formats.xlsx.formulas import split_range
 from quire_worker.formats.xlsx.read.cells import CellReader, rich_text, unescaped
+from quire_worker.formats.xlsx.read.remarks import drop_down_lists, pivot_tables
 from quire_worker.formats.xlsx.read.setup import Setup
 from quire_worker.ooxml.drawings import Drawings, alt_text_of, paragraphs
 from quire_worker.ooxml.package import Package, Relationship, Xml, damaged, is_true, local_name
@@ -46,6 +47,8 @@ def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
             filters = Filters(setup.filtered_areas(split_range(database)[1]))
             source.rows = cells.rows(link.target, filters, setup.painted_areas())
             _add_setup(source, setup.sheet, package.relationships(link.target))
+            source.anchored += pivot_tables(package, link.target)
+            source.anchored += drop_down_lists(package, name, setup.sheet)
             source.anchored += _comments(package, link.target, names)
             source.anchored += _drawings(package, link.target)
         yield from sheet_entries(source, findings.sheets)

@@ -7,11 +7,11 @@ from quire_model.places import MAX_COLUMNS, Area
 from quire_model.workbooks import Rows
 from quire_worker.formats.xlsx.compute.dependencies import Cells, Dependencies
 from quire_worker.formats.xlsx.formulas import Formula, sheet_in
+from quire_worker.formats.xlsx.structure.shifting import grow_table, stretch_settings
 from quire_worker.formats.xlsx.write.filling import Filler, Look, area_of, grid_area
 from quire_worker.formats.xlsx.write.looks import Bands, StyleRequest
 from quire_worker.formats.xlsx.write.runs import whole
 from quire_worker.formats.xlsx.write.sheet import Sheet
-from quire_worker.formats.xlsx.write.shifting import grow_table, stretch_settings
 from quire_worker.formats.xlsx.write.styles import Restyle
 from quire_worker.formats.xlsx.write.tables import Table
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
@@ -41,8 +41,8 @@ def append_rows(book: Workbook, sheet: Sheet, rows: Rows, request: StyleRequest)
                 f"The new rows are wider than table {table.name}; the extra cells lie outside it."
             )
         if area.bottom > table.body.bottom:
-            changed += grow_table(book, graph, table, area.bottom - table.body.bottom)
-        rows = [_with_table_formulas(table, row, last + n, left) for n, row in enumerate(rows, 1)]
+            grow_table(book, table, area.bottom - table.body.bottom)
+        rows = [with_table_formulas(table, row, last + n, left) for n, row in enumerate(rows, 1)]
     else:
         _warn_of_short_ranges(book, graph, sheet, last)
     stretch_settings(book, sheet, last, area.bottom)
@@ -71,7 +71,7 @@ def _is_padded(rows: Rows, block: Area) -> bool:
     return is_wider and all(cell in (None, "") for row in rows for cell in row[: block.left - 1])
 
 
-def _with_table_formulas(table: Table, values: list[Any], row: int, left: int) -> list[Any]:
+def with_table_formulas(table: Table, values: list[Any], row: int, left: int) -> list[Any]:
     filled = values + [None] * (table.area.right - left + 1 - len(values))
     for position, column in enumerate(table.columns, table.area.left - left):
         text = column.findtext("{*}calculatedColumnFormula")

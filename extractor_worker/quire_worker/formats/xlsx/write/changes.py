@@ -1,6 +1,7 @@
 """What follows from changed cells: their links, and the copies that a workbook keeps of them."""
 
 import re
+from collections.abc import Iterable
 from itertools import chain, islice
 
 from quire_model.places import Area, SheetPlace, parse_area
@@ -19,13 +20,14 @@ _LINKS = "{*}hyperlinks/{*}hyperlink"
 _TEXT_CELL = re.compile(r' t="(?:s|str|inlineStr)"')
 
 
-def follow_changes(book: Workbook) -> None:
+def follow_changes(book: Workbook, removed: Iterable[str] = ()) -> None:
+    """`removed` are the cells that went with their rows, columns or sheet."""
     sheets = [sheet for sheet in book.sheets() if sheet.changed]
     refresh_charts(book)
     for note in summarised(note for sheet in sheets for note in _follow_links(book, sheet)):
         book.warn(note)
     cells = (pair for sheet in sheets for pair in sheet.changed_cells())
-    replaced = (old for _, _, old, new in cells if _is_gone(old, new))
+    replaced = chain(removed, (old for _, _, old, new in cells if _is_gone(old, new)))
     if (first := next(replaced, None)) is None:
         return
     drop_previews(book.package)

@@ -1,28 +1,32 @@
-"""Native charts on a new sheet. xlsxwriter writes each chart's XML, and we place it."""
+"""Native charts. xlsxwriter writes each chart's XML, and we place it."""
 
 import io
+import re
 from typing import Any
 
 import xlsxwriter
 
 from quire_model.errors import Code, QuireError
-from quire_model.places import Area
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
 from quire_model.workbooks import ChartSpec, Theme
 from quire_worker.formats.xlsx.formulas import absolute, split_range
 from quire_worker.formats.xlsx.spelling import spell
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.sheet import Sheet
-from quire_worker.formats.xlsx.write.workbook import Workbook
-from quire_worker.ooxml.package import Package
+from quire_worker.formats.xlsx.write.workbook import Workbook, listed
+from quire_worker.ooxml.package import Package, Xml, parse_xml
+from quire_worker.ooxml.xml import integer
 
 MAX_SERIES = 255  # Excel's limit.
 WIDTH_EMU, HEIGHT_EMU = 5_760_000, 3_240_000  # 16 by 9 cm.
-ROWS_COVERED = 19
+ROWS_COVERED, COLUMNS_COVERED = 19, 9
+_LIST_COMMA = re.compile(r",(?=(?:[^']*'[^']*')*[^']*$)")  # Not one in a sheet's quoted name.
 _ROUND = ("pie", "doughnut")
 _COMPANIONS = ("2A9D8F", "E9A23B", "8D99AE", "C8553D", "5B8DEF", "8E6BBF", "6A994E", "B5838D")
 _DRAWING_ML = "http://schemas.openxmlformats.org/drawingml/2006"
 _CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.{}+xml"
-_ANCHOR = """<xdr:oneCellAnchor><xdr:from><xdr:col>{column}</xdr:col><xdr:colOff>0</xdr:colOff>\
+_ANCHOR = """<xdr:oneCellAnchor xmlns:xdr="{base}/spreadsheetDrawing" xmlns:a="{base}/main" \
+xmlns:c="{base}/chart"><xdr:from><xdr:col>{column}</xdr:col><xdr:colOff>0</xdr:colOff>\
 <xdr:row>{row}</xdr:row><xdr:rowOff>0</xdr:rowOff></xdr:from><xdr:ext cx="{width}" cy="{height}"/>\
 <xdr:graphicFrame macro=""><xdr:nvGraphicFramePr><xdr:cNvPr id="{id}" name="Chart {id}"/>\
 <xdr:cNvGraphicFramePr/></xdr:nvGraphicFramePr><xdr:xfrm><a:off x="0" y="0"/><a:ext cx="0" cy="0"/>\
@@ -30,38 +34,64 @@ _ANCHOR = """<xdr:oneCellAnchor><xdr:from><xdr:col>{column}</xdr:col><xdr:colOff
 </xdr:graphicFrame><xdr:clientData/></xdr:oneCellAnchor>"""
 
 
-def add_charts(
-    book: Workbook, sheet: Sheet, data: Area, specs: list[ChartSpec], theme: Theme
-) -> None:
+def add_chart(
+    book: Workbook, sheet: Sheet, spec: ChartSpec, theme: Theme, data: Area | None = None
+) -> str:
+    """Return where it is and what it shows. `data` bounds its cells, if they are on `sheet`."""
     if book.package.is_strict:
         raise _invalid("Charts cannot be added to a Strict Open XML file. Save it as plain .xlsx")
-    anchors = []
-    for number, spec in enumerate(specs):
-        row, column = 2 + number * ROWS_COVERED, data.right + 2
-        if spec.at:
-            corner = _area(spec.at, sheet)
-            row, column = corner.top, corner.left
-        place = {"row": row - 1, "column": column - 1, "width": WIDTH_EMU, "height": HEIGHT_EMU}
-        anchors.append(_ANCHOR.format(id=number + 1, base=_DRAWING_ML, **place))
-    drawing = (
-        f'<xdr:wsDr xmlns:xdr="{_DRAWING_ML}/spreadsheetDrawing" xmlns:a="{_DRAWING_ML}/main" '
-        f'xmlns:c="{_DRAWING_ML}/chart">{"".join(anchors)}</xdr:wsDr>'
-    )
-    part = book.new_part(
-        "drawings/drawing{}.xml", drawing.encode(), _CONTENT_TYPE.format("drawing")
-    )
-    book.link(markup.add(sheet.root, "drawing"), sheet.part, "drawing", part)
-    for spec, frame in zip(specs, book.package.edit(part).findall(".//{*}chart"), strict=True):
-        xml = _chart_xml(book, sheet, _columns(book, sheet, data, spec), spec, theme)
-        chart = book.new_part("charts/chart{}.xml", xml, _CONTENT_TYPE.format("drawingml.chart"))
-        book.link(frame, part, "chart", chart)
+    named = split_range(_LIST_COMMA.split(spec.range or "")[0])[0]
+    source = book.sheet(named) if named else sheet
+    cells = (source is sheet and data) or source.used_area()
+    if cells is None:
+        raise _invalid(f"Sheet {source.name!r} is empty. Name the cells, as in Sales!A1:C9")
+    columns = _columns(book, source, cells, spec)
+    part = _drawing(book, sheet)
+    root = book.package.edit(part)
+    corner = _area(spec.at, sheet) if spec.at else _free_corner(root, data or sheet.used_area())
+    number = max((integer(e.get("id")) for e in root.iter("{*}cNvPr")), default=0) + 1
+    place = {"row": corner.top - 1, "column": corner.left - 1}
+    size = {"width": WIDTH_EMU, "height": HEIGHT_EMU}
+    anchor = parse_xml(_ANCHOR.format(id=number, base=_DRAWING_ML, **place, **size).encode(), part)
+    root.append(anchor)
+    xml = _chart_xml(book, source, columns, spec, theme)
+    chart = book.new_part("charts/chart{}.xml", xml, _CONTENT_TYPE.format("drawingml.chart"))
+    book.link(next(anchor.iter("{*}chart")), part, "chart", chart)
+    at = SheetPlace(sheet.name, Area.cell(corner.top, corner.left))
+    series = listed([str(column) for column in columns[1:]])
+    return f"at {at}, of {series} by {SheetPlace(source.name, columns[0])}"
+
+
+def _drawing(book: Workbook, sheet: Sheet) -> str:
+    if part := book.package.related(sheet.part, "drawing"):
+        return part
+    blank = f'<xdr:wsDr xmlns:xdr="{_DRAWING_ML}/spreadsheetDrawing"/>'.encode()
+    part = book.new_part("drawings/drawing{}.xml", blank, _CONTENT_TYPE.format("drawing"))
+    book.link(markup.ensure(sheet.root, "drawing"), sheet.part, "drawing", part)
+    sheet.changed = True
+    return part
+
+
+def _free_corner(drawing: Xml, used: Area | None) -> Area:
+    """Beside the cells, and below what is drawn there already."""
+    column, row = min(used.right + 2, MAX_COLUMNS) if used else 2, 2
+    for anchor in drawing.iter("{*}oneCellAnchor", "{*}twoCellAnchor"):
+        top, left = (integer(anchor.findtext(f"{{*}}from/{{*}}{it}")) for it in ("row", "col"))
+        bottom = integer(anchor.findtext("{*}to/{*}row"), top + ROWS_COVERED - 2)
+        if integer(anchor.findtext("{*}to/{*}col"), left + COLUMNS_COVERED) >= column - 1:
+            row = max(row, bottom + 3)
+    return Area.cell(min(row, MAX_ROWS), column)
 
 
 def _columns(book: Workbook, sheet: Sheet, data: Area, spec: ChartSpec) -> list[Area]:
     """Return the labels' column and then those of the series, each with its header."""
-    areas = [_area(text, sheet) for text in spec.range.split(",")] if spec.range else [data]
+    areas = [_area(text, sheet) for text in _LIST_COMMA.split(spec.range)] if spec.range else [data]
     areas = [Area(a.top, a.left, min(a.bottom, data.bottom), a.right) for a in areas]
-    if not all(data.encloses(area) and area.top < area.bottom for area in areas):
+    # The corner above the labels is often empty, and so outside what is in use.
+    if not all(
+        area.overlaps(data) and area.right <= data.right and area.top < area.bottom
+        for area in areas
+    ):
         raise _invalid(f"A chart's range needs a header and at least one row, within {data}")
     labels, *columns = [
         Area(area.top, column, area.bottom, column) for area in areas for column in area.columns

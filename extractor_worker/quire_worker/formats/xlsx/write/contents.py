@@ -19,6 +19,13 @@ MAX_TEXT_CHARS = 32_767
 DATE_FORMAT = "yyyy-mm-dd"
 MOMENT_FORMAT = "yyyy-mm-dd hh:mm"
 _FORMAT_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\[\]]*\]|General|AM/PM|A/P', re.IGNORECASE)
+_LITERAL_OR_BRACKET = re.compile(r'"[^"]*"|[\\_*].|\[([^\[\]]*)\]')
+# A colour, a condition, a currency or locale, elapsed time, or a script for digits.
+_IN_BRACKETS = re.compile(
+    r"black|blue|cyan|green|magenta|red|white|yellow|color ?(?:[1-9]|[1-4]\d|5[0-6])"
+    r"|(?:[<>]=?|<>|=) ?-?[\d.]+(?:e[-+]?\d+)?|\$.*|h+|m+|s+|dbnum[1-4]",
+    re.IGNORECASE,
+)
 
 
 class Content(msgspec.Struct, gc=False):
@@ -70,9 +77,11 @@ def is_look_only(given: Any) -> bool:
 def checked_format(code: str) -> str:
     """Excel calls a file damaged if it cannot read one of its number formats."""
     bare = _FORMAT_LITERALS.sub("", code)
+    bracketed = (found[1] for found in _LITERAL_OR_BRACKET.finditer(code))
     if (
         re.search(r"[\x00-\x1f\ufffe\uffff]", code)
         or bare.count(";") > 3
+        or not all(it is None or _IN_BRACKETS.fullmatch(it) for it in bracketed)
         or re.search(r'["\[\]\\]|[acfi-lnopqrt-xz]', bare, re.IGNORECASE)
         or (shows_dates(bare) and ";" not in bare and re.search(r"#|(?<![.0])0", bare))
     ):

@@ -6,6 +6,7 @@ from typing import Any
 
 import xlsxwriter
 
+from quire_model.jobs import Announce
 from quire_model.workbooks import Rows, SheetSize, WriteWorkbook, WrittenWorkbook
 from quire_worker.formats.xlsx.compute.recalculation import recalculate
 from quire_worker.formats.xlsx.spelling import spell
@@ -15,13 +16,13 @@ from quire_worker.formats.xlsx.write.workbook import Workbook, check_sheet_name
 from quire_worker.ooxml.package import Package
 
 
-def write_workbook(job: WriteWorkbook) -> WrittenWorkbook:
+def write_workbook(job: WriteWorkbook, announce: Announce = lambda engine: None) -> WrittenWorkbook:
     """The job's rows are used up, so that a large sheet is never in memory twice."""
     sizes = [
         SheetSize(name=s.name, rows=len(s.data), columns=max(map(len, s.data), default=0))
         for s in job.sheets
     ]
-    book = _blank_workbook(job)
+    book = Workbook(_blank_package(job), announce)
     request = StyleRequest(job.preset, job.style)
     sheets = [NewSheet(book, book.sheet(spec.name), spec, request) for spec in job.sheets]
     for new, spec in zip(sheets, job.sheets, strict=True):
@@ -43,7 +44,7 @@ def _drained(rows: Rows) -> Iterator[list[Any]]:
         yield rows.pop()
 
 
-def _blank_workbook(job: WriteWorkbook) -> Workbook:
+def _blank_package(job: WriteWorkbook) -> Package:
     """xlsxwriter makes the frame. Its cell writer is too slow for large sheets, and cannot edit."""
     buffer = io.BytesIO()
     frame = xlsxwriter.Workbook(buffer, {"in_memory": True})
@@ -53,4 +54,4 @@ def _blank_workbook(job: WriteWorkbook) -> Workbook:
         frame.add_worksheet(name)
     frame.set_properties({"title": spell(job.title), "comments": spell(job.description)})
     frame.close()
-    return Workbook(Package(buffer.getvalue()))
+    return Package(buffer.getvalue())

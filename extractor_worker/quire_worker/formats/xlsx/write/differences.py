@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from quire_model.places import Area, SheetPlace
-from quire_model.workbooks import MAX_LISTED_CELLS, CellDifference, Differences
+from quire_model.workbooks import MAX_LISTED_CELLS, MAX_SHOWN_CELLS, CellDifference, Differences
 from quire_model.writing import shortened
 from quire_worker.formats.xlsx.compute.dependencies import Cells
 from quire_worker.formats.xlsx.write import markup
@@ -17,7 +17,9 @@ from quire_worker.formats.xlsx.write.workbook import Workbook
 from quire_worker.sheets.number_formats import iso_date
 
 SHOWN_CHARACTERS = 120
+FORMER_FORMULA_CHARACTERS = 1000  # Enough to write it back.
 SHOWN_DIGITS = 15  # As many as Excel keeps. Two engines may differ in those beyond.
+NO_RESULT = "(no stored result)"
 
 Shown = str | int | float | bool | None
 
@@ -44,10 +46,53 @@ def compare_cells(book: Workbook, written: Sequence[Cells]) -> tuple[Differences
                 if is_full:
                     found.unlisted += was != now
                 elif was != now:
-                    place = str(SheetPlace(sheet.name[:255], Area.cell(row, column)))
-                    shown = _shown(book, old, *was), _shown(book, new, *now)
+                    place = _place(sheet, row, column)
+                    room = FORMER_FORMULA_CHARACTERS if is_written else SHOWN_CHARACTERS // 2
+                    shown = _shown(book, old, *was, room), _shown(book, new, *now)
                     found.cells.append(CellDifference(cell=place, before=shown[0], after=shown[1]))
     return replaced, followed
+
+
+def removed_cells(book: Workbook, sheet: Sheet, area: Area) -> Differences:
+    """Return what an area holds, before it is deleted."""
+    found, state = Differences(), _State(book, sheet)
+    for row, column, cell in sheet.filled_cells(area):
+        if len(found.cells) == MAX_LISTED_CELLS:
+            found.unlisted += 1
+        else:
+            before = _shown(book, cell, *state.content(row, column, cell))
+            place = _place(sheet, row, column)
+            found.cells.append(CellDifference(cell=place, before=before, after=None))
+    return found
+
+
+def shown_cells(old: Workbook, new: Workbook, areas: Sequence[tuple[Sheet, Area]]) -> Differences:
+    """Return the values at some addresses of `new`, and at the same ones before the edit."""
+    found = Differences()
+    names = {part: name for name, part in old.sheet_parts.items()}
+    for sheet, area in areas:
+        was = old.sheet(names[sheet.part]) if sheet.part in names else sheet.with_rows({})
+        filled = {(r, c) for each in (was, sheet) for r, c, _ in each.filled_cells(area)}
+        places = sorted(filled) or [(area.top, area.left)]
+        room = MAX_SHOWN_CELLS - len(found.cells)
+        found.unlisted += len(places[room:])
+        for row, column in places[:room]:
+            before = _result(old, was.cell(row, column) or "")
+            after = _result(new, sheet.cell(row, column) or "")
+            place = _place(sheet, row, column)
+            found.cells.append(CellDifference(cell=place, before=before, after=after))
+    return found
+
+
+def _place(sheet: Sheet, row: int, column: int) -> str:
+    return str(SheetPlace(sheet.name[:255], Area.cell(row, column)))
+
+
+def _result(book: Workbook, cell: str) -> Shown:
+    value = _value(book, cell)
+    if value is None and markup.FORMULA.search(cell):
+        return "" if ' t="str"' in cell else NO_RESULT
+    return _shown(book, cell, value, "")
 
 
 class _State:
@@ -84,13 +129,19 @@ def _value(book: Workbook, cell: str) -> Shown:
     return int(value) if value.is_integer() and abs(value) < 10**SHOWN_DIGITS else value
 
 
-def _shown(book: Workbook, cell: str, value: Shown, formula: str) -> Shown:
+def _shown(
+    book: Workbook,
+    cell: str,
+    value: Shown,
+    formula: str,
+    formula_characters: int = SHOWN_CHARACTERS // 2,
+) -> Shown:
     if isinstance(value, int | float) and not isinstance(value, bool):
         code = book.styles.number_format(markup.style_of(cell))
         value = iso_date(value, code, book.date1904) or value
     if formula:
-        text = shortened(f"={formula}", SHOWN_CHARACTERS // 2)
-        value = f"{text} → {'(no stored result)' if value is None else value}"
-    if isinstance(value, str):
-        return shortened(value, SHOWN_CHARACTERS).encode(errors="replace").decode()
-    return value
+        result = shortened(str(NO_RESULT if value is None else value), SHOWN_CHARACTERS)
+        value = f"{shortened(f'={formula}', formula_characters)} → {result}"
+    elif isinstance(value, str):
+        value = shortened(value, SHOWN_CHARACTERS)
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

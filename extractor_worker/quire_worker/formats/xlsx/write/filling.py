@@ -30,6 +30,9 @@ MAX_CELLS = 5_000_000
 EXACT_DIGITS = 15  # Excel turns any further digits into zeros.
 _EXACT_LIMIT = 10**EXACT_DIGITS
 _ORDINARY_TEXT = re.compile(r"[A-Za-z0-9][A-Za-z0-9 .,:/()-]{0,255}(?<! )")
+# A leading zero or a long run of digits marks a code, which is rightly text.
+_LIKE_NUMBER = re.compile(r" *[-(]?[$€£¥]? ?(?!0\d)\d{1,9}(?:[,.]\d{3})*(?:[.,]\d+)? ?[%€)]? *")
+_LIKE_FORMULA = re.compile(r"= ?[-+]?[\w$('\"\[]")
 _LITERAL = Restyle(literal=True)
 _GIVES_DATE = re.compile(r"(?:(NOW)|DATE|TODAY|EDATE|EOMONTH|WORKDAY)\([^-]*$", re.IGNORECASE)
 _KEEPS_UNIT = re.compile(r"(?:(?:SUM|AVERAGE|MEDIAN|MIN|MAX)\(@\)|@(?:[-+]\d+)?)", re.IGNORECASE)
@@ -58,6 +61,8 @@ class Filler:
         self._pending: dict[int, str] = {}
         self._date_styles: dict[tuple[int, str], int] = {}
         self._long_numbers: list[str] = []
+        self._like_numbers: list[str] = []
+        self._like_formulas: list[str] = []
 
     def fill(self, area: Area, rows: Iterable[Sequence[Any]], *, pad: bool) -> None:
         """With `pad`, short rows are filled up with empty cells that carry the look."""
@@ -74,10 +79,24 @@ class Filler:
             self._sheet.update(row, cells)
         _refuse_hidden_by_merge(self._sheet, area)
         self._sheet.cover(area)
+        self._remark_on_text()
+
+    def _remark_on_text(self) -> None:
+        warn, where = self._book.warn, f"on sheet {self._sheet.name!r}"
         if self._long_numbers:
-            self._book.warn(
+            warn(
                 f"Excel keeps only {EXACT_DIGITS} digits of a number, so these are stored as text "
-                f"on sheet {self._sheet.name!r}: {listed(self._long_numbers)}."
+                f"{where}: {listed(self._long_numbers)}."
+            )
+        if self._like_numbers:
+            warn(
+                f"These were given as strings, so they are text {where}, which sums leave out: "
+                f"{listed(self._like_numbers)}. If they are amounts, give them as numbers."
+            )
+        if self._like_formulas:
+            warn(
+                f"These were given as strings, so they are text {where}: "
+                f'{listed(self._like_formulas)}. For a formula, give {{"formula": "=…"}}.'
             )
 
     def _cell(self, row: int, column: int, given: Any) -> str:
@@ -86,6 +105,12 @@ class Filler:
         kind = type(given)
         if (kind is int or kind is float) and -_EXACT_LIMIT < given < _EXACT_LIMIT:
             return f'<c r="{address}" s="{style}"><v>{given!r}</v></c>'
+        if kind is str and _LIKE_NUMBER.fullmatch(given):
+            is_heading = row == 1 and len(given) == len("2026")
+            if not is_heading and self._styles.number_format(style) != "@":
+                self._like_numbers.append(address)
+        elif kind is str and _LIKE_FORMULA.match(given):
+            self._like_formulas.append(address)
         if kind is str and _ORDINARY_TEXT.fullmatch(given):
             return f'<c r="{address}" s="{style}" t="inlineStr"><is><t>{given}</t></is></c>'
         content = read_content(given, self._book.date1904)

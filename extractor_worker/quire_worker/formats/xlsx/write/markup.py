@@ -13,7 +13,7 @@ from lxml import etree
 
 from quire_worker.formats.xlsx.spelling import spell, unspell
 from quire_worker.ooxml.package import Xml, is_true, local_name
-from quire_worker.ooxml.xml import S
+from quire_worker.ooxml.xml import SPREADSHEET, S
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
 
@@ -36,6 +36,18 @@ _ORDER = {
     "sheetView": "pane selection pivotSelection extLst",
     "tableColumn": "calculatedColumnFormula totalsRowFormula xmlColumnPr extLst",
 }
+# A metadata part whose first record, `cm="1"`, marks an array that spills.
+DYNAMIC_ARRAYS = f"""<?xml version="1.0" encoding="UTF-8" standalone="yes"?>
+<metadata xmlns="{SPREADSHEET}" \
+xmlns:xda="http://schemas.microsoft.com/office/spreadsheetml/2017/dynamicarray">\
+<metadataTypes count="1"><metadataType name="XLDAPR" minSupportedVersion="120000" copy="1" \
+pasteAll="1" pasteValues="1" merge="1" splitFirst="1" rowColShift="1" clearFormats="1" \
+clearComments="1" assign="1" coerce="1" cellMeta="1"/></metadataTypes>\
+<futureMetadata name="XLDAPR" count="1"><bk><extLst>\
+<ext uri="{{bdbb8cdc-fa1e-496e-a857-3c3f30c029c3}}">\
+<xda:dynamicArrayProperties fDynamic="1" fCollapsed="0"/></ext></extLst></bk></futureMetadata>\
+<cellMetadata count="1"><bk><rc t="1" v="0"/></bk></cellMetadata></metadata>"""
+_MAY_BE_EMPTY = ("commentList", "autoFilter", "sheetView", "customSheetView")
 _ATTRIBUTE = re.compile(r'([\w:]+)="([^"]*)"')
 _VALUE = re.compile(r"<v(?: [^>]*)?>([^<]*)</v>")
 _TEXT = re.compile(r"<rPh\b.*?</rPh>|<t(?: [^>]*)?>([^<]*)</t>", re.DOTALL)
@@ -119,6 +131,11 @@ def with_formula(cell: str, text: str | None, options: dict[str, str] | None = N
     return FORMULA.sub(lambda _: element, cell, count=1)
 
 
+def reworded(cell: str, text: str) -> str:
+    """Return a formula's cell with another text. An array's range, and other options, stay."""
+    return FORMULA.sub(lambda found: f"<f{found[1]}>{escape(text)}</f>", cell, count=1)
+
+
 def text_in(item: str) -> str:
     """Return the text of an inline or a shared string."""
     return unspell(html.unescape("".join(_TEXT.findall(item)).replace("\r\n", "\n")))
@@ -173,3 +190,15 @@ def ensure(parent: Xml, tag: str) -> Xml:
 def remove(element: Xml | None) -> None:
     if element is not None and (parent := element.getparent()) is not None:
         parent.remove(element)
+
+
+def prune(element: Xml) -> None:
+    """Remove an element, and the lists that it leaves empty, which Excel would call damage."""
+    parent = element.getparent()
+    if parent is None:
+        return
+    parent.remove(element)
+    if "count" in parent.attrib:
+        parent.set("count", str(len(parent)))
+    if not len(parent) and local_name(parent) not in _MAY_BE_EMPTY:
+        prune(parent)

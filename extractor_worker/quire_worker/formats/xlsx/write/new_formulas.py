@@ -4,6 +4,7 @@ Excel calls a whole file damaged for one formula that it cannot read, so those a
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from xlsxwriter.worksheet import FUTURE_FUNCTIONS
@@ -17,33 +18,17 @@ from quire_worker.formats.xlsx.formulas import (
     Reference,
     TableReference,
     sheet_in,
+    split_range,
 )
+from quire_worker.formats.xlsx.syntax import Term, parse
 from quire_worker.formats.xlsx.write import markup
+from quire_worker.formats.xlsx.write.calls import Size, check_calls, needs_array
 from quire_worker.formats.xlsx.write.tables import read_selector, write_selector
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
-from quire_worker.ooxml.xml import SPREADSHEET
 
 MAX_FORMULA_CHARS = 8192
 _PREFIXES = {0: "_xlfn.", 1: "_xlfn.", 2: "_xlfn._xlws."}  # By xlsxwriter's kind of function.
-_GIVE_ARRAYS = {"TRANSPOSE", "MMULT", "MINVERSE", "FREQUENCY", "LINEST", "TREND", "GROWTH"}
-# A range means the same to these in any formula. Elsewhere it needs an array formula.
-_TAKE_RANGES = frozenset(
-    """AGGREGATE AND AVERAGE AVERAGEA AVERAGEIF AVERAGEIFS COLUMNS CONCAT CORREL COUNT COUNTA
-    COUNTBLANK COUNTIF COUNTIFS HLOOKUP INDEX INTERCEPT IRR LARGE LOOKUP MATCH MAX MAXIFS MEDIAN
-    MIN MINIFS MODE NPV OFFSET OR PERCENTILE PERCENTILE.INC PRODUCT QUARTILE QUARTILE.INC RANK
-    RANK.EQ ROWS SLOPE SMALL STDEV STDEV.P STDEV.S SUBTOTAL SUM SUMIF SUMIFS SUMPRODUCT TEXTJOIN
-    VAR VAR.P VAR.S VLOOKUP XIRR XLOOKUP XMATCH XNPV""".split()
-)
-_NEVER_SPILL = {"XLOOKUP", "XMATCH", "LET"}
-_METADATA = """<?xml version="1.0" encoding="UTF-8" standalone="yes"?>
-<metadata xmlns="{}" xmlns:xda="http://schemas.microsoft.com/office/spreadsheetml/2017/dynamicarray">\
-<metadataTypes count="1"><metadataType name="XLDAPR" minSupportedVersion="120000" copy="1" \
-pasteAll="1" pasteValues="1" merge="1" splitFirst="1" rowColShift="1" clearFormats="1" \
-clearComments="1" assign="1" coerce="1" cellMeta="1"/></metadataTypes>\
-<futureMetadata name="XLDAPR" count="1"><bk><extLst>\
-<ext uri="{{bdbb8cdc-fa1e-496e-a857-3c3f30c029c3}}">\
-<xda:dynamicArrayProperties fDynamic="1" fCollapsed="0"/></ext></extLst></bk></futureMetadata>\
-<cellMetadata count="1"><bk><rc t="1" v="0"/></bk></cellMetadata></metadata>"""
+_TAKE_FUNCTIONS = {"BYCOL", "BYROW", "GROUPBY", "MAKEARRAY", "MAP", "PIVOTBY", "REDUCE", "SCAN"}
 
 
 class NewFormula(NamedTuple):
@@ -56,21 +41,25 @@ def prepare(book: Workbook, text: str, sheet: str, row: int, column: int) -> New
     """Raise ValueError, with the cause and the remedy, for what Excel could not read."""
     if len(text) > MAX_FORMULA_CHARS:
         raise ValueError(f"the formula is over Excel's limit of {MAX_FORMULA_CHARS:,} characters")
-    if any(ord(c) < 32 and c not in "\t\r\n" for c in text) or not (
-        text and engine.can_parse(text)
-    ):
-        raise ValueError(
-            f"{text[:80]!r} is not a valid formula. Check its brackets and quotes, and use English "
-            "function names with commas between arguments"
-        )
+    if any(ord(c) < 32 and c not in "\t\r\n" for c in text):
+        raise ValueError("the formula holds a control character. Write it as CHAR(n)")
+    book.announce("formulas")
     typed = Formula.parse(text)
-    variables = _variables(book, typed)
+    try:
+        tree = parse(typed)
+        variables = _variables(tree)
+        check_calls(tree, book.taken_names() | variables)
+    except ValueError as error:
+        raise ValueError(f"{text[:80]!r} is not a valid formula: {error}") from None
+    functions = _functions_by_name(tree) - book.taken_names() - variables
 
     def store(piece: Piece) -> Piece:
         if isinstance(piece, str):
             return piece
         if isinstance(piece, Name | Call) and piece.name.lower() in variables:
-            return piece._replace(name=f"_xlpm.{piece.name}")
+            return piece._replace(name="_xlpm." + piece.name.removeprefix("_xlpm."))
+        if isinstance(piece, Name) and piece.name.lower() in functions:
+            return Name("", f"_xleta.{piece.name.upper()}")
         if isinstance(piece, Call):
             kind = FUTURE_FUNCTIONS.get(piece.function)
             return piece if kind is None else Call(_PREFIXES[kind] + piece.function)
@@ -80,14 +69,14 @@ def prepare(book: Workbook, text: str, sheet: str, row: int, column: int) -> New
         return piece
 
     stored = Formula(list(_spill_references(typed.mapped(store).pieces)))
-    return NewFormula(typed, stored, _needs_array(book, stored))
+    return NewFormula(typed, stored, needs_array(tree, partial(_size, book, sheet, row, column)))
 
 
 def dynamic_array_mark(book: Workbook) -> str:
     """Return the attribute that makes an array formula spill and show without braces."""
     part = book.package.related(book.part, "sheetMetadata")
     if part is None:
-        data = _METADATA.format(SPREADSHEET).encode()
+        data = markup.DYNAMIC_ARRAYS.encode()
         part = book.new_part("metadata{}.xml", data, markup.CONTENT_TYPE.format("sheetMetadata"))
         book.package.relate(book.part, "sheetMetadata", part)
     root = book.package.xml(part)
@@ -121,13 +110,30 @@ def _stored_table_reference(
     return TableReference("", table.name, write_selector(*read_selector(reference.selector)))
 
 
-def _variables(book: Workbook, formula: Formula) -> set[str]:
+def _variables(tree: Term) -> set[str]:
     """Return the names that a LET or a LAMBDA binds."""
-    if not any(isinstance(p, Call) and p.function in ("LET", "LAMBDA") for p in formula.pieces):
-        return set()
-    names = {piece.name.lower() for piece in formula.pieces if isinstance(piece, Name)}
-    free = names - book.taken_names() - {"true", "false"}
-    return {name for name in free if not name.startswith("_xlpm.")}
+    bound = [
+        term.head
+        for head, operands in tree.walk()
+        if isinstance(head, Call) and head.function in ("LET", "LAMBDA")
+        for term in operands[: -1 : 2 if head.function == "LET" else 1]
+    ]
+    names = {piece.name.lower() for piece in bound if isinstance(piece, Name)}
+    if not all(isinstance(piece, Name) for piece in bound):
+        raise ValueError("a variable of LET or LAMBDA needs a name that is no cell's, such as net")
+    return names
+
+
+def _functions_by_name(tree: Term) -> set[str]:
+    """Return the functions that are handed to another one, as in `BYROW(A1:C9, SUM)`."""
+    return {
+        term.head.name.lower()
+        for head, operands in tree.walk()
+        if isinstance(head, Call) and head.function in _TAKE_FUNCTIONS
+        for operand in operands
+        for term in operand.walk()
+        if isinstance(term.head, Name) and engine.signature(term.head.name.upper())
+    } - {"true", "false"}
 
 
 def _spill_references(pieces: list[Piece]) -> Iterator[Piece]:
@@ -140,38 +146,17 @@ def _spill_references(pieces: list[Piece]) -> Iterator[Piece]:
         yield from (Call("_xlfn.ANCHORARRAY"), piece, ")") if spilled else (piece,)
 
 
-def _needs_array(book: Workbook, formula: Formula) -> bool:
-    """Tell whether Excel would cut a range down to one cell unless told that this is an array."""
-    open_calls: list[str] = []
-    pieces = formula.pieces
-    for before, piece, after in zip(["", *pieces], pieces, [*pieces[1:], ""], strict=False):
-        if isinstance(piece, Call):
-            function = piece.function
-            if function in _GIVE_ARRAYS or (
-                FUTURE_FUNCTIONS.get(function) and function not in _NEVER_SPILL
-            ):
-                return True
-            open_calls.append(function)
-        elif isinstance(piece, str):
-            for sign in "" if piece.startswith('"') else piece:
-                if sign == "(":
-                    open_calls.append("")
-                elif sign == ")" and open_calls:
-                    open_calls.pop()
-        elif _is_range(book, piece):
-            is_argument = str(before).rstrip()[-1:] in "(," and str(after).lstrip()[:1] in ",)"
-            if not (is_argument and open_calls and open_calls[-1] in _TAKE_RANGES):
-                return True
-    return False
-
-
-def _is_range(book: Workbook, piece: Reference | TableReference | Name) -> bool:
-    if isinstance(piece, Reference):
-        return len(piece.corners) > 1
+def _size(
+    book: Workbook, sheet: str, row: int, column: int, piece: Name | TableReference
+) -> Size | None:
     if isinstance(piece, TableReference):
-        keywords, names = read_selector(piece.selector)
-        return len(names) != 1 or keywords not in (["#this row"], ["#totals"], ["#headers"])
-    definitions = (
-        text for (_, key), text in book.definitions().items() if key == piece.name.lower()
-    )
-    return any(":" in text or "[" in text for text in definitions)
+        table = book.table_for(piece.table, sheet, row, column)
+        area = table.select(piece.selector, row) if table else None
+        is_row = read_selector(piece.selector)[0] in (["#this row"], ["#totals"], ["#headers"])
+        return (1 if is_row else 2, len(area.columns)) if area else None
+    name = piece.name.lower()
+    for (_, key), text in book.definitions().items():
+        if key == name and any(sign in text for sign in ":[{("):
+            area = split_range(text)[1]
+            return (len(area.rows), len(area.columns)) if area else (2, 2)
+    return (2, 2) if book.table_for(name, sheet, row, column) else None

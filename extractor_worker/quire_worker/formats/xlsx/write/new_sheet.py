@@ -10,7 +10,7 @@ from quire_model.workbooks import Rows, SheetSpec
 from quire_worker.formats.xlsx.formulas import Formula, Name, prefix_of
 from quire_worker.formats.xlsx.spelling import spell
 from quire_worker.formats.xlsx.write import markup, sizes
-from quire_worker.formats.xlsx.write.charts import add_charts
+from quire_worker.formats.xlsx.write.charts import add_chart
 from quire_worker.formats.xlsx.write.filling import Filler, area_of
 from quire_worker.formats.xlsx.write.looks import Bands, StyleRequest, column_formats, sheet_look
 from quire_worker.formats.xlsx.write.markup import add, ensure
@@ -57,8 +57,8 @@ class NewSheet:
         sizes.apply_sizes(sheet, self._request.style)
         if "0" not in self._request.style.row_heights:
             sizes.fit_header(book, sheet)
-        if spec.charts:
-            add_charts(book, sheet, self._data, spec.charts, self._request.theme)
+        for chart in spec.charts:
+            add_chart(book, sheet, chart, self._request.theme, self._data)
         if spec.freeze_header and self._headers:
             view = ensure(ensure(sheet.root, "sheetViews"), "sheetView")
             view.set("workbookViewId", "0")

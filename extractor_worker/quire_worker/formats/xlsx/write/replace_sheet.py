@@ -4,6 +4,8 @@ from quire_model.errors import Code, QuireError
 from quire_model.places import WHOLE_SHEET, Area, SheetPlace
 from quire_model.workbooks import SheetSpec
 from quire_worker.formats.xlsx.compute.dependencies import Cells
+from quire_worker.formats.xlsx.structure.pivots import remove_pivot_tables
+from quire_worker.formats.xlsx.structure.shifting import stretch_settings
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.filling import Filler, area_of
 from quire_worker.formats.xlsx.write.looks import (
@@ -17,11 +19,9 @@ from quire_worker.formats.xlsx.write.looks import (
 from quire_worker.formats.xlsx.write.new_sheet import describe_columns, header_row, totals_row
 from quire_worker.formats.xlsx.write.rewriting import dissolve_table, rename_columns
 from quire_worker.formats.xlsx.write.sheet import Sheet
-from quire_worker.formats.xlsx.write.shifting import stretch_settings
 from quire_worker.formats.xlsx.write.tables import Table, checked_headers
 from quire_worker.formats.xlsx.write.workbook import CHART_TYPE, Workbook, listed
 from quire_worker.ooxml.package import is_true
-from quire_worker.ooxml.xml import R
 
 _TIED_TO_OLD_CELLS = {"mergeCells": "merged cells", "hyperlinks": "links", "sortState": None}
 
@@ -84,7 +84,7 @@ def _empty(book: Workbook, sheet: Sheet, new: Area) -> None:
     for entry in root.iterchildren("{*}autoFilter"):
         entry.clear()
         entry.set("ref", str(new))
-    _remove_pivot_tables(book, sheet)
+    remove_pivot_tables(book, sheet)
     if package.links(sheet.part, "comments"):
         book.warn("The sheet's comments stay at their addresses, which now hold other cells.")
     if package.links(sheet.part, "drawing") or book.parts_of_type(CHART_TYPE):
@@ -92,40 +92,6 @@ def _empty(book: Workbook, sheet: Sheet, new: Area) -> None:
     for entry in root.findall("{*}cols/*[@hidden]"):
         if is_true(entry.get("hidden")) and int(entry.get("min", 0)) <= new.right:
             book.warn("Some of the new cells lie in columns that the sheet hides.")
-
-
-def _remove_pivot_tables(book: Workbook, sheet: Sheet) -> None:
-    """Left in place, they would write over the new cells."""
-    package = book.package
-    pivots = package.links(sheet.part, "pivotTable")
-    if not pivots:
-        return
-    charts = map(package.xml, book.parts_of_type(CHART_TYPE))
-    controls = book.parts_of_type("slicerCache+xml") + book.parts_of_type("timelineCache+xml")
-    if controls or any(chart.find("{*}pivotSource") is not None for chart in charts):
-        raise QuireError(
-            Code.TABLE_LINKED,
-            f"Slicers or charts may rely on the pivot table on sheet {sheet.name!r}. Put the new "
-            "data on another sheet with append-sheet.",
-        )
-    caches = {package.related(pivot.target, "pivotCacheDefinition") for pivot in pivots}
-    package.release(sheet.part, [pivot.id for pivot in pivots])
-    others = book.parts_of_type("pivotTable+xml")
-    _remove_pivot_caches(
-        book, caches - {package.related(p, "pivotCacheDefinition") for p in others}
-    )
-    for selection in sheet.root.findall(".//{*}pivotSelection"):
-        markup.remove(selection)
-    book.warn("The sheet's pivot tables went with its old cells.")
-
-
-def _remove_pivot_caches(book: Workbook, parts: set[str | None]) -> None:
-    links = book.package.relationships(book.part)
-    for entry in book.root.findall("{*}pivotCaches/*"):
-        if (link := links.get(entry.get(R + "id", ""))) and link.target in parts:
-            holder = markup.ensure(book.package.edit(book.part), "pivotCaches")
-            markup.remove(entry if len(holder) > 1 else holder)
-            book.package.release(book.part, [link.id])
 
 
 def _refit(book: Workbook, table: Table, spec: SheetSpec, area: Area) -> list[Cells]:

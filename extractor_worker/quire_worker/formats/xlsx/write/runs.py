@@ -4,6 +4,7 @@ A column of 100,000 copied formulas is one run, so it is parsed and indexed once
 """
 
 import html
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from quire_worker.formats.xlsx.write.markup import FORMULA
 from quire_worker.formats.xlsx.write.sheet import Sheet
 
 _CELL_START = '<c r="'
-_WITHOUT_RESULT = ("</c>", "<v/>", "<v />", "<v></v>")
+_RESULT = re.compile(r"\s*<(?:v(?: [^>/]*)?>[^<]|is>)")
 
 
 @dataclass(eq=False, slots=True)
@@ -113,5 +114,7 @@ def _formula_cells(sheet: Sheet) -> Iterator[tuple[int, int, str, dict[str, str]
             tag = text[text.rfind(_CELL_START, 0, start) : start]
             column = column_of(tag[len(_CELL_START) : tag.find(row_end)])
             options = markup.attributes(found[1]) if found[1] else plain
-            has_result = not text.startswith(_WITHOUT_RESULT, end)
+            has_result = _RESULT.match(text, end) is not None or (
+                ' t="str"' in tag and text.startswith("<v", end)  # Empty text.
+            )
             yield row, column, tag, options, html.unescape(found[2] or ""), has_result

@@ -59,7 +59,7 @@ def _overwritten(write: Write) -> list[Area]:
 
 
 def plan_write(book: Workbook, default_sheet: str | None, edit: CellEdit) -> Write:
-    sheet, area = _locate(book, default_sheet, edit.range)
+    sheet, area = locate(book, default_sheet, edit.range)
     if (area.top, area.bottom) == (1, MAX_ROWS) or (area.left, area.right) == (1, MAX_COLUMNS):
         if edit.value is not None and not is_look_only(edit.value):
             raise _invalid(f"Values do not fit all of {edit.range}. Give its first and last cell.")
@@ -87,7 +87,7 @@ def _as_far_as_used(sheet: Sheet, area: Area) -> Area:
     return Area(area.top, area.left, bottom, right)
 
 
-def _locate(book: Workbook, default_sheet: str | None, text: str) -> tuple[Sheet, Area]:
+def locate(book: Workbook, default_sheet: str | None, text: str) -> tuple[Sheet, Area]:
     name, area = split_range(book.definitions().get((None, text.strip().lower()), text))
     if area is None:
         raise _invalid(f"{text[:80]!r} is not a range. Give one such as B2, A1:C9 or Plan!B2.")

@@ -22,7 +22,6 @@ from quire_worker.ooxml.xml import SPREADSHEET
 _ROW_START = '<row r="'
 _EMPTY_DATA = re.compile(rb"<(?:[\w.-]+:)?sheetData\b[^>]*/>")
 _SINGLE_QUOTES = re.compile(r"<[^<>]*='")
-_HIDDEN_ROW = re.compile(r'<row [^>]*hidden="(?:1|true)"')
 _remembered_area = cache(parse_area)
 _SAMPLED_ROWS = 200  # From each end, to find the columns in use.
 
@@ -34,6 +33,11 @@ class Sheet:
         self.root, self.rows = _split(data, part) or _normalise(data, part)
         self.changed = False
         self.as_read = self.with_rows(dict(self.rows))
+
+    def settle(self) -> None:
+        """Take the cells' present places as read: moving is no change of what they hold."""
+        self.as_read = self.with_rows(dict(self.rows))
+        self.changed = True
 
     def cell(self, row: int, column: int) -> str | None:
         found = self._find(row, column)
@@ -63,6 +67,13 @@ class Sheet:
 
     def filled_columns(self, row: int) -> list[int]:
         return [column for column, cell in self.cells(row).items() if CONTENT.search(cell)]
+
+    def filled_cells(self, area: Area) -> Iterator[tuple[int, int, str]]:
+        """Yield the row, column and XML of each cell with content."""
+        for row in sorted(row for row in self.rows if area.top <= row <= area.bottom):
+            for column, cell in self.cells(row).items():
+                if area.left <= column <= area.right and CONTENT.search(cell):
+                    yield row, column, cell
 
     def put(self, row: int, column: int, cell: str) -> None:
         if found := self._find(row, column):
@@ -121,9 +132,6 @@ class Sheet:
         for entry in self.root.iterfind("{*}mergeCells/{*}mergeCell"):
             if area := _remembered_area(entry.get("ref", "")):
                 yield entry, area
-
-    def has_hidden_rows(self) -> bool:
-        return any(map(_HIDDEN_ROW.match, self.rows.values()))
 
     def cover(self, area: Area) -> None:
         """Grow the stated size of the sheet, which streaming readers trust."""

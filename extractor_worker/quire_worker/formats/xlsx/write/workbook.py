@@ -1,10 +1,11 @@
 """A workbook's package as sheets, tables and names. Each is read when it is first needed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from quire_model.errors import Code, QuireError
+from quire_model.jobs import Announce
 from quire_model.places import Area
 from quire_worker.formats.xlsx.book import Book
 from quire_worker.formats.xlsx.spelling import spell
@@ -26,7 +27,7 @@ _FORBIDDEN_IN_NAME = re.compile(
 
 
 class Workbook(Book):
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: Package, announce: Announce = lambda engine: None) -> None:
         part = package.main_part
         if not part.endswith(".xml") or local_name(package.xml(part)) != "workbook":
             raise QuireError(
@@ -35,8 +36,11 @@ class Workbook(Book):
                 "workbook (.xlsb). Correct its extension, or save it as .xlsx.",
             )
         super().__init__(package)
+        self.announce = announce
+        self._as_opened: dict[str, Sheet] = {}  # By part.
         self.strings = SharedStrings(package, self.part)
         self.warnings: list[str] = []
+        self.broken: list[tuple[str, Area] | str] = []  # Cells and settings that now hold #REF!.
         self.utc_offset: str | None = None  # Of the times that this job has written.
         self._sheets: dict[str, Sheet] = {}
         self.names = [tab.name for tab in self.tabs]  # Chart sheets are tabs with no cells.
@@ -63,11 +67,20 @@ class Workbook(Book):
             )
         if name not in self._sheets:
             part = self.sheet_parts[name]
-            self._sheets[name] = Sheet(name, part, self.package.read_xml(part))
+            sheet = self._sheets[name] = Sheet(name, part, self.package.read_xml(part))
+            self._as_opened.setdefault(part, sheet.with_rows(dict(sheet.rows)))
         return self._sheets[name]
 
     def sheets(self) -> Iterator[Sheet]:
         return map(self.sheet, list(self.sheet_parts))
+
+    def as_opened(self) -> "Workbook":
+        """Return the workbook as it was before any change, without reading its sheets again."""
+        old = Workbook(self.package.as_opened(), self.announce)
+        for name, part in old.sheet_parts.items():
+            if (sheet := self._as_opened.get(part)) and sheet.name == name:
+                old._sheets[name] = sheet
+        return old
 
     def add_sheet(self, name: str) -> Sheet:
         check_sheet_name(name, self.names)
@@ -83,6 +96,29 @@ class Workbook(Book):
         self.sheet_parts[name] = part
         self._by_key[name.lower()] = name
         return self.sheet(name)
+
+    def retitle(self, old: str, new: str | None) -> None:
+        """Follow a tab's new name or, with None, its removal. The XML is the caller's."""
+        titles = [new if name == old else name for name in self.names]
+        self.tabs = [t._replace(name=n) for t, n in zip(self.tabs, titles, strict=False) if n]
+        self.names = [name for name in titles if name]
+        self._by_key = {name.lower(): name for name in self.names}
+        part, sheet = self.sheet_parts.pop(old, None), self._sheets.pop(old, None)
+        if new and part:
+            self.sheet_parts[new] = part
+        if new and sheet:
+            sheet.name, self._sheets[new] = new, sheet
+        self.__dict__.pop("tables", None)
+
+    def edit_old_shapes(
+        self, sheet: Sheet, pattern: re.Pattern[str], change: Callable[[re.Match[str]], str]
+    ) -> None:
+        """Change the VML of notes and controls as text: Excel's is not always well-formed XML."""
+        for link in self.package.links(sheet.part, "vmlDrawing"):
+            if link.target in self.package:
+                old = self.package.read(link.target).decode(errors="surrogateescape")
+                if (new := pattern.sub(change, old)) != old:
+                    self.package.write(link.target, new.encode(errors="surrogateescape"))
 
     def link(self, element: Xml, source: str, kind: str, target: str) -> str:
         """Point an element of the part `source` at another part."""
@@ -155,10 +191,13 @@ class Workbook(Book):
         chains = self.package.links(self.part, "calcChain")
         self.package.release(self.part, [link.id for link in chains])
 
-    def to_bytes(self) -> bytes:
+    def flush(self) -> None:
         for sheet in self._sheets.values():
             if sheet.changed:
                 self.package.write(sheet.part, sheet.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        self.flush()
         return self.package.to_bytes()
 
 

@@ -1,0 +1,1 @@
+"""Changing where cells and sheets are, and all that refers to them."""

@@ -1,0 +1,125 @@
+"""The actions `insert` and `delete`."""
+
+import re
+from collections.abc import Iterator
+
+from quire_model.errors import invalid_arguments
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
+from quire_model.workbooks import DeleteLines, InsertLines
+from quire_worker.formats.xlsx.compute.dependencies import Dependencies
+from quire_worker.formats.xlsx.formulas import sheet_in
+from quire_worker.formats.xlsx.structure.outcome import Outcome, warn_of_spelled_references
+from quire_worker.formats.xlsx.structure.shift import Shift
+from quire_worker.formats.xlsx.structure.shifting import shift_cells, widen_ranges
+from quire_worker.formats.xlsx.write.append_rows import with_table_formulas
+from quire_worker.formats.xlsx.write.differences import removed_cells
+from quire_worker.formats.xlsx.write.filling import Filler
+from quire_worker.formats.xlsx.write.runs import Span, whole
+from quire_worker.formats.xlsx.write.set_cells import locate
+from quire_worker.formats.xlsx.write.sheet import Sheet
+from quire_worker.formats.xlsx.write.workbook import Workbook, listed
+
+_TELL_PLACES = {"ROW", "COLUMN", "CELL", "FORMULATEXT"}
+_LINES = re.compile(r"\$?(?:\d+(?::\$?\d+)?|[A-Za-z]{1,3}(?::\$?[A-Za-z]{1,3})?)")
+
+
+def change_lines(book: Workbook, edit: InsertLines | DeleteLines) -> Outcome:
+    sheet, shift = _requested(book, edit)
+    graph = Dependencies(book)
+    # Found while formulas still name the cells that go.
+    affected = [(span.run.sheet.name, span.output) for span in _affected(graph, shift)]
+    _warn_of_what_stays(book, graph, shift)
+    outcome = Outcome(f"{'Inserted' if shift.by > 0 else 'Deleted'} {shift.axis}s {shift}")
+    if shift.by < 0:
+        outcome.removed = [cell for _, _, cell in sheet.filled_cells(shift.band)]
+        outcome.replaced = removed_cells(book, sheet, shift.band)
+    bodies = [table.body for table in book.tables_on(sheet) if table.has_totals]
+    shift_cells(book, shift)
+    for body in bodies:
+        if shift.is_rows and shift.by > 0 and shift.at == body.bottom + 1:
+            widen_ranges(book, sheet, body, shift.by)
+    for each in book.sheets():
+        if each.changed:
+            each.settle()
+    # A deletion brings in new cells only at the sheet's end, where OFFSET and the like may look.
+    new = shift.band if shift.by > 0 else Area.cell(MAX_ROWS, MAX_COLUMNS)
+    outcome.changed = [(sheet.name, new)] + [
+        (name, moved)
+        for name, area in affected
+        if (moved := shift.area(area) if name == sheet.name else area)
+    ]
+    if shift.is_rows and shift.by > 0:
+        _fill_tables(book, sheet, shift.band)
+    return outcome
+
+
+def _requested(book: Workbook, edit: InsertLines | DeleteLines) -> tuple[Sheet, Shift]:
+    prefix, mark, lines = edit.range.strip().rpartition("!")
+    if not _LINES.fullmatch(lines):
+        raise invalid_arguments(
+            f"{edit.range[:80]!r} is not whole rows or columns. Give a `range` such as Plan!5:7 or "
+            "Plan!C:C. To empty some cells, use set-cells"
+        )
+    sheet, area = locate(book, edit.sheet, prefix + mark + lines + f":{lines}" * (":" not in lines))
+    sign = 1 if isinstance(edit, InsertLines) else -1
+    if lines[-1].isdigit():
+        return sheet, Shift(sheet.name, "row", area.top, sign * len(area.rows))
+    return sheet, Shift(sheet.name, "column", area.left, sign * len(area.columns))
+
+
+def _affected(graph: Dependencies, shift: Shift) -> Iterator[Span]:
+    """Yield the formulas whose results may change, although their references follow."""
+    if shift.by < 0:
+        yield from (span for span, _ in graph.readers(shift.sheet, shift.band))
+    moving = shift.across(shift.at, shift.limit)
+    for span, _ in graph.readers(shift.sheet, moving):
+        if graph.inputs[span.run].functions & _TELL_PLACES or _spans_sheets(span):
+            yield span
+    for span in map(whole, graph.runs):
+        run = span.run
+        if run.sheet.name == shift.sheet and span.output.overlaps(moving):
+            is_cut = run.array and shift.cuts(run.array)
+            if is_cut or graph.inputs[run].functions & _TELL_PLACES:
+                yield span
+
+
+def _spans_sheets(span: Span) -> bool:
+    return any(":" in sheet_in(piece.prefix) for piece in span.run.formula.references)
+
+
+def _warn_of_what_stays(book: Workbook, graph: Dependencies, shift: Shift) -> None:
+    warn_of_spelled_references(book, graph.runs, shift.sheet)
+    moving = shift.across(shift.at, shift.limit)
+    if across := {str(s): 0 for s, _ in graph.readers(shift.sheet, moving) if _spans_sheets(s)}:
+        book.warn(
+            f"These read the same cells of several sheets, and so cannot follow one: "
+            f"{listed(list(across))} (as placed before the edit). Correct them with set-cells."
+        )
+    if shift.by < 0 or shift.at == 1:
+        return
+    tables = [table.area for table in book.tables if table.sheet == shift.sheet]
+    short: dict[str, None] = {}
+    for span, read in graph.readers(shift.sheet, shift.across(shift.at - 1, shift.at - 1)):
+        first, last = shift.lines(read.area)
+        run = span.run
+        cell = Area.cell(run.top, run.column)
+        is_total = run.sheet.name == shift.sheet and shift.lines(cell)[0] >= shift.at
+        is_copied = shift.is_rows and read.bottom_moves and run.top < run.bottom
+        is_short = first < last == shift.at - 1 and is_total and not is_copied
+        if is_short and not any(map(cell.overlaps, tables)):
+            short[str(SheetPlace(shift.sheet, shift.area(span.output)))] = None
+    if short:
+        book.warn(
+            f"These use a range that ends just before the new {shift.axis}s, and so leave them "
+            f"out: {listed(list(short))}. Change the formulas with set-cells if they should count."
+        )
+
+
+def _fill_tables(book: Workbook, sheet: Sheet, band: Area) -> None:
+    """As in Excel, a table gives its new rows the formulas of its columns."""
+    for table in book.tables_on(sheet):
+        body = table.body
+        if body.overlaps(band) and table.root.find(".//{*}calculatedColumnFormula") is not None:
+            area = Area(band.top, body.left, band.bottom, body.right)
+            rows = (with_table_formulas(table, [], row, body.left) for row in area.rows)
+            Filler(book, sheet, sheet.style).fill(area, rows, pad=False)
