@@ -28,6 +28,8 @@ EDITABLE = (
     "pivotTables/",
     "workbook.xml",
     "styles",
+    "sharedStrings",
+    "charts/",
     "calcChain",
     "Content_Types",
 )
@@ -44,6 +46,30 @@ def main() -> None:
                 measure_large_workbook(server, measured)
                 if len(sys.argv) > 1 and measured is peak_memory:
                     edit_corpus(server, Path(sys.argv[1]) / "xlsx", folder)
+    if len(sys.argv) > 1:
+        time_what_if(Path(sys.argv[1]) / "business-xlsx/damodaran-dcf-valuation.xlsx")
+
+
+def time_what_if(path: Path) -> None:
+    for start in ("auto", "spawn"):
+        with tempfile.TemporaryDirectory() as folder:
+            command = [Path(sys.executable).with_name("quire-mcp"), "--allow-root", folder]
+            question = {"filePath": shutil.copy(path, folder), "show": ["Valuation output!B33"]}
+            settings = {"QUIRE_CACHE_MODE": "none", "QUIRE_WORKER_START": start}
+            with Server(command, settings) as server:
+                for number, state in enumerate(
+                    ("cold (target 5 s)", "second", "warm (target 1 s)")
+                ):
+                    cells = [{"range": "Input sheet!B26", "value": number / 10}]
+                    with wall_time(server, f"what-if, {start}, {state}"):
+                        call(
+                            server,
+                            "edit-excel",
+                            action="set-cells",
+                            cells=cells,
+                            dryRun=True,
+                            **question,
+                        )
 
 
 def measure_large_workbook(

@@ -22,6 +22,16 @@ pdfs = st.sampled_from(seeds.pdf_names()).map(fixtures.build).flatmap(damaged_pd
 MARKDOWN = "# Tides\n\n- a *b* [c](d)\n\n| é | f |\n|---|---|\n| 1 | 2 |\n\n```\ng\n```\n"
 texts = st.sampled_from(["utf-8", "utf-16", "cp1252"]).map(MARKDOWN.encode).flatmap(damaged_bytes)
 
+WORKBOOK_EDITS = [
+    {"action": "set-cells", "cells": [{"range": "B2", "value": 7}]},
+    {"action": "insert", "range": "B"},
+    {"action": "delete", "range": "2"},
+    {"action": "sort", "range": "A:B", "by": [{"column": "B"}]},
+    {"action": "rename-sheet", "newName": "Q4"},
+    {"action": "delete-sheet"},
+    {"action": "add-chart", "chart": {"type": "line"}},
+]
+
 
 def answered(server, tool, **arguments):
     result = server.call(tool, **arguments)
@@ -64,14 +74,12 @@ def test_word_document(server, data):
 
 
 @examples(15, shrink=False)
-@given(data=damaged_package(seeds.workbook()))
-def test_workbook(server, data):
+@given(data=damaged_package(seeds.workbook()), change=st.sampled_from(WORKBOOK_EDITS))
+def test_workbook(server, data, change):
     with kept_if_failing("input.xlsx", data):
         read_every_way(server, name := server.put("input.xlsx", data))
-        cells = [{"range": "B2", "value": 7}]
-        edited = answered(
-            server, "edit-excel", filePath=name, action="set-cells", sheetName="Q3", cells=cells
-        )
+        answered(server, "read-doc", anchor=f"{name}#Q3!B2", trace="dependents")
+        edited = answered(server, "edit-excel", filePath=name, sheetName="Q3", **change)
         assert not edited.is_error or (server.root / name).read_bytes() == data
 
 

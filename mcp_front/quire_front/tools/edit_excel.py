@@ -199,12 +199,12 @@ def _details(change: WorkbookEdit, written: WrittenWorkbook) -> dict[str, Any]:
 def _differences(written: WrittenWorkbook) -> dict[str, Any]:
     """Show the cells that were overwritten, and those that changed because of it."""
     return present(
+        shown=written.shown.cells,
+        shownNotListed=written.shown.unlisted,
         replaced=written.replaced.cells,
         replacedNotListed=written.replaced.unlisted,
         followed=written.followed.cells,
         followedNotListed=written.followed.unlisted,
-        shown=written.shown.cells,
-        shownNotListed=written.shown.unlisted,
     )
 
 
@@ -220,7 +220,7 @@ def _preview(change: WorkbookEdit | None, written: WrittenWorkbook) -> dict[str,
         "currentWorkbook": {
             "sheets": [sheet.name for sheet in sheets],
             "sheetCount": len(sheets),
-            "sizes": sheets,
+            **({} if written.shown.cells else {"sizes": sheets}),  # A what-if stays short.
         },
         "changes": described,
         "impact": impact,

@@ -1,7 +1,6 @@
 """Running a job that writes, and gathering what it needs, since a worker can open no file."""
 
 import asyncio
-import sys
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -9,6 +8,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from quire_limits.memory import return_freed_memory
 from quire_model.errors import Code, QuireError, invalid_arguments
 from quire_model.presets import PRESETS, Preset, preset_named
 from quire_model.style_overrides import restyled
@@ -31,7 +31,7 @@ async def run_job(services: Services, job: WritingJob, result: type[Result]) -> 
 
 
 async def run_workbook_job(services: Services, job: WorkbookJob) -> WrittenWorkbook:
-    await asyncio.to_thread(_return_freed_memory)
+    await asyncio.to_thread(return_freed_memory)  # Parsing a million cells frees 150 MB.
     try:
         return await services.pool.run(job, WrittenWorkbook)
     except OverflowError:
@@ -87,12 +87,3 @@ async def read_input(services: Services, spelled: str, kind: str, max_bytes: int
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def _return_freed_memory() -> None:
-    """Parsing a request of a million cells frees 150 MB, which glibc would otherwise hold on to."""
-    if sys.platform == "linux":
-        import ctypes
-
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)

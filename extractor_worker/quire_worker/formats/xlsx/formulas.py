@@ -11,11 +11,12 @@ from quire_worker.formats.xlsx.spelling import column_of, letters
 LOST = "#REF!"  # After a sheet's name, it is parsed as a `Name`.
 _COLUMN, _ROW = r"\$?[A-Za-z]{1,3}", r"\$?\d{1,7}"
 _NAME = r"(?:[^\W\d]|\\)[\w.\\?]*+"
+_SHEETS = r"(?![A-Za-z]{1,3}\d+:)[\w.]++(?::[\w.]++)?"  # In `A1:Plan!B2`, A1 is a cell.
 _IN_BRACKETS = r"(?:'.|[^\[\]'])"
 _TOKEN = re.compile(
     rf"""
     "(?:[^"]|"")*+" | \#[A-Z/0]+[!?]?
-    | (?P<prefix>(?:'(?:[^']|'')++' | (?:\[[^\[\]]++\])?[\w.]*+(?::[\w.]++)?)!)?
+    | (?P<prefix>(?:'(?:[^']|'')++' | (?:\[[^\[\]]++\])?(?:{_SHEETS})?)!)?
       (?: (?P<area>{_COLUMN}{_ROW}(?::{_COLUMN}{_ROW})? | {_COLUMN}:{_COLUMN} | {_ROW}:{_ROW})
           (?![\w.(\[!])
         | (?P<call>{_NAME})\(

@@ -15,8 +15,11 @@ from quire_model.workbooks import (
     SheetStyle,
     WriteWorkbook,
 )
+from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.create import write_workbook
 from quire_worker.formats.xlsx.write.edit import edit_workbook
+from quire_worker.ooxml.package import Package
+from quire_worker.ooxml.xml import SPREADSHEET, R
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -88,3 +91,34 @@ def with_rows(rows):
     blank = foreign(lambda book, sheet: None)
     filled = f"<sheetData>{rows}</sheetData>".encode()
     return patched(blank, {SHEET: parts(blank)[SHEET].replace(b"<sheetData/>", filled)})
+
+
+def with_pivot(source):
+    """Add a pivot table at D1 of the second sheet: column D of Plan!A1:D4, summed by column A."""
+    package = Package(getattr(source, "data", source))
+    headers, *rows = (row[:4] for row in results(source)[:4])
+    items = "".join(f'<s v="{row[0]}"/>' for row in rows)
+    fields = "".join(
+        f'<cacheField name="{name}"><sharedItems>{items * (not n)}</sharedItems></cacheField>'
+        for n, name in enumerate(headers)
+    )
+    cache = f"""<cacheSource type="worksheet"><worksheetSource ref="A1:D4" sheet="Plan"/>
+        </cacheSource><cacheFields count="4">{fields}</cacheFields>"""
+    table = """<location ref="D1:E5" firstHeaderRow="1" firstDataRow="1" firstDataCol="1"/>
+        <pivotFields count="4"><pivotField axis="axisRow"><items><item x="0"/><item x="1"/>
+        <item x="2"/><item t="default"/></items></pivotField><pivotField/><pivotField/>
+        <pivotField dataField="1"/></pivotFields><rowFields><field x="0"/></rowFields>
+        <dataFields><dataField name="Sum" fld="3" baseField="0"/></dataFields>"""
+    names = 'name="Pivot" cacheId="1" dataCaption="Values"'
+    for part, tag, options, inner, kind in (
+        ("xl/cache.xml", "pivotCacheDefinition", "", cache, "pivotCacheDefinition"),
+        ("xl/pivot.xml", "pivotTableDefinition", names, table, "pivotTable"),
+    ):
+        xml = f'<{tag} xmlns="{SPREADSHEET}" {options}>{inner}</{tag}>'
+        package.write(part, xml.encode(), markup.CONTENT_TYPE.format(kind))
+    package.relate("xl/worksheets/sheet2.xml", "pivotTable", "xl/pivot.xml")
+    package.relate("xl/pivot.xml", "pivotCacheDefinition", "xl/cache.xml")
+    link = package.relate("xl/workbook.xml", "pivotCacheDefinition", "xl/cache.xml")
+    caches = markup.ensure(package.edit("xl/workbook.xml"), "pivotCaches")
+    markup.add(caches, "pivotCache", cacheId=1).set(R + "id", link)
+    return package.to_bytes()

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from quire_model.errors import QuireError
 from quire_model.workbooks import CellEdit, EditWorkbook, Recalculate, SetCells
+from quire_worker.formats.xlsx.compute import lookups
 from quire_worker.formats.xlsx.formulas import Formula
 from quire_worker.formats.xlsx.write.edit import edit_workbook
 from tests.worker.formats.xlsx.books import (
@@ -17,6 +18,7 @@ from tests.worker.formats.xlsx.books import (
     patched,
     results,
     set_cells,
+    spec,
     with_rows,
 )
 
@@ -133,6 +135,65 @@ def test_a_lookup_may_stand_in_a_column_of_its_table_that_it_does_not_read():
 
     assert [row[2] for row in results(book)] == [2, None]
     assert "circle" in book.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "lookup",
+    [
+        "VLOOKUP(A{},List!$A$2:$B$70,2,FALSE)",
+        "VLOOKUP(A{},List!A:B,2,0)",
+        "2*MATCH(A{},List!$A$2:$A$70,0)^2",
+        'XLOOKUP(A{},List!$A$2:$A$70,List!$B$1:$B$69,"none")',
+        "INDEX(List!B:B,MATCH(A{},List!A:A,FALSE))",
+    ],
+)
+def test_a_lookup_that_is_pointed_at_its_row_gives_what_searching_does(lookup, monkeypatch):
+    listed = ["Key", "ink", "INK", 7, "7", True, "Straße", "strasse", None, "é", "a*", "ab", 0]
+    sought = [*listed[:-1], "Ink", "STRASSE", "e", "i?k", "*", 8, "x59", f('"in"&"k"')]
+    table = [[key, n] for n, key in enumerate([*listed, *(f"x{n}" for n in range(60))])]
+
+    def found(keys):
+        rows = [[key, f(lookup.format(n))] for n, key in enumerate(keys, 1)]
+        return [row[1] for row in results(create(rows, spec(table, "List")))]
+
+    narrowed = found(sought[:-1]), found(sought)
+    monkeypatch.setattr(lookups.Lookups, "has", lambda *_: False)
+
+    assert narrowed == (found(sought[:-1]), found(sought))
+
+
+def test_a_sought_zero_is_not_an_empty_cell():
+    rows = [[None, 0, f("MATCH(B1,A$1:A$3,0)")], [5, None, f("MATCH(B1,A$1:A$2,0)")], [0]]
+
+    assert [row[2] for row in results(create(rows))[:2]] == [3, "#N/A"]
+
+
+def test_a_long_column_of_lookups_in_a_long_table_is_computed():
+    rows = [[f"key {n}", n, f(f"VLOOKUP(A{3001 - n},$A$1:$B$3000,2,0)")] for n in range(1, 3001)]
+
+    assert [row[2] for row in results(create(rows))] == list(range(3000, 0, -1))
+
+
+def test_a_long_column_of_arithmetic_gives_what_a_short_one_does():
+    values = [1.5, None, "3", "x", True, 0, f("1/0"), 0.1 + 0.2]
+
+    def computed(count):
+        rows = [
+            [values[n % 8], 0.3, f(f"-A{n + 1}+$B$1"), f(f"B{n + 1}/A{n + 1}%")]
+            for n in range(count)
+        ]
+        book = set_cells(create([*rows, [f(f"COUNT(C1:D{count})")]]), B1=0.6)
+        book = set_cells(book, B1=0.3)
+        return results(book)
+
+    short, long = computed(8), computed(1200)
+
+    assert long[:-1] == short[:-1] * 150
+    assert long[-1][0] == short[-1][0] * 150
+
+
+def test_character_codes_are_those_of_windows():
+    assert results(create([[f('UNICODE(CHAR(160))&" "&CODE("é")')]])) == [["160 233"]]
 
 
 def test_recalculate_fills_in_missing_results_and_placeholders():

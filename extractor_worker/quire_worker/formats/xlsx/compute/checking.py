@@ -35,7 +35,7 @@ def distrusted(book: Workbook, graph: Dependencies, reached: Selection) -> dict[
     if not stored:
         return {}
     old = book.as_opened()
-    old_graph = Dependencies(old)
+    old_graph = Dependencies(old, like=graph)
     obstacles = Obstacles(old, old_graph)
     twins = [
         span

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
-from quire_model.places import Area
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area
 from quire_worker.formats.xlsx.compute.reads import Read, Resolver
 from quire_worker.formats.xlsx.compute.stored import has_placeholders, zero_results
 from quire_worker.formats.xlsx.write.runs import Run, Span, find_runs, whole
@@ -54,10 +55,36 @@ class Selection:
         return [new for span in self for new in covered.add(span)]
 
 
+class LiveCells:
+    """The cells whose values the engine is about to give."""
+
+    def __init__(self, formulas: Selection) -> None:
+        self._areas: dict[tuple[str, int], list[Area]] = defaultdict(list)
+        self._arrays: dict[str, list[Area]] = defaultdict(list)
+        for span in formulas:
+            run = span.run
+            if run.array:
+                room = Area(run.top, run.column, MAX_ROWS, MAX_COLUMNS)
+                self._arrays[run.sheet.name].append(room if run.is_dynamic else run.array)
+            else:
+                self._areas[run.sheet.name, run.column].append(span.output)
+
+    def touch(self, sheet: str, column: Area) -> bool:
+        return any(
+            map(column.overlaps, chain(self._areas[sheet, column.left], self._arrays[sheet]))
+        )
+
+
 class Dependencies:
-    def __init__(self, book: Workbook) -> None:
+    def __init__(self, book: Workbook, like: "Dependencies | None" = None) -> None:
+        """`like` is of the same workbook before or after an edit, and saves reading it again."""
         self._book, resolver = book, Resolver(book)
-        self.runs = [run for sheet in book.sheets() for run in find_runs(sheet)]
+        known: dict[str, list[Run]] = defaultdict(list)
+        for run in like.runs if like else ():
+            known[run.sheet.part].append(run)
+        self.runs: list[Run] = [
+            run for sheet in book.sheets() for run in find_runs(sheet, known[sheet.part])
+        ]
         self.inputs = {run: resolver.inputs(run) for run in self.runs}
 
     def readers(self, sheet: str, area: Area) -> Iterator[tuple[Span, Read]]:

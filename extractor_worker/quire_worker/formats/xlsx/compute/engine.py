@@ -10,18 +10,20 @@ import ctypes
 import math
 import platform
 import struct
+from collections.abc import Set
 from datetime import datetime
 from functools import cache
 from importlib.metadata import distribution
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from quire_limits.memory import return_freed_memory
 from quire_model.places import Area
 from quire_worker.formats.xlsx.write.markup import ErrorValue, Value
 
 if TYPE_CHECKING:
     import wasmtime
 
-# Instructions, so that the outcome depends on the workbook alone. About 10 s of processor time.
+# Instructions, so that the outcome depends on the workbook alone. About 8 s of processor time.
 MAX_FUEL = 22_000_000_000
 MAX_MEMORY_BYTES = 2**30
 BEYOND_ENGINE = "Quire's formula engine cannot work them out"
@@ -33,6 +35,7 @@ _SETTLED = 1e-12  # Iteration stops at a smaller change.
 _NUMBER, _BOOLEAN, _TEXT, _ERROR = 1, 2, 3, 4
 _NEEDS_SERVICE, _ANY_COUNT = 3, 0xFFFFFFFF
 _SCRATCH_BYTES = 64
+_DIFFER_ON_MAC = {"CHAR", "CODE", "ENCODEURL", "FILTERXML", "GROUPBY", "PIVOTBY", "SORT", "SORTBY"}
 
 
 class Doubt(NamedTuple):
@@ -70,9 +73,9 @@ def preload() -> "tuple[wasmtime.Engine, wasmtime.Module]":
     if platform.machine().lower() in ("x86_64", "amd64"):
         _bindings.wasmtime_config_strategy_set(config.ptr(), _WINCH)
     engine = wasmtime.Engine(config)
-    return engine, wasmtime.Module.from_file(
-        engine, str(distribution("formulon").locate_file(_MODULE))
-    )
+    module = wasmtime.Module.from_file(engine, str(distribution("formulon").locate_file(_MODULE)))
+    return_freed_memory()  # Compiling frees 90 MB.
+    return engine, module
 
 
 class _Instance:
@@ -120,11 +123,14 @@ class _Instance:
 class Results:
     """A computed workbook. Sheets count from 0. Anything here may raise `EngineFailure`."""
 
-    def __init__(self, xlsx: bytes, iterations: int = 0) -> None:
+    def __init__(self, xlsx: bytes, functions: Set[str], iterations: int = 0) -> None:
         """Without `iterations`, a circle gives #REF!, and a formula that reads itself 0."""
         self._instance = it = _Instance()
         it.must("fm_workbook_load", it.put(xlsx), len(xlsx), it.scratch)
         (self._book,) = it.answer("<i")
+        # As Excel for Mac, the engine compares text twenty times as fast.
+        if functions.isdisjoint(_DIFFER_ON_MAC):
+            it.must("fm_workbook_set_excel_profile_id", self._book, it.put(b"mac-365-en_US\0"))
         local_time = struct.pack("<6i", *datetime.now().timetuple()[:6])
         it.must("fm_workbook_set_pinned_now", self._book, it.put(local_time))
         if iterations:

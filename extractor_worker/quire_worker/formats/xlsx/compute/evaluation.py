@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from quire_model.places import Area
 from quire_worker.formats.xlsx.compute import engine
@@ -99,18 +99,19 @@ class Evaluation:
         return Selection(spans.without(span for each in self.doubted.values() for span in each))
 
     def _compute(self, live: Selection) -> _Values:
-        xlsx = extract(self._book, self._graph, live)
-        values = self._fetch(Results(xlsx), live)
+        used = {function for span in live for function in self._graph.inputs[span.run].functions}
+        computed = partial(Results, extract(self._book, self._graph, live), used)
+        values = self._fetch(computed(), live)
         # The engine does not say where it met a circle, but iterating changes those results.
         suspects = [s for s, (_, found) in values.items() if _REF in found or self._reads_itself(s)]
         if suspects and not iterates(self._book):
-            self._doubt_changes(CIRCULAR, suspects, values, self._fetch(Results(xlsx, 2), suspects))
+            self._doubt_changes(CIRCULAR, suspects, values, self._fetch(computed(2), suspects))
             functions = {span: self._graph.inputs[span.run].functions for span in suspects}
             plain = (s for s in suspects if functions[s].isdisjoint(_NAME_WITHOUT_READING))
             self._doubt(CIRCULAR, (cell for span in plain for cell in self._reads_itself(span)))
         elif suspects:
-            values = self._fetch(Results(xlsx, ITERATIONS), live)
-            further = self._fetch(Results(xlsx, ITERATIONS + 1), suspects)
+            values = self._fetch(computed(ITERATIONS), live)
+            further = self._fetch(computed(ITERATIONS + 1), suspects)
             self._doubt_changes(f"{CIRCULAR}, and do not settle", suspects, values, further)
         for span, (extent, found) in values.items():
             self._judge(span, extent, found)

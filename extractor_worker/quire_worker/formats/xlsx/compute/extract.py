@@ -12,7 +12,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area
-from quire_worker.formats.xlsx.compute.dependencies import Dependencies, Selection
+from quire_worker.formats.xlsx.compute.dependencies import Dependencies, LiveCells, Selection
+from quire_worker.formats.xlsx.compute.lookups import Lookups
+from quire_worker.formats.xlsx.formulas import Formula, Reference
 from quire_worker.formats.xlsx.spelling import address, letters, spell
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import FORMULA
@@ -30,6 +32,7 @@ from quire_worker.ooxml.xml import SPREADSHEET
 
 _TALL_ROWS, _FEW_COLUMNS = 1000, 6
 _SPACES = f'xmlns="{SPREADSHEET}" xmlns:r="{OFFICE_RELATIONSHIPS}"'
+_ARITHMETIC = re.compile(r"[-+*/^%().\d]+")
 _NOT_COPIED = re.compile(r' (?:s|vm|x14ac:\w+)="[^"<>]*"(?=[^<>]*>)')
 
 
@@ -43,12 +46,19 @@ def extract(book: Workbook, graph: Dependencies, live: Selection) -> bytes:
         needed[run.sheet.name].add(room)
         for read in graph.inputs[run].reads:
             needed[read.sheet].add(read.reach(span.top - run.top, span.bottom - run.top))
-    files, strings = _Files(), set[str]()
+    files, strings, changing = _Files(), set[str](), LiveCells(live)
+    lookups = Lookups(book, changing)
     for name in book.names:
         rows = filters = ""
         if name in book.sheet_parts:
             copy = _cropped(book.sheet(name), needed[name])
-            _freeze_others(copy, spans[name], graph)
+            columns = {s: text for s in spans[name] if (text := _at_once(s, graph, changing))}
+            _freeze_others(copy, [s for s in spans[name] if s not in columns], graph, lookups)
+            for (run, top, bottom), text in columns.items():
+                formula = (
+                    f'<f t="array" ref="{Span(run, top, bottom).output}">{markup.escape(text)}</f>'
+                )
+                copy.put(top, run.column, f'<c r="{address(top, run.column)}">{formula}</c>')
             rows = _NOT_COPIED.sub("", "".join(copy.rows[row] for row in sorted(copy.rows)))
             filters = "".join(map(plain, copy.root.iterchildren("{*}autoFilter")))
             strings.update(SHARED_CELL.findall(rows))
@@ -152,7 +162,7 @@ def _rows_within(numbers: list[int], areas: set[Area]) -> Iterator[int]:
         done = max(done, end)
 
 
-def _freeze_others(copy: Sheet, live: list[Span], graph: Dependencies) -> None:
+def _freeze_others(copy: Sheet, live: list[Span], graph: Dependencies, lookups: Lookups) -> None:
     """Leave only the live formulas, each with a text of its own that names no table."""
     live_in_row: dict[int, list[Run]] = defaultdict(list)
     for span in sorted(live, key=lambda span: span.run.column):
@@ -160,11 +170,19 @@ def _freeze_others(copy: Sheet, live: list[Span], graph: Dependencies) -> None:
             live_in_row[row].append(span.run)
 
     inverted = {span.run for span in live if _has_inverted_range(span.run)}
-    respelled = inverted | {run for run, _, _ in live if graph.inputs[run].plain is not run.formula}
+    narrowed = {run for run, _, _ in live if lookups.has(run, graph.inputs[run].plain)} - inverted
+    respelled = (
+        inverted
+        | narrowed
+        | {run for run, _, _ in live if graph.inputs[run].plain is not run.formula}
+    )
 
     def element(run: Run, row: int) -> str:
         plain, down = graph.inputs[run].plain, row - run.top
-        text = str(plain.moved(down).upright()) if run in inverted else plain.copied(down)
+        if run in narrowed:
+            text = str(lookups.narrowed(run, plain, down))
+        else:
+            text = str(plain.moved(down).upright()) if run in inverted else plain.copied(down)
         extent = Area.cell(row, run.column) if run.is_dynamic else run.array
         options = f' t="array" ref="{extent}"' if extent else ""
         return f"<f{options}>{markup.escape(text)}</f>"
@@ -186,6 +204,24 @@ def _freeze_others(copy: Sheet, live: list[Span], graph: Dependencies) -> None:
     for run, top, _ in live:
         if run.array:  # The engine lays every array out afresh, and needs the room.
             copy.clear(run.array, keep=(top, run.column))
+
+
+def _at_once(span: Span, graph: Dependencies, changing: LiveCells) -> str | None:
+    """Spell a long column of plain arithmetic as one array formula, which loads far faster."""
+    run, inputs = span.run, graph.inputs[span.run]
+    if len(span.rows) < _TALL_ROWS or run.array or not any(read.top_moves for read in inputs.reads):
+        return None
+    first, last = span.top - run.top, span.bottom - run.top
+    if any(changing.touch(read.sheet, read.reach(first, last)) for read in inputs.reads):
+        return None
+    pieces = inputs.plain.moved(first).pieces
+    for index, piece in enumerate(pieces):
+        if isinstance(piece, Reference) and len(piece.corners) == 1:
+            end = piece.corners[0].moved(last - first, 0)
+            pieces[index] = Reference(piece.prefix, tuple(dict.fromkeys((*piece.corners, end))))
+        elif not (isinstance(piece, str) and _ARITHMETIC.fullmatch(piece)):
+            return None
+    return str(Formula(pieces))
 
 
 def _has_inverted_range(run: Run) -> bool:

@@ -8,18 +8,19 @@ from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
 from quire_model.workbooks import DeleteLines, InsertLines
 from quire_worker.formats.xlsx.compute.dependencies import Dependencies
 from quire_worker.formats.xlsx.formulas import sheet_in
-from quire_worker.formats.xlsx.structure.outcome import Outcome, warn_of_spelled_references
+from quire_worker.formats.xlsx.structure.outcome import (
+    TELL_PLACES,
+    Outcome,
+    warn_of_spelled_references,
+)
 from quire_worker.formats.xlsx.structure.shift import Shift
 from quire_worker.formats.xlsx.structure.shifting import shift_cells, widen_ranges
-from quire_worker.formats.xlsx.write.append_rows import with_table_formulas
 from quire_worker.formats.xlsx.write.differences import removed_cells
-from quire_worker.formats.xlsx.write.filling import Filler
 from quire_worker.formats.xlsx.write.runs import Span, whole
 from quire_worker.formats.xlsx.write.set_cells import locate
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 
-_TELL_PLACES = {"ROW", "COLUMN", "CELL", "FORMULATEXT"}
 _LINES = re.compile(r"\$?(?:\d+(?::\$?\d+)?|[A-Za-z]{1,3}(?::\$?[A-Za-z]{1,3})?)")
 
 
@@ -48,8 +49,6 @@ def change_lines(book: Workbook, edit: InsertLines | DeleteLines) -> Outcome:
         for name, area in affected
         if (moved := shift.area(area) if name == sheet.name else area)
     ]
-    if shift.is_rows and shift.by > 0:
-        _fill_tables(book, sheet, shift.band)
     return outcome
 
 
@@ -73,13 +72,13 @@ def _affected(graph: Dependencies, shift: Shift) -> Iterator[Span]:
         yield from (span for span, _ in graph.readers(shift.sheet, shift.band))
     moving = shift.across(shift.at, shift.limit)
     for span, _ in graph.readers(shift.sheet, moving):
-        if graph.inputs[span.run].functions & _TELL_PLACES or _spans_sheets(span):
+        if graph.inputs[span.run].functions & TELL_PLACES or _spans_sheets(span):
             yield span
     for span in map(whole, graph.runs):
         run = span.run
         if run.sheet.name == shift.sheet and span.output.overlaps(moving):
             is_cut = run.array and shift.cuts(run.array)
-            if is_cut or graph.inputs[run].functions & _TELL_PLACES:
+            if is_cut or graph.inputs[run].functions & TELL_PLACES:
                 yield span
 
 
@@ -113,13 +112,3 @@ def _warn_of_what_stays(book: Workbook, graph: Dependencies, shift: Shift) -> No
             f"These use a range that ends just before the new {shift.axis}s, and so leave them "
             f"out: {listed(list(short))}. Change the formulas with set-cells if they should count."
         )
-
-
-def _fill_tables(book: Workbook, sheet: Sheet, band: Area) -> None:
-    """As in Excel, a table gives its new rows the formulas of its columns."""
-    for table in book.tables_on(sheet):
-        body = table.body
-        if body.overlaps(band) and table.root.find(".//{*}calculatedColumnFormula") is not None:
-            area = Area(band.top, body.left, band.bottom, body.right)
-            rows = (with_table_formulas(table, [], row, body.left) for row in area.rows)
-            Filler(book, sheet, sheet.style).fill(area, rows, pad=False)

@@ -10,6 +10,8 @@ from quire_worker.formats.xlsx.formulas import Call
 from quire_worker.formats.xlsx.write.runs import Run, whole
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 
+TELL_PLACES = {"ROW", "COLUMN", "CELL", "FORMULATEXT"}  # Their results change as cells move.
+
 
 @dataclass
 class Outcome:

@@ -13,11 +13,13 @@ from quire_worker.formats.xlsx.spelling import address
 from quire_worker.formats.xlsx.structure.attachments import move_attachments
 from quire_worker.formats.xlsx.structure.cells import move_cells
 from quire_worker.formats.xlsx.structure.obstacles import refuse_obstacles
+from quire_worker.formats.xlsx.structure.pivot_fields import shift_fields
 from quire_worker.formats.xlsx.structure.pivots import forget_records, pivot_areas, pivot_sources
 from quire_worker.formats.xlsx.structure.references import ShiftedFormulas
 from quire_worker.formats.xlsx.structure.settings import shift_ranges, shift_settings
 from quire_worker.formats.xlsx.structure.shift import Shift
 from quire_worker.formats.xlsx.write import markup
+from quire_worker.formats.xlsx.write.chart_caches import resizing_charts
 from quire_worker.formats.xlsx.write.filling import grid_area
 from quire_worker.formats.xlsx.write.rewriting import (
     Rewrite,
@@ -42,8 +44,14 @@ def shift_cells(book: Workbook, shift: Shift) -> None:
     refuse_obstacles(book, sheet, shift)
     sources = list(pivot_sources(book, sheet.name))
     model = _model(book, sheet, shift)
-    move_cells(sheet, shift, model)
-    rewrite_all(book, ShiftedFormulas(book, shift))
+
+    def resizes(other: Sheet, area: Area) -> bool:
+        is_whole = shift.lines(area) == (1, shift.limit)
+        return other is sheet and (is_whole or shift.cuts(area) or not shift.area(area))
+
+    with resizing_charts(book, resizes):
+        move_cells(sheet, shift, model)
+        rewrite_all(book, ShiftedFormulas(book, shift))
     shift_settings(sheet, shift, model)
     move_attachments(book, sheet, shift.area)
     for table in book.tables_on(sheet):
@@ -54,6 +62,8 @@ def shift_cells(book: Workbook, shift: Shift) -> None:
             entry.set("ref", str(new))
             book.package.edit(part)
     for part, _, area in sources:
+        if area and not shift.is_rows and shift.cuts(area):
+            shift_fields(book, part, area, shift)
         if shift.by < 0 and (area is None or area.overlaps(shift.band)):
             forget_records(book, part, can_refresh=area is None or bool(shift.area(area)))
     for name in book.defined_names():

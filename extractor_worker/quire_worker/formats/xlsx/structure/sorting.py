@@ -6,13 +6,15 @@ from quire_model.errors import Code, QuireError, invalid_arguments
 from quire_model.places import MAX_COLUMNS, Area, SheetPlace, parse_area
 from quire_model.text import fold
 from quire_model.workbooks import SortRows
+from quire_worker.formats.xlsx.compute.dependencies import Cells, Dependencies
 from quire_worker.formats.xlsx.formulas import Formula, Piece, Reference, sheet_in
 from quire_worker.formats.xlsx.spelling import letters
 from quire_worker.formats.xlsx.structure.attachments import move_attachments
 from quire_worker.formats.xlsx.structure.cells import in_row
-from quire_worker.formats.xlsx.structure.outcome import Outcome
+from quire_worker.formats.xlsx.structure.outcome import TELL_PLACES, Outcome
 from quire_worker.formats.xlsx.structure.pivots import pivot_areas
 from quire_worker.formats.xlsx.write import markup
+from quire_worker.formats.xlsx.write.chart_caches import refresh_charts
 from quire_worker.formats.xlsx.write.markup import ErrorValue, Value
 from quire_worker.formats.xlsx.write.runs import Run, find_runs, unshare, whole
 from quire_worker.formats.xlsx.write.set_cells import locate
@@ -51,6 +53,7 @@ def sort_rows(book: Workbook, edit: SortRows) -> Outcome:
 
     move_attachments(book, sheet, move)
     book.drop_calculation_chain()
+    refresh_charts(book)
     sheet.settle()
     if running:
         book.warn(
@@ -61,7 +64,26 @@ def sort_rows(book: Workbook, edit: SortRows) -> Outcome:
     summary = f"Sorted {SheetPlace(sheet.name, area)}, where {moved:,} rows moved"
     if area.top > asked.top:
         summary += f". Row {asked.top} stayed as the header"
-    return Outcome(summary, [(sheet.name, area)])
+    return Outcome(summary, list(_affected(book, sheet, area, running)))
+
+
+def _affected(book: Workbook, sheet: Sheet, area: Area, running: set[int]) -> Iterator[Cells]:
+    """Yield the formulas to compute. One that went along with all that it reads is not."""
+    graph = Dependencies(book)
+    for run in graph.runs:
+        span, inputs = whole(run), graph.inputs[run]
+        is_inside = run.sheet is sheet and span.output.overlaps(area)
+        has_moved = is_inside and area.encloses(span.output) and run.column not in running
+        is_affected = is_inside and (not has_moved or bool(inputs.functions & TELL_PLACES))
+        for read in (read for read in inputs.reads if read.sheet == sheet.name):
+            reach = read.reach(0, run.bottom - run.top)
+            is_own_row = read.top_moves and read.bottom_moves and reach.rows == span.rows
+            if has_moved and is_own_row:
+                is_affected |= not area.encloses(reach)
+            else:
+                is_affected |= reach.overlaps(area)
+        if is_affected:
+            yield run.sheet.name, span.output
 
 
 def _requested(book: Workbook, edit: SortRows) -> tuple[Sheet, Area]:

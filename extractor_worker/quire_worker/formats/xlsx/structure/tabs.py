@@ -20,6 +20,7 @@ from quire_worker.formats.xlsx.structure.pivots import (
     remove_pivot_tables,
 )
 from quire_worker.formats.xlsx.write import markup
+from quire_worker.formats.xlsx.write.chart_caches import resizing_charts
 from quire_worker.formats.xlsx.write.differences import removed_cells
 from quire_worker.formats.xlsx.write.rewriting import Site, dissolve_table, piecewise, rewrite_all
 from quire_worker.formats.xlsx.write.workbook import CHART_TYPE, Workbook, check_sheet_name
@@ -75,9 +76,6 @@ def delete_sheet(book: Workbook, edit: DeleteSheet) -> Outcome:
         if span.run.sheet.name != name
     ]
     sources = {part for part, _, _ in pivot_sources(book, name)}
-    if name in book.sheet_parts:
-        _empty(book, name, outcome)
-    _remove_tab(book, name)
 
     def without(piece: Piece, _: Site) -> Piece:
         ends = [book.find(end) or end for end in _ends(piece)]
@@ -89,7 +87,11 @@ def delete_sheet(book: Workbook, edit: DeleteSheet) -> Outcome:
             return LOST
         return piece._replace(prefix=shortest_prefix(":".join(dict.fromkeys((left[0], left[-1])))))
 
-    rewrite_all(book, piecewise(without))
+    with resizing_charts(book, lambda sheet, _: sheet.name == name):
+        if name in book.sheet_parts:
+            _empty(book, name, outcome)
+        _remove_tab(book, name)
+        rewrite_all(book, piecewise(without))
     for part in sources.intersection(book.package.names):
         forget_records(book, part, can_refresh=False)
     for sheet in book.sheets():

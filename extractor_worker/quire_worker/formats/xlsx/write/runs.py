@@ -5,8 +5,9 @@ A column of 100,000 copied formulas is one run, so it is parsed and indexed once
 
 import html
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from quire_model.places import Area, SheetPlace, parse_area
@@ -60,7 +61,10 @@ def whole(run: Run) -> Span:
     return Span(run, run.top, run.bottom)
 
 
-def find_runs(sheet: Sheet) -> list[Run]:
+def find_runs(sheet: Sheet, like: Sequence[Run] = ()) -> list[Run]:
+    """`like` are all the runs of another state of the sheet."""
+    if like and _have_same_formulas(sheet, like[0].sheet):
+        return [replace(run, sheet=sheet) for run in like]
     runs: list[Run] = []
     last_in_column: dict[int, Run] = {}
     masters: dict[str, Run] = {}
@@ -103,6 +107,14 @@ def unshare(runs: list[Run], groups: set[str | None]) -> None:
                 text = run.text_at(row, run.column)
                 cell = run.sheet.cell(row, run.column) or ""
                 run.sheet.put(row, run.column, markup.with_formula(cell, text))
+
+
+def _have_same_formulas(one: Sheet, other: Sheet) -> bool:
+    rows = {n for n in one.rows.keys() | other.rows.keys() if one.rows.get(n) != other.rows.get(n)}
+    first, second = (
+        _formula_cells(it.with_rows({n: it.rows.get(n, "") for n in rows})) for it in (one, other)
+    )
+    return all(a == b for a, b in zip_longest(first, second))
 
 
 def _formula_cells(sheet: Sheet) -> Iterator[tuple[int, int, str, dict[str, str], str, bool]]:

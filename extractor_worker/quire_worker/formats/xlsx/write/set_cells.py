@@ -12,6 +12,7 @@ from quire_model.workbooks import CellEdit, Rows
 from quire_worker.formats.xlsx.compute.dependencies import Cells
 from quire_worker.formats.xlsx.formulas import Formula, split_range
 from quire_worker.formats.xlsx.write import markup
+from quire_worker.formats.xlsx.write.append_rows import with_table_formulas
 from quire_worker.formats.xlsx.write.contents import is_look_only
 from quire_worker.formats.xlsx.write.filling import Filler, area_of, grid_area
 from quire_worker.formats.xlsx.write.new_sheet import describe_columns
@@ -43,7 +44,25 @@ def set_cells(book: Workbook, writes: list[Write]) -> list[Cells]:
         Filler(book, sheet, own_style).fill(area, rows, pad=False)
         for table in book.tables_on(sheet):
             changed += _follow_in_table(book, sheet, table, area)
+    for sheet, area, _ in writes:
+        for table in book.tables_on(sheet):
+            changed += _complete_rows(book, sheet, table, area)
     return changed
+
+
+def _complete_rows(book: Workbook, sheet: Sheet, table: Table, area: Area) -> Iterator[Cells]:
+    """An empty row of a table gets the formulas of its columns along with its first values."""
+    body = table.body
+    if not body.overlaps(area) or table.root.find(".//{*}calculatedColumnFormula") is None:
+        return
+    filler = Filler(book, sheet, sheet.style)
+    for row in range(max(body.top, area.top), min(body.bottom, area.bottom) + 1):
+        was, now = (set(s.filled_columns(row)) & set(body.columns) for s in (sheet.as_read, sheet))
+        formulas = with_table_formulas(table, [], row, body.left) if now and not was else []
+        for column, formula in enumerate(formulas, body.left):
+            if formula and column not in now:
+                filler.fill(Area.cell(row, column), [[formula]], pad=False)
+                yield sheet.name, Area.cell(row, column)
 
 
 def _overwritten(write: Write) -> list[Area]:

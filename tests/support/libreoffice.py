@@ -1,0 +1,25 @@
+"""LibreOffice as a witness of what a file holds."""
+
+import shutil
+import subprocess
+
+import pytest
+
+needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+ALWAYS_RECALCULATE = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
+<item oor:path="/org.openoffice.Office.Calc/Formula/Load">
+<prop oor:name="OOXMLRecalcMode"><value>0</value></prop></item></oor:items>"""
+
+
+def recalculated(workbooks, folder):
+    """Return the workbooks, which are bytes, as LibreOffice saves them after computing them."""
+    settings = folder / "profile/user/registrymodifications.xcu"
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text(ALWAYS_RECALCULATE)
+    names = [f"{number}.xlsx" for number in range(len(workbooks))]
+    for name, data in zip(names, workbooks, strict=True):
+        (folder / name).write_bytes(data)
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "out", *names]
+    subprocess.run(command, cwd=folder, capture_output=True, check=True)
+    return [(folder / "out" / name).read_bytes() for name in names]
