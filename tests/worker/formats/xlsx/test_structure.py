@@ -214,6 +214,12 @@ def test_sorted_rows_take_along_their_formulas_looks_and_comments(orders, furnis
     assert re.findall(rb"<c:v>(\w+)<", parts(by_units)[CHART]) == b"Glue Nuts Bolts 1 5 20".split()
 
 
+def test_sorting_one_column_of_a_table_keeps_its_rows_whole():
+    edited = sort(create(spec(ORDERS, table=True)), "B:B", "B")
+
+    assert results(edited)[1:4] == [["Glue", 1, 7, 7], ["Nuts", 5, 2, 10], ["bolts", 20, 1, 20]]
+
+
 def test_a_sort_has_excels_order_and_keeps_ties():
     column = [None, "b", True, 10, "A", 9, "a"]
     source = create([["Key", "Row"], *([key, number] for number, key in enumerate(column))])

@@ -9,6 +9,7 @@ from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.filling import grid_area
 from quire_worker.formats.xlsx.write.runs import find_runs, unshare
 from quire_worker.formats.xlsx.write.sheet import Sheet
+from quire_worker.ooxml.package import damaged
 
 _CELL_START = '<c r="'
 _SPANS = re.compile(r'^(<row [^>]*?) spans="[^"]*"')
@@ -80,7 +81,9 @@ def _move_columns(sheet: Sheet, shift: Shift, model: int | None) -> None:
         head, *cells = body.split(_CELL_START)
         pieces, number = [_SPANS.sub(r"\1", head)], f'{row}"'
         for cell in cells:
-            name = cell[: cell.index(number)]
+            name = cell.partition(number)[0]
+            if not name.isalpha():
+                raise damaged(f"a cell in row {row} of {sheet.part} has another row's address")
             old = column_of(name)
             if new := shift.line(old):
                 pieces.append(letters(new) + cell[len(name) :])

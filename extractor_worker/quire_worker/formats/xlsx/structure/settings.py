@@ -91,7 +91,7 @@ def _shift_breaks(root: Xml, shift: Shift) -> None:
 
 
 def _shift_pane(pane: Xml, shift: Shift) -> None:
-    splits = {key: int(float(pane.get(key, 0))) for key in ("ySplit", "xSplit")}
+    splits = {key: integer(pane.get(key, "").partition(".")[0]) for key in ("ySplit", "xSplit")}
     key = "ySplit" if shift.is_rows else "xSplit"
     if shift.at > splits[key]:
         return

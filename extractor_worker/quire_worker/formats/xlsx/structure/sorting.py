@@ -94,6 +94,9 @@ def _requested(book: Workbook, edit: SortRows) -> tuple[Sheet, Area]:
     if used is None or not used.overlaps(area):
         raise invalid_arguments(f"{edit.range[:80]} is empty, so there is nothing to sort")
     top, bottom = max(area.top, used.top), min(area.bottom, used.bottom)
+    for table in book.tables_on(sheet):
+        if table.area.overlaps(area):  # As in Excel, a table's rows are never torn apart.
+            area = area.union(table.area)
     return sheet, Area(top, area.left, bottom, area.right)
 
 

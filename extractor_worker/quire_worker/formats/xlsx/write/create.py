@@ -10,6 +10,7 @@ from quire_model.jobs import Announce
 from quire_model.workbooks import Rows, SheetSize, WriteWorkbook, WrittenWorkbook
 from quire_worker.formats.xlsx.compute.recalculation import recalculate
 from quire_worker.formats.xlsx.spelling import spell
+from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.looks import StyleRequest
 from quire_worker.formats.xlsx.write.new_sheet import NewSheet
 from quire_worker.formats.xlsx.write.workbook import Workbook, check_sheet_name
@@ -54,4 +55,7 @@ def _blank_package(job: WriteWorkbook) -> Package:
         frame.add_worksheet(name)
     frame.set_properties({"title": spell(job.title), "comments": spell(job.description)})
     frame.close()
-    return Package(buffer.getvalue())
+    package = Package(buffer.getvalue())
+    # It would mark a result of 0 as a placeholder. It is set again if any is left out.
+    markup.ensure(package.edit(package.main_part), "calcPr").attrib.pop("fullCalcOnLoad", "")
+    return package

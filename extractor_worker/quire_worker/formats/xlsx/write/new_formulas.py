@@ -3,6 +3,7 @@
 Excel calls a whole file damaged for one formula that it cannot read, so those are refused here.
 """
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -28,6 +29,7 @@ from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 
 MAX_FORMULA_CHARS = 8192
 _PREFIXES = {0: "_xlfn.", 1: "_xlfn.", 2: "_xlfn._xlws."}  # By xlsxwriter's kind of function.
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TAKE_FUNCTIONS = {"BYCOL", "BYROW", "GROUPBY", "MAKEARRAY", "MAP", "PIVOTBY", "REDUCE", "SCAN"}
 
 
@@ -41,8 +43,8 @@ def prepare(book: Workbook, text: str, sheet: str, row: int, column: int) -> New
     """Raise ValueError, with the cause and the remedy, for what Excel could not read."""
     if len(text) > MAX_FORMULA_CHARS:
         raise ValueError(f"the formula is over Excel's limit of {MAX_FORMULA_CHARS:,} characters")
-    if any(ord(c) < 32 and c not in "\t\r\n" for c in text):
-        raise ValueError("the formula holds a control character. Write it as CHAR(n)")
+    if _NOT_IN_XML.search(text):
+        raise ValueError("the formula holds a control character. Write it as UNICHAR(n)")
     book.announce("formulas")
     typed = Formula.parse(text)
     try:

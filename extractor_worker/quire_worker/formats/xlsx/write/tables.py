@@ -8,6 +8,7 @@ from quire_model.places import Area, parse_area
 from quire_worker.formats.xlsx.spelling import spell, unspell
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.ooxml.package import Package, Xml, damaged
+from quire_worker.ooxml.xml import integer
 
 MAX_HEADER_CHARS = 255
 _ITEM = re.compile(r"\[((?:'.|[^\[\]'])*)\]")
@@ -71,7 +72,7 @@ class Table:
     def set_headers(self, headers: Sequence[str]) -> None:
         """Give the table these columns. One that it has already keeps its settings."""
         old = dict(zip(map(str.lower, self.headers), self.columns, strict=True))
-        spare_id = max((int(column.get("id", 0)) for column in old.values()), default=0) + 1
+        spare_id = max((integer(column.get("id")) for column in old.values()), default=0) + 1
         holder = markup.ensure(self.edit(), "tableColumns")
         holder.clear()
         holder.set("count", str(len(headers)))
