@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+import sysconfig
 
 # Set before any import. onnxruntime reports telemetry unless told so here; one thread each keeps
 # the fork parent single-threaded and stops workers from fighting over the cores.
@@ -33,7 +35,11 @@ _INHERITED = (
 
 
 def worker_environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in _INHERITED if name in os.environ} | LIBRARY_SETTINGS
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    if sys.platform == "win32":
+        # `platform.machine` reads it, for wasmtime, and a client need not pass it on.
+        inherited["PROCESSOR_ARCHITECTURE"] = sysconfig.get_platform().removeprefix("win-").upper()
+    return inherited | LIBRARY_SETTINGS
 
 
 def tesseract_program() -> str | None:
