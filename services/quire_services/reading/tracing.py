@@ -79,11 +79,13 @@ async def _line(cells: "_Cells", step: TraceStep) -> str:
         words.append(f"{area.size:,} cells")
     if area.size == 1 and not (grid and grid.text(area.top, area.left)):
         words.append("(empty)")
-    elif grid and grid.entry.element.layer == "hidden":
-        words.append('(hidden; only: "hidden" shows it)')
     elif grid:
         value = sections.one_line(grid.text(area.top, area.left), VALUE_BYTES)
         formula = sections.one_line(grid.formulas.get((area.top, area.left), ""), FORMULA_BYTES)
+        if grid.entry.element.layer == "hidden":  # Its figures are shown, and never its words.
+            words.append("(hidden)")
+            value = "" if any(map(str.isalpha, value)) else value
+            formula = "" if '"' in formula else formula
         if value or formula:
             words += ["from"] * (area.size > 1) + [value] * (value != formula)
             words += [f"{{{formula}}}"] * bool(formula)

@@ -97,7 +97,12 @@ def test_array_formulas_spill_and_can_be_read_on():
 
 @pytest.mark.parametrize(
     ("formula", "cause"),
-    [("IFERROR(NOSUCH(1),0)", "no function NOSUCH"), ("B1+1", "circle"), ("nope*2", "not defined")],
+    [
+        ("SUMPRODUCT(SUBTOTAL(3,OFFSET(E1,ROW(E1:E3),0)))", "several offsets"),
+        ("IFERROR(NOSUCH(1),0)", "no function NOSUCH"),
+        ("B1+1", "circle"),
+        ("nope*2", "not defined"),
+    ],
 )
 def test_what_cannot_be_computed_has_no_result_and_says_why(formula, cause):
     book = create([[f(formula), f("IFERROR(A1,7)"), f("1+1")]])

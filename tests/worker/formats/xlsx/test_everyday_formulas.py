@@ -40,6 +40,7 @@ EXCEL_DIFFERS = {
     "SUM(H2:H9)": "#DIV/0!",  # The first error in the range.
     'COUNTIF(G2:G9,"*")': 3.0,  # Wildcards match only text.
     "SMALL(D2:D9,20)": "#NUM!",
+    'VLOOKUP("ink",A2:E9,6,FALSE)': "#REF!",
     "PERCENTRANK(D2:D9,7)": 0.428,  # Cut to three digits, not rounded.
     'VLOOKUP("10",J2:K5,2,FALSE)': "#N/A",  # Text does not match a number.
 }

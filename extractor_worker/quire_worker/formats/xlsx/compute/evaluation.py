@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
+from itertools import chain
 
 from quire_model.places import Area
 from quire_worker.formats.xlsx.compute import engine
@@ -11,6 +12,7 @@ from quire_worker.formats.xlsx.compute.dependencies import Dependencies, Selecti
 from quire_worker.formats.xlsx.compute.engine import Doubt, EngineFailure, Results
 from quire_worker.formats.xlsx.compute.extract import extract
 from quire_worker.formats.xlsx.compute.stored import is_withheld
+from quire_worker.formats.xlsx.formulas import Call, Piece, Reference, arguments_of
 from quire_worker.formats.xlsx.write.markup import ErrorValue, Value
 from quire_worker.formats.xlsx.write.runs import Run, Span, whole
 from quire_worker.formats.xlsx.write.workbook import Workbook
@@ -184,6 +186,8 @@ class Obstacles:
             return "they read another workbook"
         if run.is_data_table:
             return "they are a what-if data table"
+        if _offsets_by_array(inputs.plain.pieces):
+            return "they give OFFSET several offsets at once"
         if self._rounds:
             return "the workbook rounds every result to the precision that is displayed"
         # Asked apart, because an IFERROR round an unknown function would hide the failure.
@@ -192,6 +196,18 @@ class Obstacles:
             if function in _DESCRIBE_THE_FILE or not (known and known.is_computed):
                 return f"Quire's formula engine has no function {function}"
         return None
+
+
+def _offsets_by_array(pieces: list[Piece]) -> bool:
+    """The engine takes only the first, as in `SUBTOTAL(3,OFFSET(A2,ROW(A2:A9)-2,0))`."""
+    for index, piece in enumerate(pieces):
+        if isinstance(piece, Call) and piece.function == "OFFSET":
+            for at in chain(*arguments_of(pieces, index)[1:]):
+                is_position = str(pieces[at]).upper() in ("ROW(", "COLUMN(")
+                cells = pieces[at + 1] if is_position and at + 1 < len(pieces) else None
+                if (isinstance(cells, Reference) and cells.area.size > 1) or "{" in str(pieces[at]):
+                    return True
+    return False
 
 
 def iterates(book: Workbook) -> bool:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area
 from quire_worker.formats.xlsx.compute.dependencies import Dependencies, LiveCells, Selection
-from quire_worker.formats.xlsx.compute.lookups import Lookups
+from quire_worker.formats.xlsx.compute.lookups import Lookups, by_match
 from quire_worker.formats.xlsx.formulas import Formula, Reference
 from quire_worker.formats.xlsx.spelling import address, letters, spell
 from quire_worker.formats.xlsx.write import markup
@@ -171,18 +171,15 @@ def _freeze_others(copy: Sheet, live: list[Span], graph: Dependencies, lookups: 
 
     inverted = {span.run for span in live if _has_inverted_range(span.run)}
     narrowed = {run for run, _, _ in live if lookups.has(run, graph.inputs[run].plain)} - inverted
-    respelled = (
-        inverted
-        | narrowed
-        | {run for run, _, _ in live if graph.inputs[run].plain is not run.formula}
-    )
+    formulas = {run: by_match(graph.inputs[run].plain) for run, _, _ in live}
+    respelled = inverted | narrowed | {run for run, it in formulas.items() if it is not run.formula}
 
     def element(run: Run, row: int) -> str:
-        plain, down = graph.inputs[run].plain, row - run.top
+        formula, down = formulas[run], row - run.top
         if run in narrowed:
-            text = str(lookups.narrowed(run, plain, down))
+            text = str(lookups.narrowed(run, graph.inputs[run].plain, down))
         else:
-            text = str(plain.moved(down).upright()) if run in inverted else plain.copied(down)
+            text = str(formula.moved(down).upright()) if run in inverted else formula.copied(down)
         extent = Area.cell(row, run.column) if run.is_dynamic else run.array
         options = f' t="array" ref="{extent}"' if extent else ""
         return f"<f{options}>{markup.escape(text)}</f>"

@@ -1,11 +1,10 @@
 """The engine searches a table row by row, so a column of lookups costs the square of its length.
 
-Here an exact lookup among stored values is pointed at the one row that can match. That also keeps
-the engine from taking an empty cell for a sought 0.
+Here an exact lookup among stored values is pointed at the one row that can match.
 """
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from quire_model.places import Area
@@ -24,6 +23,7 @@ from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.workbook import Workbook
 
 _EXACT = ("0", "FALSE")
+_BY_LINE = ("VLOOKUP", "HLOOKUP")
 _FirstRows = dict[tuple[type, object], tuple[int, Value]]
 
 
@@ -32,7 +32,7 @@ class _Lookup(NamedTuple):
     key_sheet: Sheet
     first_rows: _FirstRows  # Counted from the top of the range.
     ranges: list[int]  # The positions of the pieces to narrow.
-    call: int | None  # The position of a MATCH, whose result counts from the range's top.
+    call: int
 
 
 class Lookups:
@@ -49,25 +49,30 @@ class Lookups:
 
     def narrowed(self, run: Run, formula: Formula, down: int) -> Formula:
         """Return the copy of `formula`, which `has` lookups, so many rows below the run's top."""
-        pieces = formula.moved(down).pieces
+        pieces, settled = formula.moved(down).pieces, set()
         for key, sheet, first_rows, ranges, call in self._found[run]:
             corner = key.corners[0].moved(down, 0)
             value = self._book.value(sheet, corner.row, corner.column)
             any_offset = next(iter(first_rows.values()))[0]
             offset, match = first_rows.get(_alike(value), (any_offset, value))
             is_pattern = isinstance(value, str) and not set("*?~").isdisjoint(value)
-            if value in (None, "") or is_pattern or str(match).lower() != str(value).lower():
+            function = str(pieces[call]).upper()
+            if is_pattern or str(match).lower() != str(value).lower():
+                continue
+            if value is None and "XLOOKUP" in function:  # It alone finds an empty cell.
                 continue
             for position in ranges:
                 if isinstance(piece := pieces[position], Reference):
                     row = piece.area.top + offset
                     corners = dict.fromkeys(each._replace(row=row) for each in piece.corners)
                     pieces[position] = Reference(piece.prefix, tuple(corners))
-            if call is not None:
+            if value is not None:
+                settled.add(call)
+            if function == "MATCH(":
                 # The closing bracket and the 0 of the original now end the sum.
                 pieces[call] = f"SUM({offset},MATCH("
                 pieces[ranges[0]] = f"{pieces[ranges[0]]},0)"
-        return Formula(pieces)
+        return by_match(Formula(pieces), settled)
 
     def _find(self, run: Run, pieces: list[Piece]) -> Iterator[_Lookup]:
         for index, piece in enumerate(pieces):
@@ -86,8 +91,7 @@ class Lookups:
                 continue
             column = Area(table.area.top, table.area.left, table.area.bottom, table.area.left)
             if first_rows := self._index(sheet, column):
-                call = index if piece.function == "MATCH" else None
-                yield _Lookup(key, key_sheet, first_rows, ranges, call)
+                yield _Lookup(key, key_sheet, first_rows, ranges, index)
 
     def _sheet(self, reference: Reference, run: Run) -> Sheet | None:
         name = self._book.find(sheet_in(reference.prefix) or run.sheet.name)
@@ -102,6 +106,30 @@ class Lookups:
                 None if is_live else {_alike(it[1]): it for it in values if it[1] is not None}
             )
         return self._indices[sheet, column]
+
+
+def by_match(formula: Formula, settled: Container[int] = ()) -> Formula:
+    """The engine's VLOOKUP and HLOOKUP take an empty cell for 0. Its MATCH rightly does not."""
+    pieces = list(formula.pieces)
+    for index, piece in reversed(list(enumerate(pieces))):
+        if index in settled or not (isinstance(piece, Call) and piece.function in _BY_LINE):
+            continue
+        arguments = arguments_of(pieces, index)
+        if len(arguments) != 4 or len(arguments[1]) != 1 or not arguments[2]:
+            continue
+        if len(mode := arguments[3]) != 1 or str(pieces[mode[0]]).upper() not in _EXACT:
+            continue
+        table = pieces[arguments[1][0]]
+        if isinstance(table, str):
+            continue
+        # VLOOKUP(key,table,n,0) becomes INDEX(table,MATCH(key,INDEX(table,0,1),0),n).
+        is_down, at = piece.function == "VLOOKUP", arguments[1][0]
+        pieces[mode[0] - 1 : mode[0] + 1] = [str(pieces[mode[0] - 1]).rstrip().removesuffix(",")]
+        pieces[at : at + 1] = [Call("INDEX"), table, ",0,1),0)" if is_down else ",1,0),0))"]
+        start: list[Piece] = [table, ","] if is_down else [Call("INDEX"), table, ",0,"]
+        pieces[index : index + 1] = [Call("INDEX"), *start, Call("MATCH")]
+        pieces = [each for each in pieces if each != ""]
+    return formula if pieces == formula.pieces else Formula(pieces)
 
 
 def _exact_ranges(pieces: list[Piece], call: int) -> list[int]:
