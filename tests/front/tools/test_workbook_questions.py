@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.servers import connect, json_of, text_of
+from tests.support.servers import json_of, text_of
 from tests.worker.formats.xlsx.books import create, f, foreign, results, spec, with_pivot
 
 pytestmark = pytest.mark.anyio
@@ -15,14 +15,6 @@ SALES = [
     ["Tape", 1, 6, f("B4*C4")],
     ["With tax", None, None, f("SUM(D2:D4)*(1+Inputs!B2)")],
 ]
-
-
-@pytest.fixture(scope="module")
-async def client(tmp_path_factory):
-    root = tmp_path_factory.mktemp("project").resolve()
-    async with connect(root) as client:
-        client.root = root
-        yield client
 
 
 @pytest.fixture

@@ -29,6 +29,13 @@ class Book:
             for number, entry in enumerate(self.root.iterfind("{*}sheets/{*}sheet"), 1)
         ]
 
+    def calculation_setting(self, name: str) -> str | None:
+        return next((entry.get(name) for entry in self.root.iterfind("{*}calcPr")), None)
+
+    @property
+    def calculates_on_opening(self) -> bool:
+        return is_true(self.calculation_setting("fullCalcOnLoad"))
+
     def defined_names(self) -> list[Xml]:
         return self.root.findall("{*}definedNames/{*}definedName")
 

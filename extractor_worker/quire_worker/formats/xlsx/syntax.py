@@ -57,11 +57,11 @@ def parse(formula: Formula) -> Term:
 
 class _Parser:
     def __init__(self, formula: Formula) -> None:
-        self._tokens: list[Piece] = [""]  # The next one is last.
-        for is_text, pieces in groupby(reversed(formula.pieces), lambda p: isinstance(p, str)):
-            if is_text:
-                pieces = reversed(_SIGN.findall("".join(map(str, reversed(list(pieces))))))
-            self._tokens += pieces
+        tokens: list[Piece] = []
+        for is_text, group in groupby(formula.pieces, lambda piece: isinstance(piece, str)):
+            pieces = list(group)
+            tokens += _SIGN.findall("".join(map(str, pieces))) if is_text else pieces
+        self._tokens = ["", *reversed(tokens)]  # The next one is last.
         self._calls = self._brackets = 0
 
     def expression(self) -> Term:

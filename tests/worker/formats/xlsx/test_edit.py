@@ -1,7 +1,6 @@
 import datetime
 import io
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -13,6 +12,7 @@ from quire_model.workbooks import AppendRows, AppendSheet, CellEdit, ReplaceShee
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.workbook import Workbook
 from quire_worker.ooxml.package import RELATIONSHIPS_NAMESPACE, Package
+from tests.support.libreoffice import needs_libreoffice
 from tests.worker.formats.xlsx.books import (
     SHEET,
     changed_parts,
@@ -92,7 +92,7 @@ def test_setting_a_cell_changes_that_cell_and_its_chart_alone(furnished):
     assert (cell.value, cell.number_format, cell.font.name) == (9, "€0.00", "Georgia")
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@needs_libreoffice
 def test_edited_workbooks_open_in_libreoffice(furnished, tmp_path):
     for number, change in enumerate(EDITS):
         (tmp_path / f"{number}.xlsx").write_bytes(edit(furnished, change).data)

@@ -1,5 +1,4 @@
 import datetime
-import shutil
 import subprocess
 
 import pytest
@@ -8,6 +7,7 @@ from hypothesis import strategies as st
 
 from quire_model.errors import QuireError
 from quire_worker.sheets.number_formats import compile_format
+from tests.support.libreoffice import needs_libreoffice
 from tests.support.office import Read, patched, xlsx
 
 
@@ -86,7 +86,7 @@ def as_xls(tmp_path, data):
     return Read(tmp_path, "a.xls", (tmp_path / "a.xls").read_bytes())
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@needs_libreoffice
 def test_the_old_binary_format_reads_the_same(tmp_path):
     assert_is_the_report(as_xls(tmp_path, xlsx(report)))
 
@@ -194,7 +194,7 @@ def test_a_filter_with_no_criterion_hides_no_row(tmp_path):
     assert "Derby" in read.texts("hidden")[0]
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@needs_libreoffice
 def test_the_old_binary_format_filters_hides_and_prints_the_same(tmp_path):
     assert_are_the_orders(as_xls(tmp_path, xlsx(orders)))
 

@@ -20,7 +20,7 @@ from quire_worker.formats.xlsx.compute.evaluation import (
 )
 from quire_worker.formats.xlsx.formulas import Call
 from quire_worker.formats.xlsx.write.markup import Value
-from quire_worker.formats.xlsx.write.runs import Run, Span
+from quire_worker.formats.xlsx.write.runs import Run, Span, whole
 from quire_worker.formats.xlsx.write.workbook import Workbook
 
 TOLERANCE = 1e-7  # Excel seeks a rate of return no more closely.
@@ -73,7 +73,7 @@ def _twins(book: Workbook, spans: list[Span], old: Workbook, graph: Dependencies
                 found.add(Span(twin, row, row))
             else:
                 moved[kind].add(book.value_in(cell))
-    for span in _holding(old, (Span(run, run.top, run.bottom) for run in graph.runs), moved):
+    for span in _holding(old, map(whole, graph.runs), moved):
         found.add(span)
     return found
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 
-from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area
+from quire_model.places import Area
 from quire_worker.formats.xlsx.compute.reads import Read, Resolver
 from quire_worker.formats.xlsx.compute.stored import has_placeholders, zero_results
 from quire_worker.formats.xlsx.write.runs import Run, Span, find_runs, whole
@@ -64,8 +64,7 @@ class LiveCells:
         for span in formulas:
             run = span.run
             if run.array:
-                room = Area(run.top, run.column, MAX_ROWS, MAX_COLUMNS)
-                self._arrays[run.sheet.name].append(room if run.is_dynamic else run.array)
+                self._arrays[run.sheet.name].append(span.room)
             else:
                 self._areas[run.sheet.name, run.column].append(span.output)
 
@@ -128,7 +127,7 @@ class Dependencies:
                 for entries in index.near(read.sheet, area):
                     for run, _, output in entries:
                         if output.overlaps(area):
-                            waiting += found.add(_rows_within(run, output, area))
+                            waiting += found.add(whole(run).within(output).within(area))
                     entries[:] = [entry for entry in entries if not found.holds_all(entry[0])]
         return found
 
@@ -185,12 +184,6 @@ def _rows_reading(run: Run, read: Read, area: Area) -> Span:
     if read.top_moves:
         bottom = min(bottom, run.top + area.bottom - read.area.top)
     return Span(run, top, bottom)
-
-
-def _rows_within(run: Run, output: Area, area: Area) -> Span:
-    if run.array:
-        return whole(run)
-    return Span(run, max(output.top, area.top), min(output.bottom, area.bottom))
 
 
 def _stretches(run: Run, marks: bytearray, mark: int, start: int, end: int) -> Iterator[Span]:

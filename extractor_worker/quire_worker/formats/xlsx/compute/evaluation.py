@@ -178,7 +178,7 @@ class Obstacles:
     def __init__(self, book: Workbook, graph: Dependencies) -> None:
         book.announce("formulas")
         self._graph = graph
-        self._rounds = _setting(book, "fullPrecision") in ("0", "false")
+        self._rounds = book.calculation_setting("fullPrecision") in ("0", "false")
 
     def of(self, run: Run) -> str | None:
         inputs = self._graph.inputs[run]
@@ -211,7 +211,7 @@ def _offsets_by_array(pieces: list[Piece]) -> bool:
 
 
 def iterates(book: Workbook) -> bool:
-    return is_true(_setting(book, "iterate"))
+    return is_true(book.calculation_setting("iterate"))
 
 
 def agree(one: Value | Doubt, other: Value | Doubt, tolerance: float = 1e-9) -> bool:
@@ -220,7 +220,3 @@ def agree(one: Value | Doubt, other: Value | Doubt, tolerance: float = 1e-9) -> 
     if one in (None, "") and other in (None, ""):  # Empty text is stored as nothing.
         return True
     return type(one) is type(other) and one == other
-
-
-def _setting(book: Workbook, name: str) -> str | None:
-    return next((entry.get(name) for entry in book.root.iterfind("{*}calcPr")), None)

@@ -11,7 +11,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
-from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area
+from quire_model.places import Area
 from quire_worker.formats.xlsx.compute.dependencies import Dependencies, LiveCells, Selection
 from quire_worker.formats.xlsx.compute.lookups import Lookups, by_match
 from quire_worker.formats.xlsx.formulas import Formula, Reference
@@ -42,8 +42,7 @@ def extract(book: Workbook, graph: Dependencies, live: Selection) -> bytes:
     for span in live:
         run = span.run
         spans[run.sheet.name].append(span)
-        room = Area(span.top, run.column, MAX_ROWS, MAX_COLUMNS) if run.is_dynamic else span.output
-        needed[run.sheet.name].add(room)
+        needed[run.sheet.name].add(span.room)
         for read in graph.inputs[run].reads:
             needed[read.sheet].add(read.reach(span.top - run.top, span.bottom - run.top))
     files, strings, changing = _Files(), set[str](), LiveCells(live)
@@ -54,11 +53,10 @@ def extract(book: Workbook, graph: Dependencies, live: Selection) -> bytes:
             copy = _cropped(book.sheet(name), needed[name])
             columns = {s: text for s in spans[name] if (text := _at_once(s, graph, changing))}
             _freeze_others(copy, [s for s in spans[name] if s not in columns], graph, lookups)
-            for (run, top, bottom), text in columns.items():
-                formula = (
-                    f'<f t="array" ref="{Span(run, top, bottom).output}">{markup.escape(text)}</f>'
-                )
-                copy.put(top, run.column, f'<c r="{address(top, run.column)}">{formula}</c>')
+            for span, text in columns.items():
+                first = span.top, span.run.column
+                formula = f'<f t="array" ref="{span.output}">{markup.escape(text)}</f>'
+                copy.put(*first, f'<c r="{address(*first)}">{formula}</c>')
             rows = _NOT_COPIED.sub("", "".join(copy.rows[row] for row in sorted(copy.rows)))
             filters = "".join(map(plain, copy.root.iterchildren("{*}autoFilter")))
             strings.update(SHARED_CELL.findall(rows))

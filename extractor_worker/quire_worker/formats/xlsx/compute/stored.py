@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from quire_worker.formats.xlsx.book import Book
 from quire_worker.formats.xlsx.spelling import column_of
-from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.workbook import Workbook
-from quire_worker.ooxml.package import Package, is_true
+from quire_worker.ooxml.package import Package
 from quire_worker.ooxml.xml import chunks, integer
 
 # Libraries claim the calculation engine of Excel 2007, or one that never was.
@@ -29,7 +28,7 @@ _WITHHELD = ' ph="0"'
 def may_lack_results(package: Package) -> bool:
     """A quick look, which spares most workbooks a reading of all their formulas."""
     book = Book(package)
-    pattern = _NONE_OR_ZERO if asks_to_be_calculated(book) else _NO_RESULT
+    pattern = _NONE_OR_ZERO if book.calculates_on_opening else _NO_RESULT
     for part in {link.target for _, _, link in book.tabs if link and link.target in package}:
         tail = b""
         for chunk in chunks(package, part):
@@ -39,15 +38,11 @@ def may_lack_results(package: Package) -> bool:
     return False
 
 
-def asks_to_be_calculated(book: Book) -> bool:
-    return any(is_true(e.get("fullCalcOnLoad")) for e in book.root.iterfind("{*}calcPr"))
-
-
 def has_placeholders(book: Workbook) -> bool:
     """Writers that cannot compute store 0, and ask for a calculation on opening."""
-    if not asks_to_be_calculated(book):
+    if not book.calculates_on_opening:
         return False
-    if integer(markup.ensure(book.root, "calcPr").get("calcId")) not in _EXCEL_SINCE_2010:
+    if integer(book.calculation_setting("calcId")) not in _EXCEL_SINCE_2010:
         return True
     return not any(_NOT_ZERO.search(row) for sheet in book.sheets() for row in sheet.rows.values())
 

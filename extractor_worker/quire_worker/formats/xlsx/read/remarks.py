@@ -1,7 +1,7 @@
 """What a sheet's cells do not say of themselves: which are a pivot's, and which offer a list."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from quire_model.elements import Block
 from quire_model.places import Area, SheetPlace, parse_area
@@ -14,14 +14,16 @@ from quire_worker.ooxml.xml import load
 MAX_LISTS = 100  # On one sheet. Each may have to be looked up.
 
 
-def drop_down_lists(package: Package, name: str, sheet: Xml) -> Iterator[tuple[Area, Block]]:
+def drop_down_lists(
+    workbook: Callable[[], Workbook], name: str, sheet: Xml
+) -> Iterator[tuple[Area, Block]]:
     areas: dict[str, list[Area]] = defaultdict(list)
     for rule in rules_in(sheet):
         if rule.kind == "list":
             areas[rule.operands[0]] += rule.areas
     if not areas:
         return
-    book = Workbook(package)
+    book = workbook()
     for number, (source, own) in enumerate(areas.items()):
         entries = choices(book, name, source) if number < MAX_LISTS else None
         offer = listed(entries, MAX_NAMED_CHOICES) if entries else f"from ={source}"

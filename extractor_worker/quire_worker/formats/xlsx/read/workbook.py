@@ -1,6 +1,7 @@
 """An XLSX workbook: its sheets in order, each with what is anchored to its cells."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 from quire_model.elements import Annotation, Block, Element, Link
 from quire_model.marks import spelled
@@ -13,6 +14,7 @@ from quire_worker.formats.xlsx.formulas import split_range
 from quire_worker.formats.xlsx.read.cells import CellReader, rich_text, unescaped
 from quire_worker.formats.xlsx.read.remarks import drop_down_lists, pivot_tables
 from quire_worker.formats.xlsx.read.setup import Setup
+from quire_worker.formats.xlsx.write.workbook import Workbook
 from quire_worker.ooxml.drawings import Drawings, alt_text_of, paragraphs
 from quire_worker.ooxml.package import Package, Relationship, Xml, damaged, is_true, local_name
 from quire_worker.ooxml.xml import MC, R, S, integer, load
@@ -31,6 +33,7 @@ def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
     people = load(package, package.related(package.main_part, "person"))
     names = {person.get("id"): person.get("displayName") for person in people}
     definitions = book.definitions()
+    workbook = cache(partial(Workbook, package))  # Lists on many sheets often share their source.
     parts_read: set[str] = set()
     for index, (name, hidden, link) in enumerate(book.tabs):
         source = SheetSource(printable(name)[:MAX_NAME_CHARS], hidden)
@@ -48,7 +51,7 @@ def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
             source.rows = cells.rows(link.target, filters, setup.painted_areas())
             _add_setup(source, setup.sheet, package.relationships(link.target))
             source.anchored += pivot_tables(package, link.target)
-            source.anchored += drop_down_lists(package, name, setup.sheet)
+            source.anchored += drop_down_lists(workbook, name, setup.sheet)
             source.anchored += _comments(package, link.target, names)
             source.anchored += _drawings(package, link.target)
         yield from sheet_entries(source, findings.sheets)

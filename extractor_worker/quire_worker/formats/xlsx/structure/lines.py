@@ -15,7 +15,6 @@ from quire_worker.formats.xlsx.structure.outcome import (
 )
 from quire_worker.formats.xlsx.structure.shift import Shift
 from quire_worker.formats.xlsx.structure.shifting import shift_cells, widen_ranges
-from quire_worker.formats.xlsx.write.differences import removed_cells
 from quire_worker.formats.xlsx.write.runs import Span, whole
 from quire_worker.formats.xlsx.write.set_cells import locate
 from quire_worker.formats.xlsx.write.sheet import Sheet
@@ -32,16 +31,12 @@ def change_lines(book: Workbook, edit: InsertLines | DeleteLines) -> Outcome:
     _warn_of_what_stays(book, graph, shift)
     outcome = Outcome(f"{'Inserted' if shift.by > 0 else 'Deleted'} {shift.axis}s {shift}")
     if shift.by < 0:
-        outcome.removed = [cell for _, _, cell in sheet.filled_cells(shift.band)]
-        outcome.replaced = removed_cells(book, sheet, shift.band)
+        outcome.note_removal(book, sheet, shift.band)
     bodies = [table.body for table in book.tables_on(sheet) if table.has_totals]
     shift_cells(book, shift)
     for body in bodies:
         if shift.is_rows and shift.by > 0 and shift.at == body.bottom + 1:
             widen_ranges(book, sheet, body, shift.by)
-    for each in book.sheets():
-        if each.changed:
-            each.settle()
     # A deletion brings in new cells only at the sheet's end, where OFFSET and the like may look.
     new = shift.band if shift.by > 0 else Area.cell(MAX_ROWS, MAX_COLUMNS)
     outcome.changed = [(sheet.name, new)] + [

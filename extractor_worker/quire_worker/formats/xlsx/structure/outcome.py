@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from quire_model.places import SheetPlace
+from quire_model.places import Area, SheetPlace
 from quire_model.workbooks import Differences
 from quire_worker.formats.xlsx.compute.dependencies import Cells
 from quire_worker.formats.xlsx.formulas import Call
+from quire_worker.formats.xlsx.write.differences import removed_cells
 from quire_worker.formats.xlsx.write.runs import Run, whole
+from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 
 TELL_PLACES = {"ROW", "COLUMN", "CELL", "FORMULATEXT"}  # Their results change as cells move.
@@ -19,6 +21,12 @@ class Outcome:
     changed: list[Cells] = field(default_factory=list)  # Formulas in or after them are computed.
     removed: list[str] = field(default_factory=list)  # The XML of the cells that are gone.
     replaced: Differences = field(default_factory=Differences)  # The same, for the reply.
+
+    def note_removal(self, book: Workbook, sheet: Sheet, area: Area) -> None:
+        """Call this while the cells are still there."""
+        cells = list(sheet.filled_cells(area))
+        self.removed = [cell for _, _, cell in cells]
+        self.replaced = removed_cells(book, sheet, cells)
 
 
 def warn_of_broken(book: Workbook) -> None:

@@ -1,12 +1,13 @@
 """A pivot's fields are its source's columns. LibreOffice pairs them by position, so they follow."""
 
 from collections.abc import Iterator
-from itertools import count
 
 from quire_model.places import Area
 from quire_worker.formats.xlsx.spelling import spell
+from quire_worker.formats.xlsx.structure.pivots import filter_caches
 from quire_worker.formats.xlsx.structure.shift import Shift
 from quire_worker.formats.xlsx.write import markup
+from quire_worker.formats.xlsx.write.tables import spare_headers
 from quire_worker.formats.xlsx.write.workbook import Workbook
 from quire_worker.ooxml.package import Xml, local_name
 from quire_worker.ooxml.xml import integer
@@ -71,8 +72,7 @@ def _is_in_use(
 ) -> bool:
     # Excel fills in a `baseField` also where the values are shown as they are.
     used = (n for e, key, n in indices if key != "baseField" or e.get("showDataAs"))
-    controls = book.parts_of_type("slicerCache+xml") + book.parts_of_type("timelineCache+xml")
-    filtered = {book.package.xml(control).get("sourceName") for control in controls}
+    filtered = {cache.get("sourceName") for cache in filter_caches(book)}
     formulas = " ".join(field.get("formula", "") for field in fields)
     names = (fields[position].get("name", "") for position in positions)
     return any(n in positions for n in used) or any(n in filtered or n in formulas for n in names)
@@ -81,7 +81,7 @@ def _is_in_use(
 def _add_fields(book: Workbook, part: str, source: Area, shift: Shift, lists: list[Xml]) -> None:
     package, sheet = book.package, book.sheet(shift.sheet)
     taken = {field.get("name", "").lower() for field in lists[0]}
-    spare = (name for n in count(1) if (name := f"Column{n}").lower() not in taken)
+    spare = spare_headers(taken)
     records = package.related(part, "pivotCacheRecords")
     for column in shift.band.columns:
         header = book.value(sheet, source.top, column)

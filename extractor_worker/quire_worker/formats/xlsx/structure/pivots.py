@@ -34,6 +34,12 @@ def pivot_sources(book: Workbook, sheet: str) -> Iterator[tuple[str, Xml, Area |
                 yield part, source, area
 
 
+def filter_caches(book: Workbook) -> list[Xml]:
+    """Return those of the slicers and timelines."""
+    parts = book.parts_of_type("slicerCache+xml") + book.parts_of_type("timelineCache+xml")
+    return [book.package.xml(part) for part in parts]
+
+
 def forget_records(book: Workbook, part: str, *, can_refresh: bool) -> None:
     """Drop a cache's copy of its source, and the items that no cell shows any more."""
     package, root = book.package, book.package.edit(part)
@@ -60,8 +66,7 @@ def _is_relied_on(book: Workbook, sheet: Sheet) -> bool:
     """Tell whether a slicer, or a chart on another sheet, names a pivot table of this one."""
     package = book.package
     tab = book.root.findall("{*}sheets/{*}sheet")[book.names.index(sheet.name)].get("sheetId")
-    controls = book.parts_of_type("slicerCache+xml") + book.parts_of_type("timelineCache+xml")
-    tabs = {e.get("tabId") for part in controls for e in package.xml(part).iter("{*}pivotTable")}
+    tabs = {e.get("tabId") for cache in filter_caches(book) for e in cache.iter("{*}pivotTable")}
     charts = map(package.xml, book.parts_of_type(CHART_TYPE))
     sources = (chart.findtext("{*}pivotSource/{*}name") or "" for chart in charts)
     sheets = (sheet_in(source.rpartition("!")[0]).rpartition("]")[2] for source in sources)

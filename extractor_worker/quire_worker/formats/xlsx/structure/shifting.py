@@ -4,7 +4,6 @@ Appending to a table comes here too, to move its totals.
 """
 
 import re
-from itertools import count
 
 from quire_model.places import Area, parse_area
 from quire_worker.formats.xlsx.compute.dependencies import Dependencies
@@ -32,7 +31,7 @@ from quire_worker.formats.xlsx.write.rewriting import (
     rewrite_settings,
 )
 from quire_worker.formats.xlsx.write.sheet import Sheet
-from quire_worker.formats.xlsx.write.tables import Table
+from quire_worker.formats.xlsx.write.tables import Table, spare_headers
 from quire_worker.formats.xlsx.write.workbook import Workbook
 
 _SELF_GROWING_NAMES = ("_xlnm._FilterDatabase", "_xlnm.Print_Area")
@@ -105,7 +104,7 @@ def _shift_table(book: Workbook, sheet: Sheet, table: Table, shift: Shift) -> No
     if gone:
         rename_columns(book, table, dict.fromkeys(gone))
     taken = {header.lower() for header in table.headers}
-    spare = (name for n in count(1) if (name := f"Column{n}").lower() not in taken)
+    spare = spare_headers(taken)
     for column in new.columns:
         if column not in headers:
             headers[column] = next(spare)

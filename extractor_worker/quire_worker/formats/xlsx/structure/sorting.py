@@ -53,8 +53,7 @@ def sort_rows(book: Workbook, edit: SortRows) -> Outcome:
 
     move_attachments(book, sheet, move)
     book.drop_calculation_chain()
-    refresh_charts(book)
-    sheet.settle()
+    refresh_charts(book)  # While the rows still differ from those that were read.
     if running:
         book.warn(
             f"The formulas in column {listed([letters(n) for n in sorted(running)])} read other "

@@ -21,7 +21,6 @@ from quire_worker.formats.xlsx.structure.pivots import (
 )
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.chart_caches import resizing_charts
-from quire_worker.formats.xlsx.write.differences import removed_cells
 from quire_worker.formats.xlsx.write.rewriting import Site, dissolve_table, piecewise, rewrite_all
 from quire_worker.formats.xlsx.write.workbook import CHART_TYPE, Workbook, check_sheet_name
 from quire_worker.ooxml.xml import R, integer
@@ -54,9 +53,6 @@ def rename_sheet(book: Workbook, edit: RenameSheet) -> Outcome:
     entries[book.names.index(old)].set("name", spell(new))
     book.retitle(old, new)
     _drop_titles(book)
-    for sheet in book.sheets():
-        if sheet.changed:
-            sheet.settle()
     changed = [(new, Area.cell(MAX_ROWS, MAX_COLUMNS))] if new in book.sheet_parts else []
     return Outcome(f"Renamed sheet {old!r} to {new!r}", changed)
 
@@ -94,9 +90,6 @@ def delete_sheet(book: Workbook, edit: DeleteSheet) -> Outcome:
         rewrite_all(book, piecewise(without))
     for part in sources.intersection(book.package.names):
         forget_records(book, part, can_refresh=False)
-    for sheet in book.sheets():
-        if sheet.changed:
-            sheet.settle()
     return outcome
 
 
@@ -118,8 +111,7 @@ def _empty(book: Workbook, name: str, outcome: Outcome) -> None:
             Code.TABLE_LINKED,
             f"Sheet {name!r} holds slicers, or a table that they filter. Remove them in Excel.",
         )
-    outcome.removed = [cell for _, _, cell in sheet.filled_cells(WHOLE_SHEET)]
-    outcome.replaced = removed_cells(book, sheet, WHOLE_SHEET)
+    outcome.note_removal(book, sheet, WHOLE_SHEET)
     package.release(sheet.part, [link.id for link in package.links(sheet.part, "drawing")])
     remove_pivot_tables(book, sheet)
     sheet.rows.clear()

@@ -18,8 +18,7 @@ from quire_worker.sheets.number_formats import shows_dates
 MAX_TEXT_CHARS = 32_767
 DATE_FORMAT = "yyyy-mm-dd"
 MOMENT_FORMAT = "yyyy-mm-dd hh:mm"
-_FORMAT_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\[\]]*\]|General|AM/PM|A/P', re.IGNORECASE)
-_LITERAL_OR_BRACKET = re.compile(r'"[^"]*"|[\\_*].|\[([^\[\]]*)\]')
+_FORMAT_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[([^\[\]]*)\]|General|AM/PM|A/P', re.IGNORECASE)
 # A colour, a condition, a currency or locale, elapsed time, or a script for digits.
 _IN_BRACKETS = re.compile(
     r"black|blue|cyan|green|magenta|red|white|yellow|color ?(?:[1-9]|[1-4]\d|5[0-6])"
@@ -77,7 +76,7 @@ def is_look_only(given: Any) -> bool:
 def checked_format(code: str) -> str:
     """Excel calls a file damaged if it cannot read one of its number formats."""
     bare = _FORMAT_LITERALS.sub("", code)
-    bracketed = (found[1] for found in _LITERAL_OR_BRACKET.finditer(code))
+    bracketed = (found[1] for found in _FORMAT_LITERALS.finditer(code))
     if (
         re.search(r"[\x00-\x1f\ufffe\uffff]", code)
         or bare.count(";") > 3

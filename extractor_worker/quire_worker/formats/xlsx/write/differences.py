@@ -53,16 +53,15 @@ def compare_cells(book: Workbook, written: Sequence[Cells]) -> tuple[Differences
     return replaced, followed
 
 
-def removed_cells(book: Workbook, sheet: Sheet, area: Area) -> Differences:
-    """Return what an area holds, before it is deleted."""
-    found, state = Differences(), _State(book, sheet)
-    for row, column, cell in sheet.filled_cells(area):
-        if len(found.cells) == MAX_LISTED_CELLS:
-            found.unlisted += 1
-        else:
-            before = _shown(book, cell, *state.content(row, column, cell))
-            place = _place(sheet, row, column)
-            found.cells.append(CellDifference(cell=place, before=before, after=None))
+def removed_cells(
+    book: Workbook, sheet: Sheet, cells: Sequence[tuple[int, int, str]]
+) -> Differences:
+    """Describe some of `sheet.filled_cells`, before they are deleted."""
+    found, state = Differences(unlisted=len(cells[MAX_LISTED_CELLS:])), _State(book, sheet)
+    for row, column, cell in cells[:MAX_LISTED_CELLS]:
+        before = _shown(book, cell, *state.content(row, column, cell))
+        place = _place(sheet, row, column)
+        found.cells.append(CellDifference(cell=place, before=before, after=None))
     return found
 
 

@@ -102,6 +102,9 @@ def _restructure(book: Workbook, edit: StructureEdit, result: WrittenWorkbook) -
         outcome = delete_sheet(book, edit)
     else:
         outcome = change_lines(book, edit)
+    for sheet in book.sheets():
+        if sheet.changed:
+            sheet.settle()
     result.formulas_computed = recalculate(book, outcome.changed)
     result.summary, result.replaced = outcome.summary, outcome.replaced
     result.followed = compare_cells(book, [])[1]

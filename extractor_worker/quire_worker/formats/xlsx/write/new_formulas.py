@@ -46,14 +46,14 @@ def prepare(book: Workbook, text: str, sheet: str, row: int, column: int) -> New
     if _NOT_IN_XML.search(text):
         raise ValueError("the formula holds a control character. Write it as UNICHAR(n)")
     book.announce("formulas")
-    typed = Formula.parse(text)
+    typed, taken = Formula.parse(text), book.taken_names()
     try:
         tree = parse(typed)
         variables = _variables(tree)
-        check_calls(tree, book.taken_names() | variables)
+        check_calls(tree, taken | variables)
     except ValueError as error:
         raise ValueError(f"{text[:80]!r} is not a valid formula: {error}") from None
-    functions = _functions_by_name(tree) - book.taken_names() - variables
+    functions = _functions_by_name(tree) - taken - variables
 
     def store(piece: Piece) -> Piece:
         if isinstance(piece, str):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from quire_model.places import Area, SheetPlace, parse_area
+from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace, parse_area
 from quire_worker.formats.xlsx.formulas import Formula
 from quire_worker.formats.xlsx.spelling import column_of
 from quire_worker.formats.xlsx.write import markup
@@ -55,6 +55,18 @@ class Span(NamedTuple):
     @property
     def output(self) -> Area:
         return self.run.array or Area(self.top, self.run.column, self.bottom, self.run.column)
+
+    @property
+    def room(self) -> Area:
+        """The cells that it may come to fill."""
+        spill = Area(self.top, self.run.column, MAX_ROWS, MAX_COLUMNS)
+        return spill if self.run.is_dynamic else self.output
+
+    def within(self, area: Area) -> "Span":
+        """Return the rows that lie in an area which it overlaps. An array stays whole."""
+        if self.run.array:
+            return self
+        return Span(self.run, max(self.top, area.top), min(self.bottom, area.bottom))
 
 
 def whole(run: Run) -> Span:

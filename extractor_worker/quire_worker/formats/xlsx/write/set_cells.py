@@ -155,13 +155,7 @@ def _release_formulas(book: Workbook, sheet: Sheet, areas: list[Area]) -> list[C
 
 
 def _holds_formula(sheet: Sheet, areas: list[Area]) -> bool:
-    cells = (
-        cell
-        for area in areas
-        for row in area.rows
-        for column, cell in sheet.cells(row).items()
-        if area.left <= column <= area.right
-    )
+    cells = (cell for area in areas for _, _, cell in sheet.filled_cells(area))
     return any(map(markup.FORMULA.search, cells))
 
 

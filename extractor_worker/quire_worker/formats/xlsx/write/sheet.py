@@ -37,7 +37,6 @@ class Sheet:
     def settle(self) -> None:
         """Take the cells' present places as read: moving is no change of what they hold."""
         self.as_read = self.with_rows(dict(self.rows))
-        self.changed = True
 
     def cell(self, row: int, column: int) -> str | None:
         found = self._find(row, column)
@@ -70,7 +69,7 @@ class Sheet:
 
     def filled_cells(self, area: Area) -> Iterator[tuple[int, int, str]]:
         """Yield the row, column and XML of each cell with content."""
-        for row in sorted(row for row in self.rows if area.top <= row <= area.bottom):
+        for row in self._rows_in(area):
             for column, cell in self.cells(row).items():
                 if area.left <= column <= area.right and CONTENT.search(cell):
                     yield row, column, cell
@@ -94,11 +93,10 @@ class Sheet:
 
     def clear(self, area: Area, keep: tuple[int, int] | None = None) -> None:
         """Empty the cells of an area but for one. Their styles stay."""
-        numbers = area.rows
-        for row in numbers if len(numbers) < len(self.rows) else list(self.rows):
+        for row in self._rows_in(area):
             emptied = {
                 column: markup.value_cell(address(row, column), markup.style_of(cell), None)
-                for column, cell in (self.cells(row) if row in numbers else {}).items()
+                for column, cell in self.cells(row).items()
                 if area.left <= column <= area.right and (row, column) != keep
             }
             if emptied:
@@ -147,6 +145,13 @@ class Sheet:
         buffer.writelines(self.rows[row].encode() for row in sorted(self.rows))
         buffer.write(b"</sheetData>" + after)
         return buffer.getvalue()
+
+    def _rows_in(self, area: Area) -> list[int]:
+        """Return the stored ones in order. One cell of a long sheet costs no pass over it."""
+        numbers = area.rows
+        if len(numbers) < len(self.rows):
+            return [row for row in numbers if row in self.rows]
+        return sorted(row for row in self.rows if row in numbers)
 
     def _find(self, row: int, column: int) -> re.Match[str] | None:
         text = self.rows.get(row, "")

@@ -1,7 +1,8 @@
 """Excel's native tables: their extent, their columns, and references such as `Sales[Price]`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
+from itertools import count
 
 from quire_model.errors import Code, QuireError
 from quire_model.places import Area, parse_area
@@ -115,6 +116,11 @@ def write_selector(keywords: Sequence[str], names: Sequence[str]) -> str:
     columns = ":".join("[" + re.sub(r"[\[\]#'@]", r"'\g<0>", name) + "]" for name in names)
     items = [f"[{word.title()}]" for word in keywords] + ([columns] if names else [])
     return items[0][1:-1] if len(keywords) + len(names) == 1 else ",".join(items)
+
+
+def spare_headers(taken: Container[str]) -> Iterator[str]:
+    """Yield Excel's names for new columns. `taken` are in lower case."""
+    return (name for n in count(1) if (name := f"Column{n}").lower() not in taken)
 
 
 def spell_header(header: str) -> str:

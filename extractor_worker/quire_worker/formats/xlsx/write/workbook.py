@@ -15,7 +15,7 @@ from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.strings import SharedStrings
 from quire_worker.formats.xlsx.write.styles import Styles
 from quire_worker.formats.xlsx.write.tables import Table
-from quire_worker.ooxml.package import Package, Xml, damaged, is_true, local_name
+from quire_worker.ooxml.package import Package, Xml, damaged, local_name
 from quire_worker.ooxml.xml import SPREADSHEET, R
 
 CHART_TYPE = "drawingml.chart+xml"
@@ -183,7 +183,7 @@ class Workbook(Book):
             self.warnings.append(warning[:2000])
 
     def recalculate_on_opening(self) -> None:
-        if not is_true(ensure(self.root, "calcPr").get("fullCalcOnLoad")):
+        if not self.calculates_on_opening:
             ensure(self.package.edit(self.part), "calcPr").set("fullCalcOnLoad", "1")
 
     def drop_calculation_chain(self) -> None:
