@@ -220,6 +220,20 @@ def test_sorting_one_column_of_a_table_keeps_its_rows_whole():
     assert results(edited)[1:4] == [["Glue", 1, 7, 7], ["Nuts", 5, 2, 10], ["bolts", 20, 1, 20]]
 
 
+def test_a_sort_goes_by_computed_results_and_never_by_placeholders():
+    def source(formula):
+        def build(_, sheet):
+            sheet.write_row("A1", ["Units", "Twice"])
+            for row, units in enumerate([3, 0, 2], 2):
+                sheet.write_row(f"A{row}", [units, formula.format(row)])
+
+        return foreign(build)
+
+    assert results(sort(source("=A{}*2"), "A1:B4", "B"))[1:] == [[0, 0], [2, 4], [3, 6]]
+    with pytest.raises(QuireError, match="no result to sort by"):
+        sort(source("=VBA(A{})"), "A1:B4", "B")
+
+
 def test_a_sort_has_excels_order_and_keeps_ties():
     column = [None, "b", True, 10, "A", 9, "a"]
     source = create([["Key", "Row"], *([key, number] for number, key in enumerate(column))])

@@ -7,6 +7,7 @@ from quire_model.places import MAX_COLUMNS, Area, SheetPlace, parse_area
 from quire_model.text import fold
 from quire_model.workbooks import SortRows
 from quire_worker.formats.xlsx.compute.dependencies import Cells, Dependencies
+from quire_worker.formats.xlsx.compute.recalculation import fill_in
 from quire_worker.formats.xlsx.formulas import Formula, Piece, Reference, sheet_in
 from quire_worker.formats.xlsx.spelling import letters
 from quire_worker.formats.xlsx.structure.attachments import move_attachments
@@ -25,8 +26,11 @@ from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 def sort_rows(book: Workbook, edit: SortRows) -> Outcome:
     sheet, asked = _requested(book, edit)
     columns = [_column(book, sheet, asked, key.column) for key in edit.by]
-    area = _data_in(book, sheet, asked, edit, columns)
     runs = find_runs(sheet)
+    if any(run.column in columns for run in runs):
+        fill_in(book)  # A stored 0 may be only a placeholder.
+        runs = find_runs(sheet)
+    area = _data_in(book, sheet, asked, edit, columns)
     inside = [run for run in runs if whole(run).output.overlaps(area)]
     running = _running_columns(sheet, area, inside)
     if cause := next(_obstacles(book, sheet, area, inside, columns, running), None):
@@ -194,7 +198,7 @@ def _obstacles(
         if run.array and (run.array.size > 1 or run.is_data_table):
             yield f"one formula fills {span}. Sort the cells that it reads"
         if run.column in keys and not run.has_results:
-            yield f"{span} has no stored result to sort by. Run the action recalculate first"
+            yield f"{span} has no result to sort by, and cannot be computed. Sort it in Excel"
         if any(
             _is_here(piece, sheet)
             and run.column in piece.area.columns
