@@ -7,6 +7,8 @@ import secrets
 import tempfile
 import time
 from contextlib import suppress
+from itertools import chain
+from string import ascii_lowercase
 
 import psutil
 import pytest
@@ -74,8 +76,10 @@ def test_a_worker_that_is_deep_in_the_parser_dies_with_its_front(root):
 def test_killed_workers_cost_named_pages_which_the_next_call_brings_back(root):
     chance, me = random.Random(7), psutil.Process()
     strangers, crashes = set(me.children(recursive=True)), 0
+    # A kill may find every worker between two pages, so the rounds go on until one does not.
+    further = (f"Petrel{mark}" for mark in ascii_lowercase if not crashes)
     with driving(root, effort="fast") as server:
-        for ship in ("Tern", "Gull", "Auk", "Skua", "Swan"):
+        for ship in chain(("Tern", "Gull", "Auk", "Skua"), further, ["Swan"]):
             name = server.put(f"{ship}.pdf", logbook(ship, DAYS))
             goal = stored_pages(root) + chance.randrange(1, DAYS // 3)
             reading = server.start("read-doc", filePath=name, mode="indepth")

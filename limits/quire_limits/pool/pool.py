@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from quire_limits.pool import failures
 from quire_limits.pool.deadlines import awake_timeout
-from quire_limits.pool.frames import BrokenWorker
+from quire_limits.pool.frames import BrokenWorker, WorkerGone
 from quire_limits.pool.launcher import WORKER_COMMAND, Launcher
 from quire_limits.pool.slots import Slots
 from quire_limits.pool.worker import Subject, Worker, handler_for
@@ -101,21 +101,27 @@ class WorkerPool:
     async def _start(self, subject: Subject | None) -> Worker:
         try:
             async with awake_timeout(_START_SECONDS):
-                staging = self._scratch.new_folder()
                 try:
-                    process = await self._launcher.launch()
-                except BaseException:
-                    staging.rmdir()
-                    raise
-                worker = Worker(process, subject, staging, self._launcher, self.settings)
-                try:
-                    self.protection = await worker.start()
-                except BaseException:
-                    self._stop(worker)
-                    raise
-                return worker
+                    return await self._launch(subject)
+                except WorkerGone:  # Killed before it had a job, so no document is to blame.
+                    return await self._launch(subject)
         except (BrokenWorker, TimeoutError):
             raise failures.worded(Code.WORKER_UNAVAILABLE) from None
+
+    async def _launch(self, subject: Subject | None) -> Worker:
+        staging = self._scratch.new_folder()
+        try:
+            process = await self._launcher.launch()
+        except BaseException:
+            staging.rmdir()
+            raise
+        worker = Worker(process, subject, staging, self._launcher, self.settings)
+        try:
+            self.protection = await worker.start()
+        except BaseException:
+            self._stop(worker)
+            raise
+        return worker
 
     def _take_idle(self, subject: Subject | None) -> Worker | None:
         for worker in reversed(list(self._idle)):
