@@ -26,7 +26,7 @@ _CONTINUED = re.compile(
 
 def continued_table(previous: Part, page: Part) -> tuple[Table, Table] | None:
     """Return the last table of `previous` and the first of `page`, if they are one table."""
-    if page.number != previous.number + 1 or previous.page is None:
+    if page.number != previous.number + 1 or previous.page is None or previous.page.is_slide:
         return None
     earlier, later = _leading_table(reversed(previous.content)), _leading_table(page.content)
     if earlier is None or later is None or earlier.column_count != later.column_count:

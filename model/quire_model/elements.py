@@ -149,6 +149,7 @@ class Figure(Placed, kw_only=True, tag="figure"):
     name: str | None = None  # Office files: the embedded file, with its type and size.
     mime_type: str | None = None
     byte_count: Count | None = None
+    is_examined: bool = False  # OCR has looked for text in it. What it found follows it.
 
     @property
     def text(self) -> str:

@@ -1,13 +1,16 @@
 """The format table. A row and a folder in `quire_worker.formats` are all that a format needs."""
 
+from functools import partial
 from pathlib import PurePath
 
 import msgspec
+from msgspec.structs import replace
 
 from quire_model.errors import Code, Faults, QuireError
 from quire_model.places import BLOCKS, PAGES, RANGES, PlaceScheme
 
 _OOXML = "application/vnd.openxmlformats-officedocument"
+_ODF = "application/vnd.oasis.opendocument"
 
 
 class Format(msgspec.Struct, frozen=True, kw_only=True):
@@ -20,6 +23,8 @@ class Format(msgspec.Struct, frozen=True, kw_only=True):
     on_demand: bool = False
     can_render: bool = False
     can_trace: bool = False
+    has_attachments: bool = False
+    is_picture: bool = False  # Most of its files are photographs, so they wait for all others.
     is_verbatim: bool = False  # It has no marks, so replies show its text without escapes.
     lock_drops: int = 0  # Letters that its program's lock file drops from a long name.
     faults: Faults = Faults()  # Of its reader.
@@ -32,6 +37,21 @@ class Format(msgspec.Struct, frozen=True, kw_only=True):
         return self.places is PAGES
 
 
+def _row(places: PlaceScheme, name: str, title: str, extensions: str, media_type: str) -> Format:
+    return Format(
+        name=name,
+        title=title,
+        extensions=tuple(extensions.split()),
+        media_type=media_type,
+        places=places,
+        on_demand=places is PAGES,
+        can_render=places is not BLOCKS,
+        has_attachments=places is PAGES,
+    )
+
+
+_text, _sheets, _pages = (partial(_row, places) for places in (BLOCKS, RANGES, PAGES))
+
 PDF = Format(
     name="pdf",
     title="PDF",
@@ -40,6 +60,7 @@ PDF = Format(
     places=PAGES,
     on_demand=True,
     can_render=True,
+    has_attachments=True,
     faults=Faults(Code.PDF_PARSER_TIMEOUT, Code.PDF_PARSER_CRASH, Code.PDF_MALFORMED_UNKNOWN),
     created_by="create-doc",
 )
@@ -48,30 +69,43 @@ FORMATS = (
     Format(
         name="docx",
         title="DOCX",
-        # A .doc is tried as DOCX: many are one, and a real one gets a message that says what to do.
-        extensions=(".docx", ".docm", ".dotx", ".doc"),
+        extensions=(".docx", ".docm", ".dotx"),
         media_type=f"{_OOXML}.wordprocessingml.document",
         places=BLOCKS,
+        can_render=True,
+        has_attachments=True,
         lock_drops=2,
         created_by="create-doc",
         edited_by="edit-doc",
     ),
+    _text("doc", "DOC", ".doc .dot", "application/msword"),
+    _text("rtf", "RTF", ".rtf", "application/rtf"),
+    _text("odt", "ODT", ".odt .ott", f"{_ODF}.text"),
+    _text("html", "HTML", ".html .htm .xhtml .mht .mhtml", "text/html"),
+    _text("epub", "EPUB", ".epub", "application/epub+zip"),
+    replace(_text("mail", "mail", ".eml .msg", "message/rfc822"), has_attachments=True),
     Format(
         name="xlsx",
         title="XLSX",
         extensions=(".xlsx", ".xlsm", ".xltx"),
         media_type=f"{_OOXML}.spreadsheetml.sheet",
         places=RANGES,
+        can_render=True,
         can_trace=True,
         created_by="create-excel",
         edited_by="edit-excel",
     ),
-    Format(
-        name="xls",
-        title="XLS",
-        extensions=(".xls",),
-        media_type="application/vnd.ms-excel",
-        places=RANGES,
+    _sheets("xls", "XLS", ".xls", "application/vnd.ms-excel"),
+    _sheets("xlsb", "XLSB", ".xlsb", "application/vnd.ms-excel.sheet.binary.macroenabled.12"),
+    _sheets("ods", "ODS", ".ods .ots", f"{_ODF}.spreadsheet"),
+    _sheets("csv", "CSV", ".csv .tsv", "text/csv"),
+    _pages("pptx", "PPTX", ".pptx .pptm .ppsx .potx", f"{_OOXML}.presentationml.presentation"),
+    _pages("ppt", "PPT", ".ppt .pps", "application/vnd.ms-powerpoint"),
+    _pages("odp", "ODP", ".odp .otp", f"{_ODF}.presentation"),
+    replace(
+        _pages("image", "image", ".png .jpg .jpeg .tif .tiff .webp .heic .heif", "image/png"),
+        is_picture=True,
+        has_attachments=False,
     ),
     Format(
         name="markdown",
@@ -84,18 +118,18 @@ FORMATS = (
     Format(
         name="text",
         title="text",
-        extensions=(".txt", ".text", ".rst", ".csv", ".tsv"),
+        extensions=(".txt", ".text", ".rst", ".xml"),
         media_type="text/plain",
         places=BLOCKS,
         is_verbatim=True,
     ),
 )
-TITLES = f"{', '.join(row.title for row in FORMATS[:-1])} or {FORMATS[-1].title}"
+TITLES = "PDF, Office, OpenDocument, mail, image, HTML, EPUB, CSV or text"
 _BY_EXTENSION = {extension: row for row in FORMATS for extension in row.extensions}
 
 
 def format_of(name: str | PurePath) -> Format | None:
-    """Return None for a file that Quire does not read."""
+    """Return the format that a name promises: None for a file that Quire does not read."""
     return _BY_EXTENSION.get(PurePath(name).suffix.lower())
 
 
@@ -108,8 +142,8 @@ def require_format(name: str | PurePath) -> Format:
         return found
     raise QuireError(
         Code.UNSUPPORTED_FORMAT,
-        f'"{PurePath(name).name}" is not of a type that can be read. Save it as {TITLES}, or give '
-        "it the extension of what it holds.",
+        f'"{PurePath(name).name}" is not of a type that can be read ({TITLES}). Save it as a '
+        "PDF, or give it the extension of what it holds.",
     )
 
 

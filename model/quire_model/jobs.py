@@ -12,6 +12,7 @@ from msgspec import Meta
 from quire_model.elements import Count, FrozenRecord, Ordinal, Record
 from quire_model.geometry import Box
 from quire_model.pages import ExtractionOptions
+from quire_model.parts import Entry
 from quire_model.places import Area, SheetPlace
 from quire_model.profile import Profile
 
@@ -39,6 +40,14 @@ class Describe(Job):
     """Gives every `Part` in order, unless the format reads them on demand, and then an `Info`."""
 
     method = "describe"
+    options: ExtractionOptions = ExtractionOptions()  # For the pictures of a format read whole.
+
+
+class ReadAttachment(Job):
+    """Gives the bytes of one of `Info.attachments`, counted from 1."""
+
+    method = "read_attachment"
+    number: int
 
 
 class SampleProfile(Job):
@@ -84,12 +93,28 @@ class RenderPage(Job):
     outlines: tuple[Outline, ...] = ()  # Joined by a line, in the order given.
 
 
+class RenderPlace(Job):
+    """Gives a `Picture` of a format that has no pages: of `page`, or with 0 of the place."""
+
+    method = "render_place"
+    page: int
+    max_dimension: int
+    max_bytes: int
+    highlight: str | None = None
+    entries: tuple[Entry, ...] = ()  # What stands at the place.
+    sheet: SheetPlace | None = None
+
+
 class Picture(Record, kw_only=True):
     data: bytes
     format: ImageFormat
     width: Ordinal
     height: Ordinal
     highlight_count: Annotated[int, Meta(ge=0)] = 0
+    # `file` is as the file fixes it, `own` imitates Office, and `plain` only the content.
+    layout: Literal["file", "own", "plain"] = "file"
+    page: Count = 0  # Of our own layout, as is the count.
+    page_count: Count = 0
 
 
 class TraceCells(Job):

@@ -38,7 +38,7 @@ class Omissions:
                 self._by_code.setdefault(notice.code, notice)
 
     def add_part(self, part: Part, *, shows_margins: bool = False) -> None:
-        has_read_pictures = any(
+        has_read_pictures = part.page is not None and any(
             isinstance(entry.element, Block) and entry.element.ocr for entry in part.entries
         )
         for entry in part.entries:
@@ -55,7 +55,7 @@ class Omissions:
 
 
 def _is_picture(element: Element) -> bool:
-    if not (isinstance(element, Figure) and element.kind == "image"):
+    if not (isinstance(element, Figure) and element.kind == "image") or element.is_examined:
         return False
     return element.box is None or could_hold_text(element.box)
 

@@ -42,6 +42,12 @@ class ExtractionOptions(FrozenRecord, kw_only=True, frozen=True):
     ocr_language: str = "eng"  # Tesseract's codes, joined by "+".
     max_image_dimension: int = 1200  # Of a figure's picture, in pixels.
 
+    @property
+    def runs_ocr(self) -> bool:
+        return self.ocr_policy == "required" or (
+            self.ocr_policy == "auto" and self.effort != "fast"
+        )
+
 
 class Coverage(Record, kw_only=True, omit_defaults=False):
     value: Share | None = 0.0
@@ -79,6 +85,7 @@ class PageFacts(Record, kw_only=True):
     visual_signals: VisualSignals = field(default_factory=VisualSignals)
     ocr: OcrReport = field(default_factory=OcrReport)
     widget_count: Count = 0
+    is_slide: bool = False  # Nothing runs on from it to the next.
 
     @property
     def box(self) -> Box:

@@ -22,6 +22,7 @@ from quire_model.elements import (
     Table,
 )
 from quire_model.errors import Code, QuireError
+from quire_model.formats import FORMATS
 from quire_model.marks import without
 from quire_model.pages import PageFacts
 from quire_model.places import (
@@ -38,6 +39,8 @@ from quire_model.places import (
 CHANGE_SUBTYPES = ("Insertion", "Deletion")
 # Stands by a row that a filter hides. Such a row is content: only the view was narrowed.
 FILTERED_MARK = "(filtered out)"
+MAX_ATTACHMENTS = 200  # Of one document.
+MAX_ATTACHMENT_DEPTH = 4
 
 
 class Notice(FrozenRecord, kw_only=True, frozen=True):
@@ -193,6 +196,19 @@ class Image(Record, kw_only=True):
     byte_count: Count
 
 
+class Attachment(Record, kw_only=True):
+    """A file inside a document. The first in `Info.attachments` is `#a1`."""
+
+    name: Annotated[str, Meta(max_length=255)]
+    byte_count: Count
+    sha256: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
+    format: str | None = None  # None if it is of no type that can be read.
+
+    def __post_init__(self) -> None:
+        if self.format and self.format not in (row.name for row in FORMATS):
+            raise ValueError("there is no such format")
+
+
 class Info(Record, kw_only=True, tag="info"):
     """What is known of a document once it is open. Parts that are read on demand are not in it."""
 
@@ -203,6 +219,7 @@ class Info(Record, kw_only=True, tag="info"):
     outline: tuple[Heading, ...] = ()
     sheets: tuple[Sheet, ...] = ()
     images: tuple[Image, ...] = ()
+    attachments: Annotated[tuple[Attachment, ...], Meta(max_length=MAX_ATTACHMENTS)] = ()
     tally: Tally = field(default_factory=Tally)
     encrypted: bool = False
     needs_password: bool = False

@@ -19,8 +19,8 @@ _PAGE = re.compile(rf"(?:p|page=){_NUMBER}(?:\.{_NUMBER})?", re.IGNORECASE)
 _BLOCK = re.compile(rf"b{_NUMBER}", re.IGNORECASE)
 _CORNER = re.compile(r"\$?([A-Za-z]{1,3})?\$?([1-9][0-9]{0,6})?")
 _QUOTED_SHEET = re.compile(r"'((?:[^']|'')+)'(?:!(.*))?", re.DOTALL)
-# An anchor's own signs, and an ending that could pass for a file's extension.
-_NEEDS_QUOTES = re.compile(r"[#!'\[\]]|.\.[A-Za-z][A-Za-z0-9]{1,7}/*$")
+# An anchor's own signs, and what could pass for a file's extension or an attachment's number.
+_NEEDS_QUOTES = re.compile(r"[#!'\[\]]|.\.[A-Za-z][A-Za-z0-9]{1,7}/*$|^a\d+$")
 
 
 class Area(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -39,7 +39,10 @@ def pack(entries: Iterable[Entry], findings: Findings, max_chars: int) -> Iterat
         for entry in _cut_long_block(whole):
             chars = _chars(entry.element) + ENTRY_COST_CHARS
             if pending and (
-                pending_chars + chars > PART_CHARS or _sheet(entry) != _sheet(pending[-1])
+                pending_chars + chars > PART_CHARS
+                or _sheet(entry) != _sheet(pending[-1])
+                # A worker's deadline is for each part, and has room for the OCR of one picture.
+                or (isinstance(entry.element, Figure) and entry.element.is_examined)
             ):
                 yield summary.add(pending)
                 pending, pending_chars = [], 0
@@ -152,6 +155,7 @@ class _Summary:
             outline=tuple(self._outline[:MAX_LISTED]),
             sheets=tuple(findings.sheets),
             images=tuple(self._images.values())[:MAX_LISTED],
+            attachments=findings.attachments(),
             tally=self._tally,
             warnings=(*findings.warnings, *self._omissions.notices),
         )

@@ -26,13 +26,19 @@ def knows(language: str) -> bool:
 
 def read(image: Image.Image, language: str, dpi: int) -> list[Phrase]:
     """One model reads all of its languages, at any resolution."""
-    found = engine()(image.convert("RGB"))
+    found = engine()(image.convert("RGB"), use_rec=True)
     if getattr(found, "txts", None) is None:
         return []
     return [
         Phrase(text.strip(), Box(*map(float, (*corners.min(0), *corners.max(0)))), float(score))
         for corners, text, score in zip(found.boxes, found.txts, found.scores, strict=True)
     ]
+
+
+def find_lines(image: Image.Image) -> list[Box]:
+    """Find where text stands, without reading it."""
+    boxes = getattr(engine()(image.convert("RGB"), use_rec=False), "boxes", None)
+    return [Box(*map(float, (*it.min(0), *it.max(0)))) for it in (() if boxes is None else boxes)]
 
 
 @cache

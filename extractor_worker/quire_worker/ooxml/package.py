@@ -35,7 +35,7 @@ MAX_PARTS = 50_000  # A workbook with a thousand sheets and charts has about 5,0
 
 _RELATIONSHIPS_TYPE = "application/vnd.openxmlformats-package.relationships+xml"
 _ALREADY_COMPRESSED = (".png", ".jpg", ".jpeg", ".gif")
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
 
 class Relationship(NamedTuple):
@@ -72,7 +72,7 @@ def is_true(flag: str | None) -> bool:
 
 def damaged(cause: str) -> QuireError:
     return QuireError(
-        Code.OFFICE_DAMAGED, f"The file is damaged: {cause}. Save it again from Word or Excel."
+        Code.OFFICE_DAMAGED, f"The file is damaged: {cause}. Save it again from its program."
     )
 
 
@@ -80,7 +80,7 @@ class Package:
     def __init__(self, data: bytes, max_bytes: int = DEFAULT_MAX_BYTES) -> None:
         """Open a package whose parts expand to at most `max_bytes` together."""
         self._source = data, max_bytes
-        self._zip = _open_zip(data, max_bytes)
+        self._zip = open_zip(data, max_bytes)
         members = [member for member in self._zip.infolist() if not member.is_dir()]
         self._members = {_key(member.filename): member for member in members}
         self._names = {key: _name(member.filename) for key, member in self._members.items()}
@@ -140,7 +140,7 @@ class Package:
             try:
                 with self._zip.open(self._member(name)) as stream:
                     yield stream
-            except _ZIP_FAULTS:
+            except ZIP_FAULTS:
                 raise damaged(f"{name} cannot be unpacked") from None
 
     def read(self, name: str) -> bytes:
@@ -317,10 +317,10 @@ def relationships_part(source: str) -> str:
     return posixpath.join(folder, "_rels", f"{name}.rels")
 
 
-def _open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
+def open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
     if data.startswith(COMPOUND_FILE_SIGNATURE):
         if "EncryptedPackage".encode("utf-16-le") in data:
-            raise _encrypted()
+            raise encrypted()
         raise QuireError(
             Code.OFFICE_OLD_FORMAT,
             "The file is in the binary format of Office 97-2003 (.doc or .xls). Save it as "
@@ -328,7 +328,7 @@ def _open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
         )
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-    except (*_ZIP_FAULTS, ValueError):
+    except (*ZIP_FAULTS, ValueError):
         if data.startswith(b"PK"):
             raise damaged("it is cut short, or its zip directory is broken") from None
         raise QuireError(
@@ -338,7 +338,7 @@ def _open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
         ) from None
     members = archive.infolist()
     if any(member.flag_bits & 1 for member in members):
-        raise _encrypted()
+        raise encrypted()
     methods = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile cannot bound the others.
     if any(member.compress_type not in methods or member.header_offset < 0 for member in members):
         raise damaged("it is packed in a way that Office does not read")
@@ -354,11 +354,11 @@ def _open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
     return archive
 
 
-def _encrypted() -> QuireError:
+def encrypted() -> QuireError:
     return QuireError(
         Code.OFFICE_ENCRYPTED,
         "The file is encrypted with a password or a rights label. Save an unprotected copy "
-        "from Word or Excel.",
+        "from its program.",
     )
 
 

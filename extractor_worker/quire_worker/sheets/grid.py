@@ -1,5 +1,6 @@
 """A sheet's rows as tables of bounded size. The cost follows the cells in use."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +14,9 @@ from quire_model.parts import Entry, Formula, Sheet
 from quire_model.places import MAX_ROWS, Area, SheetPlace
 from quire_worker.flow.parts import MAX_REPEATED_HEADER_CHARS, SLICE_CHARS, SLICE_POSITIONS
 
+MAX_PREAMBLE_ROWS = 20
+_FIGURE = re.compile(r"[^\w]{0,3}\d[\d\s.,:/'T-]*[^\w]{0,3}")
+
 
 class Value(NamedTuple):
     column: int
@@ -21,6 +25,11 @@ class Value(NamedTuple):
     formula: str | None = None
     hidden: bool = False
     marks: tuple[Mark, ...] = ()
+
+
+def text_value(column: int, text: str) -> Value:
+    """Return a value from a file that does not say which are numbers."""
+    return Value(column, text, is_words=not _FIGURE.fullmatch(text))
 
 
 class Row(NamedTuple):
@@ -108,6 +117,7 @@ class _Window:
         self._rows: list[Row] = []
         self._columns: set[int] = set()
         self._chars = 0
+        self._row_count = self._widest = 0  # Of the whole table, and its fullest row.
         self._continued = False
         self._only_titles = True  # No row of this table has had two cells yet.
 
@@ -115,15 +125,20 @@ class _Window:
         columns = {value.column for value in row.values}
         # A gap straight under a header is a rule, and rows that all stand apart are one table.
         has_body = self._continued or len(self._rows) > 1 or not self._header
-        if (self._only_titles or (after_gap and has_body)) and _is_header(row):
+        # Lines such as "Account: 123" stand above a table, and are narrower than its header.
+        ends_preamble = self._row_count <= MAX_PREAMBLE_ROWS and self._widest <= 2 < len(columns)
+        ends_preamble = ends_preamble and all(value.is_words for value in row.values)
+        if (self._only_titles or ends_preamble or (after_gap and has_body)) and _is_header(row):
             yield from self.flush()
             self._header, self._continued = row, False
+            self._row_count = self._widest = 0
         elif (
             self._chars > SLICE_CHARS
             or len(self._rows) * len(self._columns | columns) > SLICE_POSITIONS
         ):
             yield from self.flush()
         self._only_titles &= len(columns) < 2
+        self._row_count, self._widest = self._row_count + 1, max(self._widest, len(columns))
         self._rows.append(row)
         self._columns |= columns
         self._chars += sum([len(v.text) + len(v.formula or "") + 1 for v in row.values])

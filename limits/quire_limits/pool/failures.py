@@ -3,7 +3,7 @@
 from quire_limits.wire import Failure
 from quire_model.errors import MESSAGES, Code, Faults, QuireError
 from quire_model.formats import Format
-from quire_model.jobs import Job, RenderPage
+from quire_model.jobs import Job, RenderPage, RenderPlace
 
 # Codes that tell of the machine or the moment, wherever they are raised.
 _PASSING_CODES = frozenset(
@@ -39,7 +39,7 @@ def is_passing(error: QuireError) -> bool:
 
 
 def faults_of(job: Job, read_format: Format | None) -> Faults:
-    if isinstance(job, RenderPage):
+    if isinstance(job, RenderPage | RenderPlace):
         return Faults(crash=Code.RENDER_FAILED, unexpected=Code.RENDER_FAILED)
     return read_format.faults if read_format else Faults()
 

@@ -19,7 +19,7 @@ _MAX_NOTED_FILES = 3
 def footer(answer: Answer, name: Namer, max_bytes: int, *, ocr_is_off: bool) -> list[str]:
     """Name as many skipped files as fit in `max_bytes`. What is essential always stays."""
     report = answer.report
-    pages = f" ({_counted(report.pages, 'PDF page')})" if report.pages else ""
+    pages = f" ({_counted(report.pages, 'page')})" if report.pages else ""
     essential = [f"Searched {_counted(report.files, 'file')}{pages}."]
     if answer.fallback:
         essential.insert(0, f"Fallback: full-text search was used. {answer.fallback}")

@@ -5,13 +5,14 @@ A document's own words are indented or follow an anchor, so they never pass for 
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 from quire_front.searching.footer import Namer, footer
 from quire_limits.paths import PathPolicy, real_path
 from quire_limits.settings import Settings
 from quire_model.anchors import Anchor
 from quire_model.places import PagePlace
+from quire_services.documents.locating import short_name
 from quire_services.reading.filling import size_of
 from quire_services.search.folder.hits import Hit
 from quire_services.search.folder.service import Answer
@@ -35,7 +36,7 @@ def search_text(
     more: Callable[[int], str],
 ) -> str:
     """Show the hits after the first `skip`. `more` says how to go on after so many in all."""
-    name = cache(policy.shortest_name)
+    name = cache(partial(short_name, policy))
     hits = answer.found.hits[skip:]
     footer_bytes = int(max_bytes * _FOOTER_SHARE) if hits else max_bytes - size_of(_NO_HITS)
     closing = footer(answer, name, footer_bytes, ocr_is_off=settings.ocr_policy == "off")

@@ -1,8 +1,10 @@
+import asyncio
 from typing import Annotated
 
 from msgspec import Meta
 
 from quire_front.tool import Alias, Arguments, Call, Reply, Tool, text_failure
+from quire_model.errors import Code, QuireError
 from quire_model.formats import TITLES
 from quire_model.jobs import TraceDirection
 from quire_services.documents.locating import anchor_of
@@ -14,7 +16,7 @@ MIN_REPLY_BYTES = 500
 class ReadArguments(Arguments, kw_only=True):
     file_path: str | None = None
     mode: Mode = "summary"
-    pages: Annotated[str | None, Meta(description='PDF pages, such as "3-7,12".')] = None
+    pages: Annotated[str | list[int] | None, Meta(description='Such as "3-7,12".')] = None
     section: Annotated[str | None, Meta(description="A heading's text or number.")] = None
     anchor: Annotated[str | None, Meta(description="a.pdf#p3.4, b.docx#b12, c.xlsx#Q3!A1:F20")] = (
         None
@@ -35,9 +37,12 @@ class ReadArguments(Arguments, kw_only=True):
 async def run(call: Call, arguments: ReadArguments) -> Reply:
     from quire_services.reading.service import ReadRequest, read
 
+    max_bytes = arguments.max_bytes or max(call.services.settings.read_max_bytes, MIN_REPLY_BYTES)
+    if (listed := await _listing(call, arguments, max_bytes)) is not None:
+        return Reply(listed)
     anchor = anchor_of(arguments.file_path, arguments.anchor)
     selectors = Selectors(
-        pages=arguments.pages or None,
+        pages=_pages(arguments.pages),
         section=arguments.section or None,
         place=anchor.place if anchor else None,
         only=arguments.only,
@@ -50,8 +55,7 @@ async def run(call: Call, arguments: ReadArguments) -> Reply:
         trace=arguments.trace,
         query=(arguments.user_query or arguments.context or "").strip(),
         password=arguments.password,
-        max_bytes=arguments.max_bytes
-        or max(call.services.settings.read_max_bytes, MIN_REPLY_BYTES),
+        max_bytes=max_bytes,
         cursor=Cursor.parse(arguments.cursor) if arguments.cursor else None,
         remote=(arguments.url, arguments.auth_header, arguments.filename)
         if arguments.url and arguments.auth_header
@@ -60,11 +64,33 @@ async def run(call: Call, arguments: ReadArguments) -> Reply:
     return Reply(await read(call.services, request, call.progress))
 
 
+def _pages(given: str | list[int] | None) -> str | None:
+    return (",".join(map(str, given)) if isinstance(given, list) else given) or None
+
+
+async def _listing(call: Call, arguments: ReadArguments, max_bytes: int) -> str | None:
+    from quire_services.reading.listing import folder_scope, is_listing_cursor, list_files
+
+    path, cursor = arguments.file_path, arguments.cursor
+    is_remote = not path and (arguments.url or arguments.auth_header)
+    if arguments.anchor or is_remote or (cursor and not is_listing_cursor(cursor)):
+        return None
+    if (scope := await asyncio.to_thread(folder_scope, call.services, path)) is None:
+        return None
+    if arguments.pages or arguments.section or arguments.only or arguments.user_query:
+        raise QuireError(
+            Code.NOT_A_FILE if path else Code.MISSING_SOURCE,
+            "Give one file as `filePath` for that. To ask about a folder, use search-docs.",
+        )
+    return await asyncio.to_thread(list_files, call.services, scope, cursor, max_bytes)
+
+
 TOOL = Tool(
     name="read-doc",
     title="Read a document",
     description=(
-        f"Read one {TITLES} file, scans too. The default mode, "
+        f"Read one {TITLES} file, scans too; a folder, a glob or no filePath lists files. "
+        "The default mode, "
         "summary, gives only an outline with anchors and a preview. indepth gives the content as "
         "Markdown, with places to cite as path#place; pages, section, anchor, only and formulas "
         "imply it. focused gives the passages that answer userQuery. To read on after a cut "

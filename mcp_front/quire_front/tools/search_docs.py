@@ -19,7 +19,7 @@ _CURSOR = re.compile(r"([0-9]{1,5})-([0-9a-f]{6})-([0-9a-f]{6})")
 
 class SearchArguments(Arguments, kw_only=True):
     query: Annotated[str, Meta(description='A question, keywords or a "quoted phrase".')]
-    path: Annotated[str | None, Meta(description="A file or folder. Default: all roots.")] = None
+    path: Annotated[str | None, Meta(description="A file, folder or glob. Default: all.")] = None
     limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = 5
     strategy: Strategy | None = None
     max_bytes: Annotated[int, Meta(ge=MIN_REPLY_BYTES)] | None = None

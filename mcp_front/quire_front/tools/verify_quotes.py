@@ -43,7 +43,7 @@ async def _check(call: Call, request: QuoteRequest, password: str | None) -> str
     from quire_services.citations.quotes import verify_quote
 
     anchor = parse_anchor(request.anchor)
-    source = await locate(call.services, anchor.path)
+    source = await locate(call.services, anchor.path, password)
     if quotable_path(anchor.path) != anchor.path:
         anchor = Anchor(await name_of(call.services, source), anchor.place)
     async with call.services.library.open(source, password) as document:

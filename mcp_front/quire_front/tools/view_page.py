@@ -29,8 +29,8 @@ TOOL = Tool(
     name="view-page",
     title="View a page",
     description=(
-        "See a PDF page as a picture, for charts, scans, signatures or layout: filePath with page, "
-        "or an anchor (a.pdf#p3.4 crops to that element)."
+        "See a PDF or DOCX page, slide, image or sheet as a picture, for charts, scans or layout: "
+        "filePath with page, or an anchor (a.pdf#p3.4 crops to that element)."
     ),
     arguments=ViewArguments,
     run=run,

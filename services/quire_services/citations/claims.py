@@ -88,7 +88,7 @@ async def _cite(services: Services, request: CitationRequest) -> Citation:
     return Citation(
         key=request.key,
         quote=request.quote,
-        file_path=str(source.path),
+        file_path=source.spelled,
         place=str(place or ""),
         source_title=title,
         printed_page=printed_page,
@@ -140,7 +140,7 @@ async def _in_source(services: Services, entry: RegistryEntry, citation: Citatio
     if source.sha256 == citation.source_hash:
         return msgspec.structs.replace(_claim(entry, citation, "exact"), source_changed=False)
     async with services.library.open(source) as document:
-        place = parse_place(citation.place, source.name) if citation.place else None
+        place = parse_place(citation.place, citation.file_path) if citation.place else None
         found = await verify_quote(document, place, citation.quote)
     claim = msgspec.structs.replace(
         _claim(entry, citation, "missing" if found.verdict == "hidden" else found.verdict),

@@ -10,10 +10,11 @@ from typing import BinaryIO, Literal, TypeVar, cast
 import msgspec
 
 from quire_limits.pool.page_runner import PageFailure
+from quire_model.anchors import attachment_path
 from quire_model.clean_markdown import clean_markdown
 from quire_model.elements import Block
 from quire_model.omissions import HIDDEN_CELLS, HIDDEN_TEXT, MARGINS, Omissions
-from quire_model.parts import Info, Part, on_page
+from quire_model.parts import Info, Notice, Part, on_page
 from quire_services.conversion.json_export import json_pieces
 from quire_services.documents import Library, Source
 from quire_services.documents.jobs import describe, error_page, page_runner, sample_profile
@@ -64,17 +65,22 @@ async def convert_document(
             write(result if isinstance(result, Part) else error_page(result))
             progress(0, subject.format.on_demand)
 
-        info = await describe(pool, subject, receive)
+        options = library.settings.extraction_options
+        info = await describe(pool, subject, options, receive)
         if subject.format.on_demand:
             progress(info.part_count, 0)
-            profile, options = (
-                await sample_profile(pool, subject),
-                library.settings.extraction_options,
-            )
+            profile = await sample_profile(pool, subject)
             runner = page_runner(pool, subject, profile, options, receive)
             await runner.run(range(1, info.part_count + 1))
-    outcome.note(Omissions([*info.warnings, *omissions.notices]), request)
+    attached = [_attachments_notice(source, info)] if info.attachments else []
+    outcome.note(Omissions([*info.warnings, *attached, *omissions.notices]), request)
     return outcome
+
+
+def _attachments_notice(source: Source, info: Info) -> Notice:
+    first = attachment_path(source.name, [1])
+    message = f"{len(info.attachments)} attachment(s) are left out. Convert one by name: {first}"
+    return Notice(code="attachments", message=message)
 
 
 @asynccontextmanager

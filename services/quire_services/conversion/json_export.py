@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 
-from quire_model.formats import require_format
 from quire_model.parts import Info, Part
 from quire_services.documents import Source
 
@@ -14,7 +13,7 @@ FORMAT_VERSION = 1
 
 def json_pieces(source: Source, parts: Iterable[Part], info: Callable[[], Info]) -> Iterator[bytes]:
     """The info comes last, since it may be known only once the parts have been read."""
-    has_pages = require_format(source.name).has_pages
+    has_pages = source.format.has_pages
     key = "pages" if has_pages else "parts"
     yield f'{{"format_version":{FORMAT_VERSION},"sha256":"{source.sha256}","{key}":['.encode()
     for index, part in enumerate(parts):

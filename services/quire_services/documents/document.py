@@ -22,12 +22,14 @@ from typing import TypeVar
 import msgspec
 
 from quire_limits.path_rules import folded
+from quire_limits.paths import too_large
 from quire_limits.pool.failures import is_passing
 from quire_limits.pool.page_runner import PageFailure, PageRunner
 from quire_limits.settings import Settings
+from quire_model.anchors import place_in
 from quire_model.errors import Code, QuireError
 from quire_model.formats import format_named
-from quire_model.jobs import Picture, ReadPlainText, RenderPage
+from quire_model.jobs import Picture, ReadAttachment, ReadPlainText, RenderPage, RenderPlace
 from quire_model.pages import ExtractionOptions
 from quire_model.parts import Info, Part, PlainPart, current_text
 from quire_model.places import Place, SheetPlace
@@ -35,6 +37,7 @@ from quire_model.profile import Profile
 from quire_services.deadlines import finished_by
 from quire_services.documents.failure_cache import FAILURE_MEMORY_SECONDS
 from quire_services.documents.jobs import describe, error_page, page_runner, sample_profile
+from quire_services.documents.sources import SIZE_SETTING
 from quire_services.documents.stored import StoredDocument
 
 T = TypeVar("T")
@@ -120,7 +123,7 @@ class Document:
             runner = await self.stored.once("runner", self._make_runner)
             await runner.run(wanted, background=background)
         else:  # Its parts came with its description, so a record was damaged or deleted.
-            await describe_into(self.stored, background)
+            await describe_into(self.stored, self.options, background)
             self.extracted.update(self.all_parts)
 
     async def ensure_by(
@@ -207,13 +210,34 @@ class Document:
         )
         await runner.run(wanted, background=background)
 
-    async def render(self, job: RenderPage) -> Picture:
-        self._checked([job.page])
+    async def attachment(self, number: int) -> tuple[str, bytes]:
+        """Return an attachment's name and bytes."""
+        stored, listed = self.stored, self.info.attachments
+        if number > len(listed):
+            raise QuireError(
+                Code.PLACE_NOT_FOUND,
+                f"There is nothing at a{number}: the document has {len(listed)} attachment(s).",
+            )
+        if listed[number - 1].byte_count > (limit := stored.pool.settings.max_document_bytes):
+            raise too_large(limit, SIZE_SETTING)
+        record = f"attachment-{number}"
+        if (data := await stored.read(record, bytes)) is None:
+            data = await stored.pool.run(
+                ReadAttachment(number=number), bytes, await stored.subject()
+            )
+            await stored.write(record, data)
+        return listed[number - 1].name, data
+
+    async def render(self, job: RenderPage | RenderPlace) -> Picture:
+        if isinstance(job, RenderPage):
+            self._checked([job.page])
         with self.stored.failure_cache.attempt(self.ref, msgspec.msgpack.encode(job)):
             return await self.stored.pool.run(job, Picture, await self.stored.subject())
 
     def spelled_as_stored(self, place: Place) -> Place:
-        """Give a sheet's name the case, spacing and composition that it has in the workbook."""
+        """Read a place in this format's scheme, and a sheet's name as the workbook spells it."""
+        if not (isinstance(place, SheetPlace) and self.info.sheets):
+            place = place_in(self.format.places, str(place))
         if isinstance(place, SheetPlace):
             names = [sheet.name for sheet in self.info.sheets]
             similar = (n for n in names if folded(n).split() == folded(place.sheet).split())
@@ -307,14 +331,18 @@ class Document:
         return {n for n in numbers if n not in self._failures and read(f"{_PART}{n}") is None}
 
 
-async def describe_into(stored: StoredDocument, background: bool) -> Info:
+async def describe_into(
+    stored: StoredDocument, options: ExtractionOptions, background: bool
+) -> Info:
     """Open a document in a worker, and store the parts that this gives."""
 
     async def store(part: Part) -> None:
         await stored.write(f"{_PART}{part.number}", part)
 
     with stored.failure_cache.attempt(stored.ref, "describe"):
-        return await describe(stored.pool, await stored.subject(), store, background=background)
+        return await describe(
+            stored.pool, await stored.subject(), options, store, background=background
+        )
 
 
 def _plain(part: Part) -> PlainPart:

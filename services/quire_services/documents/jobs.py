@@ -26,6 +26,7 @@ _UNREAD = PageFacts(
 async def describe(
     pool: WorkerPool,
     subject: Subject,
+    options: ExtractionOptions,
     take: Callable[[Part], Awaitable[object]],
     *,
     background: bool = False,
@@ -50,7 +51,12 @@ async def describe(
 
     seconds = _step_seconds(pool) if on_demand else None
     await pool.stream(
-        Describe(), Part | Info, receive, subject, background=background, step_seconds=seconds
+        Describe(options=options),
+        Part | Info,
+        receive,
+        subject,
+        background=background,
+        step_seconds=seconds,
     )
     if not infos:
         raise failures.worded(subject.format.faults.crash)

@@ -7,7 +7,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from quire_cache.location import persistent_store
 from quire_cache.store import Store
@@ -15,15 +17,27 @@ from quire_limits.paths import PathPolicy
 from quire_limits.pool import WorkerPool
 from quire_limits.scratch import Scratch
 from quire_limits.settings import Settings
+from quire_model.anchors import split_attachment
 from quire_model.errors import Code, QuireError
-from quire_model.formats import Format, require_format
+from quire_model.formats import Format
 from quire_model.identity import Ref
 from quire_model.pages import ExtractionOptions
+from quire_model.parts import MAX_ATTACHMENT_DEPTH
 from quire_services.documents.document import Description, Document, describe_into
 from quire_services.documents.failure_cache import FailureCache
 from quire_services.documents.fingerprint import fingerprint
-from quire_services.documents.sources import LocalSources, Source
+from quire_services.documents.sources import FileVersion, LocalSources, Source, source_of_bytes
 from quire_services.documents.stored import StoredDocument
+
+MAX_KNOWN = 20_000
+
+
+class Known(NamedTuple):
+    """What a listing may say of a file that has been opened."""
+
+    version: FileVersion
+    pages: int
+    title: str | None
 
 
 class Library:
@@ -45,10 +59,24 @@ class Library:
         self._closing: dict[asyncio.Task[None], Ref] = {}
         self._sweeps: dict[Store, asyncio.Task[Any]] = {}
         self.failure_cache = FailureCache()
+        self.known: dict[Path, Known] = {}
 
-    async def locate(self, spelled: str | Path) -> Source:
-        """Find and hash a local file, under the path policy and the size limit."""
-        return await asyncio.to_thread(self._sources.find, spelled)
+    async def locate(self, spelled: str | Path, password: str | None = None) -> Source:
+        """Find and hash a local file or an attachment, under the path policy and size limit."""
+        file, numbers = split_attachment(str(spelled))
+        if len(numbers) > MAX_ATTACHMENT_DEPTH:
+            raise too_deep()
+        source = await asyncio.to_thread(self._sources.find, file)
+        for number in numbers:
+            async with self.open(source, password) as document:
+                name, data = await document.attachment(number)
+            source = replace(
+                await asyncio.to_thread(source_of_bytes, name, data),
+                path=source.path,
+                private=bool(password),
+                attachment=(*source.attachment, number),
+            )
+        return source
 
     async def ref_for(self, source: Source, variant: object, password: str | None = None) -> Ref:
         """Name the generation of `source`. `variant` is whatever else changes its records."""
@@ -62,7 +90,7 @@ class Library:
     async def document_ref(
         self, source: Source, format: Format, password: str | None, options: ExtractionOptions
     ) -> Ref:
-        variant = (format.name, options if format.on_demand else None, self.settings.max_pages)
+        variant = (format.name, options, self.settings.max_pages)
         return await self.ref_for(source, variant, password)
 
     def store_for(self, source: Source, password: str | None = None) -> Store:
@@ -97,7 +125,7 @@ class Library:
         async with self.lease(
             await self.ref_for(source, variant), self.store_for(source)
         ) as stored:
-            stored.source, stored.format = source, require_format(source.name)
+            stored.source, stored.format = source, source.format
             yield stored
 
     @asynccontextmanager
@@ -110,15 +138,24 @@ class Library:
         format: Format | None = None,
         background: bool = False,
     ) -> AsyncIterator[Document]:
-        """Open a document, by default as its name says and with the server's options."""
+        """Open a document, by default as what it holds and with the server's options."""
         options = options or self.settings.extraction_options
-        format = format or require_format(source.name)
+        format = format or source.format
         ref = await self.document_ref(source, format, password, options)
         async with self.lease(ref, self.store_for(source, password)) as stored:
             stored.source, stored.format, stored.password = source, format, password or None
             document = await stored.once("document", lambda: _opened(stored, options, background))
             await document.rescan()
+            if source.path and source.version and not (password or source.attachment):
+                self._note(source.path, source.version, document)
             yield document
+
+    def _note(self, path: Path, version: FileVersion, document: Document) -> None:
+        if len(self.known) >= MAX_KNOWN:
+            del self.known[next(iter(self.known))]
+        info = document.info
+        pages = info.part_count * document.format.has_pages
+        self.known[path] = Known(version, pages, info.metadata.title or info.opening_title)
 
     @asynccontextmanager
     async def reopen(self, ref: Ref) -> AsyncIterator[Document]:
@@ -164,7 +201,7 @@ class Library:
 async def _opened(stored: StoredDocument, options: ExtractionOptions, background: bool) -> Document:
     description = await stored.read("description", Description)
     if description is None:
-        info = await describe_into(stored, background)
+        info = await describe_into(stored, options, background)
         created_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         description = Description(stored.format.name, info, options, created_at)
         await stored.write("description", description)
@@ -178,6 +215,13 @@ async def _cached(stored: StoredDocument) -> Document:
             raise stored.corrupt()
         raise _not_cached()
     return Document(stored, description)
+
+
+def too_deep() -> QuireError:
+    return QuireError(
+        Code.NESTED_TOO_DEEPLY,
+        f"Attachments are read {MAX_ATTACHMENT_DEPTH} deep at most. Save the inner one as a file.",
+    )
 
 
 def _not_cached() -> QuireError:

@@ -7,11 +7,14 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import msgspec
 
 from quire_limits.paths import PathPolicy, real_path, too_large
+from quire_model.anchors import attachment_path
+from quire_model.formats import Format, require_format
+from quire_model.signatures import held_format
 
 SIZE_SETTING = "QUIRE_MAX_DOCUMENT_BYTES"
 _CHUNK_BYTES = 2**20
@@ -27,6 +30,23 @@ class Source(msgspec.Struct, frozen=True):
     open: Callable[[], BinaryIO]
     path: Path | None = None  # The real path of a local file.
     private: bool = False  # Never enters the persistent cache.
+    version: "FileVersion | None" = None
+    held: Format | None = None  # What its signature says, which counts for more than its name.
+    attachment: tuple[int, ...] = ()  # The way to it from the file at `path`.
+
+    @property
+    def format(self) -> Format:
+        return self.held or require_format(self.name)
+
+    @property
+    def spelled(self) -> str:
+        """The whole path that leads to it."""
+        return attachment_path(str(self.path), self.attachment)
+
+
+class Content(NamedTuple):
+    sha256: str
+    held: Format | None
 
 
 class FileVersion(msgspec.Struct, frozen=True, array_like=True):
@@ -75,42 +95,53 @@ class LocalSources:
     def __init__(self, policy: PathPolicy, max_bytes: int) -> None:
         self._policy = policy
         self._max_bytes = max_bytes
-        self._hashes: dict[FileVersion, str] = {}
+        self._hashes: dict[FileVersion, Content] = {}
 
     def find(self, spelled: str | Path) -> Source:
         real = self._policy.resolve(spelled)
-        sha256, version, _ = self._open_and_hash(real)
+        (sha256, held), version, _ = self._open_and_hash(real)
         name = real.name.encode(errors="replace").decode()  # It may not be UTF-8.
-        return Source(name, sha256, version.size, lambda: self._policy.open(real), real)
+        return Source(
+            name,
+            sha256,
+            version.size,
+            lambda: self._policy.open(real),
+            real,
+            version=version,
+            held=held,
+        )
 
-    def identify(self, path: Path) -> tuple[str, FileVersion, bool]:
-        """Return a listed file's hash and version, and whether the version can stand for it."""
+    def identify(self, path: Path) -> tuple[Content, FileVersion, bool]:
+        """Return a listed file's content and version, and whether the version can stand for it."""
         version = _quick_version(path)
         if version and version.size <= self._max_bytes and version in self._hashes:
             return self._hashes[version], version, True
         return self._open_and_hash(real_path(path))
 
-    def remember(self, version: FileVersion, sha256: str) -> None:
+    def remember(self, version: FileVersion, content: Content) -> None:
         if len(self._hashes) >= _REMEMBERED_HASHES:
             self._hashes.clear()
-        self._hashes[version] = sha256
+        self._hashes[version] = content
 
-    def _open_and_hash(self, real: Path) -> tuple[str, FileVersion, bool]:
+    def _open_and_hash(self, real: Path) -> tuple[Content, FileVersion, bool]:
         with self._policy.open(real) as stream:
             version = version_of(stream)
             if version.size > self._max_bytes:
                 raise too_large(self._max_bytes, SIZE_SETTING)
             settled = version.is_settled
-            sha256 = self._hashes.get(version) or hash_stream(stream, self._max_bytes)
+            content = self._hashes.get(version) or Content(
+                hash_stream(stream, self._max_bytes), held_format(stream)
+            )
             if settled := settled and version == version_of(stream):
-                self.remember(version, sha256)
-        return sha256, version, settled
+                self.remember(version, content)
+        return content, version, settled
 
 
 def source_of_bytes(name: str, data: bytes) -> Source:
     """Wrap bytes that exist nowhere on disk, such as a remote read's. They stay private."""
     sha256 = hashlib.sha256(data).hexdigest()
-    return Source(name, sha256, len(data), lambda: io.BytesIO(data), private=True)
+    held = held_format(io.BytesIO(data))
+    return Source(name, sha256, len(data), lambda: io.BytesIO(data), private=True, held=held)
 
 
 def hash_stream(stream: BinaryIO, max_bytes: int, copy: BinaryIO | None = None) -> str:

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from quire_limits.paths import PathPolicy
 from quire_model.anchors import names_file
 from quire_model.errors import Code, QuireError, invalid_arguments
-from quire_model.formats import format_of
+from quire_model.formats import FORMATS, Format, format_of
+from quire_model.places import RANGES
 from quire_model.requests import DocumentEditOptions, EditOptions
+from quire_model.signatures import held_format
 from quire_model.workbooks import EditWorkbook, SheetStyle, WorkbookEdit, WrittenWorkbook
 from quire_model.writing import Action, Edit, EditDocument, EditedDocument, Reviser
 from quire_services.citations.claims import verify_citations
@@ -35,7 +37,7 @@ async def edit_document(
     """
     service = services.shared(EditService)
     target = await service.locate(options)
-    _refuse_if_only_written_anew(target.path)
+    await _refuse_other_format(services, target.path, "edit-doc")
     for spelled in anchor_paths:
         await asyncio.to_thread(_refuse_other_file, services.policy, spelled, target.path)
     actions, entry = {edit.action for edit in edits}, target.entry
@@ -95,7 +97,9 @@ async def edit_workbook(
         return await jobs.run_workbook_job(services, job), record
 
     service = services.shared(EditService)
-    edited = await service.edit(await service.locate(options), run_on, options.dry_run or not edit)
+    target = await service.locate(options)
+    await _refuse_other_format(services, target.path, "edit-excel")
+    edited = await service.edit(target, run_on, options.dry_run or not edit)
     edited.warnings = [*jobs.warn_of_preset(options.style_preset), *edited.result.warnings]
     return edited
 
@@ -109,14 +113,30 @@ def _check_together(options: DocumentEditOptions, actions: set[Action]) -> None:
         raise invalid_arguments("These edits write no footnotes, so they do not use `citations`")
 
 
-def _refuse_if_only_written_anew(path: Path) -> None:
-    row = format_of(path)
-    if row and row.created_by and not row.edited_by:
-        raise QuireError(
-            Code.NOT_A_WORD_FILE,
-            f"edit-doc changes Word files only. To write {path.name} anew, call {row.created_by} "
-            "with preventDuplicates: false and its whole path as outputPath.",
+async def _refuse_other_format(services: Services, path: Path, tool: str) -> None:
+    def held() -> Format | None:
+        with services.policy.open(path) as stream:
+            return held_format(stream)
+
+    row = await asyncio.to_thread(held) or format_of(path)
+    if row is None or row.edited_by == tool:
+        return
+    (own,) = (it for it in FORMATS if it.edited_by == tool)
+    if row.edited_by:
+        remedy = f"Use {row.edited_by}."
+    elif row.created_by:
+        remedy = (
+            f"To write it anew, call {row.created_by} with preventDuplicates: false and its "
+            "whole path as outputPath."
         )
+    elif editable := [it for it in FORMATS if it.edited_by and it.places is row.places]:
+        remedy = f"Quire only reads that. Save it as {editable[0].extensions[0]} to edit it."
+    else:
+        remedy = "Quire only reads that. Change it in the program that made it."
+    raise QuireError(
+        Code.NOT_A_WORKBOOK if own.places is RANGES else Code.NOT_A_WORD_FILE,
+        f"{tool} changes {own.title} files only, and {path.name} holds {row.title}. {remedy}",
+    )
 
 
 def _refuse_other_file(policy: PathPolicy, spelled: str, path: Path) -> None:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from quire_model.anchors import quotable_path
+from quire_model.anchors import place_sign, quotable_path
 
 
 class Shape(msgspec.Struct, kw_only=True, rename="camel", gc=False):
@@ -39,7 +39,7 @@ class Citation(Sparse, kw_only=True):
     @property
     def anchor(self) -> str:
         path = quotable_path(self.file_path)
-        return f"{path}#{self.place}" if self.place else path
+        return f"{path}{place_sign(self.file_path)}{self.place}" if self.place else path
 
     @property
     def footnote(self) -> str:

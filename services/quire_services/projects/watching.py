@@ -25,7 +25,7 @@ async def watch(services: Services, file_path: str, name: str | None) -> Baselin
     source = await services.library.locate(file_path)
     entries, illegible = await entries_of(services, source)
     fingerprint = await asyncio.to_thread(fingerprint_of, entries, source.sha256)
-    path = Path(str(source.path))
+    path = Path(source.spelled)
     name = await asyncio.to_thread(services.project.watchlist.watch, path, name, fingerprint)
     return Baseline(path, name, fingerprint, is_truncated(fingerprint), illegible)
 

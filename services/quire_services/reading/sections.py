@@ -1,7 +1,8 @@
 """The blocks that `read-doc`'s reports have in common."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from quire_model.anchors import attachment_path
 from quire_model.elements import Figure
 from quire_model.parts import Entry, Heading, Image, Notice
 from quire_services.reading.context import Reading
@@ -19,7 +20,19 @@ def title_lines(title: str, reading: Reading, omitted: Iterable[Notice] = ()) ->
     notices = dict.fromkeys((*reading.document.info.warnings, *omitted))
     warnings = [f"Note: {notice.message}" for notice in notices]
     name = f"File: {one_line(reading.name, reading.max_bytes // 6)}"
-    return [title, "=" * len(title), name, *fitted(warnings, reading.max_bytes // 6)]
+    attached = fitted(list(_attachment_lines(reading)), reading.max_bytes // 6)
+    return [title, "=" * len(title), name, *fitted(warnings, reading.max_bytes // 6), *attached]
+
+
+def _attachment_lines(reading: Reading) -> Iterator[str]:
+    for number, it in enumerate(reading.document.info.attachments, 1):
+        about = f"{one_line(it.name, 100)}, {it.byte_count:,} bytes"
+        if not it.format:
+            yield f"Attachment a{number}: {about}, of a type that cannot be read"
+        elif reading.source.path:
+            yield f"Attachment [{attachment_path(reading.name, [number])}]: {about}"
+        else:
+            yield f"Attachment a{number}: {about}, which can be read only from a saved file"
 
 
 def metadata_lines(reading: Reading) -> list[str]:

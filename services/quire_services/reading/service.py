@@ -54,10 +54,11 @@ async def _what_to_read(
     cursor, selectors = request.cursor, request.selectors
     earlier = services.shared(OpenReads).recall(cursor) if cursor else None
     if request.path:
-        source = await locate(services, request.path)
+        source = await locate(services, request.path, request.password)
     elif earlier:
-        path = earlier.source.path
-        source = await locate(services, str(path)) if path else earlier.source
+        source = earlier.source
+        if source.path:
+            source = await locate(services, source.spelled, request.password)
     else:
         source = await _fetch(services, request)
     if cursor is None:

@@ -10,7 +10,7 @@ from typing import Self
 import msgspec
 
 from quire_model.omissions import Omissions
-from quire_model.parts import Notice
+from quire_model.parts import Attachment, Notice
 from quire_services.documents.sources import FileVersion
 from quire_services.search.pieces import TextPiece, text_of
 from quire_services.search.text_index import Row, TextIndex
@@ -43,7 +43,9 @@ class Span(msgspec.Struct, kw_only=True):
     leaf_count: int  # In the whole document.
     numbers: list[int] = []  # Its leaves here, in the order of their rows.
     chars: int = 0
-    scans: list[int] = []  # Pages found to need OCR, which a later span holds.
+    scans: list[int] = []  # Pages found to need OCR. Those with text are indexed meanwhile.
+    recognised: list[int] = []  # Pages that have had it. Their leaves replace any earlier ones.
+    attachments: list[Attachment] = []
     illegible: list[int] = []  # Scans in which OCR found no text.
     omitted: list[Notice] = []
     version: FileVersion | None = None  # Saves hashing the unchanged file after a restart.
@@ -104,13 +106,16 @@ class Coverage:
         self.indexed: set[int] = set()
         self.illegible: set[int] = set()
         self.omissions = Omissions()
+        self.attachments: list[Attachment] = []
         self._scans: set[int] = set()
+        self._recognised: set[int] = set()
 
     def lacks(self, span: Span) -> bool:
         return (
             self.leaf_count is None
             or not self.indexed.issuperset(span.numbers)
             or not self._scans.issuperset(span.scans)
+            or not self._recognised.issuperset(span.recognised)
         )
 
     def add(self, span: Span) -> None:
@@ -119,10 +124,12 @@ class Coverage:
         self.illegible.update(span.illegible)
         self.omissions.add(span.omitted)
         self._scans.update(span.scans)
+        self._recognised.update(span.recognised)
+        self.attachments = self.attachments or span.attachments
 
     @property
     def is_whole(self) -> bool:
-        return len(self.indexed) == self.leaf_count
+        return len(self.indexed) == self.leaf_count and not self.scans
 
     @property
     def unread(self) -> set[int]:
@@ -132,7 +139,7 @@ class Coverage:
     @property
     def scans(self) -> set[int]:
         """The pages that wait for OCR."""
-        return self._scans - self.indexed
+        return self._scans - self._recognised
 
 
 class Collection:
@@ -163,7 +170,10 @@ class Collection:
         return sum(shard.index.count(term, groups) for shard, groups in self.views())
 
     def leaf(self, key: str, number: int) -> Leaf:
-        for shard, group in self._homes[key]:
+        homes = self._homes[key]
+        for shard, group in sorted(
+            homes, key=lambda it: number not in it[0].spans[it[1]].recognised
+        ):
             if number in (numbers := shard.spans[group].numbers):
                 return shard.leaf(shard.rows_of(group)[numbers.index(number)])
         raise KeyError(number)

@@ -7,31 +7,14 @@ import msgspec
 from quire_model.elements import ListItem
 from quire_worker.formats.docx.styles import ParagraphLook, Styles
 from quire_worker.formats.docx.xml import is_on, value_of
-from quire_worker.numerals import roman_numeral
+from quire_worker.numerals import spell_number
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W, integer
 
 LEVELS = 9
 MAX_NUMBER = 1_000_000
-MAX_SPELLED_NUMBER = 4000  # Roman numerals and repeated letters grow with the number.
 MAX_PATTERN_CHARS = 100
 _GONE = (W + "del", W + "moveFrom", W + "vanish")
-_ALPHABETS = {
-    "lowerLetter": "abcdefghijklmnopqrstuvwxyz",
-    "upperLetter": "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-    "russianLower": "абвгдежзиклмнопрстуфхцчшщыэюя",
-    "russianUpper": "АБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЫЭЮЯ",
-    "ideographTraditional": "甲乙丙丁戊己庚辛壬癸",
-    "decimalEnclosedCircle": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳",
-    "ganada": "가나다라마바사아자차카타파하",
-    "chicago": "*†‡§",
-}
-_HAN_COUNTING = (
-    "chineseCounting",
-    "chineseCountingThousand",
-    "japaneseCounting",
-    "taiwaneseCountingThousand",
-)
 
 
 class _Level(msgspec.Struct, frozen=True):
@@ -128,26 +111,3 @@ def _advance(rules: _List, depth: int) -> int:
         elif depth < level.restart_after:
             counters.pop(index, None)
     return counters[depth]
-
-
-def spell_number(number: int, style: str) -> str:
-    """Write a number in one of Word's styles, and in digits where the style is a rare one."""
-    if style == "none":
-        return ""
-    if style == "decimalZero":
-        return f"{number:02}"
-    if not 0 < number < MAX_SPELLED_NUMBER:
-        return str(number)
-    if alphabet := _ALPHABETS.get(style):
-        rounds, index = divmod(number - 1, len(alphabet))
-        return alphabet[index] * (rounds + 1)
-    if style in ("lowerRoman", "upperRoman"):
-        return roman_numeral(number, upper=style == "upperRoman")
-    if style in _HAN_COUNTING and number < 100:
-        digits = ("", *"一二三四五六七八九")
-        tens, ones = divmod(number, 10)
-        return (digits[tens] if tens > 1 else "") + ("十" if tens else "") + digits[ones]
-    if style == "ordinal":
-        last = 0 if 11 <= number % 100 <= 13 else number % 10
-        return f"{number}{({1: 'st', 2: 'nd', 3: 'rd'}).get(last, 'th')}"
-    return str(number)

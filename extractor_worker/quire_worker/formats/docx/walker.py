@@ -13,6 +13,7 @@ from msgspec import Struct
 from quire_model.elements import HiddenReason
 from quire_worker.flow.colors import WHITE, look_alike
 from quire_worker.flow.spans import printable
+from quire_worker.flow.symbols import from_symbols
 from quire_worker.formats.docx.backdrops import Backdrops
 from quire_worker.formats.docx.blocks import shown_form
 from quire_worker.formats.docx.equations import latex
@@ -41,16 +42,6 @@ _CHARACTERS = {
 }
 TEXT_TAGS = (*_TEXTS, *_CHARACTERS, W + "sym")
 _HIGHLIGHTS = {"black": "000000", "white": WHITE}
-# Symbol fonts have their own code points, which mean nothing without the font.
-_SYMBOLS = {
-    "wingdings": dict(zip(
-        "\x6f\x70\x71\x72\xa8\x78\xfd\xfe\xfb\xfc\x6c\x6e\xa7\x9f\xdf\xe0\xe8\x4a\x4c\x28\x2a",
-        "☐☐☐☐☐☒☒☑✗✓●■▪•←→→☺☹☎✉", strict=True)),
-    "wingdings 2": dict(zip("\xa3\x2a\x52\x53\x54\x50\x4f", "☐☐☑☒☒✓✗", strict=True)),
-    "symbol": dict(zip(
-        "abcdefghijklmnopqrstuvwxyzDFGLPQSWXY-\xa3\xa5\xac\xad\xae\xaf\xb0\xb1\xb3\xb4\xb7\xb8\xb9\xbb\xd2\xd3\xd4\xd6\xe5",
-        "αβχδεφγηιϕκλμνοπθρστυϖωξψζΔΦΓΛΠΘΣΩΞΨ−≤∞←↑→↓°±≥×•÷≠≈®©™√∑", strict=True)),
-}  # fmt: skip
 
 # Word draws the last four from more than their characters: a break ends a page or column, and a
 # form is a tick box or a menu. A piece of the kind "other" has no text.
@@ -210,9 +201,4 @@ def _mark_field(piece: Piece, fields: list[Field]) -> None:
 def _symbol(node: Xml) -> str:
     digits = node.get(W + "char", "")
     code = int(digits, 16) if re.fullmatch("[0-9A-Fa-f]{1,4}", digits) else 0xFFFD
-    font = node.get(W + "font", "").lower()
-    if font in _SYMBOLS and (code < 0x100 or code >> 8 == 0xF0):
-        letter = chr(code & 0xFF)
-        is_ascii_too = font == "symbol" and " " <= letter < "@"
-        return _SYMBOLS[font].get(letter, letter if is_ascii_too else "\ufffd")
-    return printable(chr(code))
+    return printable(from_symbols(chr(code), node.get(W + "font", "")))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from quire_model.elements import Block
 from quire_model.parts import Entry
 from quire_worker.flow.findings import Findings
-from quire_worker.flow.reader import FlowReader
+from quire_worker.formats.flow_reader import FlowReader
 from quire_worker.formats.markdown.elements import read_markdown
 from quire_worker.formats.text.reader import decode, paragraphs
 

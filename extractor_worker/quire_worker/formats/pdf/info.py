@@ -6,6 +6,7 @@ import pymupdf
 
 from quire_model.parts import Info, Metadata, Notice
 from quire_worker.assignment import Assignment
+from quire_worker.formats.pdf.attachments import find_attachments
 from quire_worker.formats.pdf.native.objects import as_text, catalog, exists, get, trailer
 from quire_worker.formats.pdf.opening import is_encrypted, needs_password
 from quire_worker.formats.pdf.outline import MAX_OUTLINE_ENTRIES, read_outline
@@ -16,13 +17,15 @@ MAX_METADATA_LENGTH = 4096
 def describe(document: pymupdf.Document, assignment: Assignment) -> Info:
     outline = read_outline(document)
     encrypted = is_encrypted(document)
+    attached = find_attachments(document, assignment.limits.max_decompressed_bytes)
     return Info(
         part_count=document.page_count,
         metadata=_metadata(document),
         outline=outline,
         encrypted=encrypted,
         needs_password=encrypted and needs_password(assignment),
-        warnings=tuple(_warnings(document, len(outline))),
+        attachments=attached.attachments(),
+        warnings=(*_warnings(document, len(outline)), *attached.warnings),
     )
 
 
@@ -57,6 +60,5 @@ def _warnings(document: pymupdf.Document, bookmark_count: int) -> Iterator[Notic
     if exists(get(catalog(document), "Collection")):
         yield Notice(
             code="embedded_files",
-            message="The PDF is a portfolio, and only its cover is read. "
-            "Save its documents from a viewer to read them.",
+            message="The PDF is a portfolio: its page is a cover, and its documents are attached.",
         )

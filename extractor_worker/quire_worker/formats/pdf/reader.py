@@ -11,6 +11,7 @@ from quire_model.jobs import (
     Describe,
     MakeSearchable,
     Picture,
+    ReadAttachment,
     ReadParts,
     ReadPlainText,
     RenderPage,
@@ -20,6 +21,7 @@ from quire_model.jobs import (
 from quire_model.parts import Info, Part, PlainPart
 from quire_model.profile import Profile
 from quire_worker.assignment import Assignment
+from quire_worker.formats.pdf.attachments import find_attachments
 from quire_worker.formats.pdf.damage import damage_to, forget_messages, worded_failures
 from quire_worker.formats.pdf.decompression import check_expansion
 from quire_worker.formats.pdf.info import describe
@@ -66,6 +68,10 @@ class Reader:
         for number in job.pages:
             with self._page(number) as page:
                 yield read_plain_page(page)
+
+    def read_attachment(self, job: ReadAttachment) -> Iterator[bytes]:
+        found = find_attachments(self._document, self._assignment.limits.max_decompressed_bytes)
+        yield found.attached[job.number - 1][1]()
 
     def render(self, job: RenderPage) -> Iterator[Picture]:
         from quire_worker.formats.pdf.render import render_page

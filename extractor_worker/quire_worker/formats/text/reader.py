@@ -10,8 +10,8 @@ from quire_model.errors import Code, QuireError
 from quire_model.parts import Entry
 from quire_model.places import BlockPlace
 from quire_worker.flow.findings import Findings
-from quire_worker.flow.reader import FlowReader
 from quire_worker.flow.spans import printable
+from quire_worker.formats.flow_reader import FlowReader
 from quire_worker.ooxml.package import COMPOUND_FILE_SIGNATURE
 
 _DOCUMENT_SIGNATURES = (b"%PDF-", b"PK\x03\x04", COMPOUND_FILE_SIGNATURE)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from quire_model.jobs import Trace, TraceCells
+from quire_model.jobs import Picture, RenderPlace, Trace, TraceCells
 from quire_model.parts import Entry
 from quire_worker.flow.findings import Findings
-from quire_worker.flow.reader import FlowReader
+from quire_worker.formats.flow_reader import FlowReader
 from quire_worker.formats.xlsx.compute.recalculation import fill_in
 from quire_worker.formats.xlsx.compute.stored import may_lack_results
 from quire_worker.formats.xlsx.compute.tracing import trace
@@ -17,14 +17,25 @@ from quire_worker.ooxml.package import COMPOUND_FILE_SIGNATURE, Package
 
 class Reader(FlowReader):
     def entries(self, data: bytes, findings: Findings) -> Iterator[Entry]:
-        if _is_binary_workbook(data):
-            from quire_worker.formats.xls.workbook import read_xls
+        if not data.startswith(b"PK") and _is_export(data):
+            from quire_worker.formats.xls.exports import read_export
 
-            return read_xls(data, findings)
+            return read_export(data, findings)
         package = open_package(data, self.max_bytes, "xlsx", findings)
         if may_lack_results(package):
             self._compute(package, findings)
         return read_xlsx(package, findings)
+
+    def draw(self, job: RenderPlace) -> Picture | None:
+        from quire_worker.formats.xlsx.drawing import draw_range
+
+        data = self.path.read_bytes()
+        if not (job.sheet and data.startswith(b"PK")):
+            return None
+        package = Package(data, self.max_bytes)
+        if may_lack_results(package):
+            self._compute(package, Findings())
+        return draw_range(package, job.sheet, job)
 
     def trace(self, job: TraceCells) -> Iterator[Trace]:
         yield trace(Workbook(Package(self.path.read_bytes(), self.max_bytes)), job)
@@ -40,7 +51,10 @@ class Reader(FlowReader):
         book.flush()
 
 
-def _is_binary_workbook(data: bytes) -> bool:
-    return data.startswith(COMPOUND_FILE_SIGNATURE) and not any(
-        stream.encode("utf-16-le") in data for stream in ("EncryptedPackage", "WordDocument")
+def _is_export(data: bytes) -> bool:
+    """Tell an older workbook, markup or delimited text from what is no sheet at all."""
+    start = data[:4096].replace(b"\0", b"")
+    is_text = not any(sign in start for sign in b"\1\2\3\4\5\6")
+    return data.startswith(COMPOUND_FILE_SIGNATURE) or (
+        is_text and any(it in start for it in b"<\t;,")
     )

@@ -27,7 +27,7 @@ class Indexer:
         self._progress: WeakValueDictionary[str, Indexing] = WeakValueDictionary()
 
     def unfinished(self, files: Iterable[File], collection: Collection) -> list[Indexing]:
-        """Return the documents that the collection does not hold whole, smallest first."""
+        """Return the documents that the collection does not hold whole, in their turn."""
         self._forget_old_failures()
         unfinished = []
         for file in files:
@@ -40,7 +40,7 @@ class Indexer:
                     self._failures.setdefault(file.key, failures),
                 )
                 unfinished.append(progress)
-        return sorted(unfinished, key=lambda progress: progress.file.version.size)
+        return sorted(unfinished, key=lambda progress: progress.file.turn)
 
     async def read_texts(self, documents: Sequence[Indexing], awaited_until: float) -> None:
         """Run the plain-text pass. It gives way to other work once nobody is waiting for it."""
@@ -59,12 +59,21 @@ class Indexer:
         await self._intake.flush({it.file.key for it in documents})
 
     async def read_scans(self, documents: Sequence[Indexing]) -> None:
+        """Run OCR. A picture has no other text, so it is not even opened before this."""
+
+        def is_unopened(progress: Indexing) -> bool:
+            return progress.file.format.is_picture and progress.lacks_text
+
         async def read(progress: Indexing) -> None:
-            if progress.scans:
-                with _noting_failure(progress):
+            with _noting_failure(progress):
+                if is_unopened(progress):
+                    await self._reader.read_text(progress, background=True)
+                if progress.scans:
                     await self._reader.read_scans(progress)
 
-        await self._scan_lanes.run((it.file.key, partial(read, it)) for it in documents if it.scans)
+        await self._scan_lanes.run(
+            (it.file.key, partial(read, it)) for it in documents if it.scans or is_unopened(it)
+        )
         await self._intake.flush({it.file.key for it in documents})
 
     def _forget_old_failures(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Container, Iterable, Sequence
 import msgspec
 
 from quire_model.errors import QuireError
-from quire_model.parts import Notice
+from quire_model.parts import Attachment, Notice
 from quire_services.search.folder.listing import File
 from quire_services.search.folder.open_shards import FULL_SHARD_LEAVES, OpenShards
 from quire_services.search.shard import Coverage, Leaf, Span
@@ -63,13 +63,21 @@ class Intake:
         leaves: Sequence[Leaf] = (),
         *,
         scans: Sequence[int] = (),
+        recognised: Sequence[int] = (),
+        attachments: Sequence[Attachment] = (),
         illegible: Sequence[int] = (),
         omitted: Sequence[Notice] = (),
     ) -> None:
         """Take some of a document's leaves. A reader waits here while indexing falls behind."""
         file, numbers = progress.file, [leaf.number for leaf in leaves]
         progress.coverage.add(
-            Span(key=file.key, leaf_count=leaf_count, numbers=numbers, scans=list(scans))
+            Span(
+                key=file.key,
+                leaf_count=leaf_count,
+                numbers=numbers,
+                scans=list(scans),
+                recognised=list(recognised),
+            )
         )
         if not self._gathered:
             after_pause = time.monotonic() - self._since > 2 * MAX_GATHERING_SECONDS
@@ -83,6 +91,8 @@ class Intake:
             self._gathered[file.key] = (span, [])
         span, held = self._gathered[file.key]
         span.scans += scans
+        span.recognised += recognised
+        span.attachments = span.attachments or list(attachments)
         span.illegible += illegible
         span.omitted += [notice for notice in omitted if notice not in span.omitted]
         for leaf in leaves:
@@ -113,7 +123,7 @@ class Intake:
     def _start_building(self) -> None:
         # Workers finish in any order, and the order of rows settles ties.
         contents = [
-            (span, sorted(leaves, key=lambda leaf: leaf.number))
+            (span, [leaf for _, leaf in sorted({it.number: it for it in leaves}.items())])
             for span, leaves in self._gathered.values()
         ]
         task = asyncio.create_task(asyncio.to_thread(self._shards.add, contents))

@@ -1,16 +1,23 @@
 """Which documents a search covers now. The index knows contents; only this knows their paths."""
 
+import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from pathlib import Path, PurePath
 
 import msgspec
+from msgspec.structs import replace
 
-from quire_limits.paths import PathPolicy
-from quire_limits.walk import LeftOut, walk
+from quire_limits.paths import PathPolicy, real_path
+from quire_limits.scopes import Scope
+from quire_limits.walk import LeftOut
+from quire_model.anchors import attachment_path, split_attachment
 from quire_model.errors import Code, QuireError
-from quire_model.formats import Format, format_of, require_format
+from quire_model.formats import Format, format_named, format_of, require_format
+from quire_model.parts import MAX_ATTACHMENT_DEPTH
+from quire_services.documents.library import too_deep
 from quire_services.documents.sources import FileVersion, LocalSources
+from quire_services.search.shard import Coverage
 
 
 class File(msgspec.Struct, frozen=True):
@@ -19,6 +26,11 @@ class File(msgspec.Struct, frozen=True):
     sha256: str
     version: FileVersion
     settled: bool  # Whether `version` can stand for the hash.
+
+    @property
+    def turn(self) -> tuple[bool, int]:
+        """Small files are read first, and pictures last."""
+        return self.format.is_picture, self.version.size
 
     @property
     def key(self) -> str:
@@ -33,6 +45,7 @@ class Listing(msgspec.Struct):
     other_types: Counter[str] = msgspec.field(default_factory=Counter)
     names: dict[str, str] = {}  # Each document's first path below its root, by its key.
     finished: bool = False
+    _unpacked: set[Path] = set()  # The files whose attachments are listed.
 
     @property
     def documents(self) -> list[File]:
@@ -41,6 +54,30 @@ class Listing(msgspec.Struct):
     def add(self, file: File, name: str) -> None:
         self.copies.setdefault(file.key, []).append(file)
         self.names.setdefault(file.key, name)
+
+    def add_attachments(self, coverage: Mapping[str, Coverage]) -> bool:
+        """List the attachments that indexing has found, and tell whether any are new."""
+        found = [
+            (file, self.names[key], coverage[key].attachments)
+            for key, files in self.copies.items()
+            if key in coverage and coverage[key].attachments
+            for file in files
+            if file.path not in self._unpacked
+        ]
+        for file, name, attachments in found:
+            self._unpacked.add(file.path)
+            outer, depth = split_attachment(str(file.path))
+            for number, it in enumerate(attachments, 1):
+                path = Path(attachment_path(str(real_path(outer)), (*depth, number)))
+                if len(depth) == MAX_ATTACHMENT_DEPTH:
+                    self.refused[path] = too_deep()
+                elif it.format:
+                    version = replace(file.version, size=it.byte_count)
+                    attached = File(path, format_named(it.format), it.sha256, version, False)
+                    self.add(attached, f"{name}/{it.name}")
+                else:
+                    self.other_types[PurePath(it.name).suffix.lower()] += 1
+        return bool(found)
 
 
 class FileLister:
@@ -51,42 +88,37 @@ class FileLister:
         # Not the library's: these also take the cache's word, which that one checks before a read.
         self.sources = LocalSources(policy, max_bytes)
 
-    def roots_of(self, spelled: str | None) -> Sequence[Path]:
-        if spelled:
-            return [self._policy.resolve(spelled)]
-        if not self._policy.roots:
-            raise QuireError(
-                Code.PATH_DENIED,
-                "There is no folder to search. Pass `path`, or start the server with "
-                "--allow-root FOLDER.",
-            )
-        return [root for root in self._policy.roots if self._policy.allows(root)]
-
-    def list_files(self, roots: Sequence[Path], must_stop: Callable[[], bool]) -> Listing:
-        listing = Listing(is_one_file=len(roots) == 1 and not roots[0].is_dir())
+    def list_files(
+        self, scope: Scope, must_stop: Callable[[], bool], picture_seconds: float
+    ) -> Listing:
+        """Pictures are hashed last, and only for so long: a folder may hold gigabytes of them."""
+        listing = Listing(is_one_file=scope.is_one_file)
+        pictures = []
         if listing.is_one_file:
-            file = File(roots[0], require_format(roots[0]), *self.sources.identify(roots[0]))
-            listing.add(file, "")
+            listing.add(self._file(scope.roots[0], require_format(scope.roots[0])), "")
         else:
-            for root, found in self._walk(roots):
+            for root, found in scope.walk(self._policy):
                 if must_stop():
                     return listing
-                if isinstance(found, Path):
+                if isinstance(found, Path) and (row := format_of(found)) and row.is_picture:
+                    pictures.append((root, found))
+                elif isinstance(found, Path):
                     self._visit(listing, root, found)
                 elif found.is_expected:
                     listing.left_out.append(found)
                 else:
                     listing.refused[found.path] = QuireError(Code.PATH_DENIED, found.reason)
+        deadline = time.monotonic() + picture_seconds
+        for root, found in pictures:
+            if must_stop() or time.monotonic() > deadline:
+                return listing
+            self._visit(listing, root, found)
         listing.finished = True
         return listing
 
-    def _walk(self, roots: Sequence[Path]) -> Iterator[tuple[Path, Path | LeftOut]]:
-        seen: set[Path | LeftOut] = set()  # One root may lie in another.
-        for root in roots:
-            for found in walk(self._policy, root, roots) if root.is_dir() else [root]:
-                if found not in seen:
-                    seen.add(found)
-                    yield root, found
+    def _file(self, path: Path, named: Format) -> File:
+        (sha256, held), version, settled = self.sources.identify(path)
+        return File(path, held or named, sha256, version, settled)
 
     def _visit(self, listing: Listing, root: Path, path: Path) -> None:
         if format_of(path) is None and path != root:
@@ -95,7 +127,7 @@ class FileLister:
         try:
             # Every tool takes a link for what its target is.
             real = self._policy.resolve(path) if path == root or path.is_symlink() else path
-            file = File(path, require_format(real), *self.sources.identify(path))
+            file = self._file(path, require_format(real))
         except QuireError as error:
             listing.refused[path] = error
         except OSError as error:

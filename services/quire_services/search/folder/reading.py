@@ -69,13 +69,15 @@ class Reader:
                     await put(progress, count, scans=[number])
                 else:
                     illegible = [number] if page.needs_ocr else []
-                    leaves, omitted = (
-                        [Leaf(number, page.text)],
-                        [UNREAD_PICTURES] * page.has_picture,
+                    scans = [number] if page.has_picture and self._reads_pictures(file) else []
+                    omitted = [UNREAD_PICTURES] if page.has_picture and not scans else []
+                    leaves = [Leaf(number, page.text)]
+                    await put(
+                        progress, count, leaves, scans=scans, illegible=illegible, omitted=omitted
                     )
-                    await put(progress, count, leaves, illegible=illegible, omitted=omitted)
 
-            await put(progress, count, omitted=document.info.warnings)
+            info = document.info
+            await put(progress, count, omitted=info.warnings, attachments=info.attachments)
             unread = sorted(progress.coverage.unread - progress.failures.pages.keys())
             await document.read_plain_text(unread, receive, background=background)
         if (
@@ -84,6 +86,9 @@ class Reader:
             and progress.coverage.indexed
         ):
             self._spawn(self._prepare(file, min(progress.coverage.indexed)))
+
+    def _reads_pictures(self, file: File) -> bool:
+        return self._has_ocr and file.format.name != "pdf"
 
     async def read_scans(self, progress: Indexing) -> None:
         source = await self.source_of(progress.file)
@@ -102,6 +107,7 @@ class Reader:
                         progress,
                         document.info.part_count,
                         [Leaf.of_pieces(page.number, seen.pieces, seen.label)],
+                        recognised=[page.number],
                         illegible=[] if seen.pieces else [page.number],
                         omitted=page.warnings if seen.pieces else (),
                     )
@@ -137,7 +143,9 @@ class Reader:
         async with self._library.open(source, background=background) as document:
             leaves, omissions = await document.reading(cut, document.all_parts)
         omissions.add(document.info.warnings)
-        await self._intake.put(progress, len(leaves), omitted=omissions.notices)
+        await self._intake.put(
+            progress, len(leaves), omitted=omissions.notices, attachments=document.info.attachments
+        )
         for leaf in leaves:
             if leaf.number not in progress.coverage.indexed:
                 await self._intake.put(progress, len(leaves), [leaf])

@@ -4,14 +4,17 @@ import asyncio
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 
+from quire_limits.scopes import Scope, scope_of
 from quire_model.errors import Code, QuireError
+from quire_model.formats import format_named
+from quire_model.signatures import SIGNED
 from quire_services.deadlines import Progress, finished_by
+from quire_services.documents.sources import Content
 from quire_services.runtime import Services
 from quire_services.search.folder.archive import Archive
 from quire_services.search.folder.coverage import CoverageReport, report_coverage
@@ -30,6 +33,7 @@ from quire_services.search.shard import Collection
 
 # So few scans are worth waiting for, as asking again would cost the caller more.
 MAX_AWAITED_SCANS = 6
+PICTURE_LISTING_SECONDS = 1.0
 # In cache mode `none`, how long an unfinished search's work is kept for the next call.
 UNFINISHED_SECONDS = 300
 _DAY_SECONDS = 86_400
@@ -58,7 +62,7 @@ class SearchService:
         self._reader = Reader(services, self._intake)
         self._indexer = Indexer(self._reader, self._intake, spawn, library.pool.capacity)
         self._semantic = SemanticRanker(services, self._reader)
-        self._long_listings: dict[tuple[Path, ...], asyncio.Task[None]] = {}
+        self._long_listings: dict[Scope, asyncio.Task[None]] = {}
         self._housekeeping: asyncio.Task[None] | None = None
         self._users = 0
         self._kept_until = 0.0
@@ -92,10 +96,10 @@ class SearchService:
             raise QuireError(
                 Code.EMPTY_QUERY, "The query has no letters or digits. Give some words."
             )
-        roots = await asyncio.to_thread(self._lister.roots_of, request.path)
-        listing, collection = await self._look(roots, deadlines.listing, deadlines.reading)
-        if not listing.finished and tuple(roots) not in self._long_listings:
-            self._long_listings[tuple(roots)] = self._spawn(self._index_all(roots))
+        scope = await asyncio.to_thread(scope_of, self._library.policy, request.path)
+        listing, collection = await self._look(scope, deadlines.listing, deadlines.reading)
+        if not listing.finished and scope not in self._long_listings:
+            self._long_listings[scope] = self._spawn(self._index_all(scope))
         return Search(
             request=request,
             query=query,
@@ -107,7 +111,7 @@ class SearchService:
         )
 
     async def _look(
-        self, roots: Sequence[Path], listed_by: float, opened_by: float
+        self, scope: Scope, listed_by: float, opened_by: float
     ) -> tuple[Listing, Collection]:
         """Find the files, and what is indexed of them already."""
         abandoned = threading.Event()
@@ -118,38 +122,59 @@ class SearchService:
         def look() -> tuple[Listing, Collection]:
             for span in self._shards.news():
                 if span.version:
-                    self._lister.sources.remember(span.version, span.key.partition(".")[0])
-            listing = self._lister.list_files(roots, past(listed_by))
-            return listing, self._shards.collect(listing.names, past(opened_by))
+                    sha256, _, name = span.key.partition(".")
+                    held = format_named(name) if name in SIGNED else None
+                    self._lister.sources.remember(span.version, Content(sha256, held))
+            picture_seconds = PICTURE_LISTING_SECONDS if listed_by < math.inf else math.inf
+            listing = self._lister.list_files(scope, past(listed_by), picture_seconds)
+            return listing, self._collect(listing, past(opened_by))
 
         try:
             return await asyncio.to_thread(look)
         finally:
             abandoned.set()
 
-    async def _index_all(self, roots: Sequence[Path]) -> None:
+    def _collect(self, listing: Listing, must_stop: Callable[[], bool]) -> Collection:
+        while True:
+            collection = self._shards.collect(listing.names, must_stop)
+            if not listing.add_attachments(collection.coverage):
+                return collection
+
+    async def _index_all(self, scope: Scope) -> None:
         """Go on with a folder that is too large even to list within one call."""
         try:
-            listing, collection = await self._look(roots, math.inf, math.inf)
+            listing, collection = await self._look(scope, math.inf, math.inf)
             unfinished = self._indexer.unfinished(listing.documents, collection)
-            await self._indexer.read_texts(unfinished, awaited_until=0)
+            texts = [it for it in unfinished if not it.file.format.is_picture]
+            await self._indexer.read_texts(texts, awaited_until=0)
         finally:
-            del self._long_listings[tuple(roots)]
+            del self._long_listings[scope]
 
     async def _answer_in_time(self, search: Search) -> Answer:
-        unfinished, deadlines = search.unfinished, search.deadlines
-        if not unfinished:
+        if not search.unfinished:
             return await self._answer(search)
-        texts = self._spawn(self._indexer.read_texts(unfinished, deadlines.reading))
-        scans = self._spawn(self._read_scans_after(texts, unfinished))
-        await self._await(texts, search)
-        waiting = sum(len(progress.scans) for progress in unfinished)
+        deadline, fresh = search.deadlines.reading, search.unfinished
+        slow: list[asyncio.Task[None]] = []
+        while fresh:  # The documents, then the attachments that they turn out to have.
+            texts = [it for it in fresh if not it.file.format.is_picture]
+            reading = self._spawn(self._indexer.read_texts(texts, deadline))
+            slow.append(self._spawn(self._read_scans_after(reading, fresh)))
+            await self._await([reading], search)
+            known = set(search.listing.names)
+            await self._catch_up(search)
+            attached = [it for it in search.listing.documents if it.key not in known]
+            fresh = self._indexer.unfinished(attached, search.collection)
+            search.unfinished += fresh
+        waiting = sum(
+            len(it.scans) + (it.file.format.is_picture and it.lacks_text)
+            for it in search.unfinished
+        )
         if search.request.patient or 0 < waiting <= MAX_AWAITED_SCANS:
-            await self._await(scans, search)
+            await self._await(slow, search)
         await self._catch_up(search)
         answer = await self._answer(search)
-        if not answer.found.hits and answer.report.pending and time.monotonic() < deadlines.reading:
-            await self._await(scans, search)
+        if not answer.found.hits and answer.report.pending and time.monotonic() < deadline:
+            await self._await(slow, search)
             await self._catch_up(search)
             answer = await self._answer(search)
         return answer
@@ -158,21 +183,20 @@ class SearchService:
         await asyncio.wait([texts])
         await self._indexer.read_scans(documents)
 
-    async def _await(self, task: asyncio.Task[None], search: Search) -> None:
+    async def _await(self, tasks: list[asyncio.Task[None]], search: Search) -> None:
         async def report() -> None:
             done = sum(len(progress.coverage.indexed) for progress in search.unfinished)
             await search.on_progress(done, None, f"{done:,} pages indexed")
 
-        if await finished_by(search.deadlines.reading, [task], report):
-            task.result()
+        if await finished_by(search.deadlines.reading, tasks, report):
+            for task in tasks:
+                task.result()
 
     async def _catch_up(self, search: Search) -> None:
         flushed = self._spawn(self._intake.flush(search.listing.names))
         if await finished_by(search.deadlines.indexing, [flushed]):
             flushed.result()
-        search.collection = await asyncio.to_thread(
-            self._shards.collect, search.listing.names, lambda: True
-        )
+        search.collection = await asyncio.to_thread(self._collect, search.listing, lambda: True)
 
     async def _answer(self, search: Search) -> Answer:
         listing, collection = search.listing, search.collection
@@ -214,7 +238,7 @@ def _candidates(search: Search, ranking: Ranking, ranks: SemanticRanks) -> Itera
     """Yield the pages that the query names, and then the ranked ones."""
     named = []
     if search.listing.is_one_file and not ranking.required:
-        [file] = search.listing.documents
+        file = search.listing.documents[0]
         coverage = search.collection.coverage[file.key]
         numbers = (
             search.query.named_pages(coverage.leaf_count or 0) if file.format.has_pages else []

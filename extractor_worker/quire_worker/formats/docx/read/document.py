@@ -56,8 +56,7 @@ class _Document:
             if name == "altChunk":
                 self._findings.warn(
                     "embedded_document",
-                    "The file embeds HTML, RTF or another document, which is not read. Open and "
-                    "save it in Word, which merges that content.",
+                    "Part of the text is an embedded document, which is among the attachments.",
                 )
             elif not is_outermost(node):
                 continue

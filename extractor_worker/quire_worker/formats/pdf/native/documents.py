@@ -68,3 +68,10 @@ def decoded_size(stream: PdfObject, limit: int) -> int:
         while size <= limit and (skipped := mupdf.fz_skip(reader, CHUNK_BYTES)):
             size += skipped
     return size
+
+
+def stream_bytes(stream: PdfObject) -> bytes:
+    """Return what can be decoded of a stream."""
+    with suppress(MupdfError):
+        return bytes(mupdf.fz_buffer_extract_copy(mupdf.pdf_load_stream(stream)))
+    return b""

@@ -1,0 +1,1 @@
+"""Web pages, and the HTML in mail, books and exports."""

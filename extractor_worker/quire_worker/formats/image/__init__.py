@@ -1,0 +1,1 @@
+"""Photographs, scans and screenshots, as files and inside other documents."""

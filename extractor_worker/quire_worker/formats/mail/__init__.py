@@ -1,0 +1,1 @@
+"""Mail, as EML and as Outlook's MSG."""

@@ -1,0 +1,1 @@
+"""Presentations of PowerPoint 97-2003 ([MS-PPT])."""

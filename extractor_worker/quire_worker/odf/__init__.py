@@ -1,0 +1,1 @@
+"""What OpenDocument's texts, sheets and presentations share."""
