@@ -20,7 +20,7 @@ from benchmarks.stdio_client import Server, text_of
 from tests.support.slides import pptx, text_box, title
 
 SLIDES = 'pdf:impress_pdf_Export:{"ExportHiddenSlides":{"type":"boolean","value":"true"}}'
-TEXT = "txt:Text (encoded):UTF8"
+TEXT = "pdf"
 SHEETS = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,false,false,false,-1"
 EXPORTS = {
     SLIDES: (".pptx", ".ppt", ".odp"),
@@ -45,9 +45,19 @@ def words_of(text):
     return Counter(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
 
 
+def without_repeats(pages):
+    """Count once the lines that stand on most pages, as a read gives running lines once."""
+    counts = Counter(line for page in pages for line in set(page.splitlines()))
+    running = {line for line, count in counts.items() if count > max(len(pages) / 2, 2)}
+    return [
+        *running,
+        *(line for page in pages for line in page.splitlines() if line not in running),
+    ]
+
+
 def words(corpus, scratch):
     files = [path for name in ("formats", "decks") for path in sorted((corpus / name).iterdir())]
-    found = total = 0
+    found, total, shares = 0, 0, []
     with server(corpus, QUIRE_OCR_POLICY="off") as client:
         for export, extensions in EXPORTS.items():
             for path in (it for it in files if it.suffix in extensions):
@@ -56,18 +66,20 @@ def words(corpus, scratch):
                 command += ["--headless", "--convert-to", export, "--outdir", folder, path]
                 subprocess.run(command, check=True, capture_output=True)
                 reply, slides = read(client, path), ""
-                if export == SLIDES:
+                if export == SHEETS:
+                    pages = [it.read_text(errors="replace") for it in folder.iterdir()]
+                else:
                     pages = [page.get_text() for page in pymupdf.open(next(folder.iterdir()))]
+                if export == SLIDES:
                     ours = len(re.findall(r"(?m)^\[p\d+\]", reply))
                     slides = f", {ours} slides of {len(pages)}"
-                else:
-                    pages = [it.read_text(errors="replace") for it in folder.iterdir()]
-                wanted = words_of(" ".join(pages))
+                wanted = words_of(" ".join(pages if export == SHEETS else without_repeats(pages)))
                 missing = wanted - words_of(re.sub(r"</?(?:u|sup|ins|mark)>|\*", "", reply))
                 found, total = found + wanted.total() - missing.total(), total + wanted.total()
                 share = 1 - missing.total() / wanted.total()
+                shares.append(share)
                 print(f"{path.name}: {share:.3f}{slides}", missing.most_common(6) * (share < 0.97))
-    print(f"All words: {found / total:.3f}")
+    print(f"All words: {found / total:.3f}; mean of the files: {sum(shares) / len(shares):.3f}")
 
 
 def receipts(corpus, scratch):

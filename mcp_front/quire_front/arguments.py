@@ -95,7 +95,7 @@ def _loosened(value: Any, expected: inspect.Type, within: str | None) -> Any:
                 _loosened(item, as_list.item_type, within and f"{within[:-1]}[{index}].")
                 for index, item in enumerate(value)
             ]
-    if takes_text and len(options) == 1 and type(value) in (int, float):
+    if takes_text and len(options) == 1 + bool(as_list) and type(value) in (int, float):
         return str(value)
     return value
 

@@ -47,7 +47,7 @@ def test_a_swap_between_check_and_open(
 
     def check_then_swap(spelled):
         checked = check(spelled)
-        if spelled == path:  # The last look, which is at the real path.
+        if str(spelled) == str(path):  # The last look, which is at the real path.
             monkeypatch.undo()
             swap(path, tmp_path)
         return checked

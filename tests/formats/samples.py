@@ -1,5 +1,6 @@
 """One document, written in every format. A new format adds its maker to `MAKERS`."""
 
+import csv
 import html
 import io
 import re
@@ -10,6 +11,9 @@ from typing import NamedTuple
 import pymupdf
 import xlwt
 
+from tests.support import slides
+from tests.support.containers import eml, epub, xlsb
+from tests.support.libreoffice import exported
 from tests.support.office import docx, heading, p, run, tbl, tc, xlsx
 
 
@@ -169,6 +173,56 @@ def make_text():
     return "\n\n".join([TITLE, *lines, SECTION, *FILLERS]).encode()
 
 
+def html_body():
+    rows = "".join(f"<tr><td>{name}</td><td>{cell}</td></tr>" for name, cell in rows_of(as_html))
+    return (
+        f"<h1>{TITLE}</h1>"
+        + "".join(f"<p>{as_html(passage)}</p>" for passage in PARAGRAPHS)
+        + f"<ul>{''.join(f'<li>{as_html(item)}</li>' for item in ITEMS)}</ul>"
+        + f"<p style='display: none'>{HIDDEN}</p>"
+        + f"<h2>{SECTION}</h2><table><tr><th>{'</th><th>'.join(HEADER)}</th></tr>{rows}</table>"
+        + "".join(f"<p>{line}</p>" for line in FILLERS)
+    )
+
+
+def plain_rows():
+    rows = sheet_rows()[1:]
+    return [
+        [getattr(it, "text", it) for it in row]
+        for row in rows
+        if not getattr(row and row[-1], "mark", "")
+    ]
+
+
+def make_csv():
+    csv.writer(text := io.StringIO(), delimiter=";").writerows(plain_rows())
+    return text.getvalue().encode()
+
+
+def make_pptx():
+    looks = {"strike": 'strike="sngStrike"', "superscript": 'baseline="30000"'}
+
+    def runs(passage):
+        marked = slides.run(passage.marked, looks[passage.mark]) if passage.mark else ""
+        return slides.run(html.escape(passage.before)) + marked + slides.run(passage.after)
+
+    bullets = (slides.paragraph(runs(it), '<a:pPr><a:buChar char="•"/></a:pPr>') for it in ITEMS)
+    return slides.pptx(
+        slides.title(TITLE)
+        + slides.text_box(*map(runs, PARAGRAPHS), *bullets, width=600, height=300)
+        + slides.text_box(HIDDEN, left=900),
+        slides.title(SECTION) + slides.table(HEADER, *rows_of(runs)),
+        *(
+            slides.text_box(*FILLERS[at : at + 15], width=600, height=300)
+            for at in range(0, 90, 15)
+        ),
+    )
+
+
+def saved_as(make, extension, target):
+    return lambda: exported(make(), extension, target)
+
+
 class Maker(NamedTuple):
     make: Callable[[], bytes]
     # The keys of the passages whose mark the format cannot hold, or its reader does not see.
@@ -176,11 +230,25 @@ class Maker(NamedTuple):
     hides: bool = True
 
 
+MARKED = tuple(it.key for it in PASSAGES if it.mark)
+# A picture is no maker's: OCR does not give back every sign, so it has tests of its own.
 MAKERS = {
+    "doc": Maker(saved_as(make_docx, "docx", "doc")),
+    "rtf": Maker(saved_as(make_docx, "docx", "rtf")),
+    "odt": Maker(saved_as(make_docx, "docx", "odt")),
+    "html": Maker(lambda: html_body().encode()),
+    "epub": Maker(lambda: epub(html_body())),
+    "mail": Maker(lambda: eml("Supply", html=html_body())),
+    "xlsb": Maker(lambda: xlsb(plain_rows()), MARKED, hides=False),
+    "ods": Maker(saved_as(make_xls, "xls", "ods")),
+    "csv": Maker(make_csv, MARKED, hides=False),
+    "pptx": Maker(make_pptx),
+    "ppt": Maker(saved_as(make_pptx, "pptx", "ppt"), unmarked=("Parastruck", "Cellstruck")),
+    "odp": Maker(saved_as(make_pptx, "pptx", "odp")),
     "pdf": Maker(make_pdf, unmarked=("Cellstruck", "Cellraised")),
     "docx": Maker(make_docx),
     "xlsx": Maker(make_xlsx),
     "xls": Maker(make_xls),
     "markdown": Maker(make_markdown, unmarked=("Pararaised", "Cellraised")),
-    "text": Maker(make_text, tuple(it.key for it in PASSAGES if it.mark), hides=False),
+    "text": Maker(make_text, MARKED, hides=False),
 }

@@ -17,7 +17,7 @@ from tests.support.servers import connect, text_of
 
 pytestmark = pytest.mark.anyio
 
-_PLACE = re.compile(r" ?\[([pb]\d[\d.]*|Q3(?:![A-Z\d:]+)?)\] ?")
+_PLACE = re.compile(r" ?\[([pb]\d[\d.]*|(?:Q3|Sheet1)(?:![A-Z\d:]+)?)\] ?")
 _MARKDOWN = MarkdownIt("commonmark").enable("strikethrough")
 
 
@@ -90,7 +90,9 @@ async def client(tmp_path_factory, anyio_backend):
         yield connected
 
 
-@pytest.fixture(scope="module", params=FORMATS, ids=lambda row: row.name)
+@pytest.fixture(
+    scope="module", params=[it for it in FORMATS if not it.is_picture], ids=lambda row: row.name
+)
 def sample(request, client):
     sample = Sample(client, request.param)
     sample.save(sample.name, sample_of(sample.row.name))
@@ -98,7 +100,7 @@ def sample(request, client):
 
 
 def test_every_format_has_a_sample():
-    assert set(MAKERS) == {row.name for row in FORMATS}
+    assert set(MAKERS) == {row.name for row in FORMATS if not row.is_picture}
 
 
 async def test_what_is_shown_is_what_was_written(sample):
@@ -177,7 +179,8 @@ async def test_every_anchor_opens(sample):
     assert len(anchors) > 2
     for anchor in anchors:
         assert re.search(
-            "Filler|Para|Cell|Item|Supply|Sched", await sample.call("read-doc", anchor=anchor)
+            "Filler|Para|Cell|Item|Supply|Sched|StrikeOut",
+            await sample.call("read-doc", anchor=anchor),
         )
 
 
@@ -206,23 +209,39 @@ async def test_paging_gives_everything_once(sample):
     assert re.findall("|".join(keys), "\n".join(replies)) == keys
 
 
-@pytest.mark.parametrize("fault", ["empty", "truncated", "misnamed"])
+@pytest.mark.parametrize("fault", ["empty", "truncated"])
 async def test_a_bad_file_is_refused_with_its_cause(sample, fault):
     whole = sample_of(sample.row.name)
-    other = sample_of("xls" if sample.row.name == "docx" else "docx")
-    data = {"empty": b"", "truncated": whole[: len(whole) // 3], "misnamed": other}[fault]
+    data = {"empty": b"", "truncated": whole[: len(whole) // 3]}[fault]
     name = sample.save(f"{fault}{sample.row.extensions[0]}", data)
 
     result = await sample.client.call_tool("read-doc", {"filePath": name, "mode": "indepth"})
 
     reply, is_text = text_of(result).replace(name, ""), sample.row.media_type.startswith("text/")
     assert "internal_error" not in reply
-    if is_text and fault != "misnamed":  # Any start of a text is a text.
+    if is_text:  # Any start of a text is a text.
         assert (TITLE if data else "There is no text") in reply
     elif fault == "truncated":
         assert re.search("damaged|cut short", reply)
     else:
-        assert result.is_error and re.search("is (empty|not|a Word|in the binary)", reply)
+        assert result.is_error and re.search("is (empty|not)", reply)
+
+
+@pytest.mark.parametrize("held", ["docx", "xlsx", "pdf"])
+async def test_a_misnamed_file_is_read_as_what_it_holds(sample, held):
+    name = sample.save(f"holds-{held}{sample.row.extensions[0]}", sample_of(held))
+
+    hit = await sample.call("search-docs", query="Itemone", path=name)
+
+    (anchor,) = re.findall(r"(?m)^\[([^\]]+)\]", hit)
+    assert "apples and pears" in await sample.call("read-doc", anchor=anchor)
+    assert (await sample.verdict(anchor, "apples and pears")).startswith("exact")
+
+
+async def test_a_place_of_another_format_is_refused(sample):
+    if not sample.row.places.match(place := "p1" if sample.row.places.match("b1") else "b1"):
+        result = await sample.client.call_tool("read-doc", {"anchor": f"{sample.name}#{place}"})
+        assert result.is_error and "such as" in text_of(result)
 
 
 async def test_view_page_does_as_the_row_says(sample):

@@ -52,6 +52,18 @@ def damaged_bytes(draw, data):
 
 
 @st.composite
+def overwritten(draw, data):
+    """Change bytes that are in use, and move none, so that offsets still lead somewhere."""
+    chance = draw(st.randoms(use_true_random=True))
+    if chance.random() < 0.15:
+        return draw(damaged_bytes(data))
+    changed, used = bytearray(data), [at for at, byte in enumerate(data) if 0 < byte < 255]
+    for at in chance.choices(used, k=chance.choice((2, 10, 50))):
+        changed[at] = chance.choice((0, 1, 127, 255, *b'{}<"\\', chance.randrange(256)))
+    return bytes(changed)
+
+
+@st.composite
 def damaged_pdf(draw, data):
     chance = draw(st.randoms(use_true_random=True))
     if chance.random() < 0.15:
@@ -72,7 +84,9 @@ def damaged_package(draw, data):
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}
     names = [name for name in parts if "theme" not in name]
-    weights = [5 if re.search(r"(document|sheet1)\.xml$", name) else 1 for name in names]
+    weights = [
+        5 if re.search(r"(document|sheet1|content|slide[12])\.xml$", name) else 1 for name in names
+    ]
     for name in chance.choices(names, weights, k=chance.choice((1, 3, 8))):
         if chance.random() < 0.7:
             parts[name] = _swapped(parts[name], chance.choice(_XML_TOKENS), _XML_VALUES, chance)

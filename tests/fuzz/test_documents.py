@@ -1,12 +1,16 @@
 """Damaged files get an answer or a named error from every tool, through real workers."""
 
+import pytest
 from hypothesis import event, given
 from hypothesis import strategies as st
 
 import fixtures
+from quire_model.formats import format_named
+from tests.formats.samples import MAKERS
 from tests.fuzz import seeds
-from tests.fuzz.mutations import damaged_bytes, damaged_package, damaged_pdf
+from tests.fuzz.mutations import damaged_bytes, damaged_package, damaged_pdf, overwritten
 from tests.fuzz.runs import examples, kept_if_failing
+from tests.support.containers import compound_file, outlook_item, printed, saved
 from tests.support.driver import code_of, reference_of
 
 # What blames the server, not the file. The first is an exception that no reader of ours expected.
@@ -81,6 +85,30 @@ def test_workbook(server, data, change):
         answered(server, "read-doc", anchor=f"{name}#Q3!B2", trace="dependents")
         edited = answered(server, "edit-excel", filePath=name, sheetName="Q3", **change)
         assert not edited.is_error or (server.root / name).read_bytes() == data
+
+
+OTHERS = {
+    f"input{format_named(name).extensions[0]}": MAKERS[name].make
+    for name in "doc rtf odt html epub mail xlsb ods csv pptx ppt odp".split()
+} | {
+    "input.msg": lambda: compound_file(outlook_item("Tides", "Every tide", [("a.txt", b"tide")])),
+    "input.png": lambda: saved(printed("tide", size=(60, 60))),
+    "input.tif": lambda: saved(printed("tide", size=(60, 60)), "TIFF", compression="tiff_lzw"),
+}
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_other_formats(server, name):
+    sound = OTHERS[name]()
+
+    @examples(4, shrink=False)
+    @given(data=damaged_package(sound) if sound.startswith(b"PK") else overwritten(sound))
+    def read(data):
+        with kept_if_failing(name, data):
+            read_every_way(server, server.put(name, data))
+            answered(server, "view-page", filePath=name)
+
+    read()
 
 
 @examples(6, shrink=False)

@@ -78,10 +78,10 @@ def test_placeholders_are_known_by_their_attributes(status, expected):
 
 
 def test_placeholders_of_documents_are_named_and_not_given(root, monkeypatch):
-    for name in ("cloud.pdf", "cloud.jpg", ".stub.docx.icloud"):
+    for name in ("cloud.pdf", "cloud.mp3", ".stub.docx.icloud"):
         (root / name).write_bytes(b"far")
     monkeypatch.setattr(walking, "is_placeholder", lambda status: status.st_size == 3)
     files, left = walked(root)
 
-    assert files == ["b.pdf", "cloud.jpg", "a/c.pdf"]
+    assert files == ["b.pdf", "cloud.mp3", "a/c.pdf"]
     assert set(left) == {"cloud.pdf", "stub.docx"}

@@ -26,7 +26,7 @@ def test_anchors_as_people_type_them(text, anchor):
     assert parse_anchor(text) == anchor
 
 
-@pytest.mark.parametrize("text", ["", "#p3", "a.pdf#p0", "a.pdf#b1", "a.docx#p1", "a.xlsx#S!A0"])
+@pytest.mark.parametrize("text", ["", "#p3", "a.pdf#p0", "a.pdf#x1", "a.docx#b", "a.xlsx#S!A0"])
 def test_a_bad_anchor_is_refused(text):
     with pytest.raises(QuireError, match="such as"):
         parse_anchor(text)

@@ -2,6 +2,9 @@
 
 import shutil
 import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -23,3 +26,27 @@ def recalculated(workbooks, folder):
     command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "out", *names]
     subprocess.run(command, cwd=folder, capture_output=True, check=True)
     return [(folder / "out" / name).read_bytes() for name in names]
+
+
+def exported(data, extension, target):
+    """Return a file as LibreOffice saves it in another format. Without it, the test is skipped."""
+    if not shutil.which("soffice"):
+        pytest.skip("needs LibreOffice")
+    return _exported(data, extension, target)
+
+
+@cache
+def _exported(data, extension, target):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, f"in.{extension}").write_bytes(data)
+        profile = f"-env:UserInstallation={Path(_profile().name).as_uri()}"
+        command = ["soffice", profile, "--headless", "--convert-to", target, "--outdir", "out"]
+        subprocess.run([*command, f"in.{extension}"], cwd=folder, capture_output=True, check=True)
+        if not (made := list(Path(folder, "out").glob("*"))):
+            pytest.skip(f"this LibreOffice does not write {target}")
+        return made[0].read_bytes()
+
+
+@cache
+def _profile():
+    return tempfile.TemporaryDirectory()

@@ -1,7 +1,6 @@
 """Presentations, written as the XML of their slides."""
 
-import io
-import zipfile
+from tests.support.office import zipped
 
 _OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _TYPE = "application/vnd.openxmlformats-officedocument.presentationml"
@@ -89,7 +88,7 @@ def pptx(*slides, hidden=(), notes=None, image=None):
     parts = {
         "_rels/.rels": _links([("main", "officeDocument", "ppt/presentation.xml")]),
         "ppt/presentation.xml": f"<p:presentation {NAMESPACES}><p:sldIdLst>{listed}</p:sldIdLst>"
-        '<p:sldSz cx="9144000" cy="6858000"/><p:notesSz cx="6858000" cy="9144000"/></p:presentation>',
+        '<p:sldSz cx="9144000" cy="6858000"/></p:presentation>',
         "ppt/_rels/presentation.xml.rels": _links(
             (f"s{n}", "slide", f"slides/slide{n}.xml") for n in numbers
         ),
@@ -116,10 +115,3 @@ def pptx(*slides, hidden=(), notes=None, image=None):
         f'<Default Extension="png" ContentType="image/png"/>{overrides}</Types>'
     )
     return zipped(parts)
-
-
-def zipped(parts):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in parts.items():
-            archive.writestr(name, data, zipfile.ZIP_STORED if name == "mimetype" else None)
-    return buffer.getvalue()

@@ -1,7 +1,7 @@
 """The handler of a presentation. A slide is a page, read when it is wanted."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pymupdf
 from msgspec.structs import replace
@@ -28,7 +28,7 @@ from quire_worker.flow.parts import MAX_TITLE_CHARS
 from quire_worker.flow.spans import Spans
 from quire_worker.flow.story import concealed, heading
 from quire_worker.formats.image.embedded import PictureText
-from quire_worker.slides.deck import Deck, Shape, in_reading_order
+from quire_worker.slides.deck import Deck, Shape, Slide, in_reading_order
 
 MAX_EXAMINED_PICTURES = 4  # Of one slide, so that it ends within its deadline.
 HIDDEN_MARK = "(hidden slide)"
@@ -38,6 +38,7 @@ class SlideReader:
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
         self.findings = Findings()
+        self._slide = lru_cache(2)(lambda number: self.deck.slide(number))
 
     def open(self, data: bytes, max_bytes: int) -> Deck:
         raise NotImplementedError
@@ -51,7 +52,7 @@ class SlideReader:
         limits = self.assignment.limits
         deck = self.open(self.assignment.path.read_bytes(), limits.max_decompressed_bytes)
         if not deck.count:
-            raise QuireError(Code.MALFORMED_DOCUMENT, "The presentation has no slides.")
+            raise QuireError(Code.OFFICE_DAMAGED, "The presentation has no slides. Save it again.")
         if deck.count > limits.max_pages:
             raise QuireError(
                 Code.OFFICE_TOO_LARGE, "There are too many slides. Raise QUIRE_MAX_PAGES."
@@ -113,7 +114,7 @@ class SlideReader:
             yield replace(picture, layout="own" if document is imitated else "plain")
 
     def _elements(self, number: int) -> list[Element]:
-        slide, frame = self.deck.slide(number), Box(0, 0, *self.deck.size)
+        slide, frame = self._slide(number), Box(0, 0, *self.deck.size)
         shapes = in_reading_order(slide.shapes)
         elements = [element for shape in shapes for element in _placed(shape, frame)]
         if slide.is_hidden:
@@ -122,9 +123,23 @@ class SlideReader:
                 elements[0] = replace(first, text=f"{first.text} {HIDDEN_MARK}")
             else:
                 elements.insert(0, replace(heading(1), text=f"Slide {number} {HIDDEN_MARK}"))
+        # What repeats is said once, on the first of a run of slides, and is a footer after that.
+        before = _margin_texts(self._slide(number - 1)) if number > 1 else {}
+        elements = [it for it in elements if it.layer != "footer"]
+        for text in _margin_texts(slide):
+            is_new = text not in before and any(map(str.isalpha, text))
+            elements.append(
+                Block(text=f"Footer: {text}") if is_new else Block(text=text, layer="footer")
+            )
         if slide.notes:
             elements += [replace(heading(2), text="Speaker notes"), *slide.notes]
         return elements + slide.comments
+
+
+def _margin_texts(slide: Slide) -> dict[str, None]:
+    own = (it for shape in slide.shapes for it in shape.elements if it.layer == "footer")
+    fixed = (it for shape in slide.backdrop for it in shape.elements if it.layer == "body")
+    return dict.fromkeys(it.text for it in (*own, *fixed) if isinstance(it, Block))
 
 
 def _placed(shape: Shape, frame: Box) -> list[Element]:

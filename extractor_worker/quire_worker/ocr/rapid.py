@@ -26,19 +26,34 @@ def knows(language: str) -> bool:
 
 def read(image: Image.Image, language: str, dpi: int) -> list[Phrase]:
     """One model reads all of its languages, at any resolution."""
-    found = engine()(image.convert("RGB"), use_rec=True)
+    found = engine()(image.convert("RGB"), use_det=True, use_rec=True)
     if getattr(found, "txts", None) is None:
         return []
     return [
-        Phrase(text.strip(), Box(*map(float, (*corners.min(0), *corners.max(0)))), float(score))
+        Phrase(text.strip(), _box_of(corners), float(score))
         for corners, text, score in zip(found.boxes, found.txts, found.scores, strict=True)
     ]
 
 
-def find_lines(image: Image.Image) -> list[Box]:
-    """Find where text stands, without reading it."""
-    boxes = getattr(engine()(image.convert("RGB"), use_rec=False), "boxes", None)
-    return [Box(*map(float, (*it.min(0), *it.max(0)))) for it in (() if boxes is None else boxes)]
+def find_lines(image: Image.Image) -> list[Phrase]:
+    """Find where text may stand, the likeliest place first, without reading it."""
+    found = engine()(image.convert("RGB"), use_det=True, use_rec=False)
+    if getattr(found, "boxes", None) is None:
+        return []
+    pairs = zip(found.boxes, found.scores, strict=True)
+    lines = [Phrase("", _box_of(corners), float(score)) for corners, score in pairs]
+    return sorted(lines, key=lambda line: -line.confidence)
+
+
+def read_line(image: Image.Image, box: Box) -> Phrase:
+    crop = image.crop((box.left, box.top, box.right + 1, box.bottom + 1)).convert("RGB")
+    crop = crop.rotate(90, expand=True) if box.height > 2 * box.width else crop
+    found = engine()(crop, use_det=False, use_rec=True)
+    return Phrase("".join(found.txts or ()), box, float(max(found.scores or [0])))
+
+
+def _box_of(corners: Any) -> Box:
+    return Box(*map(float, (*corners.min(0), *corners.max(0))))
 
 
 @cache

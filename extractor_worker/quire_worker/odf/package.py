@@ -64,10 +64,11 @@ class OpenDocument:
         look: dict[str, str] = {}
         for name in names:
             look |= self.settings(name)
+        strike = look.get("text-line-through-style") or look.get("text-line-through-type", "none")
         found: dict[Style, object] = {
             ("bold", None): look.get("font-weight") in ("bold", "700", "800", "900"),
             ("italic", None): look.get("font-style") == "italic",
-            ("strike", None): look.get("text-line-through-style", "none") != "none",
+            ("strike", None): strike != "none",
             ("superscript", None): re.match("super|[1-9]", look.get("text-position", "")),
         }
         return [style for style, is_set in found.items() if is_set], look

@@ -24,6 +24,7 @@ class Slide(msgspec.Struct):
     notes: list[Element] = []
     comments: list[Element] = []
     is_hidden: bool = False
+    backdrop: list[Shape] = []  # What its master and layout put on it.
 
 
 class Deck(Protocol):

@@ -16,7 +16,7 @@ MIN_REPLY_BYTES = 500
 class ReadArguments(Arguments, kw_only=True):
     file_path: str | None = None
     mode: Mode = "summary"
-    pages: Annotated[str | list[int] | None, Meta(description='Such as "3-7,12".')] = None
+    pages: Annotated[str | list[int | str] | None, Meta(description='Such as "3-7,12".')] = None
     section: Annotated[str | None, Meta(description="A heading's text or number.")] = None
     anchor: Annotated[str | None, Meta(description="a.pdf#p3.4, b.docx#b12, c.xlsx#Q3!A1:F20")] = (
         None
@@ -64,7 +64,7 @@ async def run(call: Call, arguments: ReadArguments) -> Reply:
     return Reply(await read(call.services, request, call.progress))
 
 
-def _pages(given: str | list[int] | None) -> str | None:
+def _pages(given: str | list[int | str] | None) -> str | None:
     return (",".join(map(str, given)) if isinstance(given, list) else given) or None
 
 

@@ -1,6 +1,8 @@
 """A claim is a quote from a source: recording one, and checking later that it still holds."""
 
 import asyncio
+import csv
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
@@ -15,6 +17,7 @@ from quire_model.requests import CitationRequest
 from quire_services.citations.quotes import verify_quote
 from quire_services.citations.source_titles import source_title
 from quire_services.deadlines import Progress, each_in_time, no_progress
+from quire_services.documents import Document
 from quire_services.projects.contents import named_path
 from quire_services.projects.folder import now
 from quire_services.projects.lineage import lineage_of, registered
@@ -141,7 +144,7 @@ async def _in_source(services: Services, entry: RegistryEntry, citation: Citatio
         return msgspec.structs.replace(_claim(entry, citation, "exact"), source_changed=False)
     async with services.library.open(source) as document:
         place = parse_place(citation.place, citation.file_path) if citation.place else None
-        found = await verify_quote(document, place, citation.quote)
+        found = await verify_quote(document, place, _as_now_read(citation, document))
     claim = msgspec.structs.replace(
         _claim(entry, citation, "missing" if found.verdict == "hidden" else found.verdict),
         source_changed=True,
@@ -153,6 +156,15 @@ async def _in_source(services: Services, entry: RegistryEntry, citation: Citatio
     if found.verdict == "hidden":
         claim.detail = "The quote now stands only in hidden text."
     return claim
+
+
+def _as_now_read(citation: Citation, document: Document) -> str:
+    """Version 1 read delimited text as blocks, so such a quote has the signs between its cells."""
+    if not (document.info.sheets and re.fullmatch(r"b\d+", citation.place)):
+        return citation.quote
+    delimiter = max("\t;,", key=lambda sign: (sign in citation.quote, sign != ","))
+    rows = csv.reader(citation.quote.splitlines(), delimiter=delimiter)
+    return " ".join(cell for row in rows for cell in row)
 
 
 async def _is_withdrawn(services: Services, entry: RegistryEntry, citation: Citation) -> bool:

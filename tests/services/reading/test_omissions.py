@@ -55,7 +55,7 @@ def quire(server, *arguments):
     return subprocess.run(
         [program("quire"), *arguments],
         cwd=server.root,
-        env=environment_for(server.root),
+        env=environment_for(server.root, QUIRE_EFFORT="fast"),
         capture_output=True,
         text=True,
         check=True,

@@ -73,7 +73,7 @@ async def test_every_format_is_cited_in_its_own_way(client, folder):
     ]
     assert "b.md#b4] Zoo > Pool\n" in reply
     assert "| Animal | Count |\n  (more rows)\n  | Walrus | 2 |" in reply
-    assert reply.endswith("Searched 5 files (2 PDF pages).")
+    assert reply.endswith("Searched 5 files (2 pages).")
 
 
 async def test_a_match_in_hidden_text_is_no_hit(client, folder):
@@ -128,7 +128,7 @@ async def test_bad_files_are_named_and_stop_nothing(client, folder):
     assert "junk.pdf: The file is not a PDF" in reply
     assert "locked.pdf: The PDF needs a password" in reply
     assert "/junk.docx: " in reply
-    assert "1 file of a type that cannot be read: .png" in reply
+    assert "1 file of a type that cannot be read: .mp3" in reply
     assert "~$" not in reply
     assert "PDF_INVALID_SIGNATURE" in await refusal(client, "x", path=str(folder / "junk.pdf"))
     assert "unsupported_format" in await refusal(client, "x", path=str(folder / "photo.png"))

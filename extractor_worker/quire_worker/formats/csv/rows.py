@@ -30,7 +30,7 @@ def delimited_rows(text: str) -> Iterator[Row]:
     ):
         if lines.have_ended:
             raise QuireError(
-                Code.MALFORMED_DOCUMENT,
+                Code.INVALID_TABLE,
                 f"Row {number:,} opens a quotation mark that is never closed, so the rows after it "
                 "cannot be told apart. Close or remove it.",
             )

@@ -9,14 +9,22 @@ GLANCE_PIXELS = 400_000
 MAX_PAPER_SPREAD = 12  # Levels of 255 around the commonest shade.
 MIN_PAPER_SHARE = 0.6
 MIN_PAPER_SHADE = 200
-MIN_LINE_ASPECT = 1.5
+# The detector also sees lines in fences and foliage, so a few are read. So many sure ones are
+# text even where none can be read, as in another script.
+READ_LINES = 4
+MIN_SURE_LINES = 6
+MIN_CONFIDENCE = 0.8
+MIN_CHARACTERS = 4
 
 
 def holds_text(thumbnail: Image.Image) -> bool:
-    return _is_paper(thumbnail) or any(
-        max(box.width, box.height) >= MIN_LINE_ASPECT * min(box.width, box.height)
-        for box in rapid.find_lines(thumbnail)
-    )
+    if _is_paper(thumbnail):
+        return True
+    lines = rapid.find_lines(thumbnail)
+    if sum(line.confidence >= MIN_CONFIDENCE for line in lines) >= MIN_SURE_LINES:
+        return True
+    read = (rapid.read_line(thumbnail, line.box) for line in lines[:READ_LINES])
+    return any(it.confidence >= MIN_CONFIDENCE and len(it.text) >= MIN_CHARACTERS for it in read)
 
 
 def _is_paper(image: Image.Image) -> bool:

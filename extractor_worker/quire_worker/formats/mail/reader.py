@@ -34,7 +34,7 @@ class Reader(FlowReader):
             message = parse_message(data.removeprefix(b"\xef\xbb\xbf").lstrip())
         if not any(name in message for name in (*_HEADERS, "Subject")):
             what = "not a mail: it has no sender, date or subject" if data else "empty"
-            raise QuireError(Code.MALFORMED_DOCUMENT, f"The file is {what}. Save it again.")
+            raise QuireError(Code.NOT_A_MAIL, f"The file is {what}. Save it again.")
         story = Story()
         findings.metadata.title = _header(message, "Subject")[:1000] or None
         findings.metadata.author = _header(message, "From")[:1000] or None

@@ -43,7 +43,20 @@ class _Presentation:
         page, reader = self._pages[number - 1], TextReader(self._document)
         notes = (it for node in page.iterfind("{*}notes") for it in _shapes(node, reader))
         settings = self._document.settings(page.get(DRAW + "style-name"))
+        own = attributes(page)
+        masters = self._document.shared.iter("{*}master-page")
+        master = (it for it in masters if attributes(it).get("name") == own.get("master-page-name"))
+        fixed = (it for node in master for it in node.iter(DRAW + "frame", DRAW + "custom-shape"))
+        backdrop = [Shape(reader.drawing(it)) for it in fixed if "class" not in attributes(it)]
+        used = {
+            own.get(f"use-{it}-name") for it in _MARGINS if settings.get(f"display-{it}") == "true"
+        }
+        lines = (
+            it.text for it in self._document.body if attributes(it).get("name") in used - {None}
+        )
+        backdrop.append(Shape([Block(text=line) for line in lines if line and line.strip()]))
         return Slide(
+            backdrop=backdrop,
             shapes=list(_shapes(page, reader)),
             notes=[it for shape in notes for it in shape.elements if it.layer == "body"],
             comments=[it for node in page.iterfind("{*}annotation") for it in reader.comment(node)],

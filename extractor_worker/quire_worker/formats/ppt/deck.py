@@ -8,7 +8,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from quire_model.elements import Annotation, Element, Figure
+from quire_model.elements import Annotation, Block, Element, Figure
 from quire_model.geometry import Box
 from quire_worker.compound import CompoundFile, unwrapped, worded_faults
 from quire_worker.flow.findings import Findings
@@ -23,7 +23,7 @@ _FONTS, _PICTURES = (1010, 2005, 4023), (1035, 0xF000, 0xF001, 0xF007)
 _TOP_GROUP, _COMMENTS, _STRING = (1036, 0xF002, 0xF003), (5000, 5002, 5003, 12000), 4026
 _GROUP, _SHAPE, _SPACE, _TEXT_BOX = 0xF003, 0xF004, 0xF009, 0xF00D
 _INNER_ANCHOR, _ANCHOR, _OPTIONS, _PLACEHOLDER = 0xF00F, 0xF010, (0xF00B, 0xF122), (0xF011, 3011)
-_TEXT_REFERENCE = 3998
+_TEXT_REFERENCE, _FOOTERS, _FOOTER_FLAGS = 3998, 4057, 4058
 _PICTURE_OPTION, _TABLE_OPTION, _FLAGS_OPTION, _HIDDEN = 0x104, 0x39F, 0x3BF, 0x20002
 _TITLE_KINDS, _MARGIN_PLACEHOLDERS = (0, 6), (7, 8, 9, 10)
 _ENCRYPTED = 0xF3D1C4DF
@@ -48,6 +48,8 @@ class BinaryPresentation:
             width, height = struct.unpack_from("<ii", document.children(_SIZE)[0].data)
             self._slides = _listed(document, 0)
             self._notes = {it.number(12): (it, texts) for it, texts in _listed(document, 2)}
+            self._masters = {it.number(12): it.number() for it, _ in _listed(document, 1)}
+            self._footer = _footer_lines(document)
             self._fonts = [it.text for it in document.below(*_FONTS)]
             self._stored = [it.number(28) for it in document.below(*_PICTURES)]
             self._attach_objects(max_bytes)
@@ -60,7 +62,11 @@ class BinaryPresentation:
             record = self._object(reference.number())
             slide = Slide(self._shapes(record, texts), comments=list(_comments(record)))
             slide.is_hidden = any(it.number(10, 2) & 4 for it in record.children(_SHOW))
+            lines = _footer_lines(record) or self._footer
+            slide.backdrop = [Shape([Block(text=line) for line in lines])]
             for atom in record.children(_SLIDE_ATOM):
+                if (master := self._masters.get(atom.number(12))) and atom.number(20, 2) & 1:
+                    slide.backdrop += self._shapes(self._object(master), [], fixed_only=True)
                 if notes := self._notes.get(atom.number(16)):
                     shapes = self._shapes(self._object(notes[0].number()), notes[1])
                     elements = (it for shape in shapes for it in shape.elements)
@@ -97,8 +103,11 @@ class BinaryPresentation:
             name, data = unwrapped(f"object{number}.bin", data)
             self._findings.attach(name, partial(bytes, data))
 
-    def _shapes(self, page: Record, texts: Texts) -> list[Shape]:
+    def _shapes(self, page: Record, texts: Texts, fixed_only: bool = False) -> list[Shape]:
         groups = page.below(*_TOP_GROUP)
+        if fixed_only:
+            shapes = (it for group in groups for it in group.children(_SHAPE))
+            return [self._shape(it, texts) for it in shapes if not it.below(*_PLACEHOLDER)]
         return [it for group in groups for it in self._members(group, texts, lambda box: box)]
 
     def _members(
@@ -151,6 +160,16 @@ def _listed(document: Record, instance: int) -> list[tuple[Record, Texts]]:
             elif pages and pages[-1][1]:
                 pages[-1][1][-1].append(record)
     return pages
+
+
+def _footer_lines(owner: Record) -> list[str]:
+    """Return the date and the footer that are set for slides, and switched on."""
+    lines: list[str] = []
+    for settings in (it for it in owner.children(_FOOTERS) if it.instance == 3):
+        flags = sum(it.number(2, 2) for it in settings.children(_FOOTER_FLAGS))
+        shown = {0: flags & 5 == 5, 2: flags & 0x20}
+        lines += (printable(it.text) for it in settings.children(_STRING) if shown.get(it.instance))
+    return lines
 
 
 def _options(shape: Record) -> dict[int, int]:

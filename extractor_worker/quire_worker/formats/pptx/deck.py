@@ -29,6 +29,7 @@ class Presentation:
     def __init__(self, package: Package, findings: Findings) -> None:
         self._package, main = package, package.main_part
         self._load = cache(partial(load, package))
+        self._fixed_shapes = cache(self._read_fixed_shapes)
         root, links = self._load(main), package.relationships(main)
         listed = (links.get(it.get(R + "id", "")) for it in root.iterfind(f"{P}sldIdLst/{P}sldId"))
         self._parts = [link.target if link else "" for link in listed]
@@ -47,12 +48,22 @@ class Presentation:
         layout = self._package.related(part, "slideLayout")
         master = layout and self._package.related(layout, "slideMaster")
         reader = _Shapes(Drawings(self._package, part), self._load(layout), self._load(master))
+        backdrop = []
+        for page, model in ((root, layout), (self._load(layout), master)):
+            if not (model and is_true(page.get("showMasterSp", "1"))):
+                break
+            backdrop += self._fixed_shapes(model)
         return Slide(
+            backdrop=backdrop,
             shapes=[it for tree in root.iter(P + "spTree") for it in reader.within(tree)],
             notes=self._notes(part),
             comments=list(self._comments(part)),
             is_hidden=not is_true(root.get("show", "1")),
         )
+
+    def _read_fixed_shapes(self, part: str) -> list[Shape]:
+        shapes = (it for it in self._load(part).iter(P + "sp") if _role(it) is None)
+        return [Shape(text_of(it.find(P + "txBody"), {}).elements) for it in shapes]
 
     def _notes(self, slide: str) -> list[Element]:
         if (part := self._package.related(slide, "notesSlide")) is None:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
@@ -27,8 +28,8 @@ class Reader(FlowReader):
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             for index, sheet in enumerate(book.sheets_metadata):
-                cells = book.get_sheet_by_index(index)
-                grid = cells.to_python(skip_empty_area=False, preserve_errors=True)
+                cells = book.get_sheet_by_index(index, load_merged_cells=False)
+                grid: Any = cells.to_python(skip_empty_area=False, preserve_errors=True)
                 rows = (
                     Row(number, values)
                     for number, row in enumerate(grid, 1)
@@ -37,7 +38,7 @@ class Reader(FlowReader):
                 name = printable(sheet.name)[:255] or f"Sheet{index + 1}"
                 source = SheetSource(name, sheet.visible != SheetVisibleEnum.Visible, rows)
                 yield from sheet_entries(source, findings.sheets)
-        except CalamineError:
+        except (CalamineError, OSError):
             raise damaged("it holds no workbook that can be read") from None
 
 

@@ -28,7 +28,6 @@ class Indexer:
 
     def unfinished(self, files: Iterable[File], collection: Collection) -> list[Indexing]:
         """Return the documents that the collection does not hold whole, in their turn."""
-        self._forget_old_failures()
         unfinished = []
         for file in files:
             if not collection.coverage[file.key].is_whole:
@@ -76,7 +75,7 @@ class Indexer:
         )
         await self._intake.flush({it.file.key for it in documents})
 
-    def _forget_old_failures(self) -> None:
+    def forget_old_failures(self) -> None:
         oldest = time.monotonic() - FAILURE_MEMORY_SECONDS
         for failures in self._failures.values():
             _forget_passing(failures)

@@ -100,6 +100,7 @@ class SearchService:
         listing, collection = await self._look(scope, deadlines.listing, deadlines.reading)
         if not listing.finished and scope not in self._long_listings:
             self._long_listings[scope] = self._spawn(self._index_all(scope))
+        self._indexer.forget_old_failures()
         return Search(
             request=request,
             query=query,

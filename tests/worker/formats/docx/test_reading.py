@@ -5,6 +5,7 @@ from quire_model.parts import current_text
 from quire_model.presets import preset_named
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.ooxml.package import COMPOUND_FILE_SIGNATURE, Package
+from tests.support.containers import compound_file
 from tests.support.office import OOXML, Read, docx, heading, p, patched, run, tbl, tc, xlsx
 
 
@@ -207,8 +208,8 @@ ENTITY = '<!DOCTYPE d [<!ENTITY e "boom">]><w:document '
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
-        ("a.doc", COMPOUND_FILE_SIGNATURE + bytes(600), "97-2003"),
-        ("a.xlsx", COMPOUND_FILE_SIGNATURE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        ("a.doc", COMPOUND_FILE_SIGNATURE + bytes(600), "damaged"),
+        ("a.xlsx", compound_file({"EncryptedPackage": b"x"}), "encrypted"),
         ("a.xls", COMPOUND_FILE_SIGNATURE + bytes(600), "damaged"),
         ("a.docx", b"%PDF-1.7", "a PDF"),
         ("a.docx", xlsx(lambda *_: None), "Rename it to end in .xlsx"),
