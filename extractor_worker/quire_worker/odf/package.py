@@ -54,7 +54,10 @@ class OpenDocument:
             if name is None or (style := self._styles.get(name)) is None:
                 break
             for node in (style, *style):
-                found = attributes(node) | found
+                own = attributes(node)
+                if "text-line-through-type" in own:  # Either of the two switches it on or off.
+                    own.setdefault("text-line-through-style", own["text-line-through-type"])
+                found = own | found
             found.setdefault(f"is {name}", "true")
             name = style.get(STYLE + "parent-style-name")
         return found
@@ -64,11 +67,10 @@ class OpenDocument:
         look: dict[str, str] = {}
         for name in names:
             look |= self.settings(name)
-        strike = look.get("text-line-through-style") or look.get("text-line-through-type", "none")
         found: dict[Style, object] = {
             ("bold", None): look.get("font-weight") in ("bold", "700", "800", "900"),
             ("italic", None): look.get("font-style") == "italic",
-            ("strike", None): strike != "none",
+            ("strike", None): look.get("text-line-through-style", "none") != "none",
             ("superscript", None): re.match("super|[1-9]", look.get("text-position", "")),
         }
         return [style for style, is_set in found.items() if is_set], look

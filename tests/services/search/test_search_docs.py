@@ -118,7 +118,7 @@ async def test_bad_files_are_named_and_stop_nothing(client, folder):
     (folder / "junk.pdf").write_bytes(b"junk")
     (folder / "junk.docx").write_bytes(b"junk")
     (folder / "locked.pdf").write_bytes(fixtures.build("encrypted.pdf"))
-    (folder / "photo.png").write_bytes(b"")
+    (folder / "song.mp3").write_bytes(b"")
     (folder / "~$junk.docx").write_bytes(b"lock")
 
     reply = await search(client, "walrus", path=str(folder))
