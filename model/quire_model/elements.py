@@ -62,6 +62,10 @@ class FormField(Record, kw_only=True):
     name: str
     kind: Literal["text", "checkbox", "radio", "choice", "signature"]
     value: str
+    label: str = ""
+    choices: tuple[str, ...] = ()  # What a menu offers, or what a box stands for when it is ticked.
+    max_length: Count = 0
+    is_locked: bool = False
 
 
 class Placed(Record, kw_only=True, tag_field="type"):

@@ -56,6 +56,17 @@ class Formula(msgspec.Struct, frozen=True, array_like=True, gc=False):
     text: str  # With its "=".
 
 
+class Revision(Record, kw_only=True):
+    """A tracked change, as one accepts or rejects it."""
+
+    id: str
+    kind: str  # Such as "Insertion of a row".
+    author: str | None = None
+    date: str | None = None
+    text: str = ""
+    after: str = ""  # The words before it.
+
+
 class Entry(Record, kw_only=True):
     """An element and where it is.
 
@@ -73,6 +84,7 @@ class Entry(Record, kw_only=True):
     filtered_rows: frozenset[RowNumber] = frozenset()  # Those of `rows` that a filter hides.
     formulas: tuple[Formula, ...] = ()
     fields: tuple[FormField, ...] = ()  # A DOCX block's controls, whose values are in its text.
+    revisions: tuple[Revision, ...] = ()  # A DOCX block's tracked changes.
 
     def __post_init__(self) -> None:
         table, size = self.element, (len(self.rows), len(self.columns))
@@ -101,6 +113,7 @@ class Part(Record, kw_only=True, tag="part"):
     label: str | None = None  # A page's printed number.
     warnings: tuple[Notice, ...] = ()
     page: PageFacts | None = None
+    fields: tuple[FormField, ...] = ()  # All of a page's, the empty ones too.
 
     @property
     def body(self) -> list[Entry]:
@@ -231,8 +244,8 @@ class Info(Record, kw_only=True, tag="info"):
         match place:
             case PagePlace(page=page):
                 return [page] if page <= self.part_count and not self.extents else []
-            case BlockPlace(block=block):
-                return [number for number, it in extents if it.first <= block <= it.last]
+            case BlockPlace(block=block, last=last):
+                return [n for n, it in extents if it.first <= (last or block) and block <= it.last]
             case SheetPlace(sheet=sheet, area=area):
                 return [
                     number

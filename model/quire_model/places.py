@@ -16,7 +16,7 @@ ColumnNumber = Annotated[int, Meta(ge=1, le=MAX_COLUMNS)]
 
 _NUMBER = r"0{0,8}([1-9][0-9]{0,8})"
 _PAGE = re.compile(rf"(?:p|page=){_NUMBER}(?:\.{_NUMBER})?", re.IGNORECASE)
-_BLOCK = re.compile(rf"b{_NUMBER}", re.IGNORECASE)
+_BLOCK = re.compile(rf"b{_NUMBER}(?:-b?{_NUMBER})?", re.IGNORECASE)
 _CORNER = re.compile(r"\$?([A-Za-z]{1,3})?\$?([1-9][0-9]{0,6})?")
 _QUOTED_SHEET = re.compile(r"'((?:[^']|'')+)'(?:!(.*))?", re.DOTALL)
 # An anchor's own signs, and what could pass for a file's extension or an attachment's number.
@@ -86,9 +86,10 @@ class BlockPlace(msgspec.Struct, frozen=True, tag="block", gc=False):
     """In DOCX, the body's paragraphs and tables count from 1, empty ones included."""
 
     block: Ordinal
+    last: Ordinal | None = None  # Of a range, which only anchors name.
 
     def __str__(self) -> str:
-        return f"b{self.block}"
+        return f"b{self.block}-b{self.last}" if self.last else f"b{self.block}"
 
 
 class SheetPlace(msgspec.Struct, frozen=True, tag="sheet", gc=False):
@@ -117,7 +118,9 @@ def covers(sought: Place, actual: Place) -> bool:
         and sought.sheet == actual.sheet
     ):
         return not sought.area or (actual.area is not None and sought.area.overlaps(actual.area))
-    return sought == actual
+    if isinstance(sought, BlockPlace) and isinstance(actual, BlockPlace):
+        return sought.block <= actual.block <= (sought.last or sought.block)
+    return False
 
 
 def parse_area(text: str) -> Area | None:
@@ -155,7 +158,10 @@ def _match_page(text: str) -> PagePlace | None:
 
 def _match_block(text: str) -> BlockPlace | None:
     block = _BLOCK.fullmatch(text)
-    return BlockPlace(int(block[1])) if block else None
+    if not block:
+        return None
+    first, last = sorted((int(block[1]), int(block[2] or block[1])))
+    return BlockPlace(first, last if last > first else None)
 
 
 def _match_sheet(text: str) -> SheetPlace | None:
@@ -175,5 +181,5 @@ class PlaceScheme(msgspec.Struct, frozen=True):
 
 
 PAGES = PlaceScheme("a page or an element of a page, such as #p39 or #p39.4", _match_page)
-BLOCKS = PlaceScheme("a block number, such as #b112", _match_block)
+BLOCKS = PlaceScheme("a block or blocks, such as #b112 or #b12-b15", _match_block)
 RANGES = PlaceScheme("a sheet and a range, such as #Q3!A1:F20", _match_sheet)

@@ -77,11 +77,18 @@ class Body(Record, kw_only=True):
     tables: tuple[Rows, ...] = ()
 
 
+class Footnote(Record, kw_only=True):
+    source: str  # Equal for the citations of one document.
+    first: str
+    later: str  # Once its source has been named in full.
+    repeated: str  # Once this very note has been given.
+
+
 class Supplies(Record, kw_only=True):
     """What bodies refer to: pictures by the path as written, and plain footnotes by key."""
 
     images: dict[str, bytes] = {}  # noqa: RUF012 (msgspec copies the default)
-    footnotes: dict[str, str] = {}  # noqa: RUF012
+    footnotes: dict[str, Footnote] = {}  # noqa: RUF012
 
 
 class RunningText(Record, kw_only=True, omit_defaults=False):
@@ -168,7 +175,16 @@ Action = Literal[
     "delete",
     "set-cell",
     "comment",
+    "accept",
+    "reject",
+    "fill",
+    "compare",
 ]
+
+
+class FieldValue(Record, kw_only=True):
+    name: str
+    value: str | bool | int | float
 
 
 class Edit(Record, kw_only=True):
@@ -186,6 +202,12 @@ class Edit(Record, kw_only=True):
     row: int | None = None
     column: int | None = None
     add_separator: bool = False
+    cells: tuple[str, ...] = ()  # Of a new row.
+    ids: tuple[str, ...] = ()  # Of tracked changes.
+    author: str | None = None  # Of the changes to settle.
+    reply_to: str | None = None
+    resolve: bool | None = None
+    fields: tuple[FieldValue, ...] = ()
 
 
 class Reviser(Record, kw_only=True):
@@ -208,6 +230,7 @@ class EditDocument(WriterJob, kw_only=True):
     preset: Preset  # For `style`, and for the styles that the file lacks.
     impose_preset: bool = False  # New content takes the preset, not the file's own look.
     rebuild: bool = False  # Start from the file's plain text.
+    other: bytes | None = None  # The version to compare with.
     registered_title: str = ""
     registered_description: str = ""
 

@@ -122,7 +122,12 @@ def _cut_long_block(entry: Entry) -> Iterator[Entry]:
             role = "text" if block.role == "heading" else block.role
             item = block.list_item and replace(block.list_item, continuation=True)
             piece = replace(piece, role=role, heading_level=None, list_item=item)
-        yield replace(entry, element=piece, fields=() if start else entry.fields)
+        yield replace(
+            entry,
+            element=piece,
+            fields=() if start else entry.fields,
+            revisions=() if start else entry.revisions,
+        )
         start = end
 
 

@@ -12,15 +12,15 @@ from quire_model.errors import invalid_arguments
 from quire_model.writing import EditDocument, EditedDocument, shortened
 
 DESCRIPTION = (
-    "Edit a .docx in place, or as a copy at `outputPath`, keeping all else; set trackChanges for "
-    "edits to review. Give one "
-    "`action`, or several in `edits`. append, replace (whole body), insert and replace-section "
-    "write Markdown `content` as in create-doc, in the file's own styles. replace-text turns "
-    "`find` into `text`; it must match once, or `count` times, or set `all`. insert, "
-    "replace-section, delete and comment (`text`) aim at an `anchor` from read-doc (b12, b12-b15) "
-    "or a `section` (heading); insert and comment also at `find`. set-cell: a table's `anchor`, "
-    "`row`, `column` (from 1), `text`. style applies `stylePreset`. undo takes back the last "
-    "edit or overwrite of any file."
+    "Edit a .docx in place, or as a copy at `outputPath`; set trackChanges for edits to review. "
+    "Give one `action`, or several in `edits`. append, replace (whole body), insert and "
+    "replace-section write Markdown `content` in the file's own styles. replace-text turns `find` "
+    "into `text`; it must match once, or `count` times, or set `all`. Aim with an `anchor` from "
+    "read-doc (b12, b12-b15) or a `section`; insert and comment (`text`) also at `find`. In a "
+    "table: set-cell (`row`, `column`, `text`), insert (`row`, `cells`), delete (`row`). "
+    "accept/reject tracked changes by `ids`, `author`, target or `all`. comment with `replyTo` "
+    "answers, `resolve` closes. fill sets form `fields` and {{placeholders}}. compare writes a "
+    "redline to `otherPath`'s text. undo takes back the last edit or overwrite of any file."
 )
 
 MAX_EDITS = 500
@@ -45,7 +45,7 @@ async def run(call: Call, arguments: EditDocArguments) -> Reply:
     edits = tuple(edit_of(change, warnings) for change in changes)
     paths = set(filter(None, map(anchor_path, changes)))
     arguments.dry_run |= arguments.action == "preview"
-    job, edited = await edit_document(call.services, arguments, edits, paths)
+    job, edited = await edit_document(call.services, arguments, edits, paths, arguments.other_path)
     result, warnings = edited.result, warnings + edited.warnings
     if edited.saved is None:
         return preview_reply(edited.path, _preview(job, result, warnings) | _replaced(result))
@@ -71,7 +71,8 @@ def _changes(arguments: EditDocArguments) -> list[Change]:
     changes = []
     for index, edit in enumerate(arguments.edits):
         given = {name: value for name, value in edit.items() if value is not None}
-        if name := min(given.keys() - _IN_EDITS, default=None):
+        settles = given.get("action", arguments.action) in ("accept", "reject")
+        if name := min(given.keys() - _IN_EDITS - {"author" * settles}, default=None):
             if name in known:
                 raise invalid_arguments(f"`{name}` goes beside `edits`, not inside")
             raise unknown_argument(name, known, f"edits[{index}].")
@@ -110,7 +111,7 @@ def _details(job: EditDocument, edited: EditedDocument) -> dict[str, Any]:
             details["structurePreserved"] = not job.rebuild
         case "style":
             details |= {"paragraphsStyled": outcome.paragraphs, "stylePreset": job.preset.name}
-        case "replace-text" | "comment":
+        case "replace-text" | "comment" | "accept" | "reject" | "fill" | "compare":
             details["matches"] = outcome.matches
     return details
 

@@ -30,6 +30,7 @@ async def edit_document(
     options: DocumentEditOptions,
     edits: tuple[Edit, ...],
     anchor_paths: Collection[str] = (),
+    other_path: str | None = None,
 ) -> tuple[EditDocument, Edited[EditedDocument]]:
     """Make all edits or none. Return the job, without its source, and what came of it.
 
@@ -47,7 +48,15 @@ async def edit_document(
     )
     restyles = bool(options.style_preset or options.style)
     cited = await verify_citations(services, options.citations)
+    other = None
+    if other_path:
+        await _refuse_other_format(
+            services, await asyncio.to_thread(services.policy.resolve, other_path), "edit-doc"
+        )
+        limit = services.settings.max_document_bytes
+        other = await jobs.read_input(services, other_path, "other file", limit)
     job = EditDocument(
+        other=other,
         source=b"",
         edits=edits,
         supplies=await jobs.supplies_for(services, [edit.body for edit in edits], cited),

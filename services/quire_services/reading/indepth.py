@@ -17,7 +17,7 @@ from quire_services.reading.context import Reading
 from quire_services.reading.filling import Filling, fitted, size_of
 from quire_services.reading.request import Position, Selectors, edition_of
 from quire_services.reading.selection import Selection, select
-from quire_services.reading.view import ReplyPiece, RunOn, View
+from quire_services.reading.view import ReplyPiece, RunOn, View, field_piece
 
 PAGES_AHEAD = 4  # Extracted together. A reply holds about eight.
 MAX_PAGES_BACK = 12  # To the header of a table that runs on without repeating it.
@@ -46,6 +46,7 @@ async def read_in_depth(reading: Reading, selectors: Selectors, start: Position 
         formulas=selectors.formulas,
         place=selection.place,
         is_plain_text=document.format.is_verbatim,
+        has_ids=document.format.edited_by == "edit-doc",
     )
     resume, late = await _fill(reading, selection, view, filling, start or Position())
     if not filling.pieces and not resume and selection.place and not selectors.only and is_first:
@@ -100,6 +101,8 @@ async def _fill(
 
 def _pieces(part: Part, selection: Selection, view: View, run_on: RunOn | None) -> list[ReplyPiece]:
     pieces = list(view.pieces(selection.entries_of(part), run_on))
+    if view.only == "fields":
+        pieces += (field_piece(PagePlace(part.number), it) for it in part.fields)
     is_element = isinstance(view.place, PagePlace) and view.place.element is not None
     warnings = [
         ReplyPiece(f"({notice.message})")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from quire_model.elements import Annotation, Block, Cell, Figure, Link, Table
+from quire_model.elements import Annotation, Block, Cell, Figure, FormField, Link, Table
 from quire_model.markdown import (
     annotation_markdown,
     block_markdown,
@@ -13,7 +13,7 @@ from quire_model.markdown import (
     pipe_rule,
 )
 from quire_model.markdown_text import escape
-from quire_model.parts import CHANGE_SUBTYPES, FILTERED_MARK, Entry, current_text
+from quire_model.parts import CHANGE_SUBTYPES, FILTERED_MARK, Entry, Revision, current_text
 from quire_model.places import BlockPlace, PagePlace, Place, SheetPlace, column_letters
 from quire_services.reading.request import Only
 
@@ -48,6 +48,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     formulas: bool = False
     place: Place | None = None
     is_plain_text: bool = False
+    has_ids: bool = False  # Its changes and comments can be settled and answered by their IDs.
 
     def pieces(self, entries: Sequence[Entry], run_on: RunOn | None = None) -> Iterator[ReplyPiece]:
         if self.only:
@@ -78,29 +79,26 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
 
     def _singled_out(self, entry: Entry, run_on: RunOn | None) -> Iterator[ReplyPiece]:
         element = entry.element
+        if self.only == "changes" and self.has_ids:
+            yield from (_revision(entry.place, it) for it in entry.revisions)
+        if self.only == "fields":
+            yield from (field_piece(entry.place, it) for it in entry.fields)
         if (element.layer == "hidden") != (self.only == "hidden"):
             return
-        is_change = isinstance(element, Annotation) and element.subtype in (
-            *CHANGE_SUBTYPES,
-            "StrikeOut",
-            "Caret",
-        )
+        subtype = element.subtype if isinstance(element, Annotation) else ""
+        changes = ("StrikeOut", "Caret", *(() if self.has_ids else CHANGE_SUBTYPES))
         wanted = {
             "tables": isinstance(element, Table),
             "figures": isinstance(element, Figure),
             "comments": isinstance(element, Annotation) and element.subtype not in CHANGE_SUBTYPES,
-            "changes": is_change,
-            "fields": isinstance(element, Block) and element.field is not None,
+            "changes": subtype in changes,
+            "fields": False,
             "links": isinstance(element, Link),
             "hidden": True,
         }
         if self.only and wanted[self.only]:
             yield from self._element(entry, run_on)
-        if self.only == "fields":
-            for field in entry.fields:
-                text = f"{field.name or 'unnamed'} ({field.kind}): {field.value or '(empty)'}"
-                yield ReplyPiece(f"[{entry.place}] {escape(text)}", is_item=True)
-        elif isinstance(element, Block):
+        if isinstance(element, Block):
             yield from self._marked(entry, element)
 
     def _marked(self, entry: Entry, block: Block) -> Iterator[ReplyPiece]:
@@ -110,7 +108,10 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
                 yield ReplyPiece(
                     f"[{entry.place}] {passage}: {escape(mark.target or '')}", is_item=True
                 )
-            elif self.only == "changes" and mark.kind in _CHANGES:
+            elif self.only == "changes" and mark.kind in (
+                "strike",
+                *(() if self.has_ids else _CHANGES),
+            ):
                 change = " by ".join(filter(None, (_CHANGES[mark.kind], mark.target)))
                 before = block.text[max(mark.start - CONTEXT_CHARS, 0) : mark.start].strip()
                 context = f' after "{escape(before)}"' if before else ""
@@ -134,9 +135,11 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
                     figure=entry,
                 )
             case Annotation():
-                remarks = ("reply",) * bool(element.reply_to_source_id) + (
-                    "resolved",
-                ) * element.resolved
+                remarks = ["reply"] * bool(element.reply_to_source_id) + [
+                    "resolved"
+                ] * element.resolved
+                if self.has_ids and element.source_id:
+                    remarks.insert(0, f"ID {escape(element.source_id)}")
                 suffix = f" ({', '.join(remarks)})" if remarks else ""
                 yield ReplyPiece(f"{annotation_markdown(element)}{suffix} {place}")
             case Link():
@@ -207,6 +210,30 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
                 rows.append([f"{number}{mark}", *cells])
                 has_wanted_row |= wanted and any(cells)
         return (rows if has_wanted_row else []), 1 + header_rows
+
+
+def _revision(place: Place, it: Revision) -> ReplyPiece:
+    about = " ".join(
+        filter(None, (it.kind, it.author and f"by {it.author}", it.date and f"on {it.date}"))
+    )
+    context = f' after "{escape(it.after)}"' if it.after else ""
+    text = f': "{escape(it.text)}"' if it.text else ""
+    return ReplyPiece(f"[{place}] ID {escape(it.id)}: {escape(about)}{context}{text}", is_item=True)
+
+
+def field_piece(place: Place, field: FormField) -> ReplyPiece:
+    """The name is not escaped, since it is to be copied."""
+    kind = [field.kind, *["read-only"] * field.is_locked]
+    kind += [f"{field.max_length} characters at most"] * bool(field.max_length)
+    kind += [f"one of: {'; '.join(field.choices)}"] * (len(field.choices) > 1)
+    kind += [f"for the value {''.join(field.choices)}"] * (
+        field.kind == "radio" and len(field.choices) == 1
+    )
+    about = f"({', '.join(kind)})" + (f' "{field.label}"' if field.label else "")
+    name = " ".join(field.name.split()) or "unnamed"
+    return ReplyPiece(
+        f"[{place}] {name} {escape(about)}: {escape(field.value) or '(empty)'}", is_item=True
+    )
 
 
 def _with_formula(text: str, formula: str | None) -> str:

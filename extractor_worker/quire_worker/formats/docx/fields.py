@@ -11,6 +11,8 @@ from quire_worker.ooxml.package import Relationship, Xml, local_name
 from quire_worker.ooxml.xml import R, W, integer
 
 MAX_INSTRUCTION_CHARS = 4000
+MAX_PROMPT_CHARS = 100
+PLACEHOLDER = re.compile(r"\{\{ *([^{}\n]{1,100}?) *\}\}")
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+(?:"([^"]+)"|([^\s"\\]\S*))(?:.*\\l\s+"([^"]*)")?', re.I)
 
 
@@ -33,7 +35,8 @@ class Field(Struct):
         if (menu := settings.get("ddList")) is not None:
             options = dict(enumerate(map(value_of, menu.iterfind(W + "listEntry"))))
             chosen = options.get(integer(value_of(menu, "result") or value_of(menu, "default")))
-            return FormField(name=name, kind="choice", value=chosen or "")
+            choices = tuple(filter(None, options.values()))
+            return FormField(name=name, kind="choice", value=chosen or "", choices=choices)
         return FormField(name=name, kind="text", value="".join(self.result).strip())
 
     @property
@@ -51,15 +54,40 @@ def control_field(control: Xml, text: Callable[[], str]) -> list[FormField]:
     """Return a content control as a form field, unless it only wraps a building block."""
     properties = control.find(W + "sdtPr")
     settings = {local_name(item): item for item in (() if properties is None else properties)}
-    name = value_of(properties, "alias") or value_of(properties, "tag") or ""
+    own_name = value_of(properties, "alias") or value_of(properties, "tag") or ""
+    name = control_name(control)
     if "checkbox" in settings:
         state = settings["checkbox"].find("{*}checked")
         return [_checkbox(name, state is not None and not {"0", "false"} & set(state.values()))]
     is_choice = "dropDownList" in settings or "comboBox" in settings
-    if "docPartObj" in settings or not (name or is_choice or settings.keys() & {"text", "date"}):
+    if "docPartObj" in settings or not (
+        own_name or is_choice or settings.keys() & {"text", "date"}
+    ):
         return []
-    value = "" if "showingPlcHdr" in settings else text()
-    return [FormField(name=name, kind="choice" if is_choice else "text", value=value)]
+    is_empty = "showingPlcHdr" in settings
+    return [
+        FormField(
+            name=name,
+            kind="choice" if is_choice else "text",
+            value="" if is_empty else text(),
+            label=text()[:MAX_PROMPT_CHARS] if is_empty else "",
+            choices=tuple(choices_of(control)),
+        )
+    ]
+
+
+def control_name(control: Xml) -> str:
+    """A control that has neither title nor tag goes by its ID."""
+    names = (value_of(control, "sdtPr", it) for it in ("alias", "tag"))
+    key = value_of(control, "sdtPr", "id")
+    return next(filter(None, names), f"#{key}" if key else "")
+
+
+def choices_of(control: Xml) -> dict[str, str]:
+    """Return what a menu shows, each with the value that it stores."""
+    items = control.iterfind(f"{W}sdtPr/*/{W}listItem")
+    pairs = ((it.get(W + "displayText"), it.get(W + "value", "")) for it in items)
+    return {shown or value: value for shown, value in pairs if value}
 
 
 def link_target(instruction: str) -> str:

@@ -6,13 +6,11 @@ from quire_model.elements import Annotation
 from quire_worker.formats.docx.xml import Parts, value_of
 from quire_worker.numerals import spell_number
 from quire_worker.ooxml.package import Xml, is_true, local_name
-from quire_worker.ooxml.xml import W, integer
+from quire_worker.ooxml.xml import W14, W15, W, integer
 
 NOTE_MARKS = (W + "footnoteReference", W + "endnoteReference")
 MAX_QUOTED_CHARS = 300
 MAX_OPEN_RANGES = 100
-_W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
-_W15 = "{http://schemas.microsoft.com/office/word/2012/wordml}"
 _DEFAULT_STYLES = {"footnote": "decimal", "endnote": "lowerRoman"}
 
 
@@ -56,7 +54,7 @@ class Comments:
     def __init__(self, parts: Parts) -> None:
         comments = parts("comments").iterfind(W + "comment")
         self._waiting = {node.get(W + "id", ""): node for node in comments}
-        self._threads = {node.get(_W15 + "paraId"): node for node in parts("commentsExtended")}
+        self._threads = {node.get(W15 + "paraId"): node for node in parts("commentsExtended")}
         self._ids = {_last_paragraph_id(node): key for key, node in self._waiting.items()}
         self._quotes: dict[tuple[str, bool], str] = {}
         self._open: set[str] = set()
@@ -89,7 +87,7 @@ class Comments:
         if node is None:
             return None
         thread = self._threads.get(_last_paragraph_id(node))
-        parent = None if thread is None else thread.get(_W15 + "paraIdParent")
+        parent = None if thread is None else thread.get(W15 + "paraIdParent")
         standing, withdrawn = (self._quotes.get((key, it), "").split() for it in (False, True))
         annotation = Annotation(
             subtype="Comment",
@@ -98,7 +96,7 @@ class Comments:
             created_at=node.get(W + "date"),
             source_id=key,
             reply_to_source_id=self._ids.get(parent) if parent else None,
-            resolved=thread is not None and is_true(thread.get(_W15 + "done")),
+            resolved=thread is not None and is_true(thread.get(W15 + "done")),
         )
         return annotation, node
 
@@ -109,4 +107,4 @@ def _key(reference: Xml) -> tuple[str, str | None]:
 
 def _last_paragraph_id(comment: Xml) -> str:
     paragraphs = comment.findall(W + "p")
-    return paragraphs[-1].get(_W14 + "paraId", "") if paragraphs else ""
+    return paragraphs[-1].get(W14 + "paraId", "") if paragraphs else ""

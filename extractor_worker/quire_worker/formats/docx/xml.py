@@ -12,7 +12,7 @@ from functools import cache
 from lxml import etree
 
 from quire_worker.ooxml.package import Xml
-from quire_worker.ooxml.xml import R, W
+from quire_worker.ooxml.xml import MC, R, W
 
 # Gives the part of a kind such as `styles`, or an empty element if the file has none.
 Parts = Callable[[str], Xml]
@@ -110,6 +110,20 @@ def drop(parent: Xml, *tags: str) -> None:
 def detach(element: Xml) -> None:
     if (parent := element.getparent()) is not None:
         parent.remove(element)
+
+
+def unwrap(holder: Xml) -> None:
+    for child in list(holder):
+        holder.addprevious(child)
+    detach(holder)
+
+
+def make_ignorable(root: Xml, prefix: str, namespace: str) -> None:
+    """Declare a later namespace so that programs which do not know it pass over it."""
+    kept = [*filter(None, root.nsmap), prefix, "mc"]
+    etree.cleanup_namespaces(root, {prefix: namespace, "mc": MC.strip("{}")}, kept)
+    ignorable = dict.fromkeys((*root.get(MC + "Ignorable", "").split(), prefix))
+    root.set(MC + "Ignorable", " ".join(ignorable))
 
 
 def copies(elements: Iterable[Xml]) -> list[Xml]:

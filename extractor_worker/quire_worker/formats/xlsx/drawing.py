@@ -78,6 +78,12 @@ def _fit_to_page(sheet: Xml, area: Area, keeps_rows: bool) -> None:
             row.clear()
     for data in sheet.iterfind(S + "sheetData"):
         data[:] = [row for row in data if len(row) or row.attrib]
+        if keeps_rows and all(integer(row.get("r")) < area.bottom for row in data):
+            # Only cells are fitted to the page, so one must stand as far out as the drawings.
+            row = etree.SubElement(data, S + "row", r=str(area.bottom))
+            corner = str(Area.cell(area.bottom, area.right))
+            cell = etree.SubElement(row, S + "c", r=corner, t="str")
+            etree.SubElement(cell, S + "v").text = " "
     sheet.insert(0, properties := etree.Element(S + "sheetPr"))
     etree.SubElement(properties, S + "pageSetUpPr", fitToPage="1")
     etree.SubElement(sheet, S + "printOptions", headings="1", gridLines="1")

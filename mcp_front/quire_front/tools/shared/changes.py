@@ -7,23 +7,29 @@ from quire_front.arguments import given_names, refuse_unused
 from quire_front.tool import Arguments
 from quire_front.tools.shared.bodies import Paragraphs, Tables, body_of
 from quire_model.errors import invalid_arguments
+from quire_model.forms import as_text
 from quire_model.requests import DocumentEditOptions
-from quire_model.writing import Action, Body, BodyItem, Edit
+from quire_model.writing import Action, Body, BodyItem, Edit, FieldValue, Scalar
 
 _BLOCKS = re.compile(r"(?:(.*)#)?b(\d{1,9})(?:-b?(\d{1,9}))?", re.IGNORECASE)
 _BODY = ("content", "text", "paragraphs", "tables")
 _TARGET = ("anchor", "section")
+_SETTLING = ("ids", "all", "find", *_TARGET)
 _USED: dict[Action, tuple[str, ...]] = {
     "append": _BODY,
     "replace": ("title", *_BODY),
     "style": (),
     "preview": _BODY,
-    "replace-text": ("find", "text", "content", "count", "all", *_TARGET),
-    "insert": (*_BODY, *_TARGET, "find", "position"),
+    "replace-text": ("find", "text", "content", "count", "all", "row", *_TARGET),
+    "insert": (*_BODY, *_TARGET, "find", "position", "row", "cells"),
     "replace-section": (*_BODY, *_TARGET),
-    "delete": _TARGET,
+    "delete": (*_TARGET, "row"),
     "set-cell": (*_TARGET, "row", "column", "text", "content"),
-    "comment": ("text", "content", *_TARGET, "find", "count", "all"),
+    "comment": ("text", "content", *_TARGET, "find", "count", "all", "replyTo", "resolve"),
+    "accept": _SETTLING,
+    "reject": _SETTLING,
+    "fill": ("fields",),
+    "compare": ("otherPath",),
 }
 # MCP Document Processor's four actions each accept all of its arguments.
 _OLDER_ACTIONS = ("append", "replace", "style", "preview")
@@ -48,6 +54,12 @@ class Change(DocumentEditOptions, Arguments, kw_only=True):
     all: bool = False
     row: int | None = None
     column: int | None = None
+    cells: list[Scalar] = []  # noqa: RUF012
+    ids: list[str] = []  # noqa: RUF012
+    reply_to: str | None = None
+    resolve: bool | None = None
+    fields: list[FieldValue] = []  # noqa: RUF012
+    other_path: str | None = None
 
 
 def edit_of(change: Change, warnings: list[str]) -> Edit:
@@ -55,12 +67,14 @@ def edit_of(change: Change, warnings: list[str]) -> Edit:
     blocks = _blocks(change.anchor) if change.anchor else None
     action = _action(change, is_aimed=bool(blocks or section))
     text = change.content if change.text is None else change.text
-    _check(change, action, text, is_aimed=bool(blocks or section or find))
+    is_aimed = bool(blocks or section or find)
+    _check(change, action, text, is_aimed or bool(change.cells or change.row or change.reply_to))
+    _check_review(change, action, text, is_aimed)
     _refuse_unused(change, action)
     if change.title and action not in ("replace", "preview"):
         warnings.append("`title` had no effect: only a replace of the whole body writes one.")
     body = Body(entries=(BodyItem(text=text),)) if action == "set-cell" else Body()
-    if action in ("append", "replace", "insert", "replace-section", "preview"):
+    if action in ("append", "replace", "insert", "replace-section", "preview") and not change.cells:
         body = body_of(change.content or change.text, change.paragraphs, change.tables)
     elif action == "style" and (text or change.paragraphs or change.tables):
         warnings.append(f"{action} writes no paragraphs or tables, so those given had no effect.")
@@ -77,6 +91,12 @@ def edit_of(change: Change, warnings: list[str]) -> Edit:
         row=change.row,
         column=change.column,
         add_separator=change.add_separator,
+        cells=tuple("" if it is None else as_text(it) for it in change.cells),
+        ids=tuple(change.ids),
+        author=change.author,
+        reply_to=change.reply_to,
+        resolve=change.resolve,
+        fields=tuple(change.fields),
     )
 
 
@@ -92,7 +112,11 @@ def _action(change: Change, is_aimed: bool) -> Action:
         return "set-cell"
     if change.action == "replace" and is_aimed:
         return "replace-section"
-    return "insert" if change.action == "append" and (is_aimed or change.find) else change.action
+    return (
+        "insert"
+        if change.action == "append" and (is_aimed or change.find or change.cells)
+        else change.action
+    )
 
 
 def _check(change: Change, action: Action, text: str | None, is_aimed: bool) -> None:
@@ -114,7 +138,7 @@ def _check(change: Change, action: Action, text: str | None, is_aimed: bool) -> 
             f"{action} works on whole blocks, by `anchor` or `section`. For some words of a "
             "paragraph, use replace-text"
         )
-    if action == "comment" and not (text or "").strip():
+    if action == "comment" and not (text or "").strip() and change.resolve is None:
         raise invalid_arguments("comment needs `text`")
     if action == "set-cell" and (text is None or change.row is None or change.column is None):
         raise invalid_arguments("set-cell needs `row` and `column`, from 1, and `text`")
@@ -122,12 +146,33 @@ def _check(change: Change, action: Action, text: str | None, is_aimed: bool) -> 
         raise invalid_arguments("style applies to the whole document: give it no target")
 
 
+def _check_review(change: Change, action: Action, text: str | None, is_aimed: bool) -> None:
+    if action in ("accept", "reject") and not (
+        change.ids or change.author or change.all or is_aimed
+    ):
+        raise invalid_arguments(f"{action} needs `ids`, `author`, a target, or all: true")
+    if change.resolve is not None and change.reply_to is None:
+        raise invalid_arguments("`resolve` needs `replyTo`, the ID of a comment in that thread")
+    if change.reply_to is not None and is_aimed:
+        raise invalid_arguments("A reply stands where its comment does: give it no target")
+    if action == "insert" and change.row and not change.cells:
+        raise invalid_arguments("insert with `row` needs `cells`, the texts of the new row")
+    if change.cells and (text or change.paragraphs or change.tables or change.find):
+        raise invalid_arguments("`cells` is a whole row: give a table's `anchor` and no other text")
+    if action == "fill" and not change.fields:
+        raise invalid_arguments("fill needs `fields`, each with a `name` and a `value`")
+    if action == "compare" and not (change.other_path and change.output_path):
+        raise invalid_arguments(
+            "compare needs `otherPath` and `outputPath`, and is a call of its own"
+        )
+
+
 def _refuse_unused(change: Change, action: Action) -> None:
     given = given_names(change) & OF_ONE_CHANGE
     if action in _OLDER_ACTIONS:
         given -= _OLDER_ARGUMENTS
     refuse_unused(given, _USED[action], action)
-    if not change.find and given & {"count", "all"}:
+    if not change.find and given & {"count", "all"} and action not in ("accept", "reject"):
         raise invalid_arguments(
             "`count` and `all` count the matches of `find`. Give `find`, or drop them"
         )

@@ -7,17 +7,18 @@ from typing import Literal
 from msgspec.structs import replace
 
 from quire_model.elements import Block, Cell, Element, FormField, ListItem, Table
-from quire_model.parts import Entry
+from quire_model.parts import Entry, Revision, current_text
 from quire_model.places import BlockPlace
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.flatten import cell_content, flatten
 from quire_worker.flow.parts import slice_table
 from quire_worker.formats.docx.backdrops import Backdrops
 from quire_worker.formats.docx.blocks import BLOCK_TAGS, children_among, is_outermost
-from quire_worker.formats.docx.fields import control_field
+from quire_worker.formats.docx.fields import MAX_PROMPT_CHARS, PLACEHOLDER, control_field
 from quire_worker.formats.docx.notes import Comments, Notes
 from quire_worker.formats.docx.numbering import Numbering
 from quire_worker.formats.docx.read.paragraphs import Content, ParagraphReader
+from quire_worker.formats.docx.revisions import REVISION_TAGS, shown_revisions
 from quire_worker.formats.docx.styles import ParagraphLook, Styles
 from quire_worker.formats.docx.tables import GridCell, read_grid
 from quire_worker.formats.docx.walker import Walker
@@ -44,6 +45,7 @@ class _Document:
         self._readers: dict[str, ParagraphReader] = {}
         self._shown_margins: set[str] = set()
         self._fields: list[FormField] = []  # Read, and not yet handed to an entry.
+        self._revisions: list[Revision] = []  # Likewise.
         self._further_slices: set[int] = set()  # By identity, within the current block.
         self._number = 0  # Of the current block.
         backdrops = Backdrops(package, self._styles, lambda _: self._number)
@@ -63,22 +65,37 @@ class _Document:
             elif name == "commentRangeStart":
                 self._comments.mark(node)
             elif name == "sectPr":
+                self._note_revisions(node)
                 yield from self._placed(self._margins(node))
             else:
                 self._number += 1
                 yield from self._placed(self._top_block(node))
                 release(node)
         yield from self._placed(self._comments_for(self._comments.unplaced_ids))
+        if self._revisions or self._fields:  # Those of the last blocks, which have no text.
+            yield from self._placed([Block(text="", layer="footer")])
+
+    def _note_revisions(self, node: Xml) -> None:
+        if next(node.iter(*REVISION_TAGS), None) is not None:
+            self._revisions += shown_revisions(node, self._walker.pieces)
 
     def _placed(self, elements: Iterable[Element]) -> Iterator[Entry]:
         for element in elements:
             fields, self._fields = tuple(self._fields), []
+            revisions, self._revisions = tuple(self._revisions), []
             continued = isinstance(element, Table) and id(element) in self._further_slices
             self._further_slices.discard(id(element))
             place = BlockPlace(max(self._number, 1))
-            yield Entry(place=place, element=element, fields=fields, continued=continued)
+            yield Entry(
+                place=place,
+                element=element,
+                fields=fields,
+                revisions=revisions,
+                continued=continued,
+            )
 
     def _top_block(self, node: Xml) -> Iterator[Element]:
+        self._note_revisions(node)
         yield from self._block(node, self._main)
         if (section := node.find(f"{W}pPr/{W}sectPr")) is not None:
             yield from self._margins(section)
@@ -99,8 +116,16 @@ class _Document:
 
     def _paragraph(self, node: Xml, part: str) -> Iterator[Element]:
         look, content = self._styles.paragraph(node), self._reader(part).read(node)
-        self._fields += content.fields
-        if block := _text_block(content, look, self._numbering.next_item(node, look)):
+        block = _text_block(content, look, self._numbering.next_item(node, look))
+        # A box or a blank is known by the words around it.
+        label = " ".join(block.text.split())[:MAX_PROMPT_CHARS] if block else ""
+        self._fields += (
+            replace(it, label=it.label or label * (label != it.value)) for it in content.fields
+        )
+        if block:
+            if "{{" in block.text:
+                names = PLACEHOLDER.findall(current_text(block))
+                self._fields += (FormField(name=it, kind="text", value="") for it in names)
             yield block
         for reason, pieces in content.hidden.items():
             if text := "".join(pieces).strip():
@@ -115,12 +140,14 @@ class _Document:
         for box in content.text_boxes:
             yield from self._story(box, part)
         for label, note in content.notes:
+            self._note_revisions(note)
             text, aside = flatten(self._story(note, self._part(local_name(note) + "s")))
             yield Block(text=f"[^{label}] {text}", role="footnote")
             yield from aside
 
     def _comments_for(self, keys: Iterable[str]) -> Iterator[Element]:
         for annotation, node in filter(None, map(self._comments.take, keys)):
+            self._note_revisions(node)
             text, aside = flatten(self._story(node, self._part("comments")))
             yield replace(annotation, text=text)
             yield from aside
@@ -171,6 +198,7 @@ class _Document:
             layer: Literal["header", "footer"]
             layer = "header" if reference.tag == W + "headerReference" else "footer"
             margin = load(self._package, link.target)
+            self._note_revisions(margin)
             text, aside = flatten(self._story(margin, link.target))
             if text and text not in self._shown_margins:
                 self._shown_margins.add(text)

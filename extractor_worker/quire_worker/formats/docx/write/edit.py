@@ -6,12 +6,15 @@ from quire_model.writing import Edit, EditDocument, EditedDocument, Outcome, Pag
 from quire_worker.compose.content import MAX_WARNINGS, Content, Paragraph, Run
 from quire_worker.compose.markup.body import parse_body, put_title, settle_notes
 from quire_worker.formats.docx.blocks import is_copy
+from quire_worker.formats.docx.redline.document import write_redline
+from quire_worker.formats.docx.write.controls import Controls
 from quire_worker.formats.docx.write.create import blank_file
 from quire_worker.formats.docx.write.editor import Editor
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.links import follow_links, links_in
 from quire_worker.formats.docx.write.looks import Looks
 from quire_worker.formats.docx.write.properties import TextChanges
+from quire_worker.formats.docx.write.references import References
 from quire_worker.formats.docx.write.removal import Sweeper, mend
 from quire_worker.formats.docx.write.render import Renderer
 from quire_worker.formats.docx.write.sections import room_at, set_up_page
@@ -33,6 +36,11 @@ def edit_docx(job: EditDocument, max_bytes: int) -> EditedDocument:
     if all(edit.action == "preview" for edit in job.edits):
         outcomes = tuple(Outcome(description="Nothing is changed") for _ in job.edits)
         return EditedDocument(data=b"", before=before, outcomes=outcomes)
+    if job.other is not None:
+        outcome = write_redline(file, job, max_bytes, warnings)
+        return EditedDocument(
+            data=file.to_bytes(), before=before, outcomes=(outcome,), warnings=tuple(warnings)
+        )
     must_track = _check_protection(file, job, warnings)
     if must_track and not job.reviser.track:
         warnings.append("The document enforces tracked changes, so these edits were tracked.")
@@ -45,8 +53,10 @@ def edit_docx(job: EditDocument, max_bytes: int) -> EditedDocument:
     sweeper, outline = Sweeper(file), _outline(file)
     tracker = Tracker(file, job.reviser) if job.reviser.track or must_track else None
     editor, links = Editor(file, job, tracker), links_in(file)
+    controls, references = Controls(file), References(file)
     outcomes = tuple(_apply(editor, job, index, content) for index, content in enumerate(contents))
     warnings += follow_links(file, links, tracker)
+    warnings += controls.follow(tracker) + references.follow(tracker)
     mend(file)
     sweeper.sweep()
     title = next(
@@ -74,7 +84,7 @@ def _content_of(edit: Edit) -> Content:
     content = parse_body(edit.body)
     if edit.action == "replace" and edit.title:
         put_title(content, edit.title)
-    if edit.action in _WRITING_ACTIONS and not content.blocks:
+    if edit.action in _WRITING_ACTIONS and not (content.blocks or edit.cells):
         raise QuireError(
             Code.INVALID_ARGUMENTS,
             f"{edit.action} has nothing to write. Give `content`, `paragraphs` or `tables`.",
@@ -97,9 +107,9 @@ def _check_protection(file: WordFile, job: EditDocument, warnings: list[str]) ->
         return False
     allowed = rule.get(W + "edit", "none")
     actions = {edit.action for edit in job.edits}
-    if allowed == "none" or (allowed == "comments" and actions == {"comment"}):
+    if allowed == "none" or (allowed, *actions) in (("comments", "comment"), ("forms", "fill")):
         return False
-    if allowed == "trackedChanges" and "style" not in actions and not job.rebuild:
+    if allowed == "trackedChanges" and not (actions & {"style", "accept", "reject"} or job.rebuild):
         return True
     if rule.get(W + "hash") is None and rule.get(W + "hashValue") is None:
         warnings.append("The document restricts editing, with no password. The restriction stays.")

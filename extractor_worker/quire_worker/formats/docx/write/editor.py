@@ -1,22 +1,27 @@
 """The edits that can be made to an open DOCX file."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from quire_model.errors import Code, QuireError
 from quire_model.writing import Edit, EditDocument, Outcome
 from quire_worker.compose.content import Content, Paragraph, Run
 from quire_worker.compose.pictures import load_pictures
-from quire_worker.formats.docx.blocks import is_copy
+from quire_worker.formats.docx.blocks import children_among, is_copy
+from quire_worker.formats.docx.revisions import ADDED, TAKEN, changes_in
 from quire_worker.formats.docx.walker import live_runs
 from quire_worker.formats.docx.write.comments import Commenter
 from quire_worker.formats.docx.write.file import WordFile
+from quire_worker.formats.docx.write.filling import fill
 from quire_worker.formats.docx.write.looks import Looks
 from quire_worker.formats.docx.write.matches import Match, is_named
 from quire_worker.formats.docx.write.removal import clear_body, refuse_cut_fields, remove_blocks
 from quire_worker.formats.docx.write.render import Renderer
 from quire_worker.formats.docx.write.replaced import Replaced
 from quire_worker.formats.docx.write.restyle import restyle
+from quire_worker.formats.docx.write.rows import hand_down_merges, new_row
 from quire_worker.formats.docx.write.sections import room_at
+from quire_worker.formats.docx.write.settling import chosen_changes, parts_with_changes, settle
 from quire_worker.formats.docx.write.shown import paragraphs_in
 from quire_worker.formats.docx.write.targets import Targets, cell_at
 from quire_worker.formats.docx.write.text import replace_matches
@@ -47,7 +52,15 @@ class Editor:
         blocks = self._targets.blocks(edit)
         if not all(self._file.body in block.iterancestors() for block in blocks):
             raise QuireError(Code.EDIT_NO_MATCH, "An earlier edit of this call removed the target.")
+        if edit.cells or (edit.action == "delete" and edit.row):
+            return self._edit_row(edit, self._table_among(blocks))
         match edit.action:
+            case "accept" | "reject":
+                return self._settle(edit, blocks)
+            case "fill":
+                count = fill(self._file, edit.fields, self._tracker)
+                description = f"Filled {len(edit.fields)} field(s) in {count} place(s)"
+                return Outcome(description=description, matches=count)
             case "append":
                 self._append(content, edit.add_separator)
                 return _written("Appended", content)
@@ -91,14 +104,71 @@ class Editor:
         return _written("Replaced the body with", content)
 
     def _replace_text(self, edit: Edit, blocks: list[Xml]) -> Outcome:
-        matches = self._targets.matches(blocks or self._file.stories(), edit.find or "", edit.count)
+        if edit.row:
+            blocks = [self._targets.row(self._table_among(blocks), edit.row)]
+        matches = self._targets.matches(blocks, edit.find or "", edit.count)
         outcome = self._matched("Replaced the text", matches)
         self._replaced.note_matches(matches)
         replace_matches(self._shown, matches, edit.text or "", self._tracker, edit.find)
+        touched = dict.fromkeys(match.paragraph for match in matches)
+        if emptied := [it for it in touched if self._is_emptied_item(it)]:
+            self._remove(emptied)
+            outcome.description += f", and removed {len(emptied)} emptied list item(s)"
         return outcome
+
+    def _is_emptied_item(self, paragraph: Xml) -> bool:
+        has_others = any(
+            it.tag == W + "p"
+            for it in (paragraph.getprevious(), paragraph.getnext())
+            if it is not None
+        )
+        return (
+            not any(part.strip() for part in self._shown.wording(paragraph)[:2])
+            and self._file.styles.paragraph(paragraph).is_listed
+            and _is_text(paragraph)
+            and (has_others or not is_inside(paragraph, W + "tc", W + "sdt", W + "txbxContent"))
+        )
+
+    def _settle(self, edit: Edit, blocks: list[Xml]) -> Outcome:
+        changes, accept = chosen_changes(self._file, edit, blocks), edit.action == "accept"
+        shown = [it.revision for it in changes if not is_copy(it.marks[0])]
+        gone = (it for it in changes if it.marks[0].tag in (TAKEN if accept else ADDED))
+        self._replaced.note_lines(it.text for it in gone if not is_copy(it.marks[0]))
+        settle(self._file, [mark for it in changes for mark in it.marks], accept)
+        kinds = Counter(it.kind.split()[0].lower() for it in shown)
+        left = sum(
+            len(changes_in(it, self._shown.all_pieces)) for it in parts_with_changes(self._file)
+        )
+        listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
+        description = f"{edit.action.title()}ed {len(shown)} change(s) ({listed}); {left} remain"
+        return Outcome(description=description, matches=len(shown))
+
+    def _edit_row(self, edit: Edit, table: Xml) -> Outcome:
+        row = self._targets.row(table, edit.row)
+        place = (
+            f"{f'row {edit.row}' if edit.row else 'the last row'} of {self._targets.place(table)}"
+        )
+        if edit.action == "delete":
+            is_only = len(list(children_among(table, W + "tr"))) == 1
+            if not self._tracker:
+                hand_down_merges(table, row)
+            self._remove([table if is_only else row])
+            return Outcome(description=f"Deleted {place}", matches=1)
+        before = edit.position != "after"
+        new = new_row(table, row, before, edit.cells)
+        row.addprevious(new) if before else self._last_inserted.get(row, row).addnext(new)
+        self._last_inserted |= {} if before else {row: new}
+        self._track_insertion([new])
+        return Outcome(description=f"Inserted a row {'before' if before else 'after'} {place}")
 
     def _comment(self, edit: Edit, blocks: list[Xml]) -> Outcome:
         commenter = Commenter(self._file, self._job.reviser)
+        if edit.reply_to is not None:
+            commenter.answer(edit.reply_to, edit.text, edit.resolve)
+            done = ["replied to"] * bool(edit.text)
+            done += [] if edit.resolve is None else ["resolved" if edit.resolve else "reopened"]
+            description = f"{' and '.join(done).capitalize()} comment {edit.reply_to}"
+            return Outcome(description=description, matches=1)
         if edit.find is None:
             marked = blocks[:1] if edit.section else blocks
             own = [p for p in paragraphs_in(marked) if not is_inside(p, W + "txbxContent")]
@@ -113,9 +183,8 @@ class Editor:
                 commenter.on_text(match, edit.text or "")
         return self._matched("Commented", matches)
 
-    def _set_cell(self, edit: Edit, blocks: list[Xml], content: Content) -> Outcome:
-        scope = blocks or self._blocks
-        tables = [block for block in scope if block.tag == W + "tbl"]
+    def _table_among(self, blocks: list[Xml]) -> Xml:
+        tables = [block for block in blocks or self._blocks if block.tag == W + "tbl"]
         if len(tables) != 1:
             places = ", ".join(map(self._targets.place, tables[:20]))
             raise QuireError(
@@ -123,14 +192,18 @@ class Editor:
                 f"There are {len(tables)} tables there{f': {places}' if tables else ''}. Give "
                 "the `anchor` of one table.",
             )
-        cell = cell_at(tables[0], edit.row or 0, edit.column or 0)
+        return tables[0]
+
+    def _set_cell(self, edit: Edit, blocks: list[Xml], content: Content) -> Outcome:
+        table = self._table_among(blocks)
+        cell = cell_at(table, self._targets.row(table, edit.row or 0), edit.column or 0)
         old = [p for p in cell.iter(W + "p") if not is_inside(p, W + "txbxContent")]
         if cell.find(f".//{W}tbl") is not None or not old:
             raise QuireError(
                 Code.EDIT_REFUSED, "The cell holds a table. Use replace-text on its text."
             )
         self._rewrite(old, content)
-        place = f"row {edit.row}, column {edit.column} of {self._targets.place(tables[0])}"
+        place = f"row {edit.row}, column {edit.column} of {self._targets.place(table)}"
         return Outcome(description=f"Set {place}", matches=1)
 
     def _rewrite(self, old: list[Xml], content: Content) -> None:

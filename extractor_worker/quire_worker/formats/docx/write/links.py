@@ -10,7 +10,7 @@ from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.shown import FIXED
 from quire_worker.formats.docx.write.text import leave_insertion
 from quire_worker.formats.docx.write.tracking import Tracker
-from quire_worker.formats.docx.xml import detach, drop, field_runs
+from quire_worker.formats.docx.xml import detach, drop, field_runs, unwrap
 from quire_worker.ooxml.addresses import followed, summarised
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import R, W
@@ -87,7 +87,7 @@ def _codes(runs: list[Xml]) -> list[Xml]:
     return [code for run in runs for code in run.iterchildren(W + "instrText")]
 
 
-def _instruction(target: str) -> str:
+def link_instruction(target: str) -> str:
     return 'HYPERLINK "{}"'.format(target.replace("\\", "\\\\").replace('"', "%22"))
 
 
@@ -97,10 +97,10 @@ def _retarget(file: WordFile, link: Link, target: str) -> None:
         start.set(R + "id", file.package.relate(link.part, "hyperlink", target, external=True))
         start.attrib.pop(W + "anchor", "")
     elif start.tag == W + "fldSimple":
-        start.set(W + "instr", _instruction(target))
+        start.set(W + "instr", link_instruction(target))
     else:
         for index, code in enumerate(_codes(link.runs)):
-            code.text = "" if index else _instruction(target)
+            code.text = "" if index else link_instruction(target)
         start[:] = []  # Word may keep the address there once more, in binary.
 
 
@@ -121,9 +121,7 @@ def _make_plain(run: Xml) -> None:
 
 def _unwrap(holder: Xml) -> None:
     drop(holder, "fldData")
-    for child in list(holder):
-        holder.addprevious(child)
-    detach(holder)
+    unwrap(holder)
 
 
 def _replace_tracked(link: Link, target: str | None, tracker: Tracker) -> None:
@@ -131,7 +129,7 @@ def _replace_tracked(link: Link, target: str | None, tracker: Tracker) -> None:
     old, start = link.runs, link.start
     new = [deepcopy(run) for run in old if next(run.iterchildren(*TEXT_TAGS), None) is not None]
     if start.tag != W + "fldChar":
-        *opening, _, end = field_runs(_instruction(link.target), "")
+        *opening, _, end = field_runs(link_instruction(link.target), "")
         start[:0] = opening
         start.append(end)
         old = [*opening, *old, end]
@@ -141,11 +139,11 @@ def _replace_tracked(link: Link, target: str | None, tracker: Tracker) -> None:
         for change in run.findall(f"{W}rPr/{W}rPrChange"):
             detach(change)
     if target:
-        *opening, _, end = field_runs(_instruction(target), "")
+        *opening, _, end = field_runs(link_instruction(target), "")
         new = [*opening, *new, end]
     if new:
         old[-1].addnext(new[0])
-        leave_insertion(new[0], tracker)
+        leave_insertion(new[0])
         for run in reversed(new[1:]):
             new[0].addnext(run)
     tracker.mark_runs(old, "del")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from quire_model.errors import Code, QuireError
+from quire_worker.formats.docx.walker import INSERTED
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.sections import inherit_running_text
 from quire_worker.formats.docx.write.tracking import Tracker
@@ -58,6 +59,9 @@ def remove_blocks(blocks: Sequence[Xml]) -> None:
 
 def mend(file: WordFile) -> None:
     """Keep Word's rules for a body: it ends with a paragraph, as every cell does."""
+    for story in file.stories():
+        for mark in story.iter(*INSERTED):
+            mark.set(W + "id", mark.get(W + "id") or str(next(file.ids)))
     for holder in (file.body, *file.body.iter(W + "tc")):
         blocks = list(holder.iterchildren(W + "p", W + "tbl", W + "sdt", W + "customXml"))
         if not blocks:
@@ -79,11 +83,12 @@ def _range(end: Xml) -> tuple[str, str | None]:
 
 
 def _remove_if_empty(content: Xml | None) -> None:
-    """Remove a content control that has lost its last block."""
+    """Remove a content control that has lost all that it held."""
     if content is None or content.tag != W + "sdtContent":
         return
     control = content.getparent()
-    if control is not None and next(content.iter(W + "p", W + "tbl"), None) is None:
+    held = (W + "p", W + "tbl", W + "tr", W + "r")
+    if control is not None and next(content.iter(*held), None) is None:
         parent = control.getparent()
         for leftover in list(content):
             control.addprevious(leftover)

@@ -1,7 +1,7 @@
 """What one edit takes out of a document, for its reply. Note each thing before it goes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -49,6 +49,9 @@ class Replaced:
                 self._lines.append(text)
             if hidden:
                 self._attached["hidden passage(s)"] += 1
+
+    def note_lines(self, lines: Iterable[str]) -> None:
+        self._lines += filter(str.strip, lines)
 
     def note_matches(self, matches: Sequence[Match]) -> None:
         """Note each match among the words around it, which show whether it was the one meant."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from quire_model.elements import ListItem
 from quire_worker.formats.docx.backdrops import Backdrops
 from quire_worker.formats.docx.blocks import BLOCK_TAGS, children_among, is_copy, is_hidden_shape
 from quire_worker.formats.docx.notes import NOTE_MARKS, Notes
@@ -41,7 +42,7 @@ class ShownText:
         marks = (mark for mark in body.iter(*NOTE_MARKS) if not is_copy(mark))
         self._marks = {note: mark for mark in marks if (note := notes.take(mark)) is not None}
         parsed = [*body.itersiblings(W + "background", preceding=True), *self.blocks]
-        self._walker = Walker(styles, notes, Backdrops(package, styles, self._block_beside, parsed))
+        self._walker = Walker(styles, notes, Backdrops(package, styles, self.block_beside, parsed))
         self._wordings: dict[Xml, Wording] = {}
 
     def block_number(self, element: Xml) -> int:
@@ -52,14 +53,21 @@ class ShownText:
     @cached_property
     def markers(self) -> dict[Xml, str]:
         """The number or bullet that Word draws before each paragraph of the body that has one."""
+        return {paragraph: item.marker for paragraph, item in self.items(self.blocks).items()}
+
+    def items(self, blocks: Iterable[Xml]) -> dict[Xml, ListItem]:
+        """Count the paragraphs of these blocks as they stand now."""
         numbering = Numbering(self._parts("numbering"), self._styles)
-        paragraphs = (p for p in paragraphs_in(self.blocks) if not is_copy(p))
+        paragraphs = (p for p in paragraphs_in(blocks) if not is_copy(p))
         items = ((p, numbering.next_item(p, self._styles.paragraph(p))) for p in paragraphs)
-        return {paragraph: item.marker for paragraph, item in items if item and item.marker}
+        return {paragraph: item for paragraph, item in items if item and item.marker}
 
     def pieces(self, paragraph: Xml, nodes: Iterable[Xml] | None = None) -> list[Piece]:
         """Return the pieces that make up a paragraph's text, or that of some of its nodes."""
         return [piece for piece in self._walker.pieces(paragraph, nodes) if piece.is_current]
+
+    def all_pieces(self, paragraph: Xml) -> list[Piece]:
+        return self._walker.pieces(paragraph)
 
     def hidden_runs(self, paragraph: Xml) -> set[Xml]:
         pieces = self._walker.pieces(paragraph) if self.wording(paragraph).hidden else ()
@@ -98,7 +106,7 @@ class ShownText:
         is_hidden = any(piece.look.get("vanish") for piece in self._walker.pieces(outer, [run]))
         return is_hidden or is_hidden_shape(holder) or self._is_concealed(outer)
 
-    def _block_beside(self, paragraph: Xml) -> int:
+    def block_beside(self, paragraph: Xml) -> int:
         """A note lies on the page of its mark."""
         marks = (self._marks[note] for note in paragraph.iterancestors() if note in self._marks)
         return self.block_number(next(marks, paragraph))

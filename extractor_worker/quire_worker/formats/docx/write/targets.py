@@ -9,12 +9,13 @@ from rapidfuzz import fuzz, process
 from quire_model.errors import Code, QuireError
 from quire_model.text import caseless
 from quire_model.writing import Edit
-from quire_worker.formats.docx.blocks import is_copy
+from quire_worker.formats.docx.blocks import children_among, is_copy
 from quire_worker.formats.docx.tables import read_grid
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.matches import Match, find_matches, find_numbered
 from quire_worker.formats.docx.write.shown import paragraphs_in, without_note_marks
 from quire_worker.ooxml.package import Xml, local_name
+from quire_worker.ooxml.xml import W
 
 SHOWN_PLACES = 8
 CONTEXT_CHARACTERS = 30
@@ -28,6 +29,8 @@ class Targets:
         self._shown = file.shown
         self._blocks = file.shown.blocks
         self._styles = file.styles
+        self._file = file
+        self._rows: dict[Xml, list[Xml]] = {}
 
     def blocks(self, edit: Edit) -> list[Xml]:
         """Return the blocks of the edit's anchor, or its section with the heading first."""
@@ -45,8 +48,11 @@ class Targets:
         return list(self._blocks[first - 1 : last])
 
     def matches(self, scope: Sequence[Xml], wanted: str, expected: int | None) -> list[Match]:
-        """Return the matches of some text, if there are as many as the caller expects."""
-        paragraphs = paragraphs_in(scope)
+        """Return the matches of some text, if there are as many as the caller expects.
+
+        Without a scope, all that the document shows is searched.
+        """
+        paragraphs = paragraphs_in(scope or self._file.stories())
         matches = find_matches(self._shown, paragraphs, wanted)
         matches = matches or find_numbered(self._shown, paragraphs, wanted)
         real = [match for match in matches if not is_copy(match.paragraph)]
@@ -64,6 +70,17 @@ class Targets:
                 "more of its text or an `anchor`, or set `count` or `all`.",
             )
         return matches
+
+    def row(self, table: Xml, number: int | None) -> Xml:
+        """Count from 1, as before any edit of this call. Without a number, give the last."""
+        rows = self._rows.setdefault(table, list(children_among(table, W + "tr")))
+        if not 1 <= (len(rows) if number is None else number) <= len(rows):
+            raise QuireError(
+                Code.EDIT_NO_MATCH, f"The table has {len(rows)} rows, so no row {number}."
+            )
+        if table not in (row := rows[(number or 0) - 1]).iterancestors():
+            raise QuireError(Code.EDIT_NO_MATCH, "An earlier edit of this call removed the row.")
+        return row
 
     def place(self, element: Xml) -> str:
         """Return `b12`, or the name of the header, footer or note that holds the element."""
@@ -121,11 +138,10 @@ class Targets:
         return list(self._blocks[start : next(ends, len(self._blocks))])
 
 
-def cell_at(table: Xml, row: int, column: int) -> Xml:
+def cell_at(table: Xml, line: Xml, column: int) -> Xml:
     """Return the cell at a place of the table's grid, from 1, as read-doc shows the table."""
     grid = read_grid(table)[0]
-    if not 1 <= row <= len(grid):
-        raise QuireError(Code.EDIT_NO_MATCH, f"The table has {len(grid)} rows, so no row {row}.")
+    row = list(children_among(table, W + "tr")).index(line) + 1
     for top, cells in enumerate(grid[:row], 1):
         for cell in cells:
             if (top, cell.column) == (row, column):

@@ -164,8 +164,6 @@ def _split(run: Xml, placed: list[tuple[int, Piece]], cuts: set[int]) -> None:
 
 def _replace_pieces(pieces: list[Piece], text: str, tracker: Tracker | None) -> None:
     runs = list(dict.fromkeys(piece.run for piece in pieces))
-    for run in runs:
-        _release_controls(run)
     if text:
         # Word rewrites a field's result, so new words go there only if the old ones all were.
         hosts = [piece for piece in pieces if not piece.fields] or pieces
@@ -190,34 +188,26 @@ def _insert(
     place = beside.run
     if beside.kind == "form" and not after:
         place = next(beside.fields[-1].begin.iterancestors())
-    _release_controls(place)
     look = None if like is None else deepcopy(like.run.find(W + "rPr"))
     if like is not None and look is not None:
         drop(look, "rPrChange", *(("rFonts",) if like.kind == "symbol" else ()))
     run = w("r", look, *text_children(text))
     (place.addnext if after else place.addprevious)(run)
+    leave_insertion(run)
     if tracker:
-        leave_insertion(run, tracker)
         tracker.mark_runs([run], "ins")
 
 
-def leave_insertion(run: Xml, tracker: Tracker) -> None:
+def leave_insertion(run: Xml) -> None:
     """Take a run out of somebody else's tracked insertion, which is split around it."""
     wrapper = run.getparent()
     if wrapper is None or wrapper.tag not in INSERTED:
         return
     rest = etree.Element(wrapper.tag, dict(wrapper.attrib))
-    rest.set(W + "id", tracker.revision("ins").attrib[W + "id"])
+    rest.set(W + "id", "")  # `mend` gives it one.
     rest.extend(list(run.itersiblings()))
     wrapper.addnext(run)
     if len(rest):
         run.addnext(rest)
     if len(wrapper) == 0:
         detach(wrapper)
-
-
-def _release_controls(run: Xml) -> None:
-    """Word refills a bound content control from its data, which would undo the change."""
-    for control in run.iterancestors(W + "sdt"):
-        for properties in control.iterchildren(W + "sdtPr"):
-            drop(properties, "dataBinding", "showingPlcHdr")

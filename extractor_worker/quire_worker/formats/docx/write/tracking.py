@@ -37,9 +37,17 @@ class Tracker:
                 run.addprevious(wrapper := self.revision(kind))
             wrapper.append(run)
 
+    def mark_content(self, nodes: Iterable[Xml], kind: str) -> None:
+        """Mark runs and equations, with the text of the boxes that they anchor."""
+        nodes = list(nodes)
+        self.mark_blocks([p for it in nodes for p in it.findall(f".//{W}txbxContent")], kind)
+        self.mark_runs(nodes, kind)
+
     def mark_blocks(self, blocks: Iterable[Xml], kind: str) -> None:
         for block in blocks:
-            self.mark_runs(list(block.iter(W + "r", M + "r")), kind)
+            # Inner runs first: once a box's run is deleted, those in the box would pass for it.
+            runs = list(block.iter(W + "r", M + "r"))
+            self.mark_runs(sorted(runs, key=lambda it: not is_inside(it, W + "txbxContent")), kind)
             self._file.shown.forget([block])
             for paragraph in block.iter(W + "p"):
                 # A deleted section break would give the text before it another page setup.
