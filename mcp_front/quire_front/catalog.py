@@ -28,6 +28,7 @@ GROUPS = {
         "create-excel",
         "edit-doc",
         "edit-excel",
+        "edit-pdf",
         "list-documents",
         "list-templates",
         "dna",
@@ -63,7 +64,7 @@ QUIRE = Edition("quire-mcp")
 PDF_DECOMPILER = Edition("pdf-decompiler-mcp", GROUPS["pdf"])
 DOC_PROCESSOR = Edition(
     "mcp-doc-processor",
-    ("read-doc", *GROUPS["authoring"]),
+    ("read-doc", *(name for name in GROUPS["authoring"] if name != "edit-pdf")),
     {f"create-{kind}": {"enforceDocsFolder": True} for kind in ("doc", "markdown", "excel")},
 )
 

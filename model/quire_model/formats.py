@@ -63,6 +63,7 @@ PDF = Format(
     has_attachments=True,
     faults=Faults(Code.PDF_PARSER_TIMEOUT, Code.PDF_PARSER_CRASH, Code.PDF_MALFORMED_UNKNOWN),
     created_by="create-doc",
+    edited_by="edit-pdf",
 )
 FORMATS = (
     PDF,
@@ -148,10 +149,10 @@ def require_format(name: str | PurePath) -> Format:
 
 
 def format_created_by(tool: str, name: str | None = None, path: str | None = None) -> Format:
-    """Pick one of a tool's formats: by name, or else by a path, or else one that can be edited."""
+    """Pick one of a tool's formats: by name, or else by a path, or else one without pages."""
     rows = [row for row in FORMATS if row.created_by == tool]
     by_path = format_of(path or "")
-    return max(rows, key=lambda row: (row.name == name, row is by_path, bool(row.edited_by)))
+    return max(rows, key=lambda row: (row.name == name, row is by_path, not row.has_pages))
 
 
 def is_already_text(path: PurePath) -> bool:

@@ -354,3 +354,7 @@ TAG_TEMPLATES = (
 def template_for_tag(tag: str) -> TagTemplate | None:
     wanted = tag.strip().lower()
     return next((t for t in TAG_TEMPLATES if wanted == t.tag or wanted in t.further_tags), None)
+
+
+# After the preset's own accent, for the further series of a chart.
+CHART_COLORS = ("2A9D8F", "E9A23B", "8D99AE", "C8553D", "5B8DEF", "8E6BBF", "6A994E", "B5838D")

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from quire_model.pdf_edits import Turn
 from quire_model.presets import PRESETS
 from quire_model.workbooks import SheetSpec, SheetStyle, Spec
 
@@ -65,13 +66,18 @@ class WorkbookRequest(CreateOptions, kw_only=True):
     style: SheetStyle | None = None
 
 
-class EditOptions(Spec, kw_only=True):
-    """Which file is edited, where the result goes, and what the registry says of it."""
+class FileOptions(Spec, kw_only=True):
+    """Which file is edited, and where the result goes."""
 
     file_path: str
     output_path: str | None = None
     prevent_duplicates: bool = True  # False overwrites a file that `output_path` names exactly.
     dry_run: bool = False
+
+
+class EditOptions(FileOptions, kw_only=True):
+    """With what the registry says of the file."""
+
     category: str | None = None
     tags: list[str] | None = None
     doc_type: str | None = None  # MCP Document Processor's. It has no effect.
@@ -84,3 +90,24 @@ class DocumentEditOptions(EditOptions, kw_only=True):
     author: str | None = None
     citations: tuple[CitationRequest, ...] = ()
     use_legacy: bool = False  # Start from the file's plain text.
+
+
+class PdfEditOptions(FileOptions, kw_only=True):
+    file_path: str = ""
+    password: str | None = None
+
+
+class PartRequest(Spec, kw_only=True):
+    file_path: str
+    pages: str | list[int] | None = None
+    rotate: Turn = 0
+
+    @property
+    def page_list(self) -> str | None:
+        return ",".join(map(str, self.pages)) if isinstance(self.pages, list) else self.pages
+
+
+class HighlightRequest(Spec, kw_only=True):
+    quote: str
+    anchor: str | None = None
+    note: str = ""

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from quire_model.presets import Alignment, TableStyle
+from quire_model.workbooks import ChartKind
 
 MAX_LIST_DEPTH = 9  # Word's own limit.
 CONTENTS_DEPTH = 3
@@ -102,6 +103,19 @@ class Figure(Struct):
         return bool(self.caption) and not _OWN_LABEL.match(plain_text(self.caption))
 
 
+CHART_SHAPE = 9 / 16
+
+
+class Chart(Struct, kw_only=True):
+    kind: ChartKind
+    title: str
+    header: tuple[str, ...]  # Over the labels, and then over each series.
+    labels: tuple[str, ...]
+    values: tuple[tuple[float | None, ...], ...]  # For each series.
+    places: tuple[float, ...] = ()  # The labels of a scatter chart, as numbers.
+    unit: str = ""
+
+
 class Divider(Struct):
     color: str | None = None
 
@@ -120,7 +134,7 @@ class Contents(Struct):
     pages: list[int] = field(default_factory=list)  # An estimate for each heading, or none.
 
 
-Block = Paragraph | CodeBlock | Grid | Figure | Divider | Spacer | PageBreak | Contents
+Block = Paragraph | CodeBlock | Grid | Figure | Chart | Divider | Spacer | PageBreak | Contents
 
 
 class Content(Struct):
@@ -139,24 +153,27 @@ class Content(Struct):
     @property
     def paragraph_count(self) -> int:
         return sum(
-            isinstance(block, CodeBlock | Figure)
+            isinstance(block, CodeBlock | Figure | Chart)
             or (isinstance(block, Paragraph) and block.role != "title")
             for block in self.blocks
         )
 
     def inlines(self) -> Iterator[Inline]:
         """Yield what the blocks hold, in order. The notes' own text is left out."""
+        return (inline for line in self.lines() for inline in line)
+
+    def lines(self) -> Iterator[list[Inline]]:
         for block in self.blocks:
             match block:
                 case Paragraph():
-                    yield from block.inlines
+                    yield block.inlines
                 case CodeBlock():
-                    yield Run(block.text, code=True)
+                    yield [Run(block.text, code=True)]
                 case Figure():
-                    yield block.image
-                    yield from block.caption
+                    yield [block.image]
+                    yield block.caption
                 case Grid():
-                    yield from (inline for row in block.rows for cell in row for inline in cell)
+                    yield from (cell for row in block.rows for cell in row)
 
     def warn(self, message: str) -> None:
         if len(self.warnings) < MAX_WARNINGS and message not in self.warnings:

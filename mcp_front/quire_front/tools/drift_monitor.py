@@ -5,9 +5,12 @@ import msgspec
 
 from quire_front.arguments import required
 from quire_front.tool import Alias, Arguments, Call, Reply, Tool, json_success
+from quire_model.writing import shortened
 from quire_services.deadlines import in_time
 
-_FOR_COMPARISON_ONLY = ("paragraphChecksums", "wordSample")
+_FOR_COMPARISON_ONLY = ("paragraphChecksums", "wordingChecksums", "wordSample")
+SHOWN_ITEMS = 20
+SHOWN_CHARS = 200
 
 
 class DriftMonitor(Arguments, kw_only=True):
@@ -35,13 +38,18 @@ async def _watch(call: Call, file_path: str, name: str | None) -> Reply:
 
     taken = await in_time(call.services, watch(call.services, file_path, name), call.progress)
     stored = msgspec.to_builtins(taken.fingerprint)
+    lists = ("paragraphs", "headingTree")
+    is_cut = any(len(stored[key]) > SHOWN_ITEMS for key in lists)
+    stored |= {key: stored[key][:SHOWN_ITEMS] for key in lists}
+    stored["paragraphs"] = [shortened(line, SHOWN_CHARS) for line in stored["paragraphs"]]
     extent = f"but for what is illegible. {taken.illegible}" if taken.illegible else "all of it."
     return json_success(
         filePath=str(taken.path),
         name=taken.name,
         fingerprint={key: stored[key] for key in stored if key not in _FOR_COMPARISON_ONLY},
         truncated=taken.is_truncated,
-        message=f'"{taken.name}" is watched, {extent} Action "check" reports changes from now on.',
+        message=f'"{taken.name}" is watched, {extent} Action "check" reports changes from now on.'
+        + f" Only its first {SHOWN_ITEMS} paragraphs and headings are shown here." * is_cut,
     )
 
 

@@ -27,8 +27,7 @@ TOOL = Tool(
     name="get-lineage",
     title="Trace sources and citations",
     description=(
-        "Show a created document's sources, its citations, and what was written from it. To check "
-        "the citations again, use drift-monitor."
+        "Show a document's sources and citations, and what cites it or was written from it."
     ),
     arguments=GetLineage,
     run=run,

@@ -3,10 +3,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from quire_front.arguments import given_names, refuse_unused, required
 from quire_front.tool import Alias, Arguments, Call, Reply, Tool, text_failure
 from quire_model.errors import Code, QuireError
 from quire_model.formats import TITLES
 from quire_model.jobs import TraceDirection
+from quire_services.deadlines import in_time
 from quire_services.documents.locating import anchor_of
 from quire_services.reading.request import Cursor, Mode, Only, Selectors
 
@@ -24,6 +26,7 @@ class ReadArguments(Arguments, kw_only=True):
     only: Only | None = None
     formulas: bool = False
     trace: Annotated[TraceDirection | None, Meta(description="With a cell's anchor.")] = None
+    compare_with: Annotated[str | None, Meta(description="A later version, of any format.")] = None
     user_query: str | None = None
     context: str | None = None
     password: str | None = None
@@ -38,6 +41,8 @@ async def run(call: Call, arguments: ReadArguments) -> Reply:
     from quire_services.reading.service import ReadRequest, read
 
     max_bytes = arguments.max_bytes or max(call.services.settings.read_max_bytes, MIN_REPLY_BYTES)
+    if arguments.compare_with:
+        return Reply(await _comparison(call, arguments, arguments.compare_with, max_bytes))
     if (listed := await _listing(call, arguments, max_bytes)) is not None:
         return Reply(listed)
     anchor = anchor_of(arguments.file_path, arguments.anchor)
@@ -66,6 +71,16 @@ async def run(call: Call, arguments: ReadArguments) -> Reply:
 
 def _pages(given: str | list[int | str] | None) -> str | None:
     return (",".join(map(str, given)) if isinstance(given, list) else given) or None
+
+
+async def _comparison(call: Call, arguments: ReadArguments, other: str, max_bytes: int) -> str:
+    from quire_services.reading.comparing import compare_documents
+
+    used = ("filePath", "compareWith", "mode", "password", "cursor", "maxBytes")
+    refuse_unused(given_names(arguments), used, "compareWith")
+    paths = (required(arguments.file_path, "filePath", "compareWith"), other)
+    work = compare_documents(call.services, paths, arguments.password, arguments.cursor, max_bytes)
+    return await in_time(call.services, work, call.progress)
 
 
 async def _listing(call: Call, arguments: ReadArguments, max_bytes: int) -> str | None:

@@ -15,7 +15,7 @@ from quire_model.places import PagePlace
 from quire_model.quotes import QuoteCheck
 from quire_model.requests import CitationRequest
 from quire_services.citations.quotes import verify_quote
-from quire_services.citations.source_titles import source_title
+from quire_services.citations.source_titles import title_of
 from quire_services.deadlines import Progress, each_in_time, no_progress
 from quire_services.documents import Document
 from quire_services.projects.contents import named_path
@@ -78,11 +78,9 @@ async def _cite(services: Services, request: CitationRequest) -> Citation:
     source = await services.library.locate(wanted.path)
     async with services.library.open(source) as document:
         found = await verify_quote(document, wanted.place, request.quote)
-        title = source_title(
-            document.info.metadata.title or document.info.opening_title, source.name
-        )
+        title = await title_of(document, source.name)
     if found.verdict not in _PRESENT:
-        raise QuireError(Code.CITATION_NOT_FOUND, _why_not(found, wanted.path))
+        raise QuireError(Code.CITATION_NOT_FOUND, why_not(found, wanted.path))
     place, printed_page = found.place, None
     if isinstance(place, PagePlace):
         printed_page = found.page_label or str(place.page)
@@ -100,7 +98,7 @@ async def _cite(services: Services, request: CitationRequest) -> Citation:
     )
 
 
-def _why_not(found: QuoteCheck, path: str) -> str:
+def why_not(found: QuoteCheck, path: str) -> str:
     if found.verdict == "hidden":
         return "The quote stands only in text that a reader of the source cannot see."
     if not found.passage:

@@ -10,7 +10,6 @@ from quire_limits.paths import PathPolicy
 from quire_model.anchors import names_file
 from quire_model.errors import Code, QuireError, invalid_arguments
 from quire_model.formats import FORMATS, Format, format_of
-from quire_model.places import RANGES
 from quire_model.requests import DocumentEditOptions, EditOptions
 from quire_model.signatures import held_format
 from quire_model.workbooks import EditWorkbook, SheetStyle, WorkbookEdit, WrittenWorkbook
@@ -23,6 +22,7 @@ from quire_services.projects.project import EditRecord
 from quire_services.runtime import Services
 
 _CITING_ACTIONS = {"append", "replace", "insert", "replace-section", "set-cell", "preview"}
+_WRONG_FILE = {"edit-doc": Code.NOT_A_WORD_FILE, "edit-excel": Code.NOT_A_WORKBOOK}
 
 
 async def edit_document(
@@ -38,9 +38,9 @@ async def edit_document(
     """
     service = services.shared(EditService)
     target = await service.locate(options)
-    await _refuse_other_format(services, target.path, "edit-doc")
+    await refuse_other_format(services, target.path, "edit-doc")
     for spelled in anchor_paths:
-        await asyncio.to_thread(_refuse_other_file, services.policy, spelled, target.path)
+        await asyncio.to_thread(refuse_other_file, services.policy, spelled, target.path)
     actions, entry = {edit.action for edit in edits}, target.entry
     _check_together(options, actions)
     preset = options.style_preset or preset_for(
@@ -50,7 +50,7 @@ async def edit_document(
     cited = await verify_citations(services, options.citations)
     other = None
     if other_path:
-        await _refuse_other_format(
+        await refuse_other_format(
             services, await asyncio.to_thread(services.policy.resolve, other_path), "edit-doc"
         )
         limit = services.settings.max_document_bytes
@@ -107,7 +107,7 @@ async def edit_workbook(
 
     service = services.shared(EditService)
     target = await service.locate(options)
-    await _refuse_other_format(services, target.path, "edit-excel")
+    await refuse_other_format(services, target.path, "edit-excel")
     edited = await service.edit(target, run_on, options.dry_run or not edit)
     edited.warnings = [*jobs.warn_of_preset(options.style_preset), *edited.result.warnings]
     return edited
@@ -122,7 +122,7 @@ def _check_together(options: DocumentEditOptions, actions: set[Action]) -> None:
         raise invalid_arguments("These edits write no footnotes, so they do not use `citations`")
 
 
-async def _refuse_other_format(services: Services, path: Path, tool: str) -> None:
+async def refuse_other_format(services: Services, path: Path, tool: str) -> None:
     def held() -> Format | None:
         with services.policy.open(path) as stream:
             return held_format(stream)
@@ -131,24 +131,26 @@ async def _refuse_other_format(services: Services, path: Path, tool: str) -> Non
     if row is None or row.edited_by == tool:
         return
     (own,) = (it for it in FORMATS if it.edited_by == tool)
-    if row.edited_by:
+    if row.edited_by and not row.has_pages:
         remedy = f"Use {row.edited_by}."
     elif row.created_by:
         remedy = (
             f"To write it anew, call {row.created_by} with preventDuplicates: false and its "
             "whole path as outputPath."
-        )
-    elif editable := [it for it in FORMATS if it.edited_by and it.places is row.places]:
+        ) + f" For its form, pages or highlights, use {row.edited_by}." * bool(row.edited_by)
+    elif editable := [
+        it for it in FORMATS if it.edited_by and it.places is row.places and not it.has_pages
+    ]:
         remedy = f"Quire only reads that. Save it as {editable[0].extensions[0]} to edit it."
     else:
         remedy = "Quire only reads that. Change it in the program that made it."
     raise QuireError(
-        Code.NOT_A_WORKBOOK if own.places is RANGES else Code.NOT_A_WORD_FILE,
+        _WRONG_FILE.get(tool, Code.UNSUPPORTED_FORMAT),
         f"{tool} changes {own.title} files only, and {path.name} holds {row.title}. {remedy}",
     )
 
 
-def _refuse_other_file(policy: PathPolicy, spelled: str, path: Path) -> None:
+def refuse_other_file(policy: PathPolicy, spelled: str, path: Path) -> None:
     """An anchor's path must lead to the file or, where it leads nowhere, be the end of its path."""
     try:
         is_same = policy.resolve(spelled).samefile(path)

@@ -13,7 +13,7 @@ import msgspec
 
 from quire_limits.files import clear_abandoned, create_atomically, replacing
 from quire_model.errors import Code, QuireError
-from quire_model.requests import EditOptions
+from quire_model.requests import FileOptions
 from quire_services.documents.sources import SIZE_SETTING
 from quire_services.editing.in_use import locked, refuse_if_in_use
 from quire_services.projects.placement import Placement, place_copy
@@ -51,7 +51,7 @@ class EditService:
         self._max_bytes = services.settings.max_document_bytes
         self._turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
-    async def locate(self, options: EditOptions) -> EditTarget:
+    async def locate(self, options: FileOptions) -> EditTarget:
         return await asyncio.to_thread(self._locate, options)
 
     async def edit(
@@ -76,7 +76,7 @@ class EditService:
             self._project.create, placement, content, self._overwrite, citations, take_reads
         )
 
-    async def undo(self, options: EditOptions) -> tuple[Path, Saved | None]:
+    async def undo(self, options: FileOptions) -> tuple[Path, Saved | None]:
         """Restore the bytes from before the last change. A dry run only checks that it could."""
         path = (await self.locate(options)).path
         async with self._turn(path):
@@ -86,7 +86,7 @@ class EditService:
         """Calls that a client sends together for one file take turns."""
         return self._turns.setdefault(path, asyncio.Lock())
 
-    def _locate(self, options: EditOptions) -> EditTarget:
+    def _locate(self, options: FileOptions) -> EditTarget:
         file_path, output_path, may_overwrite = options.file_path, options.output_path, False
         try:
             path = self._policy.resolve(file_path)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Literal
 
+from quire_model.comparison import split_number
 from quire_services.projects.records import Shape, Sparse, TreeHeading
 
 Severity = Literal["none", "low", "medium", "high"]
@@ -71,7 +72,7 @@ def sections(verb: Literal["added", "removed"], titles: list[str]) -> Iterator[C
 
 
 def outline(baseline: Sequence[TreeHeading], current: Sequence[TreeHeading]) -> Iterator[Change]:
-    before, after = ([h.text.casefold() for h in headings] for headings in (baseline, current))
+    before, after = (list(map(_title, headings)) for headings in (baseline, current))
     yield from sections("added", [current[at].text for at in unmatched(after, before)])
     yield from sections("removed", [baseline[at].text for at in unmatched(before, after)])
     pairs = _paired(baseline, current)
@@ -155,6 +156,11 @@ def unmatched(items: Sequence[Hashable], others: Sequence[Hashable]) -> list[int
     return left
 
 
+def _title(heading: TreeHeading) -> str:
+    """A section is the same under a new number."""
+    return split_number(heading.text, is_heading=True)[1].casefold()
+
+
 def _graded(amount: float, thresholds: tuple[float, float, float]) -> Severity:
     return SEVERITIES[sum(amount > threshold for threshold in thresholds)]
 
@@ -165,8 +171,8 @@ def _paired(
     """Pair the positions of equal headings, unless a change in their number leaves it open how."""
     positions: defaultdict[str, deque[int]] = defaultdict(deque)
     for new, heading in enumerate(current):
-        positions[heading.text.casefold()].append(new)
-    before = [heading.text.casefold() for heading in baseline]
+        positions[_title(heading)].append(new)
+    before = list(map(_title, baseline))
     steady = {text for text, count in Counter(before).items() if count == len(positions[text])}
     return [(old, positions[text].popleft()) for old, text in enumerate(before) if text in steady]
 

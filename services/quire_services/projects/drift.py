@@ -1,8 +1,11 @@
 """How far a document has moved from its baseline."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from quire_model.parts import Entry
+from quire_model.places import BlockPlace
 from quire_services.projects import changes
 from quire_services.projects.changes import SEVERITIES, Change, Severity, unmatched
 from quire_services.projects.fingerprint import (
@@ -10,9 +13,14 @@ from quire_services.projects.fingerprint import (
     fingerprint_of,
     paragraphs_of,
     vocabulary_similarity,
+    wording_of,
+    wordings_of,
 )
 from quire_services.projects.old_baselines import compare_old
 from quire_services.projects.records import Fingerprint, Sparse, Watch
+from quire_services.reading.differences import Word, compare, renumberings, words_in
+
+_FIGURES = re.compile(r"[\d.]+|\(\w{1,4}\)")
 
 
 class DriftReport(Sparse, kw_only=True):
@@ -67,9 +75,15 @@ def _compare(baseline: Fingerprint, entries: Sequence[Entry]) -> tuple[list[Chan
     current = fingerprint_of(entries)
     if current.content_hash == baseline.content_hash:
         return [], 1.0
-    before, after, lines = checksums_of(baseline), checksums_of(current), paragraphs_of(entries)
-    added = [lines[at] for at in unmatched(after, before)]
-    removed = [_remembered(baseline, at) for at in unmatched(before, after)]
+    before, lines = wordings_of(baseline), paragraphs_of(entries)
+    same = dict(zip(checksums_of(baseline), before, strict=False))
+    after = [
+        same.get(*pair) for pair in zip(checksums_of(current), wordings_of(current), strict=True)
+    ]
+    came, went = unmatched(after, before), unmatched(before, after)
+    added, removed = [lines[at] for at in came], [_remembered(baseline, at) for at in went]
+    added, removed = _without_renumbering(baseline, lines, added, removed)
+    is_moved = not (came or went) and before != after
     same_words = current.word_set_hash == baseline.word_set_hash
     similarity = 1.0 if same_words else min(vocabulary_similarity(baseline, current), 0.99)
     found = [
@@ -77,10 +91,40 @@ def _compare(baseline: Fingerprint, entries: Sequence[Entry]) -> tuple[list[Chan
         *changes.outline(baseline.heading_tree, current.heading_tree),
         *changes.table_count(baseline.table_count, current.table_count),
         *changes.category(baseline.category, current.category),
-        *changes.paragraphs(added, removed, moved=before != after),
+        *changes.paragraphs(added, removed, moved=is_moved),
         *changes.divergence(similarity),
     ]
+    if not found and checksums_of(baseline) != checksums_of(current):
+        found.append(
+            Change(type="renumbering", severity="low", detail="Only numbers of clauses changed.")
+        )
     return found, similarity
+
+
+def _without_renumbering(
+    baseline: Fingerprint, lines: list[str], added: list[str], removed: list[str]
+) -> tuple[list[str], list[str]]:
+    """Leave out the paragraphs in which only references to renumbered clauses have changed."""
+    kept = (*(baseline.paragraphs or ()), *(it.text for it in baseline.heading_tree))
+    numbers = renumberings(_words(dict.fromkeys(kept)), _words(dict.fromkeys(lines)))
+    alike: defaultdict[str, list[str]] = defaultdict(list)
+    for line in added if numbers else ():
+        alike[_FIGURES.sub("", wording_of(line))].append(line)
+    added, left = list(added), []
+    for line in removed:
+        twins = alike[_FIGURES.sub("", wording_of(line))]
+        if (
+            twins
+            and not compare([_words([line])], [_words(twins[:1])], numbers=numbers).differences
+        ):
+            added.remove(twins.pop(0))
+        else:
+            left.append(line)
+    return added, left
+
+
+def _words(lines: Iterable[str]) -> list[Word]:
+    return [word for line in lines for word in words_in(line, BlockPlace(1), is_heading=True)]
 
 
 def _remembered(baseline: Fingerprint, position: int) -> str:

@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
+from quire_model.comparison import split_number
 from quire_model.elements import Block, Figure, Table
 from quire_model.parts import Entry, current_text
 from quire_services.projects.blueprints import count_tables, heading_of
@@ -77,6 +78,7 @@ def fingerprint_of(entries: Sequence[Entry], file_hash: str | None = None) -> Fi
         category_confidence=classification.confidence,
         text_length=len(text),
         paragraph_checksums=_packed(list(map(_checksum, paragraphs))),
+        wording_checksums=_packed([_checksum(wording_of(line)) for line in paragraphs]),
         word_sample=_packed(heapq.nsmallest(SAMPLED_WORDS, set(map(_checksum, vocabulary)))),
         file_hash=file_hash,
     )
@@ -88,6 +90,19 @@ def is_truncated(fingerprint: Fingerprint) -> bool:
 
 def checksums_of(fingerprint: Fingerprint) -> list[int]:
     return _unpacked(fingerprint.paragraph_checksums)
+
+
+def wording_of(line: str) -> str:
+    return line if "\t" in line else split_number(line, is_heading=True)[1]
+
+
+def wordings_of(fingerprint: Fingerprint) -> list[int]:
+    """An earlier baseline has these only as far as it kept the text of paragraphs and headings."""
+    if fingerprint.wording_checksums is not None:
+        return _unpacked(fingerprint.wording_checksums)
+    kept = (*(fingerprint.paragraphs or ()), *(it.text for it in fingerprint.heading_tree))
+    known = {_checksum(line): _checksum(wording_of(line)) for line in kept}
+    return [known.get(it, it) for it in checksums_of(fingerprint)]
 
 
 def vocabulary_similarity(one: Fingerprint, other: Fingerprint) -> float:

@@ -9,6 +9,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import asdict
 
+from quire_model.anchors import split_attachment
 from quire_model.errors import Code, QuireError
 from quire_services.projects.folder import now
 from quire_services.projects.json_text import Tree
@@ -136,6 +137,13 @@ Node = TypeVar("Node", Upstream, Downstream)
 Entries = dict[str, RegistryEntry]
 
 
+class CitedBy(Shape, kw_only=True):
+    document: str
+    key: str
+    anchor: str
+    quote: str
+
+
 class Family(Shape, kw_only=True):
     document: Subject
     upstream: list[Upstream]
@@ -143,6 +151,7 @@ class Family(Shape, kw_only=True):
     total_sources: int
     total_derivatives: int
     citations: tuple[Citation, ...]
+    cited_by: list[CitedBy]
 
 
 def trace(registry: Registry, path: Path, depth: int) -> Family:
@@ -151,8 +160,18 @@ def trace(registry: Registry, path: Path, depth: int) -> Family:
     A document is expanded once in each direction, where it is nearest. That cuts cycles, and keeps
     the reply linear in the registry when many documents share their sources.
     """
-    entry = registered(registry, path)
     entries = {entry.file_path: entry for entry in registry.documents}
+    cited_by = [
+        CitedBy(
+            document=it.file_path, key=citation.key, anchor=citation.anchor, quote=citation.quote
+        )
+        for it in entries.values()
+        for citation in lineage_of(it).citations
+        if split_attachment(citation.file_path)[0] == str(path)
+    ]
+    entry = (
+        registry.entry_for(path) or _as_source(path, entries.values()) or registered(registry, path)
+    )
     generations = min(depth, MAX_DEPTH)
     upstream = _relatives(entry, entries, generations, _sources)
     downstream = _relatives(entry, entries, generations, _derivatives)
@@ -168,6 +187,22 @@ def trace(registry: Registry, path: Path, depth: int) -> Family:
         total_sources=len(upstream),
         total_derivatives=len(downstream),
         citations=lineage_of(entry).citations,
+        cited_by=cited_by,
+    )
+
+
+def _as_source(path: Path, documents: Iterable[RegistryEntry]) -> RegistryEntry | None:
+    """Return an entry for a file that was not written here, if any document was written from it."""
+    derivatives = tuple(
+        Derivative(file_path=it.file_path, created_at=it.created_at)
+        for it in documents
+        if any(split_attachment(link.file_path)[0] == str(path) for link in lineage_of(it).sources)
+    )
+    lineage = Lineage(derivatives=derivatives)
+    return (
+        RegistryEntry(file_path=str(path), title=path.name, lineage=lineage)
+        if derivatives
+        else None
     )
 
 

@@ -40,6 +40,7 @@ class EditRecord(msgspec.Struct, frozen=True, kw_only=True):
     replaces_body: bool = False
     drops_description: bool = False
     take_reads: bool = False
+    sources: Sequence[str] = ()  # The files that it was put together from.
 
 
 class Project:
@@ -99,6 +100,8 @@ class Project:
                 _take_over(registry, entry, registry.tree_for(copy_of) | changed)
                 original = SourceLink(file_path=str(copy_of), read_at=now(), tool="edit")
                 record_origins(registry, entry, [original], ())
+            parts = (SourceLink(file_path=it, read_at=now(), tool="edit") for it in record.sources)
+            record_origins(registry, entry, parts, ())
             if record.drops_description:
                 entry.pop("description", None)
             if record.replaces_body:
@@ -124,7 +127,9 @@ class Project:
         self, registry: Registry, entry: Tree, citations: Sequence[Citation], take_reads: bool
     ) -> Saved:
         reads = self.reads.pending() if take_reads else []
-        sources = record_origins(registry, entry, reads, citations)
+        # A document that cites its sources has said what they are. The rest was only looked at.
+        cites = citations or (entry.get("lineage") or {}).get("citations")
+        sources = record_origins(registry, entry, () if cites else reads, citations)
         path = Path(entry["filePath"])
         try:
             registry.save()

@@ -1,8 +1,13 @@
 """What `docs/registry.json` holds. Only what we cannot do without is required."""
 
+import re
+
 import msgspec
 
 from quire_model.anchors import place_sign, quotable_path
+from quire_model.writing import Footnote
+
+SHORT_TITLE_WORDS = 5
 
 
 class Shape(msgspec.Struct, kw_only=True, rename="camel", gc=False):
@@ -42,15 +47,29 @@ class Citation(Sparse, kw_only=True):
         return f"{path}{place_sign(self.file_path)}{self.place}" if self.place else path
 
     @property
-    def footnote(self) -> str:
+    def footnote(self) -> Footnote:
         where = f"p. {self.printed_page}" if self.printed_page else self._cells
-        source = ", ".join(filter(None, (self.source_title, where)))
-        return f"{source}: “{' '.join(self.quote.split())}”"
+        whole, short = (
+            ", ".join(filter(None, (title, where)))
+            for title in (self.source_title, _short_title(self.source_title))
+        )
+        quote = f"“{' '.join(self.quote.split())}”"
+        return Footnote(
+            source=self.file_path,
+            first=f"{whole}: {quote}",
+            later=f"{short}: {quote}",
+            repeated=f"{short.removesuffix('.')}.",
+        )
 
     @property
     def _cells(self) -> str:
         """A sheet and range mean something to the reader of a footnote; a block number does not."""
         return self.place if "!" in self.place else ""
+
+
+def _short_title(title: str) -> str:
+    words = re.split(r": | [-–—|] ", title)[0].split()
+    return " ".join(words[:SHORT_TITLE_WORDS]) + "…" * (len(words) > SHORT_TITLE_WORDS)
 
 
 class Lineage(Shape, kw_only=True):
@@ -77,7 +96,7 @@ class TreeHeading(Shape, kw_only=True):
 
 
 class Fingerprint(Shape, kw_only=True):
-    """A document's text at one time. Those of MCP Document Processor lack the last three fields."""
+    """A document's text at one time. Those of MCP Document Processor lack the last four fields."""
 
     captured_at: str | None = None
     word_count: int = 0
@@ -94,6 +113,7 @@ class Fingerprint(Shape, kw_only=True):
     category_confidence: str | None = None
     text_length: int = 0
     paragraph_checksums: bytes | None = None
+    wording_checksums: bytes | None = None  # Of the same, without their clause numbers.
     word_sample: bytes | None = None
     file_hash: str | None = None
 

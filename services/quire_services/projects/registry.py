@@ -25,7 +25,7 @@ class DuplicateTitle(QuireError):
         path, title = existing[-1].file_path, existing[-1].title
         row = format_of(path)
         remedy = "Pass preventDuplicates: false with that outputPath"
-        if row and row.edited_by:
+        if row and row.edited_by and not row.has_pages:
             remedy = f"Change it with {row.edited_by}"
         super().__init__(
             Code.DUPLICATE_TITLE,

@@ -59,7 +59,15 @@ async def select(document: Document, selectors: Selectors) -> Selection:
 
 
 def parse_pages(text: str, page_count: int) -> Selection:
-    """Read `3-7,12` or `40-`. A range may run past the last page, but not start there."""
+    spans, note = page_spans(text, page_count)
+    pages: list[int] = []
+    for first, last in sorted(spans):
+        pages += range(max(first, pages[-1] + 1 if pages else 1), last + 1)
+    return Selection(pages, note=note)
+
+
+def page_spans(text: str, page_count: int) -> tuple[list[tuple[int, int]], str | None]:
+    """Read `3-7,12` or `40-`. A range may run past the last page, which is noted."""
     spans, note = [], None
     for item in re.split("[,;]", text.strip("[] ")):
         found = _RANGE.fullmatch(item.strip())
@@ -84,10 +92,7 @@ def parse_pages(text: str, page_count: int) -> Selection:
         if last > page_count:
             note = f"The file ends at page {page_count}."
         spans.append((first, min(last, page_count)))
-    pages: list[int] = []
-    for first, last in sorted(spans):
-        pages += range(max(first, pages[-1] + 1 if pages else 1), last + 1)
-    return Selection(pages, note=note)
+    return spans, note
 
 
 def outline_of(document: Document) -> list[Heading]:

@@ -7,7 +7,7 @@ import pymupdf
 import pytest
 
 import fixtures
-from quire_services.citations.source_titles import source_title
+from quire_services.citations.source_titles import meant_title
 from tests.services.projects.support import call, refusal
 from tests.support.servers import connect, connect_stdio, text_of
 
@@ -140,7 +140,7 @@ async def test_claims_stay_stale_in_every_format_until_they_are_edited_out(root)
     ],
 )
 def test_a_title_that_a_program_made_up_is_not_cited(declared, expected):
-    assert source_title(declared, "a.pdf") == expected
+    assert (meant_title(declared) or "a.pdf") == expected
 
 
 async def test_an_unchanged_source_holds_however_it_is_read_now_and_checks_need_no_writing(root):

@@ -28,6 +28,7 @@ from quire_worker.compose.content import (
     Run,
     Series,
 )
+from quire_worker.compose.markup.charts import read_chart
 from quire_worker.compose.markup.dialect import MAX_NESTING, dialect
 from quire_worker.compose.markup.inlines import InlineReader
 
@@ -75,6 +76,8 @@ class BlockReader:
                 self._add(Paragraph(inlines, "heading", int(token.tag[1])))
             case "paragraph_open":
                 self._paragraph(next(self._tokens))
+            case "fence" if token.info.strip().lower() == "chart":
+                self._add(read_chart(token.content))
             case "fence" | "code_block":
                 self._add(CodeBlock(token.content.removesuffix("\n"), len(self._lists)))
             case "hr":

@@ -12,7 +12,7 @@ from quire_model.errors import Code, QuireError
 from quire_model.presets import Alignment, color_of
 from quire_model.style_overrides import alignment_of
 from quire_model.text import caseless
-from quire_model.writing import Body, BodyItem, ListEntry, Rows, Scalar
+from quire_model.writing import Body, BodyItem, Footnote, ListEntry, Rows, Scalar
 from quire_worker.compose.columns import grid_of
 from quire_worker.compose.content import (
     Block,
@@ -109,9 +109,9 @@ def opens_with_title(content: Content, title: str) -> bool:
     )
 
 
-def settle_notes(contents: Sequence[Content], citations: Mapping[str, str]) -> None:
+def settle_notes(contents: Sequence[Content], citations: Mapping[str, Footnote]) -> None:
     """Add the citations to the notes, and refuse a mark without a note or a note without a mark."""
-    unused = set(citations)
+    unused, named = set(citations), set[str]()
     for content in contents:
         marked = {inline.key for inline in content.inlines() if isinstance(inline, NoteMark)}
         _refuse(
@@ -119,7 +119,7 @@ def settle_notes(contents: Sequence[Content], citations: Mapping[str, str]) -> N
             "is both a citation and a footnote of the text. Remove one of them.",
         )
         _refuse(content.notes.keys() - marked, "is defined but never used. Use it or remove it.")
-        content.notes |= {key: [[Run(citations[key])]] for key in marked & citations.keys()}
+        _add_citations(content, citations, named)
         _refuse(
             marked - content.notes.keys(),
             "has no entry in `citations` and no `[^key]: text` line. Add one, or write \\[^ to "
@@ -127,6 +127,18 @@ def settle_notes(contents: Sequence[Content], citations: Mapping[str, str]) -> N
         )
         unused -= marked
     _refuse(unused, "is in `citations` but not in the text. Put the mark after its claim.")
+
+
+def _add_citations(content: Content, citations: Mapping[str, Footnote], named: set[str]) -> None:
+    """A source is named in full where it is first cited. `named` are those that have been."""
+    for inlines in content.lines():
+        for at, mark in enumerate(inlines):
+            if isinstance(mark, NoteMark) and (note := citations.get(mark.key)):
+                text = note.later if note.source in named else note.first
+                if mark.key in content.notes:
+                    text, mark = note.repeated, NoteMark(f"{mark.key} again")
+                inlines[at], content.notes[mark.key] = mark, [[Run(text)]]
+                named.add(note.source)
 
 
 def _refuse(keys: set[str], fault: str) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from quire_model.writing import BodyItem, CodeEntry, Rows, WriteDocument
-from quire_worker.compose.content import Content
+from quire_worker.compose.content import Content, plain_text
 from quire_worker.compose.markup.body import (
     heading_level,
     info_rows,
@@ -26,7 +26,8 @@ _BLOCK_OPENER = re.compile(
 class Writer(DocumentWriter):
     def encode(self, job: WriteDocument, content: Content, has_own_title: bool) -> bytes:
         content.warnings.clear()  # They are about rendering, and Markdown is passed on unchanged.
-        body, notes, title = job.body, job.supplies.footnotes, job.properties.title
+        body, title = job.body, job.properties.title
+        notes = {key: plain_text(content.notes[key][0]) for key in job.supplies.footnotes}
         parts = [f"# {_literal(title)}"] if title and not has_own_title else []
         for entry in joined_lines(body.entries):
             parts += [_closed(entry)] if isinstance(entry, str) else _object(entry)

@@ -81,6 +81,7 @@ def assemble_page(
         label=page_label(page) or tidy(printed_label),
         warnings=tuple(dict.fromkeys(notices)),
         page=facts,
+        fields=tuple(survey.blanks),
     )
 
 

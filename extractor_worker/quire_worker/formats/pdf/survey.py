@@ -3,7 +3,7 @@
 import msgspec
 import pymupdf
 
-from quire_model.elements import Annotation, Block, Link
+from quire_model.elements import Annotation, Block, FormField, Link
 from quire_model.geometry import Box
 from quire_model.jobs import Announce
 from quire_model.pages import ExtractionOptions, VisualSignals
@@ -13,7 +13,7 @@ from quire_worker.formats.pdf.appearances import remove_appearances
 from quire_worker.formats.pdf.classes import visual_signals
 from quire_worker.formats.pdf.content import PageContent
 from quire_worker.formats.pdf.decorations import mark_decorations
-from quire_worker.formats.pdf.forms import read_fields
+from quire_worker.formats.pdf.forms import blanks_of, field_blocks, read_widgets
 from quire_worker.formats.pdf.links import read_links
 from quire_worker.formats.pdf.ocr.policy import OcrOutcome, apply_ocr
 from quire_worker.formats.pdf.spans import TextIndex
@@ -27,6 +27,7 @@ class Survey(msgspec.Struct, kw_only=True):
     signals: VisualSignals
     ocr: OcrOutcome
     fields: list[Block]
+    blanks: list[FormField]
     comments: list[Annotation]
     links: list[Link]
     hidden: list[Block]
@@ -46,7 +47,7 @@ def survey_page(
     if scanned:
         _remove_backdrop(content)
     index = TextIndex(content)
-    fields = read_fields(annotations, index)
+    widgets = read_widgets(annotations, index, page.parent)
     comments, comment_warnings = read_comments(annotations, index)
     links, link_warnings = read_links(page.parent, annotations, index)
     mark_decorations(content, index)
@@ -54,7 +55,8 @@ def survey_page(
         scanned=scanned,
         signals=signals,
         ocr=ocr,
-        fields=fields,
+        fields=field_blocks(widgets),
+        blanks=blanks_of(widgets),
         comments=comments,
         links=links,
         hidden=hidden.blocks,

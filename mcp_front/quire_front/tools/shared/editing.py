@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from quire_front.arguments import given_names, refuse_unused
 from quire_front.tool import Call, Reply, Tool, json_success, present
-from quire_model.requests import EditOptions
+from quire_model.requests import FileOptions
 
 if TYPE_CHECKING:
     from quire_services.projects.project import Saved
@@ -17,7 +17,7 @@ OVERWROTE = 'It replaced the file of that name, which edit-doc with action "undo
 editing_tool = partial(Tool, read_only=False, destructive=True, idempotent=False)
 
 
-async def undo(call: Call, arguments: EditOptions, idle: Collection[str] = ()) -> Reply:
+async def undo(call: Call, arguments: FileOptions, idle: Collection[str] = ()) -> Reply:
     """`idle` are the tool's own arguments that may come with any action."""
     from quire_services.editing.service import EditService
 

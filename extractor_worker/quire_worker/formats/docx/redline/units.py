@@ -17,7 +17,13 @@ from quire_worker.ooxml.xml import M, R, W
 # These are no part of what a paragraph says.
 PASSED_OVER = frozenset(
     W + name
-    for name in "lastRenderedPageBreak commentReference commentRangeStart commentRangeEnd sdt".split()
+    for name in (
+        "lastRenderedPageBreak",
+        "commentReference",
+        "commentRangeStart",
+        "commentRangeEnd",
+        "sdt",
+    )
 )
 
 

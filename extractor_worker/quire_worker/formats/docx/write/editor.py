@@ -46,7 +46,10 @@ class Editor:
 
     def apply(self, edit: Edit, content: Content) -> Outcome:
         self._replaced = Replaced(self._shown)
-        return self._replaced.added_to(self._apply(edit, content))
+        outcome = self._replaced.added_to(self._apply(edit, content))
+        if edit.action != "replace-text":
+            self._targets.forget_paragraphs()
+        return outcome
 
     def _apply(self, edit: Edit, content: Content) -> Outcome:
         blocks = self._targets.blocks(edit)
@@ -113,6 +116,7 @@ class Editor:
         touched = dict.fromkeys(match.paragraph for match in matches)
         if emptied := [it for it in touched if self._is_emptied_item(it)]:
             self._remove(emptied)
+            self._targets.forget_paragraphs()
             outcome.description += f", and removed {len(emptied)} emptied list item(s)"
         return outcome
 

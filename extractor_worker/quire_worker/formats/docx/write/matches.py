@@ -30,9 +30,9 @@ def find_matches(shown: ShownText, paragraphs: Iterable[Xml], wanted: str) -> li
     has_raised = not _RAISED.isdisjoint(wanted)
     longest_word = max(re.findall(r"\w+", wanted), key=len, default="")
     matches = []
-    for paragraph in paragraphs:
-        text, _, has_fixed = shown.wording(paragraph)
-        if text and (has_fixed or has_raised or not unicodedata.is_normalized("NFC", text)):
+    for paragraph in shown.may_hold(paragraphs, "" if has_raised else longest_word):
+        text, _, is_plain = shown.wording(paragraph)
+        if text and (has_raised or not is_plain):
             letters = _letters(shown.pieces(paragraph), wanted, has_raised)
             spans = _spans_among(list(letters), pattern)
         elif longest_word in text:

@@ -8,6 +8,7 @@ from quire_model.presets import LIST_INDENT, Preset
 from quire_worker.compose.content import (
     CONTENTS_DEPTH,
     Block,
+    Chart,
     CodeBlock,
     Content,
     Contents,
@@ -25,6 +26,7 @@ from quire_worker.compose.content import (
 from quire_worker.compose.page import TWIPS_PER_POINT, Sheet
 from quire_worker.compose.pictures import Picture
 from quire_worker.formats.docx.numbering import Numbering
+from quire_worker.formats.docx.write.charts import chart_run
 from quire_worker.formats.docx.write.definitions import border
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.looks import Look, Looks
@@ -45,6 +47,7 @@ class Renderer:
     ) -> None:
         self._file = file
         self._looks = looks
+        self._preset = preset
         self._lists = ListWriter(file)
         self._runs = RunWriter(file, looks, pictures)
         self._tables = TableWriter(file.styles, looks, self._runs, preset)
@@ -83,6 +86,9 @@ class Renderer:
                 return [self._tables.write(block)]
             case Figure():
                 return list(self._figure(block))
+            case Chart():
+                run = chart_run(self._file, block, self._preset, self._runs.page_room[0])
+                return [self._styled("Figure", (), run)]
             case Divider():
                 line = [w("pBdr", border("bottom", block.color, 8, 1))] if block.color else []
                 return [self._styled("Divider", line)]

@@ -1,5 +1,6 @@
 """An open file's text as read-doc shows it, with tracked changes accepted."""
 
+import unicodedata
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -25,7 +26,7 @@ _NOTE_MARK = re.compile(r"\[\^\S+?\]")
 class Wording(NamedTuple):
     text: str
     hidden: str
-    has_fixed: bool
+    is_plain: bool  # It has no fixed piece, and no letter apart from its accent.
 
 
 class ShownText:
@@ -88,8 +89,15 @@ class ShownText:
                 if piece.is_seen and not is_concealed:
                     seen.append(piece.text)
                     has_fixed |= piece.kind in FIXED
-            self._wordings[paragraph] = Wording("".join(seen), "".join(hidden).strip(), has_fixed)
+            text = "".join(seen)
+            is_plain = not has_fixed and unicodedata.is_normalized("NFC", text)
+            self._wordings[paragraph] = Wording(text, "".join(hidden).strip(), is_plain)
         return self._wordings[paragraph]
+
+    def may_hold(self, paragraphs: Iterable[Xml], word: str) -> list[Xml]:
+        """Sift paragraphs quickly: a long document is searched once for each edit."""
+        known = self._wordings.get
+        return [p for p in paragraphs if not (it := known(p)) or word in it[0] or not it[2]]
 
     def forget(self, blocks: Iterable[Xml]) -> None:
         for paragraph in paragraphs_in(blocks):

@@ -1,5 +1,6 @@
 """Finding what an edit is aimed at. Nothing is changed here, and a doubtful aim is refused."""
 
+from functools import cached_property
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -52,7 +53,7 @@ class Targets:
 
         Without a scope, all that the document shows is searched.
         """
-        paragraphs = paragraphs_in(scope or self._file.stories())
+        paragraphs = paragraphs_in(scope) if scope else self._everywhere
         matches = find_matches(self._shown, paragraphs, wanted)
         matches = matches or find_numbered(self._shown, paragraphs, wanted)
         real = [match for match in matches if not is_copy(match.paragraph)]
@@ -70,6 +71,14 @@ class Targets:
                 "more of its text or an `anchor`, or set `count` or `all`.",
             )
         return matches
+
+    @cached_property
+    def _everywhere(self) -> Sequence[Xml]:
+        return paragraphs_in(self._file.stories())
+
+    def forget_paragraphs(self) -> None:
+        """Call this when any were added or removed."""
+        self.__dict__.pop("_everywhere", None)
 
     def row(self, table: Xml, number: int | None) -> Xml:
         """Count from 1, as before any edit of this call. Without a number, give the last."""

@@ -94,6 +94,10 @@ class Recording:
         mupdf.fz_fill_path(self.device.this, path, 0, identity, space, shades, 1, usual)
         mupdf.delete_floats(shades)
 
+    def show(self, page: pymupdf.Page, left: float, top: float) -> None:
+        shift = mupdf.FzMatrix(1, 0, 0, 1, left, top)
+        mupdf.fz_run_page(page.this, self.device.this, shift, mupdf.FzCookie())
+
     def replay(self, page: pymupdf.DeviceWrapper) -> None:
         """End the recording, and draw it."""
         mupdf.fz_close_device(self.device.this)

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from quire_model.geometry import Box
 from quire_model.presets import CAPTION_COLOR, LIST_INDENT, QUOTE_INDENT, Preset
 from quire_worker.compose.content import (
+    CHART_SHAPE,
     CONTENTS_DEPTH,
     Block,
+    Chart,
     CodeBlock,
     Content,
     Contents,
@@ -26,6 +28,7 @@ from quire_worker.compose.content import (
 )
 from quire_worker.compose.page import TWIPS_PER_POINT
 from quire_worker.compose.pictures import Picture
+from quire_worker.formats.pdf.write.charts import draw_chart
 from quire_worker.formats.pdf.write.flow import Column, Flow, Leaf
 from quire_worker.formats.pdf.write.tables import TableSetter
 from quire_worker.formats.pdf.write.text import Text, Type, Typesetter
@@ -87,6 +90,8 @@ class BlockSetter:
                 TableSetter(block, flow, self.typesetter, self._preset).pour()
             case Figure():
                 self._figure(block)
+            case Chart():
+                self._chart(block)
             case Divider():
                 flow.keep(24)
                 flow.y += 14
@@ -195,6 +200,16 @@ class BlockSetter:
             type_ = replace(centred, size=centred.size - 1.5, italic=True, color=CAPTION_COLOR)
             flow.space(6)
             flow.pour([self._column(Paragraph([*label, *block.caption]), type_)])
+        flow.space(12)
+
+    def _chart(self, chart: Chart) -> None:
+        flow, area = self.flow, self._area
+        height = min(area.width * CHART_SHAPE, area.height * 0.75)
+        flow.space(10)
+        flow.keep(height)
+        with draw_chart(chart, self._preset, area.width, height) as drawn:
+            flow.leaf.show(drawn[0], area.left, flow.y)
+        flow.y += height
         flow.space(12)
 
     def _contents(self) -> None:

@@ -8,6 +8,7 @@ import xlsxwriter
 
 from quire_model.errors import Code, QuireError
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
+from quire_model.presets import CHART_COLORS
 from quire_model.workbooks import ChartSpec, Theme
 from quire_worker.formats.xlsx.formulas import absolute, split_range
 from quire_worker.formats.xlsx.spelling import spell
@@ -22,7 +23,6 @@ WIDTH_EMU, HEIGHT_EMU = 5_760_000, 3_240_000  # 16 by 9 cm.
 ROWS_COVERED, COLUMNS_COVERED = 19, 9
 _LIST_COMMA = re.compile(r",(?=(?:[^']*'[^']*')*[^']*$)")  # Not one in a sheet's quoted name.
 _ROUND = ("pie", "doughnut")
-_COMPANIONS = ("2A9D8F", "E9A23B", "8D99AE", "C8553D", "5B8DEF", "8E6BBF", "6A994E", "B5838D")
 _DRAWING_ML = "http://schemas.openxmlformats.org/drawingml/2006"
 _CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.{}+xml"
 _ANCHOR = """<xdr:oneCellAnchor xmlns:xdr="{base}/spreadsheetDrawing" xmlns:a="{base}/main" \
@@ -116,7 +116,7 @@ def _chart_xml(
     scratch = xlsxwriter.Workbook(buffer, {"in_memory": True})
     chart = scratch.add_chart({"type": spec.type})
     font = {"name": theme.body.family, "size": 9, "color": "#595959"}
-    palette = [f"#{color}" for color in (_accent(theme), *_COMPANIONS)]
+    palette = [f"#{color}" for color in (_accent(theme), *CHART_COLORS)]
     labels, *series = columns
     for number, column in enumerate(series):
         header, *values = _values(book, sheet, column)

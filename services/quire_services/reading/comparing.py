@@ -1,0 +1,97 @@
+"""`read-doc` with `compareWith`: each difference, with its place in both documents."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+from quire_model.anchors import Anchor, parse_anchor
+from quire_model.errors import Code, QuireError, invalid_arguments
+from quire_model.markdown_text import escape
+from quire_model.omissions import Omissions
+from quire_model.parts import Part
+from quire_model.writing import shortened
+from quire_services.documents import Source
+from quire_services.documents.gaps import describe_gaps, gap_in
+from quire_services.documents.locating import locate, name_of
+from quire_services.reading.differences import Difference, Word, compare, wording_of
+from quire_services.reading.filling import fitted, size_of
+from quire_services.reading.request import short_digest
+from quire_services.runtime import Services
+
+_CURSOR = re.compile(r"d(\d{1,9})-([0-9a-f]{6})")
+_CLOSING_BYTES = 200
+
+
+async def compare_documents(
+    services: Services,
+    paths: Sequence[str],
+    password: str | None,
+    cursor: str | None,
+    max_bytes: int,
+) -> str:
+    anchors = list(map(parse_anchor, paths))
+    if any(anchor.place for anchor in anchors):
+        raise invalid_arguments("`compareWith` compares whole documents. Give both without a place")
+    sources = [await locate(services, anchor.path, password) for anchor in anchors]
+    names = [await name_of(services, source) for source in sources]
+    digest = short_digest([source.sha256 for source in sources])
+    resumed = _CURSOR.fullmatch((cursor or "").strip(' "'))
+    if cursor and not (resumed and resumed[2] == digest):
+        raise QuireError(Code.STALE_CURSOR, "A file has changed. Compare again without `cursor`.")
+    notes: list[str] = []
+    contents = [
+        await _read(services, *pair, password, notes) for pair in zip(sources, names, strict=True)
+    ]
+    is_printed = [source.format.has_pages for source in sources]
+    if any(is_printed):
+        notes.append("Running headers and footers are not compared.")
+    words = [await asyncio.to_thread(wording_of, parts, not any(is_printed)) for parts in contents]
+    found = await asyncio.to_thread(compare, words[0], words[1], any(is_printed))
+    count = len(found.differences)
+    head = [f"{count:,} difference(s) in wording from {names[0]} (<del>) to {names[1]} (<ins>)."]
+    head += [f"{found.renumbered} clause number(s) and references to them are renumbered."] * bool(
+        found.renumbered
+    )
+    head += fitted(notes, max_bytes // 5)
+    skip, lines = int(resumed[1]) if resumed else 0, list[str]()
+    room = max_bytes - size_of(*head) - _CLOSING_BYTES
+    for difference in found.differences[skip:]:
+        line = _line(difference, names, max(max_bytes // 16, 60))
+        if (room := room - size_of(line)) < 0 and lines:
+            at = skip + len(lines)
+            more = f'Cut after {at:,} of {count:,}. To go on, repeat with cursor: "d{at}-{digest}"'
+            return "\n".join([*head, more, *lines, more])
+        lines.append(line)
+    return "\n".join([*head, *lines])
+
+
+async def _read(
+    services: Services, source: Source, name: str, password: str | None, notes: list[str]
+) -> list[Part]:
+    async with services.library.open(source, password) as document:
+        parts = [part async for part in document.parts()]
+    gaps = list(filter(None, map(gap_in, parts)))
+    if unread := [gap for gap in gaps if gap.cause != "illegible"]:  # They would pass for deleted.
+        raise QuireError(Code.DOCUMENT_INCOMPLETE, f"{name}: {describe_gaps(unread)}")
+    omissions = Omissions(document.info.warnings)
+    for part in parts:
+        omissions.add_part(part, shows_margins=True)
+    notes += (f"Note on {name}: {notice.message}" for notice in omissions.notices)
+    if any(part.page and part.page.is_scanned for part in parts):
+        notes.append(f"Note on {name}: It was read by OCR, whose slips show as differences.")
+    if document.info.tally.changes:
+        notes.append(f"Note on {name}: Its tracked changes count as accepted.")
+    return parts
+
+
+def _line(it: Difference, names: Sequence[str], room: int) -> str:
+    def spelled(words: Sequence[Word], tag: str = "") -> str:
+        text = "".join(word.text for word in words)
+        shown = escape(shortened(text.strip(), room))
+        return " " * text.startswith(" ") + (f"<{tag}>{shown}</{tag}>" if tag and shown else shown)
+
+    places = f"[{Anchor(names[0], it.old_place)}] [{Anchor(names[1], it.new_place)}]"
+    if it.kind == "moved":
+        return f"{places} moved:{spelled(it.old)}"
+    change = spelled(it.old, "del") + spelled(it.new, "ins")
+    return f"{places} {it.kind}: {(spelled(it.before) + change + spelled(it.after)).strip()}"

@@ -1,0 +1,231 @@
+"""The differences in wording between two documents, whatever their formats and line breaks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import Literal, NamedTuple
+
+from quire_model.comparison import Gap, gaps_between, joined, split_number, tokens_of
+from quire_model.continuation import continued_table, repeated_header_rows
+from quire_model.elements import Block, Cell, Figure, Table
+from quire_model.marks import spelled, without
+from quire_model.parts import Entry, Part
+from quire_model.places import Place
+from quire_model.text import unify_typography
+
+MAX_SLIGHT_WORDS = 2  # So few between two differences make them one.
+MIN_MOVED_WORDS = 6
+OPENING_WORDS = 4
+NUMBER = "\0"  # The key of every clause number.
+_NOTE_MARK = re.compile(r"\[\^\w+\]:?")
+_NOTE_LABEL = re.compile(r"^[\d*†‡]{1,3}[.)]?\s*(?=\D)")
+_REFERRING = re.compile(
+    r"(?:sub)?(?:section|clause|article|paragraph|schedule|annex|appendix|exhibit|item)s?|§", re.I
+)
+_LEADERS = re.compile(r"[._…]{3,}|•")
+
+Kind = Literal["changed", "removed", "added", "moved"]
+Renumberings = set[tuple[str, str]]
+
+
+class Word(NamedTuple):
+    key: str
+    text: str  # With the space before it.
+    place: Place
+
+
+class Difference(NamedTuple):
+    kind: Kind
+    old: Sequence[Word]
+    new: Sequence[Word]
+    old_place: Place | None  # Of its words or, where it has none, of those beside them.
+    new_place: Place | None
+    before: Sequence[Word] = ()
+    after: Sequence[Word] = ()
+
+
+class Comparison(NamedTuple):
+    differences: list[Difference]
+    renumbered: int  # Clauses, and references that follow them.
+
+
+def wording_of(parts: Iterable[Part], with_margins: bool) -> list[list[Word]]:
+    """Return the words of the body, and apart from them those of notes and margins."""
+    body, notes, margins = list[Word](), list[Word](), list[Word]()
+    previous = None
+    for part in parts:
+        pair = previous and continued_table(previous, part)
+        for entry in part.entries:
+            element = entry.element
+            if element.layer == "body":
+                is_note = isinstance(element, Block) and element.role == "footnote"
+                repeated = repeated_header_rows(*pair) if pair and element is pair[1] else 0
+                (notes if is_note else body).extend(_words_of(entry, repeated))
+            elif with_margins and element.layer != "hidden":
+                margins += _words_of(entry, 0)
+        previous = part
+    return [body, notes, margins]
+
+
+def compare(
+    old: Sequence[list[Word]],
+    new: Sequence[list[Word]],
+    any_capitals: bool = False,
+    numbers: Renumberings | None = None,
+) -> Comparison:
+    """`any_capitals` is for a printed page, which shows capitals where a style asks for them."""
+    streams = [
+        (one, other, gaps_between([it.key for it in one], [it.key for it in other]))
+        for one, other in zip(old, new, strict=True)
+    ]
+    numbers = renumberings(old[0], new[0]) if numbers is None else numbers
+    found, references = list[Difference](), 0
+    for one, other, gaps in streams:
+        real = [it for it in gaps if not _is_typography(one, other, it, any_capitals)]
+        kept = [it for it in real if not _follows_clause(one, other, it, numbers)]
+        references += len(real) - len(kept)
+        slight = joined(kept, lambda words: len(words) <= MAX_SLIGHT_WORDS)
+        found += (_difference(one, other, gap) for gap in slight)
+    return Comparison(_with_moves(found), len(numbers) + references)
+
+
+def words_in(
+    text: str, place: Place, is_heading: bool = False, may_count: bool = True
+) -> Iterator[Word]:
+    number, rest = split_number(text, is_heading) if may_count else ("", text)
+    if number:
+        yield Word(NUMBER, f" {number}", place)
+    gap = " "
+    for token in tokens_of(_LEADERS.sub(" ", _NOTE_MARK.sub("", rest))):
+        if token.isspace():
+            gap = " "
+        elif key := unify_typography(token).strip():
+            yield Word(key, gap + token, place)
+            gap = ""
+
+
+def _words_of(entry: Entry, repeated_rows: int) -> Iterator[Word]:
+    element = entry.element
+    if isinstance(element, Table):
+        skipped = element.header_rows if entry.continued else repeated_rows
+        for cell in (it for it in element.cells if it.row > skipped):
+            place = entry.place_of_rows(cell.row, cell.row)
+            for line in _standing_text(cell).split("\n"):
+                yield from words_in(line, place)
+    elif isinstance(element, Block):
+        text, item = _standing_text(element), element.list_item
+        if item and item.ordered and not item.continuation:
+            yield Word(NUMBER, f" {item.marker}", entry.place)
+        text = _NOTE_LABEL.sub("", text) if element.role == "footnote" else text
+        yield from words_in(text, entry.place, element.role == "heading", may_count=not item)
+    elif isinstance(element, Figure):
+        yield from words_in(" ".join(element.labels), entry.place, may_count=False)
+
+
+def _standing_text(source: Block | Cell) -> str:
+    """Leave out what is deleted or struck, and note marks. A raised digit after a digit stays."""
+    text, marks = without("strike", *without("deleted", source.text, source.marks))
+    for mark in sorted((it for it in marks if it.kind == "superscript"), key=lambda it: it.start):
+        is_mark = re.fullmatch(r"[\d*†‡, ]+", text[mark.start : mark.end])
+        if is_mark and re.search(
+            r"(?:[^\W\d]{3}|[^\w\s]|^)\s?$", text[max(mark.start - 4, 0) : mark.start]
+        ):
+            text = text[: mark.start] + " " * (mark.end - mark.start) + text[mark.end :]
+    return spelled(text, marks)
+
+
+def _bare(number: str) -> str:
+    return re.sub(r"^[^\W\d]{3,} |[.:]$", "", number.strip())
+
+
+def renumberings(old: list[Word], new: list[Word]) -> Renumberings:
+    """Return the two numbers of each clause, as known by its opening words, that has a new one."""
+    places = [defaultdict[tuple[str, ...], list[str]](list) for _ in range(2)]
+    for words, found in zip((old, new), places, strict=True):
+        for at in (at for at, word in enumerate(words) if word.key == NUMBER):
+            following = words[at + 1 : at + 1 + OPENING_WORDS]
+            opening = takewhile(lambda it: it.key != NUMBER, following)
+            found[tuple(it.key for it in opening)].append(_bare(words[at].text))
+    return {
+        (one, other)
+        for opening, before in places[0].items()
+        if len(before) == len(after := places[1].get(opening, []))
+        for one, other in zip(before, after, strict=True)
+        if one != other
+    }
+
+
+def _text(words: Sequence[Word], span: range) -> str:
+    return "".join(
+        it.text if it.key == NUMBER else it.key for it in words[span.start : span.stop]
+    ).replace(" ", "")
+
+
+def _is_typography(old: list[Word], new: list[Word], gap: Gap, any_capitals: bool) -> bool:
+    """A number that only one side knows for one, a word cut in two, or a bullet."""
+    sides = (old[gap.old.start : gap.old.stop], new[gap.new.start : gap.new.stop])
+    if all(it.key == NUMBER for side in sides for it in side):
+        return True
+    one, other = _text(old, gap.old), _text(new, gap.new)
+    if any(it.key == NUMBER for side in sides for it in side):
+        return one.rstrip(".") == other.rstrip(".")
+    if re.search(r"\d", one + other):  # "1 200" is not "1200" where it is two figures.
+        return False
+    one, other = (re.sub(r"(?<=\w)-(?=\w)", "", it) if any_capitals else it for it in (one, other))
+    return one == other or (any_capitals and (one.upper() == other or other.upper() == one))
+
+
+def _follows_clause(old: list[Word], new: list[Word], gap: Gap, numbers: Renumberings) -> bool:
+    """Tell whether a gap is the number in a reference to a clause that was renumbered."""
+    if len(gap.old) != 1 or len(gap.new) != 1:
+        return False
+    before = [it.key for it in old[max(gap.old.start - 8, 0) : gap.old.start]]
+    one, other = old[gap.old.start].key, new[gap.new.start].key
+    if before[-1:] == ["("]:
+        one, other = f"({one})", f"({other})"
+    # Only further numbers may stand between the word and this one: "Sections 2.1, 2.3 and".
+    while before and re.fullmatch(r"[\d.,()]+|and|or|to|[a-z]|[ivx]+", before[-1]):
+        before.pop()
+    return bool(before and _REFERRING.fullmatch(before[-1])) and (one, other) in numbers
+
+
+def _difference(old: list[Word], new: list[Word], gap: Gap) -> Difference:
+    def place(words: list[Word], span: range) -> Place | None:
+        return words[span.start if span else max(span.start - 1, 0)].place if words else None
+
+    return Difference(
+        "changed" if gap.old and gap.new else "removed" if gap.old else "added",
+        old[gap.old.start : gap.old.stop],
+        new[gap.new.start : gap.new.stop],
+        place(old, gap.old),
+        place(new, gap.new),
+        before=old[max(gap.old.start - 8, 0) : gap.old.start],
+        after=old[gap.old.stop : gap.old.stop + 5],
+    )
+
+
+def _with_moves(found: list[Difference]) -> list[Difference]:
+    """A passage is cut at any of its signs, so two are the same if they go round to each other."""
+
+    def wording(words: Sequence[Word]) -> str:
+        return " ".join(it.key for it in words if it.key[0].isalnum()) + " "
+
+    added: defaultdict[int, list[int]] = defaultdict(list)
+    for at, it in enumerate(found):
+        if it.kind == "added" and len(it.new) >= MIN_MOVED_WORDS:
+            added[len(wording(it.new))].append(at)
+    taken = set()
+    for at, it in enumerate(found):
+        text = wording(it.old) if it.kind == "removed" else ""
+        signs = sorted(word.key for word in it.old if word.key not in (NUMBER, "."))
+        for other in added.get(len(text), ()):
+            words = found[other].new
+            same_signs = signs == sorted(
+                word.key for word in words if word.key not in (NUMBER, ".")
+            )
+            if other not in taken and same_signs and wording(words) in text * 2:
+                found[at] = it._replace(kind="moved", new=words, new_place=found[other].new_place)
+                taken.add(other)
+                break
+    return [it for at, it in enumerate(found) if at not in taken]
