@@ -209,9 +209,7 @@ def replacements(desk):
     for is_tracked in (False, True):
         began = time.perf_counter()
         desk.call("edit-doc", path, edits=changes, trackChanges=is_tracked)
-        print(
-            f"{len(changes)} edits, tracked {is_tracked}: {time.perf_counter() - began:.1f} s"
-        )
+        print(f"{len(changes)} edits, tracked {is_tracked}: {time.perf_counter() - began:.1f} s")
         desk.call("edit-doc", path, action="undo")
 
 

@@ -42,6 +42,9 @@ async def _watch(call: Call, file_path: str, name: str | None) -> Reply:
     is_cut = any(len(stored[key]) > SHOWN_ITEMS for key in lists)
     stored |= {key: stored[key][:SHOWN_ITEMS] for key in lists}
     stored["paragraphs"] = [shortened(line, SHOWN_CHARS) for line in stored["paragraphs"]]
+    stored["headingTree"] = [
+        it | {"text": shortened(it["text"], SHOWN_CHARS)} for it in stored["headingTree"]
+    ]
     extent = f"but for what is illegible. {taken.illegible}" if taken.illegible else "all of it."
     return json_success(
         filePath=str(taken.path),

@@ -64,6 +64,15 @@ TOUR = [
         {"filePath": PLAN, "action": "append-rows", "sheetName": "Ships", "rows": [[80]]},
         "rowsAdded",
     ),
+    Stop(
+        "edit-pdf",
+        {
+            "action": "assemble",
+            "parts": [{"filePath": REPORT, "pages": "1"}],
+            "outputPath": "a.pdf",
+        },
+        "pageCount",
+    ),
     Stop("list-documents", {"tags": ["ferries"], "limit": 5}, "Fleet"),
     Stop("list-templates", {}, "business-report"),
     Stop("dna", {"action": "init", "companyName": "Northwind"}, "Northwind"),

@@ -81,13 +81,13 @@ async def test_an_unknown_argument_is_refused_with_the_nearest(
 @pytest.mark.parametrize(
     ("arguments", "unused"),
     [
-        (DOC | {"action": "delete", "anchor": "b3", "row": 2}, "row"),
+        (DOC | {"action": "delete", "anchor": "b3", "column": 2}, "column"),
         (DOC | {"action": "delete", "anchor": "b3", "row": 0}, "row"),
         (DOC | {"edits": [{"action": "delete", "anchor": "b3", "column": 1}]}, "column"),
         (DOC | {"edits": [{"action": "delete", "anchor": "b3"}], "row": 2}, "row"),
         (DOC | {"edits": [APPEND | {"outputPath": "v2.docx"}]}, "outputPath"),
         (DOC | {"action": "delete", "anchor": "b2", "text": "Old"}, "text"),
-        (DOC | {"action": "replace-text", "find": "a", "text": "b", "row": 1}, "row"),
+        (DOC | {"action": "replace-text", "find": "a", "text": "b", "column": 1}, "column"),
         (DOC | {"action": "replace-section", "anchor": "b3", "text": "b", "row": 1}, "row"),
         (DOC | {"action": "replace", "content": "b", "all": True}, "all"),
         (DOC | {"action": "insert", "find": "Old", "text": "b", "all": True}, "all"),
@@ -190,7 +190,15 @@ async def test_the_older_arguments_and_blank_ones_stay_accepted(client):
 async def test_annotations_name_what_can_destroy_and_what_can_connect(client):
     tools = (await client.list_tools()).tools
     creating = {"create-doc", "create-markdown", "create-excel"}
-    changing = {"edit-doc", "edit-excel", "dna", "blueprint", "drift-monitor", "pdf_close"}
+    changing = {
+        "edit-doc",
+        "edit-excel",
+        "edit-pdf",
+        "dna",
+        "blueprint",
+        "drift-monitor",
+        "pdf_close",
+    }
 
     assert {t.name for t in tools if t.annotations.destructive_hint} == creating | changing
     assert {t.name for t in tools if not t.annotations.read_only_hint} == creating | changing

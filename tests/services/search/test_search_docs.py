@@ -131,7 +131,7 @@ async def test_bad_files_are_named_and_stop_nothing(client, folder):
     assert "1 file of a type that cannot be read: .mp3" in reply
     assert "~$" not in reply
     assert "PDF_INVALID_SIGNATURE" in await refusal(client, "x", path=str(folder / "junk.pdf"))
-    assert "unsupported_format" in await refusal(client, "x", path=str(folder / "photo.png"))
+    assert "unsupported_format" in await refusal(client, "x", path=str(folder / "song.mp3"))
 
 
 async def test_the_path_policy_holds(client, root, tmp_path):

@@ -14,7 +14,7 @@ from quire_worker.ooxml.xml import W, integer
 LEVELS = 9
 MAX_NUMBER = 1_000_000
 MAX_PATTERN_CHARS = 100
-_GONE = (W + "del", W + "moveFrom", W + "vanish")
+_GONE = (W + "del", W + "moveFrom")
 
 
 class _Level(msgspec.Struct, frozen=True):
@@ -45,9 +45,7 @@ class Numbering:
         """Count a paragraph. Return None if it shows no number or bullet."""
         if look.list_id is None or look.list_id not in self._instances:
             return None
-        # A paragraph that is deleted or hidden as a whole takes no number.
-        signs = paragraph.iterfind(f"{W}pPr/{W}rPr/*")
-        if any(sign.tag in _GONE and is_on(sign) for sign in signs):
+        if _is_gone(paragraph):
             return None
         if look.list_id not in self._lists:
             self._lists[look.list_id] = self._read_list(look.list_id)
@@ -83,6 +81,16 @@ class Numbering:
                 levels[depth] = msgspec.structs.replace(levels[depth], start=integer(start))
                 restarts.add(depth)
         return _List(levels, self._counters.setdefault(key, {}), restarts)
+
+
+def _is_gone(paragraph: Xml) -> bool:
+    """A hidden end after visible text is a style separator, which runs a heading into its text."""
+    signs = {it.tag for it in paragraph.iterfind(f"{W}pPr/{W}rPr/*") if is_on(it)}
+    if W + "vanish" in signs and W + "specVanish" not in signs:
+        runs = (run for run in paragraph.iter(W + "r") if run.find(W + "t") is not None)
+        if all(is_on(run.find(f"{W}rPr/{W}vanish")) for run in runs):
+            return True
+    return not signs.isdisjoint(_GONE)
 
 
 def _read_level(node: Xml) -> _Level:

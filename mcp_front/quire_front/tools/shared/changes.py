@@ -155,6 +155,8 @@ def _check_review(change: Change, action: Action, text: str | None, is_aimed: bo
         raise invalid_arguments("`resolve` needs `replyTo`, the ID of a comment in that thread")
     if change.reply_to is not None and is_aimed:
         raise invalid_arguments("A reply stands where its comment does: give it no target")
+    if change.row is not None and change.row < 1:
+        raise invalid_arguments("`row` counts from 1")
     if action == "insert" and change.row and not change.cells:
         raise invalid_arguments("insert with `row` needs `cells`, the texts of the new row")
     if change.cells and (text or change.paragraphs or change.tables or change.find):

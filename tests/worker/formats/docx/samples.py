@@ -10,7 +10,15 @@ from PIL import Image, ImageDraw
 from quire_front.arguments import parse_arguments
 from quire_front.tools.shared.changes import Change, edit_of
 from quire_model.presets import preset_named
-from quire_model.writing import Body, EditDocument, Properties, Reviser, Supplies, WriteDocument
+from quire_model.writing import (
+    Body,
+    EditDocument,
+    Footnote,
+    Properties,
+    Reviser,
+    Supplies,
+    WriteDocument,
+)
 from quire_worker.assignment import Assignment
 from tests.support.parts import answers
 
@@ -78,12 +86,15 @@ def answer(job):
 
 
 def write(*entries, format="docx", preset="business", footnotes=None, tables=(), **job):
+    notes = {
+        k: Footnote(source=k, first=v, later=v, repeated=v) for k, v in (footnotes or {}).items()
+    }
     return answer(
         WriteDocument(
             format=format,
             properties=Properties(title="Quarterly Review", created_at=NOW),
             body=Body(entries=entries, tables=tables),
-            supplies=Supplies(images={"chart.png": chart()}, footnotes=footnotes or {}),
+            supplies=Supplies(images={"chart.png": chart()}, footnotes=notes),
             preset=preset_named(preset),
             **job,
         )

@@ -148,7 +148,8 @@ def _stress(unit: Unit) -> set[tuple[str, str]]:
     if unit.key.startswith("\0") or unit.key.isspace():
         return set()
     found = (it for look in unit.slices[0].piece.run.iterfind(W + "rPr") for it in look)
-    values = ((str(it.tag).removeprefix(W), it.get(W + "val", "1")) for it in found)
+    named = ((str(it.tag).removeprefix(W), it) for it in found)
+    values = ((name, it.get(W + "val", "none" if name == "u" else "1")) for name, it in named)
     return {
         (name, value.replace("true", "1"))
         for name, value in values

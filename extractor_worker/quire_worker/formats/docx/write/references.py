@@ -45,7 +45,8 @@ class References:
     def follow(self, tracker: Tracker | None) -> list[str]:
         """Return what the reply should say."""
         file, paths, targets = self._file, _paths(self._file), _bookmarks(self._file)
-        moved = {p: paths[p] for p, old in self._before.items() if paths.get(p, old) != old}
+        kept = ((p, old, paths.get(p, old)) for p, old in self._before.items())
+        moved = {p: new for p, old, new in kept if (_full(new), new[-1]) != (_full(old), old[-1])}
         gone = {
             name
             for name, old in self._targets.items()

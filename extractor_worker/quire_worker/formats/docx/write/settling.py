@@ -115,6 +115,7 @@ def settle(file: WordFile, marks: Sequence[Xml], accept: bool) -> None:
     roots, ends = parts_with_changes(file), list[Xml]()
     settled = set(marks)
     controls = [it for root in roots for it in _control_ranges(root, settled)]
+    parted = {it for mark in marks if is_paragraph_mark(mark) for it in _before_table(mark)}
     # Earlier looks come back last, since they replace the properties that other marks stand in.
     for mark in sorted(marks, key=lambda it: it.tag in FORMAT_CHANGES):
         if mark.getparent() is None:
@@ -133,7 +134,7 @@ def settle(file: WordFile, marks: Sequence[Xml], accept: bool) -> None:
     for start, end, is_added in controls:
         _settle_control(start, end, is_added == accept)
     for paragraph in dict.fromkeys(ends):
-        _join_to_next(paragraph)
+        _join_to_next(paragraph, paragraph in parted)
     for root in roots:
         _drop_idle_ranges(root)
     file.styles.forget_looks()
@@ -220,8 +221,19 @@ def _settle_control(start: Xml, end: Xml, stays: bool) -> None:
         unwrap(control)
 
 
-def _join_to_next(paragraph: Xml) -> None:
-    """Without its end, a paragraph's text opens the next one, whose look it takes."""
+def _before_table(mark: Xml) -> list[Xml]:
+    """Return a mark's paragraph, if only empty paragraphs stand between it and a table."""
+    paragraph = parent_of(parent_of(parent_of(mark)))
+    later = paragraph.itersiblings(*BLOCK_TAGS)
+    following = next((it for it in later if it.tag != W + "p" or _has_content(it)), paragraph)
+    return [paragraph] * (following.tag == W + "tbl")
+
+
+def _join_to_next(paragraph: Xml, was_before_table: bool) -> None:
+    """Without its end, a paragraph's text opens the next one, whose look it takes.
+
+    Texts that a table stood between are not run together.
+    """
     following = next(paragraph.itersiblings(*BLOCK_TAGS, W + "sdt"), None)
     own, holder = paragraph.find(W + "pPr"), parent_of(paragraph)
     if following is not None and following.tag == W + "sdt":
@@ -229,6 +241,8 @@ def _join_to_next(paragraph: Xml) -> None:
     if own is not None:
         drop(own, "sectPr")
     if following is not None and following.tag == W + "p":
+        if was_before_table and _has_content(paragraph) and _has_content(following):
+            return
         if _has_content(paragraph) and not _has_content(following) and own is not None:
             _take_look(following, own)
         at = int(following.find(W + "pPr") is not None)

@@ -1,7 +1,7 @@
 """An open file's text as read-doc shows it, with tracked changes accepted."""
 
-import unicodedata
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple

@@ -1,9 +1,9 @@
 """Finding what an edit is aimed at. Nothing is changed here, and a doubtful aim is refused."""
 
-from functools import cached_property
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import cached_property
 
 from rapidfuzz import fuzz, process
 

@@ -7,6 +7,7 @@ import pymupdf
 
 from quire_model.pdf_edits import AssemblePdf, EditedPdf
 from quire_worker.formats.pdf.edit.file import PdfFile
+from quire_worker.formats.pdf.outline import read_outline
 
 Origin = tuple[int, int]  # A source's index, and a page's index in it.
 
@@ -16,7 +17,9 @@ def assemble(files: Sequence[PdfFile], job: AssemblePdf) -> EditedPdf:
     for part in job.parts:
         source = files[part.source].document
         for first, last in _runs(part.pages):
-            result.insert_pdf(source, first - 1, last - 1, links=False, final=False)
+            result.insert_pdf(
+                source, from_page=first - 1, to_page=last - 1, links=False, final=False
+            )
         for number in part.pages:
             page = result[len(origins)]
             page.set_rotation((page.rotation + part.turn) % 360)
@@ -84,11 +87,11 @@ def _bookmarks(
         if top := int(len(files) > 1):
             marks.append([1, names[index], _start(index, places) + 1])
         above: list[int] = []  # The levels, in the source, of the kept bookmarks over this one.
-        for level, title, number in files[index].document.get_toc():
-            above = [it for it in above if it < level]
-            if (target := places.get((index, number - 1))) is not None:
-                above.append(level)
-                marks.append([top + len(above), title, target + 1])
+        for mark in read_outline(files[index].document):
+            above = [it for it in above if it < mark.level]
+            if (target := places.get((index, mark.part - 1))) is not None:
+                above.append(mark.level)
+                marks.append([top + len(above), mark.title, target + 1])
     return marks
 
 

@@ -27,9 +27,10 @@ class Scale(NamedTuple):
     step: float
 
     @classmethod
-    def around(cls, values: Sequence[float]) -> "Scale":
-        """Reach from zero to the furthest value, in about five round steps."""
-        low, high = min(0, *values), max(0, *values)
+    def around(cls, values: Sequence[float], from_zero: bool = True) -> "Scale":
+        """Cover the values in about five round steps."""
+        ends = [*values, 0] if from_zero or len(set(values)) == 1 else values
+        low, high = min(ends), max(ends)
         rough = (high - low or 1) / 5
         unit = 10 ** math.floor(math.log10(rough))
         step = next(it * unit for it in (1, 2, 2.5, 5, 10) if it * unit >= rough)
@@ -122,7 +123,7 @@ class _Canvas:
             )
         labels = [((at + 0.5) / len(chart.labels), it) for at, it in enumerate(chart.labels)]
         if chart.places:
-            across = Scale.around(chart.places)
+            across = Scale.around(chart.places, from_zero=False)
             labels = [(across.share(tick), f"{tick:,.10g}") for tick in across.ticks]
         room = (plot.height if self._is_level else plot.width) / len(labels)
         every = math.ceil((LABEL_PT - 3 if self._is_level else MIN_LABEL_WIDTH_PT) / room)
@@ -147,7 +148,9 @@ class _Canvas:
         chart, color = self._chart, self._color(index)
         places = [(at + 0.5) / len(series) for at in range(len(series))]
         places = (
-            list(map(Scale.around(chart.places).share, chart.places)) if chart.places else places
+            list(map(Scale.around(chart.places, from_zero=False).share, chart.places))
+            if chart.places
+            else places
         )
         points = [
             None if it is None else self._at(at, it) for at, it in zip(places, series, strict=True)
