@@ -28,9 +28,9 @@ def without_answers(pdf: Path, folder: Path) -> Path:
 
 
 def stated_headings(pdf: Path) -> list[Heading]:
-    """Return the outline of a file of `outlined`, or the tagged headings of one of `tagged`."""
+    """Return the tagged headings of a file of `tagged`, or the outline of any other."""
     with pymupdf.open(pdf) as document:
-        if pdf.parent.name == "outlined":
+        if pdf.parent.name != "tagged":
             return [(level, title) for level, title, _ in document.get_toc()]
         return [heading for page in document for heading in _tagged_headings(page)]
 

@@ -21,6 +21,16 @@ _HAN_COUNTING = (
     "japaneseCounting",
     "taiwaneseCountingThousand",
 )
+IN_WORDS = ("cardinalText", "ordinalText")
+_ONES = (
+    ",one,two,three,four,five,six,seven,eight,nine,ten,eleven,twelve,thirteen,fourteen,fifteen,"
+    "sixteen,seventeen,eighteen,nineteen"
+).split(",")
+_TENS = ("", "", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_ORDINALS = {
+    "one": "first", "two": "second", "three": "third", "five": "fifth", "eight": "eighth",
+    "nine": "ninth", "twelve": "twelfth",
+}  # fmt: skip
 # The styles that HTML and OpenDocument name by their first numeral.
 STYLE_BY_SAMPLE = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 
@@ -37,6 +47,14 @@ def roman_value(numeral: str) -> int:
     values = [_VALUES[letter] for letter in numeral.lower()]
     following = [*values[1:], 0]
     return sum(-v if v < after else v for v, after in zip(values, following, strict=True))
+
+
+def _in_words(number: int, is_ordinal: bool) -> str:
+    tens, ones = divmod(number, 10) if number >= 20 else (0, number)
+    *before, last = filter(None, (_TENS[tens], _ONES[ones]))
+    if is_ordinal:
+        last = _ORDINALS.get(last) or (f"{last[:-1]}ieth" if last[-1] == "y" else f"{last}th")
+    return "-".join([*before, last])
 
 
 def spell_number(number: int, style: str) -> str:
@@ -56,6 +74,8 @@ def spell_number(number: int, style: str) -> str:
         digits = ("", *"一二三四五六七八九")
         tens, ones = divmod(number, 10)
         return (digits[tens] if tens > 1 else "") + ("十" if tens else "") + digits[ones]
+    if style in IN_WORDS and number < 100:
+        return _in_words(number, is_ordinal=style == "ordinalText").capitalize()
     if style == "ordinal":
         last = 0 if 11 <= number % 100 <= 13 else number % 10
         return f"{number}{({1: 'st', 2: 'nd', 3: 'rd'}).get(last, 'th')}"

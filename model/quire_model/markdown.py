@@ -11,7 +11,7 @@ from quire_model.markdown_text import (
     inline_html,
     inline_markdown,
 )
-from quire_model.marks import marks_within
+from quire_model.marks import Mark, marks_within
 
 LIST_INDENT = "    "
 _PLAIN_NUMBER = re.compile(r"\d{1,9}[.)]")
@@ -31,6 +31,9 @@ def block_markdown(block: Block) -> str:
         marks = [mark for mark in block.marks if mark.kind not in ("bold", "italic", "underline")]
         title = re.sub(r"#(?=#*$)", r"\\#", inline_markdown(block.text, marks).strip(), count=1)
         return f"{'#' * (block.heading_level or 1)} {title}"
+    if "\n" in block.text and not block.list_item:
+        lines = map(guard_line_start, _lines(block.text, block.marks))
+        return "  \n".join(filter(None, lines))
     line = guard_line_start(inline_markdown(block.text, block.marks))
     return _list_prefix(block.list_item) + line if block.list_item else line
 
@@ -59,12 +62,14 @@ def cell_markdown(cell: Cell) -> str:
     """Return a cell as one line for `pipe_row`."""
     if not cell.marks and _PLAIN_CELL.fullmatch(cell.text):
         return cell.text
-    lines, start = [], 0
-    for line in cell.text.split("\n"):
-        marks = cell.marks and marks_within(cell.marks, start, start + len(line))
-        lines.append(inline_markdown(line, marks))
+    return "<br>".join(_lines(cell.text, cell.marks)).replace("|", "\\|")
+
+
+def _lines(text: str, marks: Sequence[Mark]) -> Iterator[str]:
+    start = 0
+    for line in text.split("\n"):
+        yield inline_markdown(line, marks and marks_within(marks, start, start + len(line)))
         start += len(line) + 1
-    return "<br>".join(lines).replace("|", "\\|")
 
 
 def is_plain(table: Table) -> bool:

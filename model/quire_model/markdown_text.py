@@ -24,7 +24,13 @@ _ANY_ACTIVE = re.compile(r"[`*\\<\[\]&_~]")
 _BLOCK_OPENER = re.compile(r"#{1,6}(?:\s|$)|>|[-+](?:\s|$)|[-=][-=\s]*$")
 _NUMBER_OPENER = re.compile(r"(\d{1,9})([.)])(?=\s|$)")
 _LINK_SCHEMES = ("http", "https", "mailto")
-_HTML_TAGS = {"underline": "u", "superscript": "sup", "inserted": "ins", "deleted": "del"}
+_HTML_TAGS = {
+    "underline": "u",
+    "superscript": "sup",
+    "inserted": "ins",
+    "deleted": "del",
+    "highlight": "mark",
+}
 
 
 def escape(text: str) -> str:

@@ -6,7 +6,16 @@ from typing import Annotated, Literal
 import msgspec
 
 MarkKind = Literal[
-    "bold", "italic", "code", "strike", "underline", "superscript", "link", "inserted", "deleted"
+    "bold",
+    "italic",
+    "code",
+    "strike",
+    "underline",
+    "superscript",
+    "link",
+    "inserted",
+    "deleted",
+    "highlight",
 ]
 Offset = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 

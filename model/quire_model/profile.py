@@ -29,6 +29,7 @@ class Style(FrozenRecord, kw_only=True, frozen=True):
     italic: bool = False
     monospace: bool = False
     capitals: bool = False
+    is_item: bool = False  # A heading such as "Item 7", which outranks others in the same type.
     color: int = 0
 
 

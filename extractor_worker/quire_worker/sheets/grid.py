@@ -119,6 +119,7 @@ class _Window:
         self._chars = 0
         self._row_count = self._widest = 0  # Of the whole table, and its fullest row.
         self._continued = False
+        self._titles = 0  # The lone texts since the last gap.
         self._only_titles = True  # No row of this table has had two cells yet.
 
     def add(self, row: Row, after_gap: bool) -> Iterator[tuple[Area, Entry]]:
@@ -128,8 +129,18 @@ class _Window:
         # Lines such as "Account: 123" stand above a table, and are narrower than its header.
         ends_preamble = self._row_count <= MAX_PREAMBLE_ROWS and self._widest <= 2 < len(columns)
         ends_preamble = ends_preamble and all(value.is_words for value in row.values)
-        if (self._only_titles or ends_preamble or (after_gap and has_body)) and _is_header(row):
+        # A title may stand between the gap and the header.
+        is_titled = self._titles > 0 and len(self._rows) > self._titles + 1
+        if (
+            self._only_titles or ends_preamble or is_titled or (after_gap and has_body)
+        ) and _is_header(row):
+            titles = self._rows[-self._titles :] if is_titled else []
+            del self._rows[len(self._rows) - len(titles) :]
             yield from self.flush()
+            if titles:
+                self._header, self._continued = None, False
+                self._rows, self._columns = titles, {it.values[0].column for it in titles}
+                yield from self.flush()
             self._header, self._continued = row, False
             self._row_count = self._widest = 0
         elif (
@@ -137,6 +148,8 @@ class _Window:
             or len(self._rows) * len(self._columns | columns) > SLICE_POSITIONS
         ):
             yield from self.flush()
+        is_title = len(columns) == 1 and row.values[0].is_words and bool(after_gap or self._titles)
+        self._titles = (0 if after_gap else self._titles) + 1 if is_title else 0
         self._only_titles &= len(columns) < 2
         self._row_count, self._widest = self._row_count + 1, max(self._widest, len(columns))
         self._rows.append(row)

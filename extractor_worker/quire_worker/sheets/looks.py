@@ -2,10 +2,13 @@
 
 from typing import NamedTuple
 
-from quire_worker.flow.colors import WHITE, look_alike
+from quire_worker.flow.colors import WHITE, hue_name, look_alike
+from quire_worker.flow.symbols import symbol_font
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import S, integer
 from quire_worker.sheets.number_formats import BUILT_IN, GENERAL
+
+_INDEXED = {"10": "FF0000", "11": "00FF00", "12": "0000FF", "13": "FFFF00", "17": "008000"}
 
 
 class CellLook(NamedTuple):
@@ -13,6 +16,8 @@ class CellLook(NamedTuple):
     is_struck: bool = False
     hides_words: bool = False  # The format ends in an empty section for text, as ";;;" does.
     matches_fill: bool = False
+    symbol_font: str | None = None
+    colour: str = ""  # The name of its fill, unless that is white or grey.
 
 
 def format_codes(styles: Xml) -> dict[int, str]:
@@ -29,6 +34,9 @@ def read_looks(styles: Xml) -> dict[str, CellLook]:
     fonts = dict(enumerate(styles.iterfind(f"{S}fonts/{S}font")))
     inks = {index: _color(font.find(S + "color")) for index, font in fonts.items()}
     struck = {index for index, font in fonts.items() if is_struck(font)}
+    faces = {index: font.find(S + "name") for index, font in fonts.items()}
+    symbols = {at: symbol_font(it.get("val", "")) for at, it in faces.items() if it is not None}
+    colours = dict(enumerate(map(_colour_name, styles.iterfind(f"{S}fills/{S}fill"))))
     grounds = dict(enumerate(map(_ground, styles.iterfind(f"{S}fills/{S}fill"))))
     looks = {}
     for index, style in enumerate(styles.iterfind(f"{S}cellXfs/{S}xf")):
@@ -37,6 +45,8 @@ def read_looks(styles: Xml) -> dict[str, CellLook]:
         looks[str(index)] = CellLook(
             number_format=code,
             is_struck=font in struck,
+            symbol_font=symbols.get(font),
+            colour=colours.get(integer(style.get("fillId")), ""),
             hides_words=code.count(";") == 3 and code.endswith(";"),
             # A colour in the format, such as [Red], overrules the font's.
             matches_fill="[" not in code and look_alike(inks.get(font, ""), ground),
@@ -47,6 +57,15 @@ def read_looks(styles: Xml) -> dict[str, CellLook]:
 def is_struck(font: Xml | None) -> bool:
     strike = None if font is None else font.find(S + "strike")
     return strike is not None and strike.get("val") not in ("0", "false")
+
+
+def _colour_name(fill: Xml) -> str:
+    color = fill.find(f"{S}patternFill[@patternType='solid']/{S}fgColor")
+    if color is None:
+        return ""
+    if (accent := integer(color.get("theme"), 0) - 3) > 0:
+        return f"theme colour {accent}"
+    return hue_name(color.get("rgb", "")[-6:] or _INDEXED.get(color.get("indexed", ""), ""))
 
 
 def _ground(fill: Xml) -> str:

@@ -9,12 +9,14 @@ from quire_model.elements import Block
 from quire_model.errors import Code, QuireError
 from quire_model.parts import Entry, Heading, Part, current_text
 from quire_model.places import PagePlace, Place, SheetPlace, covers
+from quire_model.sections import Opening, division_of, find_clauses, is_clause_number, opening_of
 from quire_model.text import caseless
 from quire_services.documents import Document
 from quire_services.reading.request import Selectors
 
 MAX_SUGGESTIONS = 8
 MAX_CANDIDATE_PAGES = 40
+MAX_DIVISION_PAGES = 80  # How far the next of its kind is looked for.
 _RANGE = re.compile(r"p?(\d{1,9})(?:\s*(-|–|\.\.)\s*p?(\d{1,9})?)?", re.IGNORECASE)
 _NUMBERING = re.compile(r"^(?:(?:chapter|section|part|item|note|article|appendix|annex|sheet) )?")
 _NUMBER = re.compile(r"^(?:\d+[a-z]?|[a-z]|[ivx]+)(?:\.\d+)*(?: |$)")
@@ -110,6 +112,8 @@ def headings_in(part: Part) -> Iterator[Heading]:
 
 
 async def _section(document: Document, name: str) -> Selection:
+    if is_clause_number(name) and (clause := await _clause(document, name)):
+        return clause
     outline = outline_of(document)
     matches = _best_matches(name, outline)
     if matches:
@@ -132,6 +136,41 @@ async def _section(document: Document, name: str) -> Selection:
         end=end if end and end > start else None,
         note=f"Other headings match too: {others}" if others else None,
     )
+
+
+async def _clause(document: Document, name: str) -> Selection | None:
+    """A clause need not be a heading. A long PDF is searched by its headings alone."""
+    if document.format.on_demand and (
+        outline_of(document) or document.info.part_count > MAX_CANDIDATE_PAGES
+    ):
+        return None
+    found = [
+        (opening, (part.number, index), entry)
+        async for part in document.parts()
+        for index, entry in enumerate(part.entries)
+        if (opening := _opening(entry))
+    ]
+    if not (spans := find_clauses([opening for opening, _, _ in found], name)):
+        return None
+    start, end = found[spans[0].start][1], next((it[1] for it in found[spans[0].stop :]), None)
+    entries = (found[span.start][2] for span in spans[1:4])
+    others = "; ".join(f"{current_text(it.element)[:60]} [{it.place}]" for it in entries)
+    return Selection(
+        range(start[0], (end[0] - (end[1] == 0) if end else document.info.part_count) + 1),
+        start=start,
+        end=end,
+        note=f"Other clauses have that number too: {others}" if others else None,
+    )
+
+
+def _opening(entry: Entry) -> Opening | None:
+    block = entry.element
+    if not isinstance(block, Block) or block.layer != "body" or block.role == "footnote":
+        return None
+    if item := block.list_item:
+        is_numbered = item.ordered and not item.continuation
+        return opening_of("", 0, item.marker, item.level) if is_numbered else None
+    return opening_of(current_text(block), block.heading_level or 0)
 
 
 def _words(title: str) -> str:
@@ -174,13 +213,18 @@ async def _printed_headings(document: Document, name: str) -> list[Heading]:
 
 
 async def _printed_closing(document: Document, heading: Heading) -> Heading | None:
-    passed = False
+    """Levels are guessed from type, so "Item 2" ends "Item 1" more surely than any level does."""
+    passed, by_level, own = False, None, division_of(heading.title)
     async for part in document.parts(range(heading.part, document.info.part_count + 1)):
         for each in headings_in(part):
-            if passed and each.level <= heading.level:
+            if passed and own and (other := division_of(each.title)) and own.is_ended_by(other):
                 return each
+            if passed and each.level <= heading.level:
+                by_level = by_level or each
             passed |= each == heading
-    return None
+        if by_level and not (own and part.number < by_level.part + MAX_DIVISION_PAGES):
+            break
+    return by_level
 
 
 async def _locate(document: Document, heading: Heading) -> tuple[int, int] | None:

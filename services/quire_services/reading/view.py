@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from quire_model.doubts import doubt_about
 from quire_model.elements import Annotation, Block, Cell, Figure, FormField, Link, Table
 from quire_model.markdown import (
     annotation_markdown,
@@ -14,13 +15,14 @@ from quire_model.markdown import (
 )
 from quire_model.markdown_text import escape
 from quire_model.parts import CHANGE_SUBTYPES, FILTERED_MARK, Entry, Revision, current_text
-from quire_model.places import BlockPlace, PagePlace, Place, SheetPlace, column_letters
+from quire_model.places import Area, BlockPlace, PagePlace, Place, SheetPlace, column_letters
 from quire_services.reading.request import Only
 
 # A place costs 8 bytes, so a short paragraph gets one only when the last is some way back.
 LONG_PARAGRAPH_CHARS = 200
 PLACE_EVERY_CHARS = 400
 CONTEXT_CHARS = 50
+TITLE_LINES = 3  # A title, a date and a unit.
 _CHANGES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
 
 
@@ -52,7 +54,9 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
 
     def pieces(self, entries: Sequence[Entry], run_on: RunOn | None = None) -> Iterator[ReplyPiece]:
         if self.only:
-            for entry in entries:
+            for at, entry in enumerate(entries):
+                if self.only == "tables" and _names_a_table(entries, at):
+                    yield ReplyPiece(escape(entry.element.text))
                 yield from self._singled_out(entry, run_on)
             return
         unplaced_chars = PLACE_EVERY_CHARS
@@ -156,7 +160,9 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
             text = f"${block.text}$"
         else:
             text = block_markdown(block)
-        if placed and (block.role == "heading" or block.list_item):
+        if doubt := doubt_about(block):
+            text = f"[{entry.place}] {doubt}\n{text}"
+        elif placed and (block.role == "heading" or block.list_item):
             text = f"{text} [{entry.place}]"
         elif placed:
             text = f"[{entry.place}]" + ("\n" if "\n" in text else " ") + text
@@ -171,6 +177,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
         rows, header_rows = table.grid(cell_markdown), max(table.header_rows, 1)
         if entry.rows:
             rows, header_rows = self._sheet_rows(entry, rows, table.header_rows)
+            place = place.replace(str(entry.place), str(self._shown_range(entry.place)), 1)
         elif run_on:
             rows, header_rows = [*run_on.header, *rows[run_on.repeated_rows :]], len(run_on.header)
         elif entry.continued and not table.header_rows:
@@ -180,10 +187,20 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
         lines = [pipe_row(row, compact=True) for row in (rows[0], *map(_filled, rows[1:]))]
         rule = pipe_rule(len(rows[0]), compact=True)
         header = "\n".join([lines[0], rule, *lines[1:header_rows]])
+        if doubt := doubt_about(table):
+            place += f" {doubt}"
         if not (entry.continued or run_on):
             yield ReplyPiece(f"{place}\n{header}", header=header)
         lead = f"{place} (continued)\n{header}"
         yield from (ReplyPiece(line, header=header, lead=lead) for line in lines[header_rows:])
+
+    def _shown_range(self, whole: Place) -> Place:
+        asked = self.place.area if isinstance(self.place, SheetPlace) else None
+        if not (asked and isinstance(whole, SheetPlace) and (area := whole.area)):
+            return whole
+        top, left = max(area.top, asked.top), max(area.left, asked.left)
+        bottom, right = min(area.bottom, asked.bottom), min(area.right, asked.right)
+        return SheetPlace(whole.sheet, Area(top, left, bottom, right))
 
     def _sheet_rows(
         self, entry: Entry, grid: list[list[str]], header_rows: int
@@ -210,6 +227,24 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
                 rows.append([f"{number}{mark}", *cells])
                 has_wanted_row |= wanted and any(cells)
         return (rows if has_wanted_row else []), 1 + header_rows
+
+
+def _names_a_table(entries: Sequence[Entry], at: int) -> bool:
+    """Tell a caption beside a table, or one of the short lines that introduce it."""
+    block = entries[at].element
+    if not isinstance(block, Block) or block.layer != "body":
+        return False
+    before, after = entries[max(at - 1, 0) : at], entries[at + 1 : at + 1 + TITLE_LINES]
+    if block.role == "caption" and any(
+        isinstance(it.element, Table) for it in (*before, *after[:1])
+    ):
+        return True
+    for it in (entries[at], *after):
+        if isinstance(it.element, Table):
+            return it.element.layer == "body"
+        if not isinstance(it.element, Block) or len(it.element.text) >= LONG_PARAGRAPH_CHARS:
+            return False
+    return False
 
 
 def _revision(place: Place, it: Revision) -> ReplyPiece:

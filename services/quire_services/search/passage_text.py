@@ -30,7 +30,7 @@ def written(pieces: Sequence[TextPiece], chosen: Sequence[int], place: Place) ->
             own = ["# " * (first.kind == "heading") + "".join(_sentences(pieces, run)).strip()]
         if isinstance(first.place, BlockPlace) and first.place != place:
             own[0], place = f"({first.place}) {own[0]}", first.place
-        lines += own
+        lines += own + [f"({first.place}) {first.doubt}"] * bool(first.doubt)
         before = run[-1]
     return "\n".join(lines)
 

@@ -42,7 +42,8 @@ class PiecePicker:
     def size(self, positions: Iterable[int]) -> int:
         pieces = [self._pieces[at] for at in positions]
         units = {piece.element: piece.unit for piece in pieces if piece.unit}
-        texts = (*(piece.shown for piece in pieces), *units.values())
+        doubts = {piece.element: piece.doubt for piece in pieces if piece.doubt}
+        texts = (*(piece.shown for piece in pieces), *units.values(), *doubts.values())
         return sum(len(text.encode()) + JOINT_BYTES for text in texts)
 
     def _wishes(self) -> Iterator[tuple[int, int | None]]:

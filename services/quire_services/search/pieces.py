@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from quire_model.doubts import doubt_about
 from quire_model.elements import Annotation, Block, Element, Link, Table
 from quire_model.markdown import cell_markdown, is_plain, pipe_row
 from quire_model.markdown_text import inline_markdown
@@ -38,6 +39,7 @@ class TextPiece(msgspec.Struct, frozen=True, array_like=True, gc=False):
     row: int = 0  # Its position below its table's header, from 1, through all of the slices.
     groups: tuple[int, ...] = ()  # The positions of the rows that name its groups.
     ends_table: bool = False
+    doubt: str | None = None
 
     @property
     def shown(self) -> str:
@@ -95,7 +97,13 @@ class PieceCutter:
             else:
                 for text, markup in _sentences(element):
                     yield TextPiece(
-                        "text", self._count, entry.place, self._path.titles, text, markup
+                        "text",
+                        self._count,
+                        entry.place,
+                        self._path.titles,
+                        text,
+                        markup,
+                        doubt=doubt_about(element),
                     )
             self._before.append(element)
 
@@ -112,7 +120,10 @@ class PieceCutter:
             shown = pipe_row(drawn[at]) + f" {FILTERED_MARK}" * entry.is_filtered(at + 1)
             place, markup = entry.place_of_rows(at + 1, at + 1), None if shown == text else shown
             kind: Kind = "header" if at < header_rows else "row"
-            return TextPiece(kind, self._count, place, self._path.titles, text, markup, self._unit)
+            titles, doubt = self._path.titles, doubt_about(table)
+            return TextPiece(
+                kind, self._count, place, titles, text, markup, self._unit, doubt=doubt
+            )
 
         filled = [at for at, texts in enumerate(rows) if any(texts)]
         yield from (piece_of(at) for at in filled if at < header_rows)

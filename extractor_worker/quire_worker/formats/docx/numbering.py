@@ -7,7 +7,7 @@ import msgspec
 from quire_model.elements import ListItem
 from quire_worker.formats.docx.styles import ParagraphLook, Styles
 from quire_worker.formats.docx.xml import is_on, value_of
-from quire_worker.numerals import spell_number
+from quire_worker.numerals import IN_WORDS, spell_number
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W, integer
 
@@ -59,6 +59,8 @@ class Numbering:
         def spelled(placeholder: re.Match[str]) -> str:
             index = int(placeholder[1]) - 1
             style = "decimal" if level.legal else rules.levels.get(index, _Level()).style
+            if style in IN_WORDS and not self._styles.is_english:
+                style = "decimal"
             return spell_number(rules.counters.get(index, 1), style)
 
         marker = re.sub(r"%([1-9])", spelled, level.pattern).strip()
@@ -90,7 +92,10 @@ def _is_gone(paragraph: Xml) -> bool:
         runs = (run for run in paragraph.iter(W + "r") if run.find(W + "t") is not None)
         if all(is_on(run.find(f"{W}rPr/{W}vanish")) for run in runs):
             return True
-    return not signs.isdisjoint(_GONE)
+    ends_section = paragraph.find(f"{W}pPr/{W}sectPr") is not None  # Word draws only the break.
+    return not signs.isdisjoint(_GONE) or (
+        ends_section and not any(it.text for it in paragraph.iter(W + "t"))
+    )
 
 
 def _read_level(node: Xml) -> _Level:

@@ -27,6 +27,7 @@ class ParagraphLook(msgspec.Struct):
     role: Literal["text", "code", "caption"] = "text"
     outline_level: int = BODY_OUTLINE_LEVEL  # From 0.
     is_title: bool = False
+    is_bold: bool = False
     list_id: str | None = None
     list_level: int | None = None
     shade: str = ""
@@ -45,6 +46,8 @@ class ParagraphLook(msgspec.Struct):
 class Styles:
     def __init__(self, root: Xml) -> None:
         self._styles = {style.get(W + "styleId", ""): style for style in root.iterfind(W + "style")}
+        language = value_of(root, "docDefaults", "rPrDefault", "rPr", "lang")
+        self.is_english = (language or "en").startswith("en")
         self._paragraphs: dict[str | None, ParagraphLook] = {}
         self._runs: dict[str | None, RunLook] = {}
 
@@ -76,6 +79,7 @@ class Styles:
                 look = _named(look, self.name_of(style.get(W + "styleId")))
             # A paragraph style's bold or italic is the block's look, not emphasis within it.
             inherited = self._run_style(style_id).items()
+            look.is_bold = bool(self._run_style(style_id).get("b"))
             look.run = {key: value for key, value in inherited if key not in ("b", "i", "u")}
             self._paragraphs[style_id] = look
         return self._paragraphs[style_id]

@@ -14,7 +14,7 @@ import pymupdf
 
 from quire_model.elements import Element, Table
 from quire_model.geometry import Box
-from quire_worker.formats.pdf.layout.scripts import is_right_to_left
+from quire_worker.formats.pdf.layout.scripts import has_right_to_left, is_right_to_left
 
 # Fonts state wild ascenders, so level text gets a box one em high around its baseline instead.
 ASCENT_EM = 0.8
@@ -108,7 +108,10 @@ class PageContent(msgspec.Struct, dict=True):
             key=lambda word: word.box.left,
         )
         if sorted(word.text for word in found) != sorted(texts):
-            return sorted(_estimate_words(line), key=lambda word: word.box.left)
+            if len(found) == len(texts) and not has_right_to_left(line.text):  # Mended glyphs.
+                found = [Word(text, word.box) for text, word in zip(texts, found, strict=True)]
+            else:
+                return sorted(_estimate_words(line), key=lambda word: word.box.left)
         return [Word(w.text, Box(w.box.left, box.top, w.box.right, box.bottom)) for w in found]
 
     @cached_property

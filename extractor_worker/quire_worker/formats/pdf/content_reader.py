@@ -3,6 +3,7 @@
 import pymupdf
 
 from quire_worker.formats.pdf.content import Line, PageContent, transform_line, transformed
+from quire_worker.formats.pdf.glyphs import mend_glyphs
 from quire_worker.formats.pdf.native.objects import exists, get, inherited, page_object
 from quire_worker.formats.pdf.native.painting import survey_graphics
 from quire_worker.formats.pdf.text_lines import lines_of
@@ -22,6 +23,7 @@ def read_content(page: pymupdf.Page) -> PageContent:
         # Listing a text page that holds images would decode and encode every one of them.
         textpage = page.get_textpage(_EVERYWHERE, _TEXT_FLAGS | pymupdf.TEXT_COLLECT_STRUCTURE)
     lines = lines_of(textpage)
+    mend_glyphs(lines, page)
     matrix = pymupdf.Identity
     if page.rotation:
         matrix = page.rotation_matrix
@@ -45,6 +47,7 @@ def read_content(page: pymupdf.Page) -> PageContent:
 def read_lines(page: pymupdf.Page) -> list[Line]:
     """Return the page's text alone, which is cheaper than all of its content."""
     lines = lines_of(page.get_textpage(flags=_TEXT_FLAGS))
+    mend_glyphs(lines, page)
     matrix = page.rotation_matrix
     return [transform_line(line, matrix) for line in lines] if page.rotation else lines
 

@@ -1,5 +1,6 @@
 """A page's text at the cost of MuPDF's own dump, with word of whether OCR would find more."""
 
+import re
 from collections.abc import Iterator
 
 import pymupdf
@@ -7,12 +8,25 @@ import pymupdf
 from quire_model.geometry import Box
 from quire_model.omissions import could_hold_text
 from quire_model.parts import PlainPart
+from quire_worker.formats.pdf.content_reader import read_content
+from quire_worker.formats.pdf.layout.overlays import without_overprints
+from quire_worker.formats.pdf.layout.repairs import with_spaced_letters_closed
+from quire_worker.formats.pdf.layout.rows import build_rows
 from quire_worker.formats.pdf.native.objects import as_name, as_text, comment_objects, get
 from quire_worker.formats.pdf.native.painting import survey_graphics
-from quire_worker.formats.pdf.ocr.need import MAX_STAMP_CHARACTERS, looks_outlined, looks_scanned
+from quire_worker.formats.pdf.ocr.need import (
+    MAX_STAMP_CHARACTERS,
+    is_inset_picture,
+    looks_outlined,
+    looks_scanned,
+)
 from quire_worker.formats.pdf.text import clean, is_meaningless, reads_as_words
+from quire_worker.formats.pdf.text_lines import lines_of
 
-MIN_BACKDROP_SHARE = 0.9
+# What the dump gets wrong: right-to-left and Indic scripts, and private codes inside words.
+_MISREAD_SCRIPT = re.compile(r"[\u0590-\u0dff\ufb1d-\ufdff]|[\ue000-\uefff\uf700-\uf77f]\w")
+# A line of spaced-out letters, or a drop capital.
+_PARTED_LETTERS = re.compile(r"(?:\A|\n)(?:(?:[^\W\d_] ){4}|[A-ZÀ-Þ]\n[a-zß-ÿ]\w* \w+ \w+)")
 _WITH_CODES = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES
 _WITH_REPLACEMENTS = _WITH_CODES & ~pymupdf.TEXT_CID_FOR_UNKNOWN_UNICODE
 
@@ -27,6 +41,8 @@ def read_plain_page(page: pymupdf.Page) -> PlainPart:
             text = codes
         else:
             unusable = True
+    if not unusable and _needs_layout(text):
+        text = _text_by_rows(page)
     needs_ocr = unusable or _is_scan(page, text)
     text = "\n".join([text, *_comments(page)])
     return PlainPart(
@@ -37,13 +53,23 @@ def read_plain_page(page: pymupdf.Page) -> PlainPart:
     )
 
 
+def _needs_layout(text: str) -> bool:
+    if not text.isascii() and _MISREAD_SCRIPT.search(text):
+        return True
+    return bool(_PARTED_LETTERS.search(text))
+
+
+def _text_by_rows(page: pymupdf.Page) -> str:
+    content = read_content(page)
+    lines = with_spaced_letters_closed(without_overprints(content.lines), content.words_of)
+    return "\n".join(row.text for row in build_rows(lines))
+
+
 def _has_picture(page: pymupdf.Page, textpage: pymupdf.TextPage) -> bool:
-    """An image behind the whole page is a scan under its own text, or a backdrop."""
-    frame = page.rect
-    return any(
-        could_hold_text(image) and image.area < MIN_BACKDROP_SHARE * frame.width * frame.height
-        for image in survey_graphics(textpage)[0]
-    )
+    frame = Box(*page.cropbox - (*page.cropbox_position, *page.cropbox_position))
+    images = [it for it in survey_graphics(textpage)[0] if is_inset_picture(it, frame, ())]
+    texts = [line.box for line in lines_of(page.get_textpage(flags=_WITH_CODES))] if images else []
+    return any(could_hold_text(it) and is_inset_picture(it, frame, texts) for it in images)
 
 
 def _comments(page: pymupdf.Page) -> Iterator[str]:

@@ -18,6 +18,7 @@ from quire_worker.formats.pdf.layout.furniture import (
 from quire_worker.formats.pdf.layout.headings import body_style, title_key
 from quire_worker.formats.pdf.layout.levels import MAX_LEVEL, learn_levels
 from quire_worker.formats.pdf.layout.orientation import MIN_AXIS_COSINE, turn_upright
+from quire_worker.formats.pdf.layout.overlays import without_overprints
 from quire_worker.formats.pdf.layout.rows import build_rows
 from quire_worker.formats.pdf.outline import read_outline
 
@@ -61,7 +62,9 @@ def sample_pages(page_count: int) -> list[int]:
 
 def _upright_text(page: pymupdf.Page) -> PageContent:
     frame = page.rect
-    return turn_upright(PageContent(frame.width, frame.height, read_lines(page), []))
+    return turn_upright(
+        PageContent(frame.width, frame.height, without_overprints(read_lines(page)), [])
+    )
 
 
 def _sampled(number: int, content: PageContent) -> SampledPage:

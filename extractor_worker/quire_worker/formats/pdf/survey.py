@@ -14,6 +14,7 @@ from quire_worker.formats.pdf.classes import visual_signals
 from quire_worker.formats.pdf.content import PageContent
 from quire_worker.formats.pdf.decorations import mark_decorations
 from quire_worker.formats.pdf.forms import blanks_of, field_blocks, read_widgets
+from quire_worker.formats.pdf.layout.overlays import without_overprints
 from quire_worker.formats.pdf.links import read_links
 from quire_worker.formats.pdf.ocr.policy import OcrOutcome, apply_ocr
 from quire_worker.formats.pdf.spans import TextIndex
@@ -41,6 +42,7 @@ def survey_page(
     annotations, warnings = list_annotations(page)
     remove_appearances(annotations, content)
     hidden = take_hidden_text(content)
+    content.lines[:] = without_overprints(content.lines)
     signals = visual_signals(content, len(annotations))
     ocr = apply_ocr(content, options, announce, has_ocr_layer=hidden.has_ocr_layer)
     scanned = hidden.has_ocr_layer or ocr.read_page

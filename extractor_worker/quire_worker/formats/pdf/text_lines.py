@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -24,6 +24,9 @@ from quire_worker.formats.pdf.layout.scripts import has_right_to_left
 from quire_worker.formats.pdf.native.painting import FILLED, STROKED, UNMAPPED
 
 SPACE_EM = 0.26
+SCRIPT_SHARES = (0.45, 0.9)
+RAISED_EM = (0.2, 0.7)
+MAX_SCRIPT_GAP_EM = 0.4
 MAX_TAG_DEPTH = 15
 MIN_LEVEL_COSINE = 0.9999
 
@@ -31,8 +34,8 @@ _style_of = itemgetter("font", "size", "flags", "color", "alpha", "char_flags")
 # TeX's large operators and brackets hang below their baseline.
 _HANGING_FONTS = ("CMEX", "LMMathExtension", "txex", "pxex")
 _LARGE_SYMBOLS = str.maketrans(
-    "PQRSTXYZ[\\pqrs\x00\x01\x02\x03\x08\x10\x11\x12\x13\x14\x15\x1a!hi",
-    "∑∏∫⋃⋂∑∏∫⋃⋂√√√√()[]{()()[]{)[]",
+    "PQRSTXYZ[\\pqrs\x00\x01\x02\x03\x08\x10\x11\x12\x13\x14\x15\x1a!hibcdefg",
+    "∑∏∫⋃⋂∑∏∫⋃⋂√√√√()[]{()()[]{)[]ˆˆˆ˜˜˜",
 )
 _DROPS_EM = dict.fromkeys("\x12\x13\x14\x15\x1aZ", 1.4) | dict.fromkeys("\x00\x01\x02\x03PQR", 0.8)
 _BOLD_NAME = re.compile(
@@ -47,6 +50,7 @@ _MONOSPACE_NAME = re.compile(
 # Tags that sit inside a paragraph, or say nothing about what they hold.
 _INLINE_TAGS = frozenset(
     {"Span", "Link", "Reference", "Em", "Strong", "Sub", "Quote", "Annot", "NonStruct", "Lbl"}
+    | {"NonDtruct"}  # As MuPDF spells it.
 )
 
 
@@ -86,7 +90,7 @@ def symbols_of(textpage: pymupdf.TextPage) -> list[Symbol]:
 
 
 def _read(blocks: list[Any]) -> list[Line]:
-    lines = []
+    lines: list[Line] = []
     tag_count = 0
     pending: list[tuple[Any, Tag | None]] = [(block, None) for block in reversed(blocks)]
     while pending:
@@ -103,14 +107,27 @@ def _read(blocks: list[Any]) -> list[Line]:
                 raw_spans = _in_reading_order(raw_spans, level)
             if spans := _spans_of(raw_spans, level):
                 box = spans[0].box if len(spans) == 1 else enclose([span.box for span in spans])
+                if level and lines and _is_raised(spans[0], lines[-1].spans[-1]):
+                    spans[0].superscript = True
                 lines.append(Line(spans, box, direction, tag))
     return lines
+
+
+def _is_raised(span: Span, before: Span) -> bool:
+    """MuPDF sees a superscript only within a line, and starts a new one at every tag."""
+    em = before.size
+    rise = before.box.bottom - span.box.bottom - DESCENT_EM * (em - span.size)
+    return (
+        SCRIPT_SHARES[0] * em < span.size < SCRIPT_SHARES[1] * em
+        and RAISED_EM[0] * em < rise < RAISED_EM[1] * em
+        and abs(span.box.left - before.box.right) < MAX_SCRIPT_GAP_EM * em
+    )
 
 
 def _in_reading_order(raw_spans: list[Any], level: bool) -> list[Any]:
     """Give spans that are listed character by character their text, as it is read."""
     glyphs = [
-        Glyph(character["c"], character["bbox"][0], character["bbox"][2], index)
+        Glyph(character["c"], character["bbox"][0], character["bbox"][2], index, raw["size"])
         for index, raw in enumerate(raw_spans)
         for character in raw["chars"]
     ]
@@ -149,6 +166,8 @@ def _spans_of(raw_spans: list[Any], level: bool) -> list[Span]:
             style, text = next_style, piece
     if first is not None:
         spans.append(_span(text, first, last, level))
+        for before, span in pairwise(spans) if level else ():
+            span.superscript |= _is_raised(span, before)
         if level and (first_text := spans[0].text)[0] == " ":
             _trim(spans[0], len(first_text) - len(first_text.lstrip(" ")), 0)
         if level and (last_text := last["text"])[-1] == " ":

@@ -69,7 +69,7 @@ class Reader:
                     await put(progress, count, scans=[number])
                 else:
                     illegible = [number] if page.needs_ocr else []
-                    scans = [number] if page.has_picture and self._reads_pictures(file) else []
+                    scans = [number] if page.has_picture and self._has_ocr else []
                     omitted = [UNREAD_PICTURES] if page.has_picture and not scans else []
                     leaves = [Leaf(number, page.text)]
                     await put(
@@ -86,9 +86,6 @@ class Reader:
             and progress.coverage.indexed
         ):
             self._spawn(self._prepare(file, min(progress.coverage.indexed)))
-
-    def _reads_pictures(self, file: File) -> bool:
-        return self._has_ocr and file.format.name != "pdf"
 
     async def read_scans(self, progress: Indexing) -> None:
         source = await self.source_of(progress.file)

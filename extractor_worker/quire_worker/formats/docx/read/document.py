@@ -15,6 +15,7 @@ from quire_worker.flow.parts import slice_table
 from quire_worker.formats.docx.backdrops import Backdrops
 from quire_worker.formats.docx.blocks import BLOCK_TAGS, children_among, is_outermost
 from quire_worker.formats.docx.fields import MAX_PROMPT_CHARS, PLACEHOLDER, control_field
+from quire_worker.formats.docx.headings import has_styled_headings, level_by_look
 from quire_worker.formats.docx.notes import Comments, Notes
 from quire_worker.formats.docx.numbering import Numbering
 from quire_worker.formats.docx.read.paragraphs import Content, ParagraphReader
@@ -47,6 +48,8 @@ class _Document:
         self._fields: list[FormField] = []  # Read, and not yet handed to an entry.
         self._revisions: list[Revision] = []  # Likewise.
         self._further_slices: set[int] = set()  # By identity, within the current block.
+        self._has_headings = has_styled_headings(package, self._styles)
+        self._initial = ""  # A drop capital that waits for its paragraph.
         self._number = 0  # Of the current block.
         backdrops = Backdrops(package, self._styles, lambda _: self._number)
         self._walker = Walker(self._styles, self._notes, backdrops)
@@ -116,7 +119,13 @@ class _Document:
 
     def _paragraph(self, node: Xml, part: str) -> Iterator[Element]:
         look, content = self._styles.paragraph(node), self._reader(part).read(node)
-        block = _text_block(content, look, self._numbering.next_item(node, look))
+        item, level = self._numbering.next_item(node, look), look.heading_level
+        if not (level or self._has_headings) and part == self._main and is_outermost(node):
+            level = level_by_look(content.pieces, look, item.marker if item else "")
+        initial, self._initial = self._initial, ""
+        block = _text_block(content, look, item, level, initial)
+        if block and _is_drop_capital(node):
+            self._initial, block = block.text, None
         # A box or a blank is known by the words around it.
         label = " ".join(block.text.split())[:MAX_PROMPT_CHARS] if block else ""
         self._fields += (
@@ -221,13 +230,22 @@ class _Document:
         return load(self._package, self._package.related(self._main, kind))
 
 
-def _text_block(content: Content, look: ParagraphLook, item: ListItem | None) -> Block | None:
-    text, marks = content.spans.finish(keep_indent=look.role == "code")
+def _is_drop_capital(paragraph: Xml) -> bool:
+    """Word keeps it in a paragraph of its own, before the rest of its word."""
+    frame = paragraph.find(f"{W}pPr/{W}framePr")
+    return frame is not None and frame.get(W + "dropCap") in ("drop", "margin")
+
+
+def _text_block(
+    content: Content, look: ParagraphLook, item: ListItem | None, level: int, initial: str
+) -> Block | None:
+    text, marks = content.spans.finish(initial, keep_indent=look.role == "code")
     if not text:
         return None
-    if look.heading_level:
-        text, marks = content.spans.finish(f"{item.marker} " if item and item.ordered else "")
-        level = min(look.heading_level, 6)
+    if level:
+        number = f"{item.marker} " if item and item.ordered else ""
+        text, marks = content.spans.finish(number + initial)
+        level = min(level, 6)
         return Block(
             text=text, marks=marks, role="heading", heading_level=level, is_title=look.is_title
         )

@@ -21,12 +21,14 @@ _MARKS: dict[str, MarkKind] = {
     "strike": "strike",
     "dstrike": "strike",
     "u": "underline",
+    "highlight": "highlight",
     "code": "code",
 }
 
 
 class Content(msgspec.Struct):
     spans: Spans = msgspec.field(default_factory=Spans)
+    pieces: list[Piece] = []
     hidden: dict[HiddenReason, list[str]] = {}
     figures: list[Figure] = []
     text_boxes: list[Xml] = []
@@ -58,7 +60,8 @@ class ParagraphReader:
 
     def read(self, paragraph: Xml) -> Content:
         content = Content()
-        for piece in self._walker.pieces(paragraph, fields=self._fields):
+        content.pieces = self._walker.pieces(paragraph, fields=self._fields)
+        for piece in content.pieces:
             if piece.text:
                 self._add(piece, content)
             if piece.kind != "text":
@@ -88,7 +91,11 @@ class ParagraphReader:
             if target := link_target(field.instruction):
                 styles.append(("link", target))
         if look := {"code": "on"} if piece.kind == "equation" else piece.look:
-            styles += ((kind, None) for key, kind in _MARKS.items() if look.get(key))
+            styles += (
+                (kind, None)
+                for key, kind in _MARKS.items()
+                if look.get(key, "") not in ("", "white")
+            )
             if look.get("vertAlign") == "superscript":
                 styles.append(("superscript", None))
         return styles

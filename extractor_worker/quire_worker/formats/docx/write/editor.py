@@ -30,6 +30,8 @@ from quire_worker.formats.docx.xml import drop, is_inside, w
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W
 
+MAX_TITLE_CHARS = 150
+
 
 class Editor:
     def __init__(self, file: WordFile, job: EditDocument, tracker: Tracker | None) -> None:
@@ -258,7 +260,10 @@ class Editor:
     def _replace_blocks(self, blocks: list[Xml], content: Content, is_section: bool) -> None:
         first = content.blocks[0]
         level = first.level if isinstance(first, Paragraph) else 0
-        if is_section and not 0 < level <= self._file.styles.paragraph(blocks[0]).heading_level:
+        own = self._targets.heading_level(blocks[0])
+        # A clause may be a heading by its style, and still hold its whole text.
+        is_title = own and len(self._file.shown.of(blocks[0])) <= MAX_TITLE_CHARS
+        if is_section and is_title and not 0 < level <= own:
             # The heading stays, unless the new text brings one to take its place.
             self._insert(content, blocks[0], before=False, like=blocks[min(1, len(blocks) - 1)])
             self._remove(blocks[1:])

@@ -8,9 +8,11 @@ from functools import cached_property
 from rapidfuzz import fuzz, process
 
 from quire_model.errors import Code, QuireError
+from quire_model.sections import Opening, find_clauses, is_clause_number, opening_of
 from quire_model.text import caseless
 from quire_model.writing import Edit
 from quire_worker.formats.docx.blocks import children_among, is_copy
+from quire_worker.formats.docx.headings import has_styled_headings, level_by_look
 from quire_worker.formats.docx.tables import read_grid
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.matches import Match, find_matches, find_numbered
@@ -119,13 +121,58 @@ class Targets:
         nearest = Match(paragraphs[best[2]], span.dest_start, span.dest_end)
         return f" Nearest: {self._excerpt(nearest)}."
 
+    def heading_level(self, block: Xml) -> int:
+        look = self._styles.paragraph(block)
+        if look.heading_level or self._has_headings or block.tag != W + "p":
+            return look.heading_level
+        return level_by_look(self._shown.pieces(block), look, self._shown.markers.get(block, ""))
+
+    @cached_property
+    def _has_headings(self) -> bool:
+        return has_styled_headings(self._file.package, self._styles)
+
+    def _number(self, index: int) -> str:
+        return self._shown.markers.get(self._blocks[index], "").rstrip(".") + " "
+
+    def _clause(self, name: str, levels: list[int]) -> list[Xml]:
+        openings: dict[int, Opening] = {}
+        for index, block in enumerate(self._blocks if is_clause_number(name) else ()):
+            text = self._shown.of(block).strip() if block.tag == W + "p" else ""
+            marker, level = (
+                self._shown.markers.get(block, ""),
+                self._styles.paragraph(block).list_level,
+            )
+            if (
+                text
+                and marker != "•"
+                and (opening := opening_of(text, levels[index], marker, level or 0))
+            ):
+                openings[index] = opening
+        indexes = [*openings, len(self._blocks)]
+        spans = find_clauses(list(openings.values()), name)
+        if len(spans) > 1:
+            places = ", ".join(
+                f"b{indexes[it.start] + 1}-b{indexes[it.stop]}" for it in spans[:SHOWN_PLACES]
+            )
+            raise QuireError(
+                Code.EDIT_AMBIGUOUS,
+                f"{len(spans)} clauses have the number {name}: {places}. Pass one as `anchor`.",
+            )
+        return self._blocks[indexes[spans[0].start] : indexes[spans[0].stop]] if spans else []
+
     def _section(self, name: str) -> list[Xml]:
-        levels = [self._styles.paragraph(block).heading_level for block in self._blocks]
+        levels = list(map(self.heading_level, self._blocks))
+        if clause := self._clause(name, levels):
+            return clause
         texts = {i: self._shown.of(self._blocks[i]) for i, level in enumerate(levels) if level}
         titles = {i: without_note_marks(text).strip() for i, text in texts.items() if text.strip()}
         wanted = caseless(without_note_marks(name).lstrip("# "))
         found = [index for index, title in titles.items() if caseless(title) == wanted]
         found = found or [i for i, title in titles.items() if _is_called(caseless(title), wanted)]
+        if len(found) > 1 and (
+            numbered := [i for i in found if wanted.startswith(self._number(i))]
+        ):
+            found = numbered
         if len(found) > 1:
             places = ", ".join(f"b{index + 1}" for index in found[:SHOWN_PLACES])
             raise QuireError(

@@ -8,12 +8,14 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 import msgspec
 
 from quire_worker.formats.pdf.layout.scripts import is_right_to_left
 
 MAX_ZERO_WIDTH_PT = 0.05
+MAX_LAM_EM = 0.38  # Within a word. Its ligature with alef is wider.
 
 # A letter for each glyph: Left-to-right, Right-to-left, Digit, Separator in numbers, or Neutral.
 _CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "D", "AN": "D", "CS": "S", "ES": "S", "ET": "D"}
@@ -28,6 +30,7 @@ class Glyph(msgspec.Struct, gc=False):
     left: float
     right: float
     source: int = 0  # Which span it is from.
+    size: float = 0.0
 
 
 def reading_order(painted: Sequence[Glyph]) -> list[Glyph]:
@@ -54,7 +57,7 @@ def _clusters(painted: Sequence[Glyph]) -> list[Glyph]:
         if unicodedata.combining(glyph.text):
             signs.append(glyph)
         elif glyph.right - glyph.left <= MAX_ZERO_WIDTH_PT and glyph.text.isalpha():
-            if glyphs and not ligature and _ends_at(glyphs[-1], glyph.left):
+            if glyphs and not ligature and _awaits(glyphs[-1], glyph):
                 glyphs[-1].text += glyph.text
             else:
                 ligature = glyph.text + ligature
@@ -72,12 +75,19 @@ def _clusters(painted: Sequence[Glyph]) -> list[Glyph]:
     return glyphs
 
 
-def _ends_at(glyph: Glyph, x: float) -> bool:
-    return abs(glyph.right - x) <= MAX_ZERO_WIDTH_PT
+def _awaits(glyph: Glyph, rest: Glyph) -> bool:
+    """Tell whether a letter of no width belongs to the glyph before it, and not to the next."""
+    is_wide_lam = glyph.text == "ل" and glyph.right - glyph.left > MAX_LAM_EM * glyph.size > 0
+    edges = (glyph.right, glyph.left) if is_wide_lam else (glyph.right,)
+    return any(abs(edge - rest.left) <= MAX_ZERO_WIDTH_PT for edge in edges)
 
 
 def _classes(glyphs: Sequence[Glyph]) -> str:
-    return "".join(_CLASSES.get(unicodedata.bidirectional(g.text[0]), "N") for g in glyphs)
+    classes = [_CLASSES.get(unicodedata.bidirectional(g.text[0]), "N") for g in glyphs]
+    for at, (glyph, following) in enumerate(pairwise(glyphs)):
+        if glyph.text in "%٪" and following.text.isdigit():  # Arabic shows it left of its number.
+            classes[at] = "N"
+    return "".join(classes)
 
 
 def _reverse_runs(glyphs: list[Glyph], pattern: re.Pattern[str]) -> None:

@@ -23,7 +23,7 @@ from quire_worker.formats.pdf.layout.lists import mark_lists
 from quire_worker.formats.pdf.layout.markers import read_marker
 from quire_worker.formats.pdf.layout.notes import mark_captions, mark_footnotes, tie_captions
 from quire_worker.formats.pdf.layout.orientation import MIN_AXIS_COSINE
-from quire_worker.formats.pdf.layout.paragraphs import Paragraph, paragraph_of
+from quire_worker.formats.pdf.layout.paragraphs import Paragraph, is_set_by_line, paragraph_of
 from quire_worker.formats.pdf.layout.regrouping import regroup
 from quire_worker.formats.pdf.layout.rows import Row, build_rows
 
@@ -131,7 +131,9 @@ def _block(paragraph: Paragraph, vocabulary: Vocabulary, mark_code: bool) -> Blo
         if paragraph.role == "heading":
             rows = [with_small_capitals_lowered(row) for row in rows]
         marker = read_marker(rows[0].text) if item and not item.continuation else None
-        text, marks = join_rows(rows, vocabulary, marker.length if marker else 0, mark_code)
+        text, marks = join_rows(
+            rows, vocabulary, marker.length if marker else 0, mark_code, is_set_by_line(paragraph)
+        )
         block = Block(text=text, marks=marks)
     block.box = paragraph.box
     block.role, block.role_confidence = paragraph.role, paragraph.confidence

@@ -14,6 +14,7 @@ import msgspec
 from quire_model.geometry import enclose
 from quire_worker.formats.pdf.grouping import runs_of
 from quire_worker.formats.pdf.layout.displays import has_mathematics
+from quire_worker.formats.pdf.layout.pairs import MIN_FIGURE_RATIO, are_labels_and_values
 from quire_worker.formats.pdf.layout.rows import Inset, Row, share_baseline
 
 MIN_GUTTER_EM = 0.6
@@ -258,6 +259,10 @@ def _is_masthead(bands: list[Band], count: int, gutter: Gutter, em: float) -> bo
 def _are_columns(left: list[Item], right: list[Item], em: float) -> bool:
     if not left or not right:
         return False
+    if are_labels_and_values(
+        *([it for it in side if isinstance(it, Row)] for side in (left, right))
+    ):
+        return False
     if any(isinstance(item, Inset) and item.height > 3 * em for item in left + right):
         return True
     if _is_prose(left, em) and _is_prose(right, em):
@@ -285,7 +290,9 @@ def _is_prose(side: list[Item], em: float) -> bool:
 
 def _is_margin_of_labels(side: list[Item]) -> bool:
     """Tell whether a side holds only bullets, or numbers of items, equations or pages."""
-    return all(isinstance(item, Inset) or len(item.text) <= 6 for item in side)
+    sizes = [item.size for item in side if isinstance(item, Row)] or [0]
+    is_short = all(isinstance(item, Inset) or len(item.text) <= 6 for item in side)
+    return is_short and max(sizes) <= MIN_FIGURE_RATIO * min(sizes)
 
 
 def _first_painted(side: list[Item]) -> int:

@@ -12,6 +12,7 @@ from quire_worker.formats.pdf.content import Line, transform_line, transformed
 from quire_worker.formats.pdf.grouping import without
 from quire_worker.formats.pdf.layout.columns import GuessedColumn, Item, find_bands, split_columns
 from quire_worker.formats.pdf.layout.orientation import turn_matrix, turn_needed
+from quire_worker.formats.pdf.layout.pairs import with_captions_after_figures
 from quire_worker.formats.pdf.layout.paragraphs import (
     Paragraph,
     paragraph_of,
@@ -47,7 +48,7 @@ def flow_columns(
 
     `in_document` says that other pages were compared, so that running headers are gone.
     """
-    em = body.size
+    em, rows = body.size, with_captions_after_figures(rows)
     backwards = 2 * sum(is_right_to_left(row.text) for row in rows) > len(rows)
     solid, overlapped = _by_overlap([inset_of(e, e.box) for e in insets if e.box], rows)
     head, items, foot = _set_margins_apart([*rows, *solid], em, page_height, in_document)
@@ -71,10 +72,7 @@ def sideways_paragraphs(lines: Sequence[Line], body: Style) -> list[Paragraph]:
     by_turn: defaultdict[int | None, list[Line]] = defaultdict(list)
     for line in lines:
         by_turn[turn_needed(line)].append(line)
-    paragraphs = []
-    for line in by_turn.pop(None, []):
-        paragraphs.append(paragraph_of([row_of(line.spans, line.box)], 0, 0))
-        paragraphs[-1].box = line.box
+    paragraphs = list(map(paragraph_of_line, by_turn.pop(None, [])))
     for turn, turned in by_turn.items():
         assert turn is not None
         there, back = turn_matrix(turn, 0, 0), turn_matrix((360 - turn) % 360, 0, 0)
@@ -85,6 +83,12 @@ def sideways_paragraphs(lines: Sequence[Line], body: Style) -> list[Paragraph]:
                 paragraph.box = transformed(paragraph.box, back)
                 paragraphs.append(paragraph)
     return paragraphs
+
+
+def paragraph_of_line(line: Line) -> Paragraph:
+    paragraph = paragraph_of([row_of(line.spans, line.box)], 0, 0)
+    paragraph.box = line.box
+    return paragraph
 
 
 def _by_overlap(insets: list[Inset], rows: list[Row]) -> tuple[list[Inset], list[Inset]]:
@@ -134,6 +138,8 @@ def _set_margins_apart(
         foot = []
     if len(head) == 1 and head[0].size >= em and head_end > (0 if in_document else 0.085 * height):
         head = []  # It is more likely the heading that opens the page.
+    if in_document and all(row.bold for row in head):
+        head = []
     head, foot = (rows if _is_one_line(rows, em) else [] for rows in (head, foot))
     return head, without(items, head + foot), foot
 

@@ -14,9 +14,10 @@ import msgspec
 from quire_model.profile import MAX_TEXT_LENGTH, Edge, Profile, RunningLine
 from quire_worker.formats.pdf.content import Line
 from quire_worker.formats.pdf.graphics import Rule
-from quire_worker.formats.pdf.grouping import runs_of
+from quire_worker.formats.pdf.grouping import runs_of, without
 from quire_worker.formats.pdf.layout.markers import caption_subject
 from quire_worker.formats.pdf.layout.orientation import MIN_AXIS_COSINE
+from quire_worker.formats.pdf.layout.overlays import as_one_line, take_line_numbers
 from quire_worker.formats.pdf.layout.rows import (
     Row,
     build_rows,
@@ -43,6 +44,9 @@ _PAGE_NUMBERS = [
     re.compile(rf"[|•·]\s*{_NUMBER}$"),
 ]
 _NUMBER_AMONG_WORDS = re.compile(r"^(\d{1,4})\s|(?<![.#:])[\s-](\d{1,4})$")
+MAX_BROWSER_MARGIN_PT = 36.0
+_ADDRESS = re.compile(r"(?:https?|file)://\S+|about:\w+")
+_PAGE_OF_PAGES = re.compile(r"(?:\w+ )?\d+ ?(?:/|[^\W\d]{2,3}) ?\d+")
 _DIGITS = re.compile(r"\d+")
 _EDGES: tuple[Edge, Edge] = ("header", "footer")
 
@@ -128,6 +132,9 @@ def take_furniture(
             pieces = _furniture_in(seen, edge, profile)
             found[edge] += pieces
             label = label or _label_in(seen, pieces, profile)
+    for edge, rows in _browser_lines(page).items():
+        found[edge] += without(rows, found[edge])
+    found["footer"] += _overrun_footers(near, number, height, profile, found["footer"])
     found["footer"] += [
         msgspec.structs.replace(
             row_of(line.spans, line.box), top=line.box.top, bottom=line.box.bottom
@@ -137,7 +144,44 @@ def take_furniture(
     ]
     taken = {id(span.box) for rows in found.values() for row in rows for span in row.spans}
     left = [line for line in lines if id(line.spans[0].box) not in taken] if taken else lines
+    numbers, left = take_line_numbers(left)
+    found["footer"] += build_rows([as_one_line(numbers)] if numbers else [])
     return Furniture(found["header"], found["footer"], label), left
+
+
+def _browser_lines(page: SampledPage) -> dict[Edge, list[Row]]:
+    """A browser prints the page's address and number at the very edges, with a title and a date."""
+    outermost = ((edge, next(_edge_lines(page, edge), None)) for edge in _EDGES)
+    found = {
+        edge: seen.pieces
+        for edge, seen in outermost
+        if seen and seen.distance < MAX_BROWSER_MARGIN_PT and len(seen.pieces) <= 2
+    }
+    texts = [piece.text for pieces in found.values() for piece in pieces]
+    is_printout = any(map(_ADDRESS.fullmatch, texts)) and any(map(_PAGE_OF_PAGES.fullmatch, texts))
+    return found if is_printout else {}
+
+
+def _overrun_footers(
+    lines: list[Line], number: int, height: float, profile: Profile, known: list[Row]
+) -> list[Row]:
+    """Return the running footers that the page's text has run into."""
+    footers = [running for running in profile.running_lines if running.edge == "footer"]
+    taken = {id(span.box) for row in known for span in row.spans}
+    rows = (
+        row_of(it.spans, it.box) for it in lines if footers and id(it.spans[0].box) not in taken
+    )
+    return [
+        row
+        for row in rows
+        if any(
+            abs(height - row.baseline - running.distance) <= SAME_DISTANCE_PT
+            and abs(row.size - running.size) < 0.5
+            and not row.text.isdecimal()
+            and _masked(row.text, number, profile.page_number_offsets) in running.texts
+            for running in footers
+        )
+    ]
 
 
 def _heads_a_table(

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from quire_model.profile import MAX_TEXT_LENGTH, Bookmark, Style
+from quire_model.sections import division_of
 from quire_model.text import letters
+from quire_worker.formats.pdf.layout.heading_weights import THRESHOLD, WEIGHTS
 from quire_worker.formats.pdf.layout.markers import (
     read_marker,
     section_depth,
@@ -19,12 +21,27 @@ from quire_worker.formats.pdf.layout.scripts import is_math_font
 MAX_ROWS = 4
 MAX_LENGTH = 220
 MIN_PROSE_LENGTH = 80
-# Evidence is counted in points. Bold type alone is worth 2, and so is not quite enough.
-THRESHOLD = 2.25
 CERTAINTY = 1.5  # Points from the threshold, either way.
 
-_SIZE_POINTS = ((1.35, 3.0), (1.13, 2.1), (1.04, 0.9), (0.91, 0.0), (0.8, -0.5), (0.0, -2.0))
-_ENDING_COSTS = {".": 1.3, "。": 1.3, ",": 2.5, ";": 2.5, ":": 0.25}
+# The least ratio to the body's size for each cue.
+_SIZES = (
+    (1.35, "huge"),
+    (1.13, "large"),
+    (1.04, "larger"),
+    (0.91, ""),
+    (0.8, "smaller"),
+    (0.0, "tiny"),
+)
+_ENDINGS = {
+    ".": "full_stop",
+    "。": "full_stop",
+    ",": "comma_at_end",
+    ";": "comma_at_end",
+    ":": "colon_at_end",
+}
+
+Cues = dict[str, float]  # How often each of `WEIGHTS` applies.
+
 _LETTERS = re.compile(r"[^\W\d_]{2}|[\u3400-\u9fff]")
 # An address, a page number or a date.
 _PARTICULARS = re.compile(
@@ -32,9 +49,6 @@ _PARTICULARS = re.compile(
 )
 _LABEL_AND_VALUE = re.compile(r"^[^:]{2,24}: +\S*\d|^\d+: [a-z]")
 _HEADING_TAG = re.compile(r"H[1-6]?|Title")
-_DIVISION = re.compile(
-    r"(?:chapter|part|appendix|annex|section|article|item|unit)\s+\w{1,5}\b", re.IGNORECASE
-)
 
 
 def body_style(rows: Iterable[Row]) -> Style | None:
@@ -66,8 +80,7 @@ def mark_headings(
     paragraphs: Sequence[Paragraph], body: Style, bookmarks: Sequence[Bookmark] = ()
 ) -> None:
     """Give headings their role, with a level where a bookmark or a tag states one."""
-    candidates = [index for index, p in enumerate(paragraphs) if _may_head(p, body)]
-    evidence = {index: _evidence(paragraphs, index, body) for index in candidates}
+    evidence = {index: _points(cues) for index, cues in candidates(paragraphs, body).items()}
     bookmarked = _match_bookmarks(paragraphs, evidence, bookmarks)
     for index, points in evidence.items():
         paragraph = paragraphs[index]
@@ -80,6 +93,16 @@ def mark_headings(
         else:
             paragraph.role = "heading" if points >= THRESHOLD else "text"
             paragraph.confidence = round(min(1.0, 0.5 + abs(points - THRESHOLD) / CERTAINTY / 2), 2)
+
+
+def candidates(paragraphs: Sequence[Paragraph], body: Style) -> dict[int, Cues]:
+    indexes = (index for index, paragraph in enumerate(paragraphs) if _may_head(paragraph, body))
+    return {index: _cues(paragraphs, index, body) for index in indexes}
+
+
+def _points(cues: Cues) -> float:
+    """A paragraph without any cue is just above 0, so that a bookmark or a tag can choose it."""
+    return 0.01 + sum([WEIGHTS[name] * amount for name, amount in cues.items() if amount and name])
 
 
 def _may_head(paragraph: Paragraph, body: Style) -> bool:
@@ -116,17 +139,20 @@ def _match_bookmarks(
     return {by_key[mark.key].pop(): mark.level for mark in bookmarks if by_key.get(mark.key)}
 
 
-def _evidence(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
+def _cues(paragraphs: Sequence[Paragraph], index: int, body: Style) -> Cues:
     paragraph = paragraphs[index]
-    contrast = _contrast(paragraph, body)
+    cues = _contrast(paragraph, body)
+    contrast = round(_points(cues), 1)
     alone = -0.5 < contrast < 1.5 and _stands_alone(paragraph, paragraphs[index + 1 : index + 3])
     if contrast <= 0 and not alone:
-        return contrast + 0.01
+        return cues
     placement = _placement(paragraph, body)
     if alone:
-        contrast += 0.9 if contrast > 0 else 1.0 + 0.7 * _in_title_case(paragraph.text)
-        placement = placement if paragraph.marginal else max(placement, 0.55)
-    return contrast + placement + _wording(paragraph) + _company(paragraphs, index, body)
+        cues["alone" if contrast > 0 else "plain_and_alone"] = 1
+        cues["title_case_alone"] = contrast <= 0 and _in_title_case(paragraph.text)
+        if not paragraph.marginal and _points(placement) < WEIGHTS["set_off"]:
+            placement = {"set_off": 1}
+    return cues | placement | _wording(paragraph) | _company(paragraphs, index, body)
 
 
 def _stands_alone(paragraph: Paragraph, following: Sequence[Paragraph]) -> bool:
@@ -148,58 +174,67 @@ def _in_title_case(text: str) -> bool:
     return len(words) > 1 and all(word[0].isupper() for word in words)
 
 
-def _contrast(paragraph: Paragraph, body: Style) -> float:
-    """Return how much the type stands out from the body text."""
+def _contrast(paragraph: Paragraph, body: Style) -> Cues:
+    """Return how the type stands out from the body text."""
     style = paragraph.rows[0].style
     spans = [span for row in paragraph.rows for span in row.spans if span.text.strip()]
     ratio = paragraph.size / max(body.size, 1.0)
     if spans[0].is_recognised:
         ratio = 1 + (ratio - 1) * 0.5  # Sizes that come from OCR are estimates.
-    points = next(points for least, points in _SIZE_POINTS if ratio >= least)
-    if all(row.bold for row in paragraph.rows) and not body.bold:
-        points += 2.0
-    elif (style.italic and not body.italic) or all(span.font != body.font for span in spans):
-        points += 0.8
-    if style.capitals and paragraph.text.isupper():
-        points += 1.1 + 0.5 * any(span.size < 0.9 * style.size for span in spans)
-    points += 0.9 * all(span.color != body.color and not span.url for span in spans)
-    points += 1.0 * all(span.underlined and not span.url for span in spans)
+    is_bold = all(row.bold for row in paragraph.rows) and not body.bold
+    other_face = (style.italic and not body.italic) or all(s.font != body.font for s in spans)
+    capitals = style.capitals and paragraph.text.isupper()
     in_math = sum(len(span.text) for span in spans if is_math_font(span.font))
     in_code = sum(len(s.text) for s in spans if s.monospace and not (s.bold or body.monospace))
-    symbols = in_math + in_code * (ratio < 1.04)
-    return points - 2.0 * (symbols > 0.4 * len(paragraph.text))
+    return {
+        next(name for least, name in _SIZES if ratio >= least): 1,
+        "bold": is_bold,
+        "other_face": other_face and not is_bold,
+        "capitals": capitals,
+        "small_capitals": capitals and any(span.size < 0.9 * style.size for span in spans),
+        "coloured": all(span.color != body.color and not span.url for span in spans),
+        "underlined": all(span.underlined and not span.url for span in spans),
+        "symbols": in_math + in_code * (ratio < 1.04) > 0.4 * len(paragraph.text),
+    }
 
 
-def _wording(paragraph: Paragraph) -> float:
-    """Return how much the words read as a title, and not as a sentence, an address or a figure."""
+def _wording(paragraph: Paragraph) -> Cues:
+    """Return how the words read as a title, or as a sentence, an address or a figure."""
     text = paragraph.text
     depth, marker = section_depth(text), read_marker(text)
     title = text[marker.length :] if marker else without_section_number(text)
-    words = text.count(" ") + 1
-    points = 0.0 if depth is None else 1.4 if depth > 1 else 0.9
-    division = bool(_DIVISION.match(text))
-    points += 0.9 * division
-    ending = _ENDING_COSTS.get(text[-1], 0.0)
-    points -= ending / 2 if text[-1] == "." and (division or _in_title_case(title)) else ending
-    points -= 1.5 * title[0].islower() + 1.0 * (title.count(",") > 2)
-    points -= 0.7 * (words > 14) + 1.0 * (words > 24) + 0.4 * (len(paragraph.rows) > 2)
-    points -= 3.0 * bool(_PARTICULARS.search(text)) + 1.0 * bool(_LABEL_AND_VALUE.match(text))
-    points -= 1.5 * (title[0] in '(“"' or "=" in text)
-    points -= 1.5 * (sum(map(str.isdigit, title)) > sum(map(str.isalpha, title)))
-    return points - 2.0 * bool(marker and not marker.ordered)
+    words, is_division = text.count(" ") + 1, division_of(text) is not None
+    ends_title = text[-1] == "." and (is_division or _in_title_case(title))
+    return {
+        "subsection_number" if depth and depth > 1 else "number": depth is not None,
+        "division": is_division,
+        "stop_after_title" if ends_title else _ENDINGS.get(text[-1], ""): 1,
+        "lower_case_start": title[0].islower(),
+        "many_commas": title.count(",") > 2,
+        "long": words > 14,
+        "very_long": words > 24,
+        "many_lines": len(paragraph.rows) > 2,
+        "particulars": bool(_PARTICULARS.search(text)),
+        "label_and_value": bool(_LABEL_AND_VALUE.match(text)),
+        "quoted_or_equation": title[0] in '(“"' or "=" in text,
+        "mostly_digits": sum(map(str.isdigit, title)) > sum(map(str.isalpha, title)),
+        "bullet": bool(marker and not marker.ordered),
+    }
 
 
-def _placement(paragraph: Paragraph, body: Style) -> float:
+def _placement(paragraph: Paragraph, body: Style) -> Cues:
     above, below, em = paragraph.space_above, paragraph.space_below, body.size
-    points = 0.4 * _is_centred(paragraph)
     if above is None or above > max(0.7 * em, 1.15 * (below or 0.0)):
-        points += 0.6
-    elif above > 0.6 * em:
-        points += 0.55
-    elif above < 0.35 * em:
-        points -= 0.6
-    points -= 2.5 * any(row.widest_gap > 5 * row.size for row in paragraph.rows)
-    return points - 2.5 * paragraph.marginal
+        space = "more_space_above"
+    else:
+        space = "set_off" if above > 0.6 * em else "crowded" if above < 0.35 * em else ""
+    has_gap = any(row.widest_gap > 5 * row.size for row in paragraph.rows)
+    return {
+        space: 1,
+        "centred": _is_centred(paragraph),
+        "wide_gap": has_gap and (paragraph.text[-1].isdigit() or not division_of(paragraph.text)),
+        "marginal": paragraph.marginal,
+    }
 
 
 def _is_centred(paragraph: Paragraph) -> bool:
@@ -208,34 +243,32 @@ def _is_centred(paragraph: Paragraph) -> bool:
     return left > 2 * paragraph.size and abs(left - right) < max(paragraph.size, 0.15 * left)
 
 
-def _company(paragraphs: Sequence[Paragraph], index: int, body: Style) -> float:
+def _company(paragraphs: Sequence[Paragraph], index: int, body: Style) -> Cues:
     """A heading leads text that is plainer than itself. Names under a title do not."""
     paragraph = paragraphs[index]
     if paragraph.leads_inset:
-        return 0.0
+        return {}
     following = [other for other in paragraphs[index + 1 : index + 3] if not other.marginal]
     if not following:
-        return -1.0 if index else 0.0
+        return {"last": index > 0}
     before, after = paragraphs[index - 1] if index else None, following[0]
     if before and is_contents_entry(before.rows[-1]) and is_contents_entry(after.rows[-1]):
-        return -4.0  # A part's title in the contents.
+        return {"in_contents": 1}
     if "@" in after.text and len(after.text) < MAX_LENGTH and not paragraph.rows[0].bold:
-        return -2.5  # An author, over an address.
+        return {"over_an_address": 1}
     depth = section_depth(paragraph.text)
     # A run of lines that look alike is a list, or the contents.
     alike = sum(_look_alike(*pair) for pair in pairwise([before, paragraph, *following]))
     if len(after.text) > MIN_PROSE_LENGTH and after.size <= 1.04 * max(paragraph.size, body.size):
-        return -0.7 * (alike > 1 and _look_alike(paragraph, after))
-    points = (
-        (0.0, -0.25, -1.4, -1.4)[alike] if _look_alike(paragraph, after) else -0.25 * (alike > 0)
-    )
-    if paragraph.rows[0].bold or depth is not None:
-        return points * (1 if depth is None else 2)
-    if before and before.size >= paragraph.size > body.size and len(before.text) < MAX_LENGTH:
-        points -= 2.0 if _is_centred(paragraph) else 1.0
-    if after.size >= 1.25 * paragraph.size and len(after.text) < MAX_LENGTH:
-        points -= 1.0 * (not _DIVISION.match(paragraph.text))  # A kicker over the real title.
-    return points
+        return {"like_its_prose": alike > 1 and _look_alike(paragraph, after)}
+    run = "in_a_run" if alike > 1 and _look_alike(paragraph, after) else "has_a_twin"
+    cues: Cues = {run: (alike > 0) * (1 if depth is None else 2)}
+    if not paragraph.rows[0].bold and depth is None:
+        if before and before.size >= paragraph.size > body.size and len(before.text) < MAX_LENGTH:
+            cues["under_a_title"] = 1 + _is_centred(paragraph)
+        if after.size >= 1.25 * paragraph.size and len(after.text) < MAX_LENGTH:
+            cues["kicker"] = not division_of(paragraph.text)
+    return cues
 
 
 def _look_alike(above: Paragraph | None, below: Paragraph | None) -> bool:

@@ -88,7 +88,11 @@ class Vocabulary:
 
 
 def join_rows(
-    rows: Sequence[Row], vocabulary: Vocabulary, skip: int = 0, mark_code: bool = True
+    rows: Sequence[Row],
+    vocabulary: Vocabulary,
+    skip: int = 0,
+    mark_code: bool = True,
+    keep_lines: bool = False,
 ) -> tuple[str, tuple[Mark, ...]]:
     """Return the text and its marks, leaving out the first `skip` characters."""
     parts: list[str] = []
@@ -100,12 +104,14 @@ def join_rows(
         texts = [span.text for span in row.spans]
         texts[0] = texts[0].lstrip()
         texts[-1] = texts[-1].rstrip()
-        if following and not (spaces_kept and _breaks_korean_word(row, following)):
+        if following and keep_lines:
+            texts[-1] += "\n"
+        elif following and not (spaces_kept and _breaks_korean_word(row, following)):
             texts[-1] = _with_line_end(texts[-1], row.text, following.text, vocabulary)
         for span, text in zip(row.spans, texts, strict=True):
             if skip:
                 text, skip = text[skip:], max(0, skip - len(text))
-            text = _mended(text.lstrip() if not parts or parts[-1][-1] == " " else text)
+            text = _mended(text.lstrip() if not parts or parts[-1][-1] in " \n" else text)
             if not text:
                 continue
             if _is_styled(span) and (end := length + len(text.rstrip())) > length:

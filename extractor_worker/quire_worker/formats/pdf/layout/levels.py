@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 import msgspec
 
 from quire_model.profile import HeadingStyle, Profile, Style
+from quire_model.sections import division_of
 from quire_worker.formats.pdf.layout.markers import section_depth, without_section_number
 from quire_worker.formats.pdf.layout.paragraphs import Paragraph
 
@@ -14,8 +15,8 @@ MAX_STYLES = 32
 MIN_SLIDE_BODY_SIZE = 17.0
 
 
-def prominence(style: Style) -> tuple[float, bool, bool, bool]:
-    return style.size, style.bold, style.capitals, not style.italic
+def prominence(style: Style) -> tuple[float, bool, bool, bool, bool]:
+    return style.size, style.bold, style.is_item, style.capitals, not style.italic
 
 
 def learn_levels(
@@ -62,7 +63,7 @@ def learn_levels(
 
 
 def _floor(style: Style, body: Style | None) -> int:
-    if body is None or style.size > 1.05 * body.size or style.capitals:
+    if body is None or style.size > 1.05 * body.size or style.capitals or style.is_item:
         return 1
     return 2 if style.bold and not style.italic else 3
 
@@ -109,7 +110,11 @@ def _style_of(heading: Paragraph) -> Style:
     style = heading.rows[0].style
     # An acronym is in capitals whatever its style.
     capitals = style.capitals and len(without_section_number(heading.text)) > 5
-    return Style(size=style.size, bold=style.bold, italic=style.italic, capitals=capitals)
+    division = division_of(heading.text)
+    is_item = division is not None and division.label in ("part", "item", "article")
+    return Style(
+        size=style.size, bold=style.bold, italic=style.italic, capitals=capitals, is_item=is_item
+    )
 
 
 def _commonest(counts: Counter[int]) -> int:

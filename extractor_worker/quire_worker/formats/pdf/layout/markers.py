@@ -10,17 +10,19 @@ from quire_worker.numerals import roman_value
 
 PAGE_NUMBER = r"(?:\d{1,4}|[ivxl]{1,6})"  # As a table of contents gives it.
 # Symbol fonts put their bullets in the private use area.
-_BULLETS = "•◦▪▫■□●○◆◇♦❖‣⁃∙·►▶▸➢➤➔✓✔✗❑❒★・\ue000-\uf8ff"
+_BULLETS = "•◦▪▫■□●○◆◇♦❖‣⁃∙·►▶▸➢➤➔❑❒★・\ue000-\uf8ff"
+_TICKS = "✓✔✕✖✗✘☐☑☒"  # They say something, so they stay in the item's text.
 _DASHES = r"\-–—−*+∗"
 _ORDINAL = r"\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5}"
 _MARKER = re.compile(
     rf"(?P<bullet>[{_BULLETS}])\s*"
+    rf"|(?P<tick>[{_TICKS}])\s*"
     rf"|(?P<dash>[{_DASHES}])\s+"
     rf"|(?P<ordered>(?:{_ORDINAL})[.)]|\((?:{_ORDINAL})\)|\[\d{{1,3}}\])\s+"
     r"|(?P<enclosed>[①-⑳]|（\d{1,2}）)\s*"
 )
 _BARE_MARKER = re.compile(
-    rf"[{_BULLETS}{_DASHES}o§]|(?:{_ORDINAL})[.)]|\((?:{_ORDINAL})\)|\[\w{{1,8}}\]"
+    rf"[{_BULLETS}{_TICKS}{_DASHES}o§]|(?:{_ORDINAL})[.)]|\((?:{_ORDINAL})\)|\[\w{{1,8}}\]"
     r"|(?:\d{1,2}|[A-Z])(?:\.\d{1,2}){1,5}\.?"
 )
 _SECTION_NUMBER = re.compile(
@@ -48,6 +50,8 @@ def read_marker(text: str) -> Marker | None:
     if not match or match.end() == len(text):
         return None
     kind = match.lastgroup
+    if kind == "tick":
+        return Marker("•", 0, False, True)
     ordered, certain = kind in ("ordered", "enclosed"), kind in ("bullet", "enclosed")
     return Marker(match[0].rstrip(), match.end(), ordered, certain)
 

@@ -25,9 +25,12 @@ PITCH_SLACK = 1.17
 MAX_SIZE_RATIO = 1.07
 MAX_OCR_SIZE_RATIO = 1.35
 MIN_INDENT_EM = 0.6
+MIN_TAB_EM = 1.5
+MAX_ADDRESS_WIDTH_EM = 20.0
 NEARBY_ROWS = 4  # Text may flow around a picture, so a margin is judged from this many each way.
 
 _LEADER_TO_PAGE = re.compile(r"(?:[.·…_] ?){4,}\s*[\divxlc]{1,5}$")
+_LINE_OF_ADDRESS = re.compile(r"[-−+#$€£\d]|\S+@|www\.|https?:")
 _ENDS_IN_PAGE = re.compile(rf"\s{PAGE_NUMBER}$")
 
 
@@ -88,6 +91,21 @@ def split_paragraphs(rows: list[Row], pitches: Pitches, code_is_distinct: bool) 
 def paragraph_of(rows: list[Row], column_left: float, column_right: float) -> Paragraph:
     text = " ".join([row.text for row in rows])
     return Paragraph(rows, text, enclose(rows), column_left, column_right)
+
+
+def is_set_by_line(paragraph: Paragraph) -> bool:
+    """Tell whether its lines were ended on purpose, as in an address or a list of particulars."""
+    rows = paragraph.rows
+    if len(rows) < 2 or paragraph.role != "text":
+        return False
+    if all(row.widest_gap > MIN_TAB_EM * row.size for row in rows):
+        return True
+    return (
+        paragraph.box.width < MAX_ADDRESS_WIDTH_EM * paragraph.size
+        and (len(rows) > 2 or any(map(str.isdigit, paragraph.text)))
+        and all(_LINE_OF_ADDRESS.match(row.text) or row.text[0].isupper() for row in rows)
+        and not any(row.text.endswith("-") for row in rows)
+    )
 
 
 def is_contents_entry(row: Row) -> bool:

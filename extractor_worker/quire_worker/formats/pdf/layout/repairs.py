@@ -9,8 +9,7 @@ from statistics import median
 import msgspec
 
 from quire_model.geometry import Box
-from quire_worker.formats.pdf.content import Line, PageContent, Span, Word
-from quire_worker.formats.pdf.graphics import Graphics
+from quire_worker.formats.pdf.content import Line, Span, Word
 from quire_worker.formats.pdf.layout.markers import read_marker
 
 MIN_BULLET_PT, MAX_BULLET_PT = 1.5, 7.0
@@ -18,12 +17,40 @@ MAX_BULLET_DISTANCE_EM = 2.2
 MAX_BULLETS = 400  # More dots than this are a chart.
 MIN_WORD_GAP_RATIO = 1.4  # Over the usual gap between spaced-out letters.
 
-_SPACED_LETTERS = re.compile(r"(?:[^\W\d_] ){4}(?:\S ){0,120}\S")
+MIN_SPACED_LETTERS = 5
+_SPACED_LETTERS = re.compile(r"(?:[^\W\d_]{1,2} ){2}(?:\S{1,2} ){0,120}\S{1,2}")
 
 
-def repair_lines(lines: list[Line], content: PageContent, graphics: Graphics) -> list[Line]:
-    closed = [close_spaced_letters(line, content.words_of) for line in lines]
-    return add_drawn_bullets(closed, [*graphics.shapes, *(fill.box for fill in graphics.fills)])
+def with_spaced_letters_closed(
+    lines: list[Line], words_of: Callable[[Line], list[Word]]
+) -> list[Line]:
+    """A short word is taken for spaced out only in the style of a longer one that is."""
+    spaced = {id(line): line for line in lines if _is_spaced(line)}
+    styles = {_face(it) for it in spaced.values() if len(it.text.split()) >= MIN_SPACED_LETTERS}
+    return (
+        [
+            close_spaced_letters(line, words_of)
+            if id(line) in spaced and _face(line) in styles
+            else line
+            for line in lines
+        ]
+        if styles
+        else lines
+    )
+
+
+def _face(line: Line) -> tuple[str, float]:
+    return line.spans[0].font, line.spans[0].size
+
+
+def _is_spaced(line: Line) -> bool:
+    first = line.spans[0]
+    if " " not in first.text[1:3] or len(line.spans) > 1 or first.monospace or first.italic:
+        return False
+    # Kerning closes up a pair here and there.
+    letters = first.text.split()
+    pairs = sum(len(it) == 2 for it in letters)
+    return bool(_SPACED_LETTERS.fullmatch(" ".join(letters))) and 3 * pairs <= len(letters)
 
 
 def add_drawn_bullets(lines: list[Line], marks: Sequence[Box]) -> list[Line]:
@@ -52,9 +79,7 @@ def add_drawn_bullets(lines: list[Line], marks: Sequence[Box]) -> list[Line]:
 def close_spaced_letters(line: Line, words_of: Callable[[Line], list[Word]]) -> Line:
     """Return "H O W  T O" as "HOW TO"."""
     first = line.spans[0]
-    if first.text[1:2] != " " or len(line.spans) > 1 or first.monospace or first.italic:
-        return line
-    if not _SPACED_LETTERS.fullmatch(" ".join(first.text.split())):
+    if not _is_spaced(line):
         return line
     letters = words_of(line)
     gaps = [after.box.left - before.box.right for before, after in pairwise(letters)]

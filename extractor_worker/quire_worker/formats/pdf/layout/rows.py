@@ -102,8 +102,6 @@ def build_rows(lines: Iterable[Line]) -> list[Row]:
     reach = 0.0
     for order, line in enumerate(lines):
         piece = row_of(line.spans, line.box, order, line.tag)
-        if anchor and piece.text == runs[-1][-1].text and _is_overprint(runs[-1][-1], piece):
-            continue
         if anchor and _carries_on(runs[-1], anchor, reach, piece):
             runs[-1].append(piece)
             reach = max(reach, piece.right)
@@ -188,12 +186,6 @@ def _dominant_style(spans: list[Span]) -> tuple[Span, bool, bool, bool]:
         spans[0].bold and bold + without_bold >= enough and bold > without_bold
     )
     return main, is_bold, italic >= enough, monospace >= enough
-
-
-def _is_overprint(before: Row, piece: Row) -> bool:
-    """Tell whether the same text is painted again, nearly in place, for bold or a shadow."""
-    slack = 0.15 * piece.size
-    return abs(piece.left - before.left) < slack and abs(piece.top - before.top) < slack
 
 
 def _carries_on(run: list[Row], anchor: Row, reach: float, piece: Row) -> bool:

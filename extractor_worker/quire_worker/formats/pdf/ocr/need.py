@@ -12,6 +12,8 @@ from quire_worker.formats.pdf.text import MIN_SAMPLE, is_meaningless, reads_as_w
 MAX_STAMP_CHARACTERS = 100  # A scan may carry this much real text: a stamp or a page number.
 MIN_STAMPED_SCAN_COVERAGE = 0.7
 MIN_BARE_SCAN_COVERAGE = 0.1  # With no text at all: enough for a receipt on an A4 page.
+MIN_INSET_SHARE = 0.03
+MAX_LINES_ON_INSET = 2
 MIN_OUTLINE_SEGMENTS = 1500  # About a hundred letters drawn as shapes.
 MIN_LETTER_SEGMENTS = 7  # More than the marker of a scatter plot has.
 MAX_LETTER_HEIGHT_PT = 40.0
@@ -28,6 +30,13 @@ def looks_scanned(character_count: int, images: Sequence[Box], page: Box) -> boo
     covered = sum(image.intersection(page).area for image in images)
     needed = MIN_STAMPED_SCAN_COVERAGE if character_count else MIN_BARE_SCAN_COVERAGE
     return covered >= needed * page.area
+
+
+def is_inset_picture(image: Box, page: Box, texts: Sequence[Box]) -> bool:
+    """Tell a pasted scan or table from a logo, and from a backdrop to the page's own text."""
+    if image.intersection(page).area < MIN_INSET_SHARE * page.area:
+        return False
+    return sum(map(image.holds_center_of, texts)) <= MAX_LINES_ON_INSET
 
 
 def looks_outlined(drawings: Sequence[Any]) -> bool:

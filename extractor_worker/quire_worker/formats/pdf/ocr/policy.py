@@ -4,14 +4,19 @@ import msgspec
 
 from quire_model.elements import Block, OcrOrigin
 from quire_model.errors import QuireError
-from quire_model.geometry import enclose
+from quire_model.geometry import Box, enclose
 from quire_model.jobs import Announce
 from quire_model.omissions import could_hold_text
 from quire_model.pages import ExtractionOptions, OcrReport
 from quire_model.parts import Notice
 from quire_worker.formats.pdf.content import Line, PageContent
 from quire_worker.formats.pdf.grouping import without
-from quire_worker.formats.pdf.ocr.need import looks_outlined, looks_scanned, unreadable_lines
+from quire_worker.formats.pdf.ocr.need import (
+    is_inset_picture,
+    looks_outlined,
+    looks_scanned,
+    unreadable_lines,
+)
 from quire_worker.formats.pdf.ocr.results import Recognition, Skew
 from quire_worker.formats.pdf.spans import TextIndex
 from quire_worker.formats.pdf.tables.cascade import is_pictured_table
@@ -41,8 +46,8 @@ def apply_ocr(
         if reason := _reason_not_to(options):
             return _skipped(reason, unreadable, content)
         return _read_page(content, unreadable, options.ocr_language, announce)
-    if options.ocr_policy == "required" and not has_ocr_layer:
-        return _read_images(content, options.ocr_language, announce)
+    if options.runs_ocr and not has_ocr_layer:
+        return _read_images(content, options, announce)
     return OcrOutcome()
 
 
@@ -91,9 +96,16 @@ def _read_page(
     return OcrOutcome(report, _doubts(found), read_page=is_whole, skew=found.skew)
 
 
-def _read_images(content: PageContent, language: str, announce: Announce) -> OcrOutcome:
+def _read_images(
+    content: PageContent, options: ExtractionOptions, announce: Announce
+) -> OcrOutcome:
+    """Under `auto`, only pictures that are large and show writing, and with no word of the rest."""
+    language, is_required = options.ocr_language, options.ocr_policy == "required"
     shown = {image.intersection(content.frame): None for image in content.images}
     images = sorted(filter(could_hold_text, shown), key=lambda image: -image.area)
+    if not is_required:
+        texts = [line.box for line in content.lines] if images else []
+        images = [it for it in images if is_inset_picture(it, content.frame, texts)]
     if not images:
         return OcrOutcome()
     announce("ocr")
@@ -101,15 +113,19 @@ def _read_images(content: PageContent, language: str, announce: Announce) -> Ocr
 
     try:
         readings = [
-            recognise(content.page, image, language, is_scan=True) for image in images[:MAX_IMAGES]
+            recognise(content.page, image, language, is_scan=True)
+            for image in images[:MAX_IMAGES]
+            if is_required or _shows_writing(content, image)
         ]
     except QuireError as error:
         return OcrOutcome(warnings=[Notice(code="image_ocr_unavailable", message=error.message)])
-    outcome = OcrOutcome(_report(readings))
+    outcome = OcrOutcome(_report(readings)) if readings else OcrOutcome()
     for found in readings:
         if not found.is_accepted:
-            outcome.warnings.append(_rejected("image_ocr_rejected", "image"))
+            if is_required or found.lines:
+                outcome.warnings.append(_rejected("image_ocr_rejected", "image"))
         elif lines := _not_yet_read(found.lines, content):
+            outcome.warnings += _doubts(found)
             if is_pictured_table(content, lines):
                 content.lines += lines
             else:
@@ -118,6 +134,15 @@ def _read_images(content: PageContent, language: str, announce: Announce) -> Ocr
         message = f"OCR read only the {MAX_IMAGES} largest of the page's {len(images)} images."
         outcome.warnings.append(Notice(code="page_warning", message=message))
     return outcome
+
+
+def _shows_writing(content: PageContent, image: Box) -> bool:
+    from quire_worker.formats.image.screening import GLANCE_PIXELS, holds_text
+    from quire_worker.formats.pdf.raster import rasterise
+
+    return holds_text(
+        rasterise(content.page, image, (GLANCE_PIXELS / image.area) ** 0.5, grey=False)
+    )
 
 
 def _not_yet_read(lines: list[Line], content: PageContent) -> list[Line]:

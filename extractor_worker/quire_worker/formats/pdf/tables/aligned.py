@@ -38,7 +38,10 @@ def split_at_new_headers(box: Box, rows: Sequence[TextRow]) -> Iterator[Box]:
     top = box.top
     data_count = 0
     for index, row in enumerate(rows):
-        if data_count > 1 and _opens_header(rows[index - 1], rows[index : index + 6]):
+        if data_count > 1 and (
+            _opens_header(rows[index - 1], rows[index : index + 6])
+            or _opens_wider_table(rows[:index], rows[index : index + 3])
+        ):
             bottom = max(phrase.bottom for phrase in rows[index - 1])
             yield Box(box.left, top, box.right, bottom + 0.4 * row[0].size)
             top, data_count = min(phrase.top for phrase in row), 0
@@ -67,6 +70,17 @@ def _opens_header(above: TextRow, rows: Sequence[TextRow]) -> bool:
     return any(
         len(row) >= min(2, len(above) - 1) and 2 * len(row) >= len(above) - 1 for row in headings
     ) and not any(wording.is_datum(phrase.text) for row in headings for phrase in row)
+
+
+def _opens_wider_table(above: Sequence[TextRow], rows: Sequence[TextRow]) -> bool:
+    """A bold header, after a space, with more columns than the summary above it has."""
+    head = rows[0]
+    return (
+        head[0].top - above[-1][0].bottom >= NEW_HEADER_GAP_EM * head[0].size
+        and all(phrase.bold and not wording.is_value(phrase.text) for phrase in head)
+        and len(head) > max(map(len, above))
+        and any(len(row) >= len(head) - 1 for row in rows[1:])
+    )
 
 
 def _overlap(one: TextRow, other: TextRow) -> bool:

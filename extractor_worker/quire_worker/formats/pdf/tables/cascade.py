@@ -18,6 +18,7 @@ from quire_worker.formats.pdf.tables.agreement import agreement, has_same_charac
 from quire_worker.formats.pdf.tables.camelot import read_with_camelot
 from quire_worker.formats.pdf.tables.finder import Finding, TableFinder, lines_left
 from quire_worker.formats.pdf.tables.judge import CERTAIN, SURE
+from quire_worker.formats.pdf.tables.marking import with_marks
 from quire_worker.formats.pdf.tables.pixels import with_pictured_rules
 from quire_worker.formats.pdf.tables.refined import refined_tables
 from quire_worker.formats.pdf.tables.screening import has_divided_rows, has_row_of_headings
@@ -53,7 +54,7 @@ def extract_tables(
         _hear_second_opinions(found, effort, model, announce)
     else:
         found = [finding for finding in found if finding.is_table]
-    return [finding.table for finding in found], lines_left(content.lines, found)
+    return [with_marks(it.table, it.lines) for it in found], lines_left(content.lines, found)
 
 
 def is_pictured_table(content: PageContent, recognised: list[Line]) -> bool:

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, chain, groupby, pairwise
+from math import inf
 
 import msgspec
 
@@ -119,7 +120,16 @@ def _walls(rows: Sequence[TextRow], verticals: Sequence[Rule]) -> list[list[Rule
         if rule.length >= size and 0 < bisect_right(centers, rule.position) < len(centers)
     )
     groups = runs_of(inner, lambda group, rule: not _has_text_between(phrases, group[-1], rule))
-    return [sorted(group, key=lambda rule: -rule.length) for group in groups]
+    walls = (sorted(group, key=lambda rule: -rule.length) for group in groups)
+    return [wall for wall in walls if not _is_ornament(wall, phrases)]
+
+
+def _is_ornament(wall: list[Rule], phrases: Sequence[Phrase]) -> bool:
+    """The side of a small box parts no cells, and text in other rows runs across its line."""
+    x = wall[0].position
+    beside = [p for p in phrases if any(it.start < p.center_y < it.end for it in wall)]
+    parts_text = any(p.center_x < x for p in beside) and any(p.center_x > x for p in beside)
+    return not parts_text and sum(p.left < x < p.right for p in phrases) > len(beside)
 
 
 def _has_text_between(phrases: Sequence[Phrase], one: Rule, other: Rule) -> bool:
@@ -151,6 +161,10 @@ def _divides_ruled_column(rows: Sequence[TextRow], x: float) -> bool:
     after = [next(p for p in row if p.right > x).text for row in divided]
     if 2 * sum(text[0].islower() for text in after) > len(after) and crossing:
         return False
+    # A sparse column shows only in the header and in the few rows that are full.
+    full = [row for row in divided if all(wording.is_value(it.text) for it in row)]
+    if len(full) > 1 and len(full) >= len(divided) - 1 and 8 * crossing <= len(rows):
+        return not all(wording.is_marker(row[0].text) for row in divided)
     return (
         len(divided) >= min(MIN_RULED_GUTTER_ROWS, max(2, len(rows)))
         and len(divided) >= MIN_RULED_GUTTER_SHARE * (len(divided) + crossing)
@@ -199,10 +213,29 @@ def _witnessed(gaps: list[Extent], rows: Sequence[TextRow]) -> list[float]:
     ]
     widths = [right - left for left, right in gaps]
     while idle := [i for i in range(len(cuts)) if heights[i].isdisjoint(heights[i + 1])]:
-        index = min(idle, key=widths.__getitem__)
+        index = _first_of_pairs(idle, heights)
+        index = min(idle, key=widths.__getitem__) if index is None else index
         heights[index] |= heights.pop(index + 1)
         del cuts[index], widths[index]
     return cuts
+
+
+def _first_of_pairs(idle: list[int], heights: list[set[int]]) -> int | None:
+    """Headings set left stand nearer to the numbers before them than to their own, set right.
+
+    That shows at the end of such a run of strips, where the last numbers have no heading.
+    """
+    top = min(min(it, default=inf) for it in heights)
+    for run in runs_of(idle, lambda run, index: index == run[-1] + 1):
+        is_headed = [min(heights[at], default=inf) <= top + 1 for at in (run[-1], run[-1] + 1)]
+        if is_headed == [True, False] and run[-1]:
+            return next(
+                at
+                for at in run
+                if at
+                and min(heights[at], default=inf) <= top + 1 < min(heights[at + 1], default=inf)
+            )
+    return None
 
 
 def _members(rows: Sequence[TextRow], cuts: Sequence[float]) -> list[list[Phrase]]:
@@ -234,6 +267,8 @@ def _are_separate(parts: list[Phrase], row: TextRow, columns: Columns) -> bool:
         after.left - before.right > WIDE_SPACE_RATIO * space for before, after in pairwise(parts)
     ):
         return True
+    if parts[-1].text[0] == "(" and not any(wording.is_datum(it.text) for it in row):
+        return False  # A remark after a heading.
     edges = [
         _shared_edges(part, columns.extents[place])
         for part, place in zip(parts, places, strict=True)

@@ -12,6 +12,7 @@ from quire_worker.formats.pdf.content import Line, PageContent
 from quire_worker.formats.pdf.graphics import Graphics
 from quire_worker.formats.pdf.grouping import without
 from quire_worker.formats.pdf.tables import mirroring, regions
+from quire_worker.formats.pdf.tables.abutting import CellStarts
 from quire_worker.formats.pdf.tables.aligned import aligned_regions, split_at_new_headers
 from quire_worker.formats.pdf.tables.charts import bar_series
 from quire_worker.formats.pdf.tables.grid import build_grid
@@ -74,6 +75,8 @@ class TableFinder:
         for box, evidence in islice(self._candidates(free, prose), MAX_CANDIDATES):
             if any(table.box.share_inside(box) > 0.3 for table in tables):
                 continue
+            if evidence == "alignment" and any(_stands_beside(it, box) for it in doubts):
+                continue
             finding = self.read(box, evidence, lines)
             if finding and finding.is_table:
                 tables.append(finding)
@@ -92,9 +95,13 @@ class TableFinder:
             return None
         box = enclose([box, *(line.box for line in inside)])
         ruling = self._ruling.within(box)
-        words_of = self._content.words_of
         worded = [line for line in inside if not is_typed_rule(line)]
-        phrases = [p for line in worded for p in split_line(line, words_of, ruling.verticals)]
+        starts = CellStarts(self._content, worded, ruling.verticals)
+        phrases = [
+            phrase
+            for line in worded
+            for phrase in split_line(line, starts.words_of, ruling.verticals, starts.within(line))
+        ]
         marks = len(ruling.verticals) + sum(map(box.holds_center_of, self._graphics.shapes))
         if not phrases or marks > MAX_MARKS_PER_PHRASE * (len(phrases) + 10):
             return None
@@ -148,7 +155,7 @@ class TableFinder:
             return [without_introduction(part, rows_in(part)) for part in parts]
 
         meshes = lattices(ruling)
-        for box in regions.lattice_regions(meshes)[-MAX_CANDIDATES:]:
+        for box in regions.bridged(regions.lattice_regions(meshes)[-MAX_CANDIDATES:], rows_in):
             if rows := rows_in(box):
                 trimmed = regions.without_title_and_notes(box, rows, ruling.within(box))
                 yield grown(trimmed, free, prose, ruling.horizontals, ruled=True), "lattice"
@@ -198,6 +205,16 @@ def _tagged_regions(lines: list[Line]) -> Iterator[Box]:
     for tagged, run in groupby(lines, key=in_cell):
         if tagged:
             yield enclose(line.box for line in run)
+
+
+def _stands_beside(ruled: Finding, aligned: Box) -> bool:
+    """Rows that line up with those of a table in its own rules belong to a neighbour."""
+    return (
+        ruled.evidence == "rules"
+        and not ruled.opens_with_data
+        and ruled.box.share_inside(aligned) > 0.8
+        and ruled.box.width < 0.5 * aligned.width
+    )
 
 
 def _is_fragment(upper: Finding, lower: Finding) -> bool:

@@ -16,6 +16,7 @@ from quire_worker.formats.pdf.tables.rows import find_rows
 from quire_worker.formats.pdf.tables.ruling import Ruling
 from quire_worker.formats.pdf.tables.tiers import Row
 
+MIN_WALL_SHARE = 0.2  # Of the height of a table.
 MAX_POSITIONS = 50_000  # Far more than fits legibly on a page.
 MIN_DIVIDED_ROW_SHARE = 0.75  # With rules between this many rows, a missing one merges cells.
 
@@ -117,7 +118,8 @@ def build_grid(text: Sequence[TextRow], ruling: Ruling, box: Box) -> Grid | None
         zip(rows, [*(r.top for r in rows[1:]), box.bottom], strict=True)
     ):
         areas = _areas_with_text(row, index)
-        _widen_between_walls(areas, columns, (row.top + bottom) / 2)
+        least = 0 if index < max(header_rows, 1) else MIN_WALL_SHARE * box.height
+        _widen_between_walls(areas, columns, (row.top + bottom) / 2, least)
         if index < header_rows - 1:
             _widen_headings(areas, columns, rows[index + 1])
         elif len(areas) == 1 and not any(columns.walls) and 0 < areas[0].first < areas[0].last:
@@ -148,10 +150,11 @@ def _areas_with_text(row: Row, index: int) -> list[Area]:
     return areas
 
 
-def _widen_between_walls(areas: list[Area], columns: Columns, y: float) -> None:
-    """Give a cell the whole space between two rules, if it is alone there."""
+def _widen_between_walls(areas: list[Area], columns: Columns, y: float, least: float) -> None:
+    """Give a cell the space between two rules, if it is alone there. Short rules say nothing."""
     is_open = [
-        bool(wall) and not columns.is_walled(cut, y) for cut, wall in enumerate(columns.walls)
+        sum(it.length for it in wall) > least and not columns.is_walled(cut, y)
+        for cut, wall in enumerate(columns.walls)
     ]
     for index, area in enumerate(areas):
         first, last = area.first, area.last
@@ -226,7 +229,7 @@ def _merged_downwards(by_row: list[list[Area]], grid: Grid) -> list[Area]:
     above: list[Area] = []
     for index, (row, areas) in enumerate(zip(grid.rows, by_row, strict=True)):
         in_header = index < grid.header_rows
-        if in_header or (gridded and row.divider):
+        if in_header or (gridded and row.divider and not row.is_entry):
             closed = row.divider.crossed if row.divider else set()
             areas = _joined_to_above(above, areas, closed, in_header, row)
         merged += [area for area in areas if area.top == index]
@@ -304,6 +307,8 @@ def _with_group_labels_spanning(areas: list[Area], grid: Grid) -> list[Area]:
         group = [stubs[index] for index in range(start, end) if index in stubs]
         labels = [area for area in group if area.phrases]
         if start < grid.header_rows or len(labels) != 1 or not 1 < len(group) == end - start:
+            continue
+        if rows[start].is_entry:
             continue
         label = labels[0]
         middle = (rows[start].top + (rows[end].top if end < len(rows) else grid.box.bottom)) / 2

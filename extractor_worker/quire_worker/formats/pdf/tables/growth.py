@@ -15,6 +15,7 @@ MAX_ADJOINING_GAP_EM = 1.3
 MAX_LEADING_GAP_EM = 0.5  # Between the lines of one cell.
 MAX_HEADER_HEIGHT_PT = 150.0
 MAX_TITLES = 2
+MIN_TITLE_RATIO = 1.25
 MIN_SENTENCE_CHARS = 48
 
 
@@ -35,13 +36,14 @@ def grown(
 
 
 def without_introduction(box: Box, rows: Sequence[TextRow]) -> Box:
-    """Trim a sentence that only lies between the same two rules as the table's header."""
+    """Trim a sentence or title that only lies between the same two rules as the header."""
     top = box.top
     for row, below in pairwise(rows[:4]):
         phrase = row[0]
         if len(row) > 1:
             break
         is_long = len(phrase.text) >= MIN_SENTENCE_CHARS or phrase.text.endswith(".")
+        is_long |= phrase.size > MIN_TITLE_RATIO * max(it.size for it in below)
         if is_long and phrase.left < box.left + 2 * phrase.size and not has_data(below):
             top = (phrase.bottom + below[0].top) / 2
     return Box(box.left, top, box.right, box.bottom)

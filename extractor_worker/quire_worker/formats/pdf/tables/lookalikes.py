@@ -117,6 +117,9 @@ def is_mathematics(grid: Grid) -> bool:
     """Displayed equations line up too, most of all with their numbers at the margin."""
     if grid.has_ruled_rows and len(grid.rows) > 3 and grid.rows[0].divider:
         return False
+    is_framed = grid.rows[0].divider and any(row.divider for row in grid.rows[1:3])
+    if is_framed and (grid.is_numeric or len(grid.columns) > 2):
+        return False
     signed = {area.top for area in grid.filled if _MATH.search(area.text)}
     endings = [area.text for area in grid.column(len(grid.columns) - 1)]
     numbered = 2 * sum(bool(_EQUATION_NUMBER.fullmatch(text)) for text in endings) > len(endings)

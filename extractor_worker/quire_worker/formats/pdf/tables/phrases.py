@@ -6,7 +6,7 @@ from operator import attrgetter
 import msgspec
 
 from quire_model.geometry import Box, enclose
-from quire_worker.formats.pdf.content import Line, Word
+from quire_worker.formats.pdf.content import Line, Span, Word
 from quire_worker.formats.pdf.graphics import Rule
 from quire_worker.formats.pdf.grouping import runs_of
 from quire_worker.formats.pdf.layout.scripts import has_right_to_left
@@ -29,6 +29,9 @@ class Phrase(Box, frozen=True, gc=False):
     monospace: bool = False
     words: Sequence[Word] = ()  # Left to right, where they have been read.
     paragraph: int | None = None  # In a tagged PDF, the element that holds it.
+    is_raised: bool = False
+    is_struck: bool = False  # In part, at least.
+    opens_cell: bool = False  # However close it is to the phrase before.
 
 
 TextRow = list[Phrase]  # Phrases on one baseline, left to right.
@@ -40,17 +43,24 @@ def is_level(line: Line) -> bool:
 
 def whole_line(line: Line) -> Phrase:
     box, spans = line.box, line.spans
-    main = spans[0] if len(spans) == 1 else max(spans, key=lambda span: len(span.text))
+    main = spans[0] if len(spans) == 1 else max(spans, key=_standing)
     # The main span's height keeps a superscript from lifting the line off its row.
     band = main.box if is_level(line) else box
     text = " ".join(line.text.split())
     paragraph = line.tag.number if line.tag else None
     style = (max(main.size, 1.0), main.bold, main.monospace)
-    return Phrase(box.left, band.top, box.right, band.bottom, text, *style, (), paragraph)
+    marks = main.superscript, main.struck or spans[0].struck
+    return Phrase(box.left, band.top, box.right, band.bottom, text, *style, (), paragraph, *marks)
 
 
-def split_line(line: Line, words_of: WordsOf, verticals: Sequence[Rule] = ()) -> list[Phrase]:
-    """Return a line's phrases, without its dot leaders."""
+def _standing(span: Span) -> tuple[bool, int]:
+    return not span.superscript, len(span.text)
+
+
+def split_line(
+    line: Line, words_of: WordsOf, verticals: Sequence[Rule] = (), starts: Sequence[float] = ()
+) -> list[Phrase]:
+    """Return a line's phrases, without its dot leaders. `starts` are where its cells begin."""
     whole = whole_line(line)
     if not is_level(line):
         return [whole]
@@ -70,8 +80,16 @@ def split_line(line: Line, words_of: WordsOf, verticals: Sequence[Rule] = ()) ->
         if whole.left < rule.position < whole.right and rule.start <= middle <= rule.end
     ]
     words = _without_leaders(all_words)
-    runs = runs_of(words, lambda run, word: _belong_together(run, word, max_gap, walls))
-    return [part_of(whole, run) for run in runs]
+    signs_lead = all_words[0].text in wording.CURRENCY_SIGNS
+    walls += (x for x in starts if whole.left < x < whole.right)
+    runs = runs_of(words, lambda run, word: _belong_together(run, word, max_gap, walls, signs_lead))
+    phrases = [part_of(whole, run) for run in runs]
+    return [
+        msgspec.structs.replace(it, opens_cell=True)
+        if any(abs(it.left - x) < 1 for x in starts)
+        else it
+        for it in phrases
+    ]
 
 
 def part_of(whole: Phrase, words: Sequence[Word]) -> Phrase:
@@ -154,27 +172,36 @@ def _without_leaders(words: list[Word]) -> Iterator[Word]:
             yield word
 
 
-def _belong_together(run: list[Word], word: Word, max_gap: float, walls: list[float]) -> bool:
+def _belong_together(
+    run: list[Word], word: Word, max_gap: float, walls: list[float], signs_lead: bool
+) -> bool:
     last = run[-1]
     if word.box.left - last.box.right > max_gap:
         return False
     if any(last.box.right - 1 <= wall <= word.box.left + 1 for wall in walls):
         return False
     if word.text in wording.CURRENCY_SIGNS and wording.is_amount(last.text):
-        return word.text != "$"  # Other signs may follow their amount.
+        # A dollar sign more often opens the next column. If not, the whole row shows it.
+        return not signs_lead and word.text != "$" and len(word.text) == 1
     return not (len(run) <= 2 and wording.are_two_amounts(run[0].text, last.text, word.text))
 
 
 def _with_signs_joined(row: TextRow, verticals: Sequence[Rule]) -> TextRow:
     row.sort(key=attrgetter("left"))
     merged = [row[0]]
+    signs_trail = row[-1].text in wording.CURRENCY_SIGNS and _is_sign_of(row[-2], row[-1])
     for phrase in row[1:]:
         last = merged[-1]
-        space = _joining_space(last, phrase)
+        space = " " if signs_trail and _is_sign_of(last, phrase) else _joining_space(last, phrase)
         middle = phrase.center_y
-        if space is None or any(
-            last.right - 1 <= rule.position <= phrase.left + 1 and rule.start <= middle <= rule.end
-            for rule in verticals
+        if (
+            space is None
+            or phrase.opens_cell
+            or any(
+                last.right - 1 <= rule.position <= phrase.left + 1
+                and rule.start <= middle <= rule.end
+                for rule in verticals
+            )
         ):
             merged.append(phrase)
         else:
@@ -182,10 +209,18 @@ def _with_signs_joined(row: TextRow, verticals: Sequence[Rule]) -> TextRow:
     return merged
 
 
+def _is_sign_of(amount: Phrase, sign: Phrase) -> bool:
+    return (
+        sign.text in wording.CURRENCY_SIGNS
+        and sign.left - amount.right < MAX_MONOSPACE_WORD_GAP_EM * sign.size
+        and amount.text[-1].isdigit()
+    )
+
+
 def _joining_space(first: Phrase, second: Phrase) -> str | None:
     """Return what to put between two phrases that are one, or None if they are two."""
     gap = (second.left - first.right) / max(first.size, second.size)
-    if first.text in wording.CURRENCY_SIGNS or first.text in ("(", "$(", "$ ("):
+    if first.text in wording.CURRENCY_SIGNS or first.text == "(":
         return "" if wording.is_value(second.text) else None
     if (
         second.text in wording.CLOSING_SIGNS
@@ -199,8 +234,8 @@ def _joining_space(first: Phrase, second: Phrase) -> str | None:
     limit = MAX_WORD_GAP_EM if second.text[0].islower() else MAX_JOINING_GAP_EM
     if gap > limit or second.text in wording.CURRENCY_SIGNS:
         return None
-    if min(first.size, second.size) < 0.8 * max(first.size, second.size):
+    if second.is_raised or min(first.size, second.size) < 0.8 * max(first.size, second.size):
         return "" if gap < 0.15 else " "
-    if wording.is_value(first.text) and wording.is_value(second.text):
+    if wording.is_value(first.text) and wording.is_value(second.text) and not first.is_struck:
         return None
     return "" if gap < 0.1 else " "

@@ -1,6 +1,6 @@
 """Where ruled tables may be: in a lattice of rules, or between rules of one length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from quire_model.geometry import Box
@@ -15,6 +15,7 @@ SAME_END_PT = 4.0  # Between the ends of two rules of one table.
 MAX_BLANK_HEIGHT_EM = 4.8
 MAX_BLANK_STRIP_PT = 30.0
 MIN_NOTE_CHARS = 70
+MAX_LABEL_ROW_EM = 2.3
 MIN_BOXED_ROWS = 4
 
 
@@ -27,6 +28,29 @@ def lattice_regions(lattices: Sequence[Ruling]) -> list[Box]:
         if inner and box.width >= MIN_TABLE_WIDTH_PT:
             boxes.append(box)
     return sorted(_stacked(boxes), key=lambda box: box.area)
+
+
+def bridged(boxes: list[Box], rows_in: Callable[[Box], list[TextRow]]) -> list[Box]:
+    """Join lattices that only a group's label parts, as it runs across their vertical rules."""
+    joined: list[Box] = []
+    for box in sorted(boxes, key=lambda box: box.top):
+        upper = next((it for it in reversed(joined) if _are_as_wide(it, box)), None)
+        is_near = upper and box.top - upper.bottom < MAX_BLANK_STRIP_PT
+        rows = rows_in(Box(box.left, upper.bottom, box.right, box.top)) if upper and is_near else []
+        if (
+            upper
+            and len(rows) == 1 == len(label := rows[0])
+            and not wording.is_caption_or_note(label[0].text)
+            and box.top - upper.bottom < MAX_LABEL_ROW_EM * label[0].size
+        ):
+            joined[joined.index(upper)] = Box(upper.left, upper.top, upper.right, box.bottom)
+        else:
+            joined.append(box)
+    return sorted(joined, key=lambda box: box.area)
+
+
+def _are_as_wide(one: Box, other: Box) -> bool:
+    return max(abs(one.left - other.left), abs(one.right - other.right)) <= SAME_END_PT
 
 
 def boxed_lists(lattices: Sequence[Ruling]) -> list[Box]:
@@ -44,10 +68,7 @@ def _stacked(boxes: list[Box]) -> list[Box]:
     for box in sorted(boxes, key=lambda box: box.top):
         for index in range(max(0, len(joined) - 8), len(joined)):
             other = joined[index]
-            same_width = (
-                max(abs(other.left - box.left), abs(other.right - box.right)) <= SAME_END_PT
-            )
-            if same_width and box.top - other.bottom <= 1.5 * SAME_END_PT:
+            if _are_as_wide(other, box) and box.top - other.bottom <= 1.5 * SAME_END_PT:
                 joined[index] = Box(
                     other.left, other.top, other.right, max(other.bottom, box.bottom)
                 )

@@ -9,6 +9,7 @@ from quire_worker.formats.pdf.graphics import Rule
 from quire_worker.formats.pdf.tables import wording
 from quire_worker.formats.pdf.tables.columns import Columns
 from quire_worker.formats.pdf.tables.header import find_header_end, header_groups
+from quire_worker.formats.pdf.tables.ledgers import amounts_close, is_ledger, ledger_groups
 from quire_worker.formats.pdf.tables.phrases import TextRow
 from quire_worker.formats.pdf.tables.tiers import Divider, Row, Tier, tier_of
 from quire_worker.formats.pdf.tables.wrapping import body_groups, row_spacing, rules_part_all_rows
@@ -28,15 +29,22 @@ def find_rows(
     body = [band for band in bands if band.tiers and band.tiers[-1].middle > header_end]
     ruled = rules_part_all_rows(body, columns)
     spacing = row_spacing(body)
+    lines = [tier for tier in tiers if tier.middle > header_end]
+    in_ledger, closes = is_ledger(lines), amounts_close(lines)
     rows: list[Row] = []
     header_count = 0
     for band in bands:
         head = [tier for tier in band.tiers if tier.middle <= header_end]
         groups = header_groups(head)
         header_count += len(groups)
-        groups += body_groups(band.tiers[len(head) :], columns, ruled, spacing)
+        rest = band.tiers[len(head) :]
+        groups += (
+            ledger_groups(rest, closes) if in_ledger else body_groups(rest, columns, ruled, spacing)
+        )
         rows.append(Row(band.top, groups[0] if groups else [], band.divider))
         rows += [Row((a[-1].middle + b[0].middle) / 2, b) for a, b in pairwise(groups)]
+    for row in rows[header_count:]:
+        row.is_entry = in_ledger
     return rows, header_count
 
 

@@ -52,6 +52,7 @@ class Row(msgspec.Struct):
     top: float
     tiers: list[Tier]
     divider: Divider | None = None  # Above the row.
+    is_entry: bool = False  # Of a ledger, so that it shares no cell with the row above.
 
 
 def tier_of(row: TextRow, columns: Columns) -> Tier:

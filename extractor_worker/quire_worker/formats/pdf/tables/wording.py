@@ -5,7 +5,13 @@ from functools import lru_cache
 
 from quire_model.text import FIGURE_WORDS, TABLE_WORDS, joins_without_space
 
-CURRENCY_SIGNS = frozenset({"$", "€", "£", "¥", "₹", "₩", "US$", "R$", "A$", "C$"})
+_CURRENCIES = (*"$€£¥₹₩₽₪₺", "US$", "R$", "A$", "C$", "S$", "HK$", "NZ$")
+# In accounting formats a minus or a bracket stands with the sign, far from its digits.
+CURRENCY_SIGNS = frozenset(
+    lead + sign + tail
+    for sign in _CURRENCIES
+    for lead, tail in (("", ""), ("-", ""), ("−", ""), ("(", ""), ("", "("), ("", " ("), ("", "-"))
+)
 CLOSING_SIGNS = frozenset({")", "%", ")%", "%)"})
 # The private-use characters are the bullets of the Symbol and Wingdings fonts.
 BULLETS = frozenset("•●▪◦·■□○‣⁃➢►▶◆❖∙\uf0b7\uf0a7\uf0d8\uf076\uf0a8\uf06e\uf0fc\ufffd")
@@ -18,6 +24,11 @@ _NO_VALUE = re.compile(
     r"[$€£]? ?(?:[-–—−‒*.…†‡#]{1,5}|n\.?/?[am]\.?|\(X\)|\(NA\)) ?%?", re.IGNORECASE
 )
 _YEAR = re.compile(r"(?:19|20)\d\d(?:\s?[-–/]\s?\d{2,4})?\s?(?:\(\w\)|\*+)?")
+_DATE = re.compile(
+    r"(?:\d{1,2}[ .-]{0,2}[^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d{1,2},?)(?:[ -]\d{2,4})?"
+    r"|\d{1,4}([./-])\d{1,2}\1\d{1,4}|\d\d/\d\d|\d\d\.\d\d\."
+)
+_MONEY = re.compile(r"(?:[A-Z]{3} )?[\W\d]*\d[.,]\d\d\W*(?:[A-Z]{2,3})?")
 _THOUSANDS = re.compile(r"[-+−–(<>$€£]*\d{1,3} \d{3}(?:[.,]\d+)?[%)*]*")
 _MARKER = re.compile(
     r"\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\w{1,8}\]|\d{1,2}(?:\.\d{1,2})+\.|[^\w\s]{1,3}|o"
@@ -40,6 +51,15 @@ def is_amount(text: str) -> bool:
 def is_value(text: str) -> bool:
     """Whether this is a number, range or date, perhaps with a short unit, or a dash for none."""
     return len(text) < 40 and bool(_VALUE.fullmatch(text) or _NO_VALUE.fullmatch(text))
+
+
+def is_date(text: str) -> bool:
+    return _DATE.fullmatch(text) is not None
+
+
+def is_money(text: str) -> bool:
+    """Whether this is an amount with cents, perhaps with a currency's code or a CR or DR."""
+    return len(text) < 40 and _MONEY.fullmatch(text) is not None
 
 
 def is_datum(text: str) -> bool:

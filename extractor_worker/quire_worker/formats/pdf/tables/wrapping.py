@@ -89,7 +89,7 @@ def _holds_several_records(tiers: list[Tier], column_count: int) -> bool:
     if len(plain) > 1 or (len(records) > 2 and all(len(tier.entries) > 2 for tier in records)):
         return True
     complete = [tier for tier in full if len(tier.entries) >= max(2, column_count - 1)]
-    return len(complete) >= max(3, 0.8 * len(tiers)) and not any(
+    return len(complete) >= max(3, 0.8 * len(tiers)) and len(complete) // 8 >= sum(
         wording.runs_on(a.entries[column].phrase.text, entry.phrase.text)
         for a, b in pairwise(complete)
         for column, entry in b.entries.items()

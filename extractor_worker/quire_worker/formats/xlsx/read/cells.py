@@ -8,10 +8,12 @@ from quire_model.marks import Mark, marks_within
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, column_number
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.spans import printable
+from quire_worker.flow.symbols import from_symbols
 from quire_worker.formats.xlsx.formulas import Formula
 from quire_worker.formats.xlsx.spelling import unspell
 from quire_worker.ooxml.package import Package, Xml, damaged, is_true
 from quire_worker.ooxml.xml import S, integer, load, release, stream
+from quire_worker.sheets.colours import ColouredCells
 from quire_worker.sheets.dates import to_serial
 from quire_worker.sheets.grid import Filters, Row, Value
 from quire_worker.sheets.looks import CellLook, is_struck, read_looks
@@ -31,7 +33,9 @@ def rich_text(node: Xml) -> tuple[str, tuple[Mark, ...]]:
             text += printable(unspell(child.text or ""))
         elif child.tag == S + "r":
             start = len(text)
-            text += printable(unspell(child.findtext(_TEXT) or ""))
+            face = child.find(f"{S}rPr/{S}rFont")
+            words = printable(unspell(child.findtext(_TEXT) or ""))
+            text += words if face is None else from_symbols(words, face.get("val", ""))
             if child.find(f"{S}rPr/{S}vertAlign[@val='superscript']") is not None:
                 marks.append(Mark("superscript", start, len(text)))
             if is_struck(child.find(S + "rPr")):
@@ -43,6 +47,13 @@ def rich_text(node: Xml) -> tuple[str, tuple[Mark, ...]]:
 
 def unescaped(text: str) -> str:
     return printable(unspell(text)).strip()
+
+
+def _in_font(text: str, marks: tuple[Mark, ...], look: CellLook) -> tuple[str, tuple[Mark, ...]]:
+    if look.is_struck and not any(mark.kind == "strike" for mark in marks):
+        marks = (*marks, Mark("strike", 0, len(text)))
+    shown = from_symbols(text, look.symbol_font or "")
+    return (text if "\ufffd" in shown else shown), marks
 
 
 class CellReader:
@@ -58,6 +69,7 @@ class CellReader:
                 self._strings.append(text)
                 release(item)
         self._looks = read_looks(load(package, package.related(package.main_part, "styles")))
+        self.coloured = ColouredCells()
         self._painted: Sequence[Area] = ()
         self._displays: dict[str, Display] = {}
         self._columns: dict[str, int] = {}
@@ -86,7 +98,7 @@ class CellReader:
         self, row: Xml, number: int, hidden: bool, hidden_columns: bytearray
     ) -> list[Value]:
         values: dict[int, Value] = {}
-        column = 0
+        column, row_colour = 0, ""  # That of its first value.
         for cell in row:
             letters = (cell.get("r") or "").rstrip("0123456789")
             column = (
@@ -103,12 +115,15 @@ class CellReader:
                     formula = self._formula(child, number, column)
                 elif tag == S + "is":
                     (stored, marks), kind = rich_text(child), "inline"
+            style = cell.get("s", "0")
+            look, is_words = self._looks.get(style, _PLAIN), kind in ("s", "str", "inline")
+            row_colour = row_colour if values else look.colour
+            if look.colour not in ("", row_colour) and not hidden:
+                self.coloured.add(number, column, look.colour)
             if stored is None and formula is None:
                 continue
             if column > MAX_COLUMNS:
                 raise damaged(f"a sheet has more than {MAX_COLUMNS:,} columns")
-            style = cell.get("s", "0")
-            look, is_words = self._looks.get(style, _PLAIN), kind in ("s", "str", "inline")
             text = (
                 self._uncalculated(formula) if stored is None else self._shown(stored, kind, style)
             )
@@ -122,8 +137,8 @@ class CellReader:
                 text, concealed = stored, True
             if self._marks and kind == "s":
                 marks = self._marks.get(integer(stored, -1), ())
-            if look.is_struck and text and not any(mark.kind == "strike" for mark in marks):
-                marks = (*marks, Mark("strike", 0, len(text)))
+            if text and (look.is_struck or look.symbol_font):
+                text, marks = _in_font(text, marks, look)
             if text or formula:
                 values[column] = Value(column, text, is_words, formula, concealed, marks)
         return sorted(values.values())

@@ -18,6 +18,7 @@ from quire_worker.formats.xlsx.write.workbook import Workbook
 from quire_worker.ooxml.drawings import Drawings, alt_text_of, paragraphs
 from quire_worker.ooxml.package import Package, Relationship, Xml, damaged, is_true, local_name
 from quire_worker.ooxml.xml import MC, R, S, integer, load
+from quire_worker.sheets.colours import ColouredCells
 from quire_worker.sheets.grid import Filters, SheetSource, sheet_entries
 from quire_worker.sheets.print_headers import print_header
 
@@ -34,6 +35,7 @@ def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
     names = {person.get("id"): person.get("displayName") for person in people}
     definitions = book.definitions()
     workbook = cache(partial(Workbook, package))  # Lists on many sheets often share their source.
+    colours: list[str] = []
     parts_read: set[str] = set()
     for index, (name, hidden, link) in enumerate(book.tabs):
         source = SheetSource(printable(name)[:MAX_NAME_CHARS], hidden)
@@ -54,7 +56,12 @@ def read_xlsx(package: Package, findings: Findings) -> Iterator[Entry]:
             source.anchored += drop_down_lists(workbook, name, setup.sheet)
             source.anchored += _comments(package, link.target, names)
             source.anchored += _drawings(package, link.target)
+        cells.coloured = ColouredCells()
         yield from sheet_entries(source, findings.sheets)
+        if not hidden and (described := cells.coloured.described()):
+            colours.append(f"{source.name}: {described}")
+    if colours:
+        findings.warn("coloured_cells", f"Some cells stand out by their fill. {' '.join(colours)}")
 
 
 def _add_setup(source: SheetSource, sheet: Xml, links: dict[str, Relationship]) -> None:
