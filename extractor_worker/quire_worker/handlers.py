@@ -17,7 +17,8 @@ ENGINE_LOADERS = {
 
 
 def handler_class(name: str) -> Any:
-    return resolve_name(f"quire_worker.formats.{name}:{name.partition('.')[2].title()}")
+    home = "quire_worker" if name.startswith("sql.") else "quire_worker.formats"
+    return resolve_name(f"{home}.{name}:{name.partition('.')[2].title()}")
 
 
 def preload(name: str) -> None:

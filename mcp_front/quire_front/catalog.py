@@ -11,7 +11,7 @@ from quire_front.tool import Alias, Tool
 from quire_limits.settings import Settings
 
 GROUPS = {
-    "reading": ("search-docs", "read-doc", "view-page", "verify-quotes"),
+    "reading": ("search-docs", "read-doc", "view-page", "verify-quotes", "query-tables"),
     "pdf": (
         "pdf_open",
         "pdf_document_info",
@@ -41,7 +41,8 @@ _ADVICE = {
     "reading": (
         "For a question about a file or folder, call search-docs first: one call gives cited "
         "passages. read-doc reads on from an anchor, view-page shows a page or figure, and "
-        "verify-quotes checks quotes before you rely on them. Cite anchors such as report.pdf#p12."
+        "verify-quotes checks quotes before you rely on them. To count or add, use query-tables. "
+        "Cite anchors such as report.pdf#p12."
     ),
     "pdf": (
         "The pdf_* tools give a PDF's exact structure and coordinates: pdf_open, then search or "

@@ -12,6 +12,7 @@ class Code(StrEnum):
     INVALID_ANCHOR = "invalid_anchor"
     INVALID_SELECTION = "invalid_selection"
     INVALID_QUOTE = "invalid_quote"
+    INVALID_QUERY = "invalid_query"
     MISSING_SOURCE = "missing_source"
     EMPTY_QUERY = "empty_query"
     QUERY_TOO_LONG = "query_too_long"

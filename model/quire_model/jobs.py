@@ -28,6 +28,7 @@ class Job(msgspec.Struct, kw_only=True):
     """Base of all jobs. Most are for the reader of the one document that a worker serves."""
 
     method: ClassVar[str]  # The handler's method that answers it.
+    own_handler: ClassVar[str | None] = None  # For a job that belongs to no format.
 
 
 class WriterJob(Job, kw_only=True):

@@ -56,6 +56,14 @@ class Formula(msgspec.Struct, frozen=True, array_like=True, gc=False):
     text: str  # With its "=".
 
 
+class ExactValue(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A sheet's number in full, or its date in ISO form, where its format shows it otherwise."""
+
+    row: RowNumber
+    column: ColumnNumber
+    text: str
+
+
 class Revision(Record, kw_only=True):
     """A tracked change, as one accepts or rejects it."""
 
@@ -83,6 +91,7 @@ class Entry(Record, kw_only=True):
     columns: tuple[ColumnNumber, ...] = ()
     filtered_rows: frozenset[RowNumber] = frozenset()  # Those of `rows` that a filter hides.
     formulas: tuple[Formula, ...] = ()
+    exact: tuple[ExactValue, ...] = ()
     fields: tuple[FormField, ...] = ()  # A DOCX block's controls, whose values are in its text.
     revisions: tuple[Revision, ...] = ()  # A DOCX block's tracked changes.
 
@@ -143,6 +152,7 @@ class PlainPart(Record, kw_only=True):
     text: str
     needs_ocr: bool = False
     has_picture: bool = False  # One whose text, if it has any, is not in `text`.
+    has_inset: bool = False  # A picture that OCR looks at by default.
 
 
 class Metadata(Record, kw_only=True, rename="camel"):

@@ -15,4 +15,5 @@ class QuoteCheck(msgspec.Struct, frozen=True, kw_only=True):
     page_label: str | None = None  # The printed number of that page.
     passage: str | None = None  # The source's wording, for `differs`.
     differences: tuple[str, ...] = ()  # In words.
+    about: str | None = None  # A figure's group, row, header and unit.
     is_filtered: bool = False  # It stands in a row that a filter hides.

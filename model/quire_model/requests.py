@@ -13,6 +13,8 @@ class CitationRequest(Spec, kw_only=True):
     key: str
     anchor: str
     quote: str
+    row: str | None = None
+    column: str | None = None
 
 
 class CreateOptions(Spec, kw_only=True):

@@ -36,7 +36,7 @@ def test_plain_text_reads_as_itself(text, role):
     tags, seen = shown(block_markdown(Block(text=text, role=role)))
 
     assert seen == squeezed(text)
-    assert tags <= {"text": {"p"}, "heading": {"h1"}, "code": {"pre", "code"}}[role]
+    assert tags <= {"text": {"p", "br"}, "heading": {"h1"}, "code": {"pre", "code"}}[role]
 
 
 @settings(max_examples=400)
@@ -46,7 +46,7 @@ def test_marks_add_only_their_own_formatting(text, styles):
     tags, seen = shown(markdown)
 
     assert seen == squeezed(text)
-    assert tags <= {"p", "strong", "em", "code", "s", "u", "a"}
+    assert tags <= {"p", "br", "strong", "em", "code", "s", "u", "a"}
     assert set(re.findall('href="([^"]*)"', RENDERER.render(markdown))) <= {
         "https://b.test/%28x%29"
     }

@@ -10,7 +10,7 @@ import msgspec
 
 from quire_model.elements import Block, Cell, Element, Table
 from quire_model.marks import Mark
-from quire_model.parts import Entry, Formula, Sheet
+from quire_model.parts import Entry, ExactValue, Formula, Sheet
 from quire_model.places import MAX_ROWS, Area, SheetPlace
 from quire_worker.flow.parts import MAX_REPEATED_HEADER_CHARS, SLICE_CHARS, SLICE_POSITIONS
 
@@ -25,11 +25,14 @@ class Value(NamedTuple):
     formula: str | None = None
     hidden: bool = False
     marks: tuple[Mark, ...] = ()
+    exact: str | None = None
 
 
 def text_value(column: int, text: str) -> Value:
     """Return a value from a file that does not say which are numbers."""
-    return Value(column, text, is_words=not _FIGURE.fullmatch(text))
+    return Value(
+        column, text, text[:1].isalpha() or not (text.isdecimal() or _FIGURE.fullmatch(text))
+    )
 
 
 class Row(NamedTuple):
@@ -187,6 +190,12 @@ class _Window:
             columns=tuple(columns),
             filtered_rows=frozenset(row.number for row in rows if row.filtered),
             formulas=tuple(formulas),
+            exact=tuple(
+                ExactValue(row.number, v.column, v.exact)
+                for row in rows
+                for v in row.values
+                if v.exact and not (v.exact == v.text and v.text.isdecimal())
+            ),
         )
         yield area, entry
         self._rows, self._columns, self._chars, self._continued = [], set(), 0, True

@@ -230,3 +230,8 @@ def _fraction(before: list[str], after: list[str]) -> Display:
         return prefix + " ".join(filter(None, parts)) + suffix
 
     return display
+
+
+def in_full(value: float, code: str, date1904: bool) -> str:
+    """Return a number or a date to compute with, whatever its format leaves out."""
+    return iso_date(value, code, date1904) or general(value)

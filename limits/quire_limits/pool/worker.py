@@ -37,6 +37,8 @@ class Subject(msgspec.Struct, frozen=True):
 
 def handler_for(job: Job, subject: Subject | None) -> str:
     """Route a job by its format."""
+    if job.own_handler:
+        return job.own_handler
     if isinstance(job, WriterJob):
         return f"{job.format}.writer"
     assert subject

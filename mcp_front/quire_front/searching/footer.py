@@ -13,6 +13,7 @@ from quire_services.search.folder.service import Answer
 Namer = Callable[[Path], str]
 
 _MAX_RANGES = 6
+_MAX_ABSENT = 5
 _MAX_NOTED_FILES = 3
 
 
@@ -21,6 +22,10 @@ def footer(answer: Answer, name: Namer, max_bytes: int, *, ocr_is_off: bool) -> 
     report = answer.report
     pages = f" ({_counted(report.pages, 'page')})" if report.pages else ""
     essential = [f"Searched {_counted(report.files, 'file')}{pages}."]
+    if answer.absent and report.files:
+        so_far = " read so far" * bool(report.unread_files or report.waiting_scans)
+        words = ", ".join(_absent(word, answer) for word in answer.absent[:_MAX_ABSENT])
+        essential.insert(0, f"In no file: {words}.{f' (Of those{so_far}.)' * bool(so_far)}")
     if answer.fallback:
         essential.insert(0, f"Fallback: full-text search was used. {answer.fallback}")
     if waiting := list(_still_to_do(report, answer.found)):
@@ -34,6 +39,11 @@ def footer(answer: Answer, name: Namer, max_bytes: int, *, ocr_is_off: bool) -> 
     return [*essential, "Some content was left out: raise maxBytes to see what and why."][
         : len(lines)
     ]
+
+
+def _absent(word: str, answer: Answer) -> str:
+    longer = ", ".join(it[:40] for it in answer.compounds.get(word, ())[:3])
+    return word[:40] + f" (but within {longer})" * bool(longer)
 
 
 def _still_to_do(report: CoverageReport, found: FoundHits) -> Iterator[str]:
@@ -55,6 +65,10 @@ def _remarks(answer: Answer, name: Namer, named: int, ocr_is_off: bool) -> Itera
     def listed(files: Sequence[tuple[Path, Sequence[int]]]) -> str:
         return _listed(files, name, named)
 
+    if (tally := answer.tally) and tally.without:
+        words = ", ".join(it[:40] for it in tally.words[:_MAX_ABSENT]) or "the words"
+        lacking = _listed([(path, ()) for path in tally.without], name, 3 * named)
+        yield f"No page has {'all of ' * (len(tally.words) > 1)}{words} in: {lacking}."
     if answer.phrases_dropped:
         yield "No page has the quoted words in a row, so they were matched singly."
     if found.only_hidden:

@@ -4,7 +4,7 @@ A document's own words are indented or follow an anchor, so they never pass for 
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 
 from quire_front.searching.footer import Namer, footer
@@ -19,6 +19,7 @@ from quire_services.search.folder.service import Answer
 
 MIN_HIT_BYTES = 300  # Fewer hits are better than hits too short to judge.
 MAX_HIT_BYTES = 4000
+PER_FILE_BYTES = 450
 MAX_NAMED_COPIES = 2
 INDENT = "  "
 _NO_HITS, _NO_MORE = "No hits.", "No more hits."
@@ -49,19 +50,23 @@ def search_text(
         room = max_bytes - size_of(*opening, *going_on, *closing)
         if room >= count * MIN_HIT_BYTES:
             break
-    return "\n".join([*opening, *_hit_texts(hits[:count], name, room), *going_on, *closing])
+    counts = answer.tally.counts if answer.tally else {}
+    room = min(room, count * PER_FILE_BYTES) if answer.tally else room
+    texts = _hit_texts(hits[:count], name, room, counts)
+    return "\n".join([*opening, *texts, *going_on, *closing])
 
 
-def _hit_texts(hits: Sequence[Hit], name: Namer, room: int) -> list[str]:
+def _hit_texts(hits: Sequence[Hit], name: Namer, room: int, counts: Mapping[str, int]) -> list[str]:
     """Share the room out evenly. What a short hit leaves goes to those after it."""
     texts = []
     for position, hit in enumerate(hits):
-        texts.append(_hit_text(hit, name, min(MAX_HIT_BYTES, room // (len(hits) - position))))
+        share = min(MAX_HIT_BYTES, room // (len(hits) - position))
+        texts.append(_hit_text(hit, name, share, counts.get(hit.files[0].key)))
         room -= size_of(texts[-1])
     return texts
 
 
-def _hit_text(hit: Hit, name: Namer, max_bytes: int) -> str:
+def _hit_text(hit: Hit, name: Namer, max_bytes: int, count: int | None) -> str:
     path = name(real_path(hit.files[0].path))
     place, _ = hit.excerpt.passage(max_bytes)
     about = " > ".join(hit.excerpt.best.headings)
@@ -74,6 +79,8 @@ def _hit_text(hit: Hit, name: Namer, max_bytes: int) -> str:
     about = _CONTROLS.sub(" ", about).strip()
     if size_of(about) > max_bytes // 4:  # The innermost headings say most.
         about = "…" + about.encode()[-(max_bytes // 4) :].decode(errors="ignore")
+    if count:
+        about += f" ({count} matching {'page' if isinstance(place, PagePlace) else 'passage'}(s))"
     room = max_bytes - size_of(f"[{Anchor(path, place)}] {about}")
     while True:
         place, passage = hit.excerpt.passage(room)

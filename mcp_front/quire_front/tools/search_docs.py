@@ -12,15 +12,17 @@ from quire_services.reading.request import short_digest
 from quire_services.search.semantic.model import Strategy
 
 MAX_LIMIT = 100
+HITS_AT_ONCE, FILES_AT_ONCE = 5, 20
 MIN_REPLY_BYTES = 500
 # How many hits came before, a digest of the arguments, and one of the documents.
 _CURSOR = re.compile(r"([0-9]{1,5})-([0-9a-f]{6})-([0-9a-f]{6})")
 
 
 class SearchArguments(Arguments, kw_only=True):
-    query: Annotated[str, Meta(description='A question, keywords or a "quoted phrase".')]
+    query: Annotated[str, Meta(description='A question, words or a "phrase".')]
     path: Annotated[str | None, Meta(description="A file, folder or glob. Default: all.")] = None
-    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = 5
+    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] | None = None
+    per_file: Annotated[bool, Meta(description="Which files say this?")] = False
     strategy: Strategy | None = None
     max_bytes: Annotated[int, Meta(ge=MIN_REPLY_BYTES)] | None = None
     cursor: str | None = None
@@ -34,12 +36,13 @@ async def run(call: Call, arguments: SearchArguments) -> Reply:
     from quire_services.search.folder.request import SearchRequest
     from quire_services.search.folder.service import SearchService
 
-    asked = (arguments.query, arguments.path or None)
+    asked = (arguments.query, arguments.path or None, arguments.per_file)
     skip, earlier_documents = _read_cursor(arguments.cursor, asked)
     request = SearchRequest(
         query=arguments.query,
         path=arguments.path,
-        count=skip + arguments.limit,
+        count=skip + (arguments.limit or (FILES_AT_ONCE if arguments.per_file else HITS_AT_ONCE)),
+        per_file=arguments.per_file,
         strategy=arguments.strategy,
     )
     answer = await services.shared(SearchService).search(request, call.progress)
@@ -81,8 +84,7 @@ TOOL = Tool(
     description=(
         f"Start here for any question about a file or folder ({TITLES}; scans too). "
         "Returns the best passages, each under an [anchor] to cite or to pass to read-doc, "
-        "view-page or verify-quotes. Words that the document would use work best. If the reply "
-        "says `Incomplete:`, ask again shortly."
+        "view-page or verify-quotes. Use the document's own words. After `Incomplete:`, ask again."
     ),
     arguments=SearchArguments,
     run=run,

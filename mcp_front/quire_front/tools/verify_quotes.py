@@ -19,6 +19,8 @@ MAX_PASSAGE_CHARS = 600
 class QuoteRequest(Arguments, kw_only=True):
     anchor: str
     quote: str
+    row: str | None = None
+    column: str | None = None
 
 
 class VerifyArguments(Arguments, kw_only=True):
@@ -47,7 +49,10 @@ async def _check(call: Call, request: QuoteRequest, password: str | None) -> str
     if quotable_path(anchor.path) != anchor.path:
         anchor = Anchor(await name_of(call.services, source), anchor.place)
     async with call.services.library.open(source, password) as document:
-        return _line(anchor, await verify_quote(document, anchor.place, request.quote))
+        check = await verify_quote(
+            document, anchor.place, request.quote, request.row, request.column
+        )
+    return _line(anchor, check) + f" ({check.about})" * bool(check.about)
 
 
 def _line(asked: Anchor, check: QuoteCheck) -> str:
@@ -77,7 +82,8 @@ TOOL = Tool(
     description=(
         "Check quotes against their sources before citing them. anchor is path#place or a bare "
         "path. One line each: exact, moved (with the right anchor), differs (with the source's "
-        "wording), hidden (invisible text), missing or error (not checked)."
+        "wording), hidden (invisible text), missing or error (not checked). For a figure in a "
+        "table, give the labels of its `row` and `column`."
     ),
     arguments=VerifyArguments,
     run=run,

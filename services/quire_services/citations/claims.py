@@ -77,7 +77,9 @@ async def _cite(services: Services, request: CitationRequest) -> Citation:
     wanted = parse_anchor(request.anchor)
     source = await services.library.locate(wanted.path)
     async with services.library.open(source) as document:
-        found = await verify_quote(document, wanted.place, request.quote)
+        found = await verify_quote(
+            document, wanted.place, request.quote, request.row, request.column
+        )
         title = await title_of(document, source.name)
     if found.verdict not in _PRESENT:
         raise QuireError(Code.CITATION_NOT_FOUND, why_not(found, wanted.path))
@@ -95,13 +97,17 @@ async def _cite(services: Services, request: CitationRequest) -> Citation:
         printed_page=printed_page,
         source_hash=source.sha256,
         verified_at=now(),
+        row=request.row,
+        column=request.column,
     )
 
 
 def why_not(found: QuoteCheck, path: str) -> str:
     if found.verdict == "hidden":
         return "The quote stands only in text that a reader of the source cannot see."
-    if not found.passage:
+    if found.verdict == "missing" and found.about:
+        return found.about
+    if not (found.passage or found.differences):
         return "Nothing like the quote was found in the source. Find the wording with search-docs."
     nearest = (
         f'The source does not say that. Nearest, at {Anchor(path, found.place)}: "{found.passage}"'
@@ -142,7 +148,9 @@ async def _in_source(services: Services, entry: RegistryEntry, citation: Citatio
         return msgspec.structs.replace(_claim(entry, citation, "exact"), source_changed=False)
     async with services.library.open(source) as document:
         place = parse_place(citation.place, citation.file_path) if citation.place else None
-        found = await verify_quote(document, place, _as_now_read(citation, document))
+        found = await verify_quote(
+            document, place, _as_now_read(citation, document), citation.row, citation.column
+        )
     claim = msgspec.structs.replace(
         _claim(entry, citation, "missing" if found.verdict == "hidden" else found.verdict),
         source_changed=True,

@@ -21,6 +21,7 @@ from quire_model.text import letters
 from quire_services.citations.wording import Quote, differences, fold, key_of
 from quire_services.documents import Document
 from quire_services.documents.gaps import Gap, describe_gaps, gap_in
+from quire_services.tables.figures import verify_figure
 
 MAX_QUOTE_CHARS = 4000
 MIN_SIMILARITY = 72  # Of 100. Unrelated prose reaches about 55 by chance.
@@ -38,7 +39,15 @@ _NOTE_REFERENCE = re.compile(r"\[\^\w+\]")
 _BEFORE_NOTE_MARK = re.compile(r"(?:[^\W\d]{4}|[.,;:)”\"])$")  # Not the m of m², nor the 10 of 10².
 
 
-async def verify_quote(document: Document, place: Place | None, quote: str) -> QuoteCheck:
+async def verify_quote(
+    document: Document,
+    place: Place | None,
+    quote: str,
+    row: str | None = None,
+    column: str | None = None,
+) -> QuoteCheck:
+    if row or column:
+        return await verify_figure(document, place, quote, row or "", column or "")
     quote = quote.replace(f" {FILTERED_MARK}", "")
     readings = Quote.readings(quote[:MAX_QUOTE_CHARS])
     if not readings or len(quote) > MAX_QUOTE_CHARS:

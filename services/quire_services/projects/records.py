@@ -40,6 +40,8 @@ class Citation(Sparse, kw_only=True):
     printed_page: str | None = None
     source_hash: str = ""
     verified_at: str | None = None
+    row: str | None = None  # The labels of a figure in a table.
+    column: str | None = None
 
     @property
     def anchor(self) -> str:
@@ -54,6 +56,7 @@ class Citation(Sparse, kw_only=True):
             for title in (self.source_title, _short_title(self.source_title))
         )
         quote = f"“{' '.join(self.quote.split())}”"
+        quote += f" ({self.row}, {self.column})" * bool(self.row)
         return Footnote(
             source=self.file_path,
             first=f"{whole}: {quote}",

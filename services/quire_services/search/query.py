@@ -23,6 +23,7 @@ Terms = tuple[str, ...]
 
 # A mark after a digit is an inch sign.
 _QUOTED = re.compile(r'(?<!\d)"([^"]+)"|[“„]([^“”„]+)[”“]|«([^«»]+)»|「([^「」]+)」')
+_AMOUNT = re.compile(r"([1-9][0-9]{1,14})(?:\.([0-9]{1,2}))?")
 _QUESTION = re.compile(r".*[^\s?][?？]", re.DOTALL)
 _PAGE = re.compile(r"\b(?:(first|cover|last) page|(?:page|p\.) ?([0-9]{1,5}))\b", re.IGNORECASE)
 _FUNCTION_WORDS = frozenset(
@@ -107,7 +108,20 @@ def _words(typed: str, parts: list[str]) -> Iterator[Clause]:
 
 
 def _word(word: str, *, minor: bool = False) -> Clause:
-    return Clause(word, (tuple(terms_of(word)) or (word,),), minor)
+    spellings = (tuple(terms_of(it)) or (it,) for it in (word, *_same_amounts(word)))
+    return Clause(word, tuple(dict.fromkeys(spellings)), minor)
+
+
+def _same_amounts(word: str) -> list[str]:
+    """Spell an amount with more or fewer zeros, and as in Europe. 2.1 is a clause, and no 2.10."""
+    if not (found := _AMOUNT.fullmatch(word)):
+        return []
+    whole, cents = found[1], (found[2] or "").ljust(2, "0")
+    endings = [cents, *[cents[0]] * (cents[1] == "0"), *[""] * (cents == "00")]
+    spelled = [f"{whole}.{it}".rstrip(".") for it in endings]
+    if len(whole) > 3:
+        spelled += [f"{int(whole):,}".replace(",", sign) + f",{cents}" for sign in ". "]
+    return spelled + [f"{whole},{cents}"] * (cents != "00")
 
 
 def _rejoined(parts: list[str], folded: str) -> list[str]:

@@ -6,14 +6,19 @@ documents alone. So the order does not depend on how pages are spread over shard
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property
 from heapq import nlargest
-from itertools import islice
+from itertools import chain, islice
+from math import log1p
+
+from msgspec.structs import replace
 
 from quire_services.search.analysis import terms_by_line, terms_of
 from quire_services.search.query import FUNCTION_TERMS, Clause, Query, Terms, parse_query
 from quire_services.search.shard import Collection
-from quire_services.search.text_index import Sought, rarity
+from quire_services.search.subjects import Subjects, find_subjects, words_in_names
+from quire_services.search.text_index import Bonuses, Sought, rarity
+from quire_services.search.titles import figure_share, titles_of
 
 K1, B = 1.2, 0.75
 # The standing of each kind of match, beside a keyword's 1.
@@ -24,6 +29,17 @@ IN_FILE_NAME = 3.0
 # A word that has picked out a file by its name says little about which of its pages is meant.
 SPENT_ON_NAME = 0.2
 
+IN_TITLE = 1.0
+# These are shares of the best match's score.
+AS_TITLE = 0.2  # The query's words are the page's whole title.
+FULL_OF_FIGURES = 0.35
+OFTEN_CITED = 0.1  # Times the logarithm of the pages that mention its title.
+FITTING_SUBJECT = 0.8  # Of the documents on one subject, the one of the right year.
+MAX_PAGES_OF_A_TITLE = 3
+REMEMBERED_TITLES = 20_000
+MAX_COMPOUND_QUERY = 4  # Keywords.
+MIN_COMPOUND_REST = 3
+MAX_COMPOUNDS = 12
 RESCORED = 24
 FIRST_DEPTH = 100
 MAX_SOUGHT = 200  # Of a very long query, the weightiest.
@@ -34,42 +50,114 @@ LeafName = tuple[str, int]  # A document's key, and a leaf's number.
 
 
 class Ranking:
-    """All methods block."""
+    """All methods block. `subjects` is given for the ranking among the documents that they name."""
 
-    def __init__(self, collection: Collection, query: Query) -> None:
+    def __init__(
+        self,
+        collection: Collection,
+        query: Query,
+        subjects: Subjects | None = None,
+        *,
+        needs_all: bool = False,
+    ) -> None:
         self.query = query
-        self.required: Sequence[Clause] = query.phrases
         self.phrases_dropped = False
         self._collection = collection
         self._count = cache(collection.count)
+        self.compounds: dict[str, list[str]] = {}  # For each absent word, the terms that hold it.
         self.sought = self._weigh()
-        self._in_name = _words_in_names(query, collection.names)
-        self._bonuses = _name_bonuses(self._in_name, len(collection.names))
+        self._in_name = words_in_names(query, collection.names)
         self._order = {key: position for position, key in enumerate(collection.names)}
-        self._first = self._candidates(FIRST_DEPTH)
+        self._subjects = subjects
+        self._bonuses = {} if subjects else _name_bonuses(self._in_name, len(collection.names))
+        self._scale = 0.0
+        present = [it for it in query.keywords if self._is_present(it)]
+        self.required: Sequence[Clause] = (*query.phrases, *(present if needs_all else ()))
         # In a longer question, quotation marks often only set off a name.
-        if self.required and not self._first and not query.only_phrases:
+        if query.phrases and not (needs_all or query.only_phrases or self._candidates(1)):
             self.required, self.phrases_dropped = (), True
-            self._first = self._candidates(FIRST_DEPTH)
+        named = (
+            Subjects({}, set())
+            if subjects or needs_all
+            else find_subjects(collection, query, self._count)
+        )
+        self._among_subjects = (
+            Ranking(collection.only(named.fits), query, named) if named.fits else None
+        )
+        if self._among_subjects:
+            self._among_subjects.required = self.required
+        # Documents that have a word in their name alone.
+        self.by_name = [
+            (key, min(indexed))
+            for key, held in self._in_name.items()
+            if (indexed := collection.coverage[key].indexed)
+            and not all(self._count(it[0]) for it in held)
+        ] * (not (query.phrases or needs_all))
+
+    @property
+    def absent(self) -> list[str]:
+        """The query's words that are in no document and in no name."""
+        named = {terms for held in self._in_name.values() for terms in held}
+        return [
+            it.label
+            for it in self.query.keywords
+            if not self._is_present(it) and it.spellings[0] not in named
+        ]
+
+    @property
+    def likeliest(self) -> set[str]:
+        """The documents that the query is about. None, if it names none."""
+        subjects = self._among_subjects and self._among_subjects._subjects
+        best = max(subjects.fits.values()) if subjects else 0
+        return {key for key, fit in subjects.fits.items() if fit > best / 2} if subjects else set()
+
+    def _is_present(self, word: Clause) -> bool:
+        return any(all(map(self._count, terms)) for terms in word.spellings)
 
     def leaves(self) -> Iterator[LeafName]:
         """Yield every matching leaf once, best first."""
-        best = sorted(
-            self._first[:RESCORED], key=lambda name: (-self._score(name), self._tie(name))
-        )
-        found, depth = best + self._first[RESCORED:], FIRST_DEPTH
         seen: set[LeafName] = set()
-        while True:
-            yield from (name for name in found if name not in seen)
-            if len(found) < depth:
-                return
-            seen.update(found)
+        first = self._among_subjects.leaves() if self._among_subjects else ()
+        for name in chain(first, self._unless_found(seen), self._ranked()):
+            if name not in seen:
+                seen.add(name)
+                yield name
+
+    def _unless_found(self, seen: set[LeafName]) -> Iterator[LeafName]:
+        found = {key for key, _ in seen}
+        yield from (name for name in self.by_name if name[0] not in found)
+
+    def _ranked(self) -> Iterator[LeafName]:
+        yield from self._best
+        found, depth = self._best, FIRST_DEPTH
+        while len(found) >= depth:
             depth *= 4
             found = self._candidates(depth)
+            yield from found
+
+    @cached_property
+    def _best(self) -> list[LeafName]:
+        if not (plain := self._candidates(1)):
+            return []
+        # What a page is worth before any word is matched is measured by the best match.
+        self._scale = self._score_of_words(plain[0])
+        if self._subjects:
+            self._bonuses = {
+                key: FITTING_SUBJECT * self._scale * round(fit, 1)
+                for key, fit in self._subjects.fits.items()
+            }
+        first = self._candidates(FIRST_DEPTH)
+        return (
+            sorted(first[:RESCORED], key=lambda name: (-self._score(name), self._tie(name)))
+            + first[RESCORED:]
+        )
 
     def sought_in(self, key: str) -> list[Sought]:
         """Return what to look for in one document's pages."""
+        if self._among_subjects and key in self._among_subjects._order:
+            return self._among_subjects.sought_in(key)
         spent = {term for terms in self._in_name.get(key, ()) for term in terms}
+        spent |= self._subjects.terms if self._subjects else set()
         return [
             Sought(it.terms, it.weight * SPENT_ON_NAME, it.qualifies)
             if spent >= set(it.terms)
@@ -80,12 +168,20 @@ class Ranking:
     def _weigh(self) -> list[Sought]:
         asked = _standings(parse_query(self.query.question))
         sought = []
+        has_spelling = {it.spellings[0] for it in self.query.keywords if self._is_present(it)}
+        typed = {it.spellings[0]: it.label for it in self.query.keywords}
         for terms, (standing, qualifies) in _standings(self.query).items():
             if terms not in asked:
                 standing *= AFTER_QUESTION
             if all(map(self._count, terms)):
                 sought.append(Sought(terms, standing * self._rarity(terms), qualifies))
-            elif len(terms) == 1 and qualifies:
+            elif len(terms) == 1 and terms in typed and terms not in has_spelling:
+                if compounds := self._compounds(terms[0]):
+                    self.compounds[typed[terms]] = compounds
+                    sought += (
+                        Sought((it,), standing * self._rarity((it,)), True) for it in compounds
+                    )
+                    continue
                 # A lone word may be a name or a code: if it is not there, nothing is found.
                 among_others = len(self.query.keywords) > 1
                 for meant in self._respellings(terms[0]):
@@ -94,6 +190,20 @@ class Ranking:
 
     def _rarity(self, terms: Terms) -> float:
         return sum(rarity(self._count(term), self._collection.leaf_count) for term in terms)
+
+    def _compounds(self, term: str) -> list[str]:
+        """Looking through all terms is slow, so a long question does without."""
+        if (
+            len(term) < MIN_MISSPELLED_CHARS
+            or not term.isalpha()
+            or len(self.query.keywords) > MAX_COMPOUND_QUERY
+        ):
+            return []
+        holding = {
+            it for shard in self._collection.groups for it in shard.index.terms_holding(term)
+        }
+        longer = sorted(it for it in holding if len(it) >= len(term) + MIN_COMPOUND_REST)
+        return nlargest(MAX_COMPOUNDS, filter(self._count, longer), key=self._count)
 
     def _respellings(self, term: str) -> list[str]:
         """Return the commonest indexed terms that are one slip of the keyboard away."""
@@ -112,13 +222,19 @@ class Ranking:
     def _candidates(self, depth: int) -> list[LeafName]:
         # A run with function words is slow to find, and is left to the second scoring.
         sought = [it for it in self.sought if it.qualifies or len(it.terms) <= 2]
+        if self._subjects:
+            sought = [it for it in self.sought_in("") if it.qualifies or len(it.terms) <= 2]
+        title = {term: IN_TITLE / 2 * weight for term, weight in self._title_weights.items()}
+        priors = Bonuses(title=title, figures=self._figures_worth) if self._scale else Bonuses()
         scored = []
         for shard, groups in self._collection.views():
             bonuses = defaultdict(list)
             for group in self._collection.groups[shard] if self._bonuses else ():
                 if bonus := self._bonuses.get(shard.spans[group].key):
                     bonuses[bonus].append(group)
-            best = shard.index.best(sought, self.required, groups, bonuses, depth)
+            best = shard.index.best(
+                sought, self.required, groups, replace(priors, groups=bonuses), depth
+            )
             scored += [(score, shard.name_of(row)) for row, score in best.items()]
         scored.sort(key=lambda pair: (-pair[0], self._tie(pair[1])))
         return list(islice(dict.fromkeys(name for _, name in scored), depth))
@@ -126,10 +242,60 @@ class Ranking:
     def _tie(self, name: LeafName) -> tuple[int, int]:
         return self._order[name[0]], name[1]
 
-    def _score(self, name: LeafName) -> float:
+    @cached_property
+    def _title_weights(self) -> dict[str, float]:
+        """A page is often named after the question, where words otherwise count for little."""
+        spent = self._subjects.terms if self._subjects else set()
+        terms = (it.terms for it in self.sought if len(it.terms) == 1 and it.terms[0] not in spent)
+        return {it[0]: self._rarity(it) for it in terms if not it[0][0].isdigit()}
+
+    @property
+    def _figures_worth(self) -> float:
+        """A question with a year or an amount is likely to be answered by a table."""
+        return FULL_OF_FIGURES * self._scale * any(map(str.isdigit, self.query.text))
+
+    def _score_of_words(self, name: LeafName) -> float:
         text = self._collection.leaf(*name).text
         length = len(text) * self._collection.leaf_count / max(1, self._collection.chars)
-        return score_text(text, length, self.sought_in(name[0])) + self._bonuses.get(name[0], 0)
+        return score_text(text, length, self.sought_in(name[0]))
+
+    def _score(self, name: LeafName) -> float:
+        key, text = name[0], self._collection.leaf(*name).text
+        matched = cited = 0.0
+        for terms in map(tuple, map(terms_of, titles_of(text))):
+            words = {it for it in terms if not it[0].isdigit()} - FUNCTION_TERMS
+            held = words & self._title_weights.keys()
+            if held or len(words) > 1:
+                is_own, mentions = _standing_of_title(self._collection, key, terms)
+                share = is_own * len(held) / len(words)
+                worth = (
+                    IN_TITLE * sum(self._title_weights[it] for it in held)
+                    + AS_TITLE * self._scale * min(len(held), 2) / 2
+                )
+                matched, cited = (
+                    max(matched, share * worth),
+                    max(cited, mentions * (len(words) > 1)),
+                )
+        cited *= name[1] > 1  # A first page's title is the whole document's.
+        prior = OFTEN_CITED * self._scale * log1p(cited) + self._figures_worth * figure_share(text)
+        return self._score_of_words(name) + matched + prior + self._bonuses.get(key, 0)
+
+
+_TITLES: dict[tuple[str, int, Terms], tuple[bool, int]] = {}
+
+
+def _standing_of_title(collection: Collection, key: str, terms: Terms) -> tuple[bool, int]:
+    """Tell whether a title is no running header, and on how many other pages it is mentioned."""
+    name = (key, len(collection.coverage[key].indexed), terms)
+    if (known := _TITLES.get(name)) is None:
+        headed = collection.count_in(key, terms, "title")
+        is_own = headed <= MAX_PAGES_OF_A_TITLE
+        known = is_own, max(0, collection.count_in(key, terms) - headed) if is_own else 0
+        if len(_TITLES) > REMEMBERED_TITLES:
+            _TITLES.clear()
+        if key:  # A document without a key is known only to this ranking.
+            _TITLES[name] = known
+    return known
 
 
 def score_text(text: str, relative_length: float, sought: Sequence[Sought]) -> float:
@@ -176,20 +342,6 @@ def _standings(query: Query) -> dict[Terms, tuple[float, bool]]:
     return standings
 
 
-def _words_in_names(query: Query, names: Mapping[str, str]) -> dict[str, set[Terms]]:
-    """Return the query's words that each document's name holds. Names run words together."""
-    by_term: dict[str, Terms] = {
-        word.spellings[0][0]: word.spellings[0]
-        for word in (*query.keywords, *query.fragments)
-        if len(word.spellings[0]) == 1
-    }
-    for pair in query.neighbours:
-        if len(joined := terms_of(pair.label.replace(" ", ""))) == 1:
-            by_term[joined[0]] = pair.spellings[0]
-    held = {key: _terms_of_name(name) & by_term.keys() for key, name in names.items()}
-    return {key: {by_term[term] for term in terms} for key, terms in held.items() if terms}
-
-
 def _name_bonuses(in_name: Mapping[str, set[Terms]], name_count: int) -> dict[str, float]:
     """Favour the documents whose names hold keywords, by how few names do."""
     counts = Counter(terms for held in in_name.values() for terms in held)
@@ -197,8 +349,3 @@ def _name_bonuses(in_name: Mapping[str, set[Terms]], name_count: int) -> dict[st
         key: IN_FILE_NAME * sum(rarity(counts[terms], name_count) for terms in sorted(held))
         for key, held in in_name.items()
     }
-
-
-@lru_cache(maxsize=50_000)
-def _terms_of_name(name: str) -> frozenset[str]:
-    return frozenset(terms_of(name.rpartition(".")[0]))

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Self
@@ -13,6 +13,7 @@ from quire_model.omissions import Omissions
 from quire_model.parts import Attachment, Notice
 from quire_services.documents.sources import FileVersion
 from quire_services.search.pieces import TextPiece, text_of
+from quire_services.search.query import Terms
 from quire_services.search.text_index import Row, TextIndex
 
 
@@ -75,7 +76,7 @@ class Shard:
             for span, leaves in contents
         ]
         rows = (
-            Row(leaf.text, group, msgspec.msgpack.encode(leaf))
+            Row(leaf.text, group, msgspec.msgpack.encode(leaf), leaf.number == 1)
             for group, (_, leaves) in enumerate(contents)
             for leaf in leaves
         )
@@ -168,6 +169,26 @@ class Collection:
 
     def count(self, term: str) -> int:
         return sum(shard.index.count(term, groups) for shard, groups in self.views())
+
+    def count_in(self, key: str, terms: Terms, field: str = "text") -> int:
+        """Return how many leaves of one document hold the terms in a row."""
+        return sum(
+            shard.index.count_in_a_row(terms, [group], field) for shard, group in self._homes[key]
+        )
+
+    def opening_with(self, term: str) -> set[str]:
+        """Return the documents whose first leaf holds a term."""
+        keys = (
+            shard.name_of(row)[0]
+            for shard in self.groups
+            for row in shard.index.rows_opening_with(term)
+        )
+        return {key for key in keys if key in self.names}
+
+    def only(self, keys: Container[str]) -> "Collection":
+        return Collection(
+            self.groups, {key: name for key, name in self.names.items() if key in keys}
+        )
 
     def leaf(self, key: str, number: int) -> Leaf:
         homes = self._homes[key]

@@ -14,6 +14,7 @@ from tantivy import Occur
 
 from quire_services.search.analysis import ANALYZER, indexable
 from quire_services.search.query import Clause, Terms
+from quire_services.search.titles import OPENING_CHARS, figure_share, titles_of
 
 WRITER_HEAP_BYTES = 30_000_000  # More is no faster at these sizes.
 
@@ -22,6 +23,9 @@ _SCHEMA = (
     .add_unsigned_field("row", indexed=True, fast=True)
     .add_unsigned_field("group", indexed=True)
     .add_text_field("text", tokenizer_name="quire")
+    .add_text_field("title", tokenizer_name="quire")
+    .add_text_field("opening", tokenizer_name="quire", index_option="basic")
+    .add_unsigned_field("figures", indexed=True)
     .add_bytes_field("record", stored=True)
     .build()
 )
@@ -31,6 +35,15 @@ class Row(msgspec.Struct, frozen=True):
     text: str
     group: int = 0
     record: bytes = b""  # Kept as it is, for `TextIndex.record`.
+    is_first: bool = False  # Of its document.
+
+
+class Bonuses(msgspec.Struct, frozen=True):
+    """What a matching row gains beside its words' own score."""
+
+    groups: Mapping[float, list[int]] = {}
+    title: Mapping[str, float] = {}  # By term.
+    figures: float = 0.0
 
 
 class Sought(msgspec.Struct, frozen=True):
@@ -61,6 +74,10 @@ class TextIndex:
             document.add_unsigned("row", number)
             document.add_unsigned("group", row.group)
             document.add_text("text", indexable(row.text))
+            document.add_text("title", indexable("\n".join(titles_of(row.text))))
+            document.add_unsigned("figures", round(figure_share(row.text)))
+            if row.is_first:
+                document.add_text("opening", indexable(row.text[:OPENING_CHARS]))
             if row.record:
                 document.add_bytes("record", row.record)
             writer.add_document(document)
@@ -81,13 +98,10 @@ class TextIndex:
         sought: Sequence[Sought],
         required: Sequence[Clause],
         groups: Sequence[int] | None,
-        bonuses: Mapping[float, list[int]],
+        bonuses: Bonuses,
         limit: int,
     ) -> dict[int, float]:
-        """Score by the caller's weights instead of this index's own, so that indexes compare.
-
-        `bonuses` gives the groups whose matching rows gain each amount.
-        """
+        """Score by the caller's weights instead of this index's own, so that indexes compare."""
         counts = {term: self.count(term) for term in {t for item in sought for t in item.terms}}
         present = [item for item in sought if all(counts[term] for term in item.terms)]
 
@@ -101,7 +115,12 @@ class TextIndex:
         must += [_worth(0, _spelled(clause)) for clause in required]
         must += [] if groups is None else [_worth(0, _in_groups(groups))]
         should = [weighted(item) for item in present if not item.qualifies]
-        should += [_worth(bonus, _in_groups(among)) for bonus, among in bonuses.items()]
+        should += [_worth(bonus, _in_groups(among)) for bonus, among in bonuses.groups.items()]
+        should += [
+            _worth(bonus, _in_a_row((term,), "title")) for term, bonus in bonuses.title.items()
+        ]
+        if bonuses.figures:
+            should.append(_worth(bonuses.figures, tantivy.Query.term_query(_SCHEMA, "figures", 1)))
         clauses = [(Occur.Must, query) for query in must] + [(Occur.Should, q) for q in should]
         return self._search(tantivy.Query.boolean_query(clauses), limit)
 
@@ -113,6 +132,24 @@ class TextIndex:
         within = _in_a_row((term,)).and_must_match(_in_groups(groups))
         count: int = self._searcher.search(within, 1).count  # type: ignore[attr-defined]
         return count
+
+    def count_in_a_row(self, terms: Terms, groups: Sequence[int], field: str) -> int:
+        within = _in_groups(groups).and_must_match(_in_a_row(terms, field))
+        count: int = self._searcher.search(within, 1).count  # type: ignore[attr-defined]
+        return count
+
+    def rows_opening_with(self, term: str) -> Iterable[int]:
+        count = self._searcher.doc_freq("opening", term)
+        return (
+            self._search(tantivy.Query.term_query(_SCHEMA, "opening", term, "basic"), count)
+            if count
+            else ()
+        )
+
+    def terms_holding(self, letters: str) -> list[str]:
+        pattern = tantivy.Query.regex_query(_SCHEMA, "text", f".*{letters}.*")
+        terms = self.terms_starting("") if self._search(pattern, 1) else ()
+        return [term for term in terms if letters in term]
 
     def terms_starting(self, prefix: str) -> list[str]:
         return [term for term, _ in self._searcher.terms_with_prefix("text", prefix)]
@@ -149,7 +186,7 @@ def _spelled(clause: Clause) -> tantivy.Query:
     return spellings[0] if len(spellings) == 1 else tantivy.Query.disjunction_max_query(spellings)
 
 
-def _in_a_row(terms: Terms) -> tantivy.Query:
+def _in_a_row(terms: Terms, field: str = "text") -> tantivy.Query:
     if len(terms) == 1:
-        return tantivy.Query.term_query(_SCHEMA, "text", terms[0], "freq")
-    return tantivy.Query.phrase_query(_SCHEMA, "text", list(terms))
+        return tantivy.Query.term_query(_SCHEMA, field, terms[0], "freq")
+    return tantivy.Query.phrase_query(_SCHEMA, field, list(terms))

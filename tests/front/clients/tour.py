@@ -25,6 +25,11 @@ TOUR = [
     Stop("read-doc", {"filePath": REPORT, "section": "Outlook", "maxBytes": 4000}, OUTLOOK),
     Stop("view-page", {"filePath": REPORT, "page": 1}, "image/"),
     Stop("verify-quotes", {"quotes": [CITED]}, "exact"),
+    Stop(
+        "query-tables",
+        {"sources": [{"name": "t", "anchor": f"{REPORT}#p4"}], "sql": "from t"},
+        "_anchor",
+    ),
     Stop("pdf_open", {"source": REPORT, "pages": [{"start": 1}], "refresh": False}, "totalPages"),
     Stop("pdf_document_info", {"pages": [1]}, "Annual Report"),
     Stop("pdf_search", {"query": "bookings", "elementTypes": ["block"]}, "7% ahead"),

@@ -80,7 +80,7 @@ def test_a_filtered_row_is_read_found_quoted_and_converted_with_its_mark(server)
     [
         ("a.xlsx", {HIDDEN_CELLS, UNREAD_PICTURES, MARGINS}),
         ("a.docx", {HIDDEN_TEXT}),
-        ("a.pdf", {UNREAD_PICTURES}),
+        ("a.pdf", set()),
         ("a.txt", set()),
     ],
 )
@@ -95,7 +95,8 @@ def test_every_tool_says_what_it_leaves_out(server, name, omitted):
     assert said(focused) == omitted - {MARGINS}
     assert said(server.text("search-docs", path=name, query="salaries psst")) == omitted - {MARGINS}
     assert said(quire(server, "search", name, "Derby").stdout) == omitted - {MARGINS}
-    assert said(quire(server, "convert", name, "--effort", "fast").stderr) == omitted
+    without_ocr = omitted | {UNREAD_PICTURES} if name == "a.pdf" else omitted
+    assert said(quire(server, "convert", name, "--effort", "fast").stderr) == without_ocr
 
 
 def test_a_print_header_is_read(server):

@@ -77,7 +77,9 @@ class _Sheet:
             merge = Area(place.top, place.left, place.top + down - 1, place.left + across - 1)
             self._source.merges[place.top, place.left] = merge
         formula = _REFERENCE.sub(_as_in_excel, own.get("formula", "").removeprefix("of:")) or None
-        return Value(0, text, cell.get(OFFICE + "value-type") == "string", formula, marks=marks)
+        exact = cell.get(OFFICE + "value") or cell.get(OFFICE + "date-value")
+        is_words = cell.get(OFFICE + "value-type") == "string"
+        return Value(0, text, is_words, formula, marks=marks, exact=None if is_words else exact)
 
 
 def _as_in_excel(found: re.Match[str]) -> str:

@@ -107,6 +107,8 @@ class PageContent(msgspec.Struct, dict=True):
             (word for word in row if box.left <= word.box.center_x <= box.right),
             key=lambda word: word.box.left,
         )
+        if len(found) > len(texts):  # Other text, such as a watermark, lies over the line.
+            found = [word for word in found if word.text in texts]
         if sorted(word.text for word in found) != sorted(texts):
             if len(found) == len(texts) and not has_right_to_left(line.text):  # Mended glyphs.
                 found = [Word(text, word.box) for text, word in zip(texts, found, strict=True)]

@@ -23,6 +23,7 @@ from quire_worker.formats.pdf.ocr.need import (
 from quire_worker.formats.pdf.text import clean, is_meaningless, reads_as_words
 from quire_worker.formats.pdf.text_lines import lines_of
 
+MIN_BACKDROP_SHARE = 0.9
 # What the dump gets wrong: right-to-left and Indic scripts, and private codes inside words.
 _MISREAD_SCRIPT = re.compile(r"[\u0590-\u0dff\ufb1d-\ufdff]|[\ue000-\uefff\uf700-\uf77f]\w")
 # A line of spaced-out letters, or a drop capital.
@@ -45,11 +46,15 @@ def read_plain_page(page: pymupdf.Page) -> PlainPart:
         text = _text_by_rows(page)
     needs_ocr = unusable or _is_scan(page, text)
     text = "\n".join([text, *_comments(page)])
+    frame = Box(0, 0, page.cropbox.width, page.cropbox.height)
+    pictures = [] if needs_ocr else list(filter(could_hold_text, survey_graphics(textpage)[0]))
     return PlainPart(
         number=page.number + 1,
         text=clean(text),
         needs_ocr=needs_ocr,
-        has_picture=not needs_ocr and _has_picture(page, textpage),
+        # An image behind the whole page is a scan under its own text, or a backdrop.
+        has_picture=any(it.area < MIN_BACKDROP_SHARE * frame.area for it in pictures),
+        has_inset=_has_inset(page, pictures, frame),
     )
 
 
@@ -65,11 +70,11 @@ def _text_by_rows(page: pymupdf.Page) -> str:
     return "\n".join(row.text for row in build_rows(lines))
 
 
-def _has_picture(page: pymupdf.Page, textpage: pymupdf.TextPage) -> bool:
-    frame = Box(*page.cropbox - (*page.cropbox_position, *page.cropbox_position))
-    images = [it for it in survey_graphics(textpage)[0] if is_inset_picture(it, frame, ())]
-    texts = [line.box for line in lines_of(page.get_textpage(flags=_WITH_CODES))] if images else []
-    return any(could_hold_text(it) and is_inset_picture(it, frame, texts) for it in images)
+def _has_inset(page: pymupdf.Page, pictures: list[Box], frame: Box) -> bool:
+    if not any(is_inset_picture(it, frame, ()) for it in pictures):
+        return False
+    texts = [line.box for line in lines_of(page.get_textpage(flags=_WITH_CODES))]
+    return any(is_inset_picture(it, frame, texts) for it in pictures)
 
 
 def _comments(page: pymupdf.Page) -> Iterator[str]:

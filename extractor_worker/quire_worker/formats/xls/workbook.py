@@ -19,7 +19,7 @@ from quire_worker.flow.findings import Findings
 from quire_worker.flow.spans import printable
 from quire_worker.ooxml.package import damaged
 from quire_worker.sheets.grid import Filters, Row, SheetSource, Value, sheet_entries
-from quire_worker.sheets.number_formats import BUILT_IN, compile_format
+from quire_worker.sheets.number_formats import BUILT_IN, compile_format, in_full
 from quire_worker.sheets.print_headers import print_header
 
 _FAULTS = (
@@ -147,12 +147,19 @@ def _rows(sheet: Any, filters: Filters, fills_are_known: bool) -> Iterator[Row]:
                 or column in hidden_columns
                 or is_unseen(cell.xf_index),
                 marks=_marks(sheet, index, column, cell, text) if has_marks else (),
+                exact=_exact(cell, book),
             )
             for column, cell in enumerate(sheet.row(index))
             if (text := _shown(cell, sheet.book))
         ]
         if values:
             yield Row(index + 1, values, filtered)
+
+
+def _exact(cell: Any, book: Any) -> str | None:
+    if cell.ctype not in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
+        return None
+    return in_full(cell.value, _format_code(book.xf_list[cell.xf_index], book), bool(book.datemode))
 
 
 def _marks(sheet: Any, row: int, column: int, cell: Any, text: str) -> tuple[Mark, ...]:

@@ -52,4 +52,5 @@ def _value(cell: tuple[int, object]) -> Value:
         text = general(value)
     else:
         text = str(value).removesuffix(" 00:00:00" * isinstance(value, datetime))
-    return Value(column, printable(text).strip(), isinstance(value, str))
+    exact = text if isinstance(value, float) else None
+    return Value(column, printable(text).strip(), isinstance(value, str), exact=exact)

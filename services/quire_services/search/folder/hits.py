@@ -29,7 +29,7 @@ MAX_BATCH = 50
 
 class Candidate(msgspec.Struct, frozen=True):
     name: LeafName
-    named: bool = False  # The query asks for this page by its number.
+    named: bool = False  # The query asks for this page by its number, or by its file's name.
     near_in_meaning: Callable[[str], str] | None = None  # Picks the nearest words from its text.
 
 
@@ -58,9 +58,10 @@ class HitFinder:
         self._found = FoundHits()
         self._demoted: list[tuple[int, Hit]] = []  # Each with the number of hits to go before it.
 
-    async def find(self, candidates: Iterator[Candidate]) -> FoundHits:
-        count, deadline = self._search.request.count, self._search.deadlines.hits
-        found, examined = self._found, 0
+    async def find(self, candidates: Iterator[Candidate], count: int | None = None) -> FoundHits:
+        """Add to the hits of earlier calls, until there are `count`."""
+        count, deadline = count or self._search.request.count, self._search.deadlines.hits
+        found, examined = self._found, len(self._found.hits)
         while len(found.hits) < count and not found.unchecked and not found.gave_up:
             misses = examined - len(found.hits) - len(self._demoted)
             size = min(MAX_BATCH, count - len(found.hits) + misses)

@@ -98,11 +98,12 @@ class SemanticRanker:
             await self._embed_missing(embedder, held, search, ranking)
         except QuireError as error:
             return SemanticRanks(fallback=error.message)
+        likeliest = ranking.likeliest
         vectors = {
             (key, number): stored
             for key, leaves in held.items()
             for number, stored in sorted(leaves.items())
-            if number in collection.coverage[key].indexed
+            if number in collection.coverage[key].indexed and (not likeliest or key in likeliest)
         }
         ranks = await asyncio.to_thread(_rank, embedder, ranking.query, vectors)
         pending = _backlog(held, collection)

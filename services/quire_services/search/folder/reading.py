@@ -69,7 +69,7 @@ class Reader:
                     await put(progress, count, scans=[number])
                 else:
                     illegible = [number] if page.needs_ocr else []
-                    scans = [number] if page.has_picture and self._has_ocr else []
+                    scans = [number] if page.has_inset and self._has_ocr else []
                     omitted = [UNREAD_PICTURES] if page.has_picture and not scans else []
                     leaves = [Leaf(number, page.text)]
                     await put(

@@ -19,6 +19,7 @@ class SearchRequest(msgspec.Struct, frozen=True, kw_only=True):
     count: int = 5
     strategy: Strategy | None = None  # None means hybrid where semantic search is on.
     seconds: float = ANSWER_SECONDS
+    per_file: bool = False  # One hit for each file with a page that holds all the words.
     patient: bool = False  # Wait for slow work, even when there are hits without it.
 
 

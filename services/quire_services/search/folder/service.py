@@ -24,6 +24,7 @@ from quire_services.search.folder.intake import Indexing, Intake
 from quire_services.search.folder.listing import FileLister, Listing
 from quire_services.search.folder.meaning import SemanticRanker, SemanticRanks
 from quire_services.search.folder.open_shards import OpenShards
+from quire_services.search.folder.per_file import FileTally, find_per_file
 from quire_services.search.folder.reading import Reader
 from quire_services.search.folder.request import Deadlines, Search, SearchRequest
 from quire_services.search.query import parse_query
@@ -46,6 +47,9 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     strategy: Strategy  # As used.
     phrases_dropped: bool
     fallback: str | None  # Why full-text search answered instead.
+    absent: list[str] = []  # The query's words that no file holds.
+    compounds: dict[str, list[str]] = {}
+    tally: FileTally | None = None
 
 
 class SearchService:
@@ -204,10 +208,15 @@ class SearchService:
         error = search.unfinished[0].failures.error if search.unfinished else None
         if error and listing.is_one_file and not collection.leaf_count:
             raise QuireError(error.code, error.message)
-        ranking = await asyncio.to_thread(Ranking, collection, search.query)
-        ranks = await self._semantic.ranks(search, ranking)
-        finder = HitFinder(self._reader, self._spawn, search, ranking)
-        found = await finder.find(_candidates(search, ranking, ranks))
+        per_file = search.request.per_file
+        ranking = await asyncio.to_thread(Ranking, collection, search.query, needs_all=per_file)
+        finder, tally = HitFinder(self._reader, self._spawn, search, ranking), None
+        if per_file:
+            ranks = SemanticRanks()
+            found, tally = await find_per_file(finder, search, ranking)
+        else:
+            ranks = await self._semantic.ranks(search, ranking)
+            found = await finder.find(_candidates(search, ranking, ranks))
         return Answer(
             found=found,
             report=report_coverage(listing, collection, search.unfinished, ranks.pending),
@@ -215,6 +224,9 @@ class SearchService:
             strategy=ranks.strategy,
             phrases_dropped=ranking.phrases_dropped,
             fallback=ranks.fallback,
+            absent=ranking.absent,
+            compounds=ranking.compounds,
+            tally=tally,
         )
 
     async def _forget_after(self, seconds: float) -> None:
@@ -246,4 +258,7 @@ def _candidates(search: Search, ranking: Ranking, ranks: SemanticRanks) -> Itera
         )
         named = [(file.key, number) for number in numbers if number in coverage.indexed]
     yield from (Candidate(name, named=True) for name in named)
-    yield from (it for it in ranks.candidates(ranking) if it.name not in named)
+    by_name = set(ranking.by_name)
+    for it in ranks.candidates(ranking):
+        if it.name not in named:
+            yield Candidate(it.name, named=True) if it.name in by_name else it

@@ -28,7 +28,7 @@ def find_header_end(bands: list[Row], columns: Columns) -> float:
             break
         closed = below.divider.crossed if below.divider else set()
         if band.tiers and len(closed) == len(columns) and not _spans_over(band.tiers, below.tiers):
-            return band.tiers[-1].middle
+            return _without_group_label(band.tiers)[-1].middle
     if (
         columns.ruled_share > 0.5
         and len(bands) > 1
@@ -46,6 +46,13 @@ def find_header_end(bands: list[Row], columns: Columns) -> float:
         breaks = [i for i in stubs[1:] if not _extends_header(tiers[i - 1], tiers[i])]
         limit = min([limit, *breaks])
     return tiers[limit - 1].middle if limit else -inf
+
+
+def _without_group_label(tiers: list[Tier]) -> list[Tier]:
+    """A label well below the headings names the first group of rows, wherever the rule is."""
+    last = tiers[-1]
+    is_apart = len(tiers) > 1 and last.middle - tiers[-2].middle > MAX_LEADING_EM * last.size
+    return tiers[:-1] if is_apart and last.is_stub_only and len(tiers[-2].entries) > 1 else tiers
 
 
 def header_groups(tiers: list[Tier]) -> list[list[Tier]]:

@@ -17,7 +17,7 @@ from quire_worker.sheets.colours import ColouredCells
 from quire_worker.sheets.dates import to_serial
 from quire_worker.sheets.grid import Filters, Row, Value
 from quire_worker.sheets.looks import CellLook, is_struck, read_looks
-from quire_worker.sheets.number_formats import Display, compile_format, general
+from quire_worker.sheets.number_formats import Display, compile_format, general, in_full
 
 _ROW, _COLUMN, _VALUE, _FORMULA, _TEXT = (S + name for name in ("row", "col", "v", "f", "t"))
 _FUNCTION_PREFIX = re.compile(r"_xl(?:fn|ws|pm)\.")
@@ -140,8 +140,15 @@ class CellReader:
             if text and (look.is_struck or look.symbol_font):
                 text, marks = _in_font(text, marks, look)
             if text or formula:
-                values[column] = Value(column, text, is_words, formula, concealed, marks)
+                exact = self._exact(stored, look) if kind in (None, "n") else None
+                values[column] = Value(column, text, is_words, formula, concealed, marks, exact)
         return sorted(values.values())
+
+    def _exact(self, stored: str | None, look: CellLook) -> str | None:
+        try:
+            return in_full(float(stored or ""), look.number_format, self._date1904)
+        except ValueError:
+            return None
 
     def _is_painted(self, row: int, column: int) -> bool:
         return any(a.top <= row <= a.bottom and a.left <= column <= a.right for a in self._painted)

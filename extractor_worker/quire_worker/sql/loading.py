@@ -1,0 +1,166 @@
+"""A document's table as a typed table in the database, with word of all that was set aside."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from math import fsum, isclose
+
+from duckdb import DuckDBPyConnection
+
+from quire_model.amounts import DecimalSign
+from quire_model.queries import EXACT, SEPARATOR, SourceTable, TableReport
+from quire_model.table_context import is_total
+from quire_worker.sql.columns import (
+    Typed,
+    decimal_sign_in,
+    decimal_sign_of,
+    plain_type,
+    type_column,
+)
+
+NAMED_CELLS = 3
+BATCH_ROWS = 50_000
+SAMPLED_CHARS = 20_000
+MIN_SUMMED_ROWS = 2
+MAX_CLOSING_ROWS = 4  # A subtotal, a discount, a tax and a total.
+LABEL_COLUMNS = 3
+MAX_SUBTOTAL_SHARE = 0.5
+_BATCH = re.compile(f"(?:[^{SEPARATOR}]*+(?:{SEPARATOR}|\\Z)){{1,{BATCH_ROWS}}}+")
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _batches(column: str) -> Iterator[str]:
+    """The database needs many times the memory of the text that it splits at once."""
+    return (found[0].removesuffix(SEPARATOR) for found in _BATCH.finditer(column))
+
+
+class Loader:
+    def __init__(self, source: SourceTable) -> None:
+        self._source = source
+        self._notes: list[str] = []
+        self._types: list[Typed] = []
+        self._decimal = cache(self._decimal_sign)
+        self._last: list[list[str]] = []  # Each column's last cells.
+        self._columns: list[str] = []  # As SQL reads them.
+        self._totals: dict[int, str] = {}  # The rows that are labelled as one.
+
+    def load(self, database: DuckDBPyConnection, table: str) -> TableReport:
+        source = self._source
+        columns = self._columns = [self._column(at) for at in range(len(source.columns))]
+        kept = source.row_count - self._closing_rows()
+        subtotals = [at for at in self._totals if at < kept]
+        selected = [
+            f"CAST(nullif(c{at}, '') AS {typed.sql_type}) AS {quoted(header)}"
+            for at, (header, typed) in enumerate(zip(source.headers, self._types, strict=True))
+        ]
+        place, group = len(columns), len(columns) + 1
+        selected.append(f"replace(${group + 2}, chr(30), c{place}) AS _anchor")
+        selected.append(f"nullif(c{group}, '') AS _group")
+        selected.append(f"list_contains(${group + 3}::BIGINT[], n) AS _total")
+        cells = ", ".join(
+            f"unnest(string_split(${n + 1}, chr(31))) AS c{n}" for n in range(group + 1)
+        )
+        batches = [_batches(it) for it in (*columns, source.places, source.groups or "")]
+        for start in range(0, max(kept, 1), BATCH_ROWS):
+            rows = f"unnest(range({start}, {min(start + BATCH_ROWS, kept)})) AS n"
+            database.execute(
+                (f"INSERT INTO {table} " if start else f"CREATE TABLE {table} AS ")
+                + f"SELECT {', '.join(selected)} FROM (SELECT {cells}, {rows}) WHERE n IS NOT NULL",
+                [*(next(it, "") for it in batches), source.anchor_pattern, subtotals],
+            )
+        if subtotals:
+            labels = "; ".join(self._totals[at][:40] for at in subtotals[:NAMED_CELLS])
+            self._notes.append(
+                f"{len(subtotals):,} row(s) are totals ({labels}). Before a sum, leave them out "
+                "with WHERE NOT _total."
+            )
+        kinds = [it.sql_type.partition("(")[0] for it in self._types]
+        return TableReport(
+            row_count=kept,
+            columns=list(zip(source.headers, kinds, strict=True)),
+            notes=[it[:2000] for it in self._notes],
+        )
+
+    def _column(self, at: int) -> str:
+        source, header = self._source, self._source.headers[at]
+        column = source.columns[at]
+        self._last.append(column.rsplit(SEPARATOR, MAX_CLOSING_ROWS)[-MAX_CLOSING_ROWS:])
+        if sql_type := plain_type(column):
+            self._types.append(Typed(sql_type))
+            return column.replace(EXACT, "")
+        cells = column.split(SEPARATOR)
+        counts = Counter(cells)
+        self._types.append(typed := type_column(counts, self._decimal))
+        if typed.remark:
+            self._notes.append(f"{quoted(header)} {typed.remark}.")
+        words = typed.misfits if typed.sql_type != "VARCHAR" else counts
+        labels = {it for it in words if is_total(it)} if at < LABEL_COLUMNS else set()
+        if labels and sum(counts[it] for it in labels) <= max(1, MAX_SUBTOTAL_SHARE * len(cells)):
+            self._totals |= {row: it for row, it in enumerate(cells) if it in labels}
+        if typed.sql_type == "VARCHAR":
+            return source.columns[at].replace(EXACT, "")
+        if misfits := typed.misfits - labels:
+            rows = islice((row for row, it in enumerate(cells) if it in misfits), NAMED_CELLS)
+            named = "; ".join(
+                f'"{cells[row].lstrip(EXACT)[:40]}" at {self._anchor(row)}' for row in rows
+            )
+            count = sum(counts[it] for it in misfits)
+            self._notes.append(
+                f"{count:,} cell(s) of {quoted(header)} do not fit its type and are NULL: {named}."
+            )
+        return SEPARATOR.join([typed.values.get(it, "") for it in cells])
+
+    def _closing_rows(self) -> int:
+        """Count the rows from the one near the end that adds up those above it."""
+        count, closing = self._source.row_count, 0
+        for back in range(1, min(MAX_CLOSING_ROWS, count - MIN_SUMMED_ROWS) + 1):
+            texts = [cells[-back] for cells in self._last]
+            lacks_label = any(
+                not text
+                for text, it in zip(texts, self._types, strict=True)
+                if it.sql_type in ("VARCHAR", "DATE")
+            )
+            is_named = count - back in self._totals
+            is_alone = back == 1 and len(self._totals) == 1
+            is_plain = is_named and is_alone and (lacks_label or " " not in self._totals[count - 1])
+            if is_plain or ((is_named or (lacks_label and back == 1)) and self._adds_up(back)):
+                closing = back
+        for back in range(closing, 0, -1):
+            row = " | ".join(
+                filter(None, (cells[-back].lstrip(EXACT)[:40] for cells in self._last))
+            )
+            self._notes.append(
+                f"Set aside as a total, at {self._anchor(count - back)}: {row[:300]}"
+            )
+        return closing
+
+    def _adds_up(self, back: int) -> bool:
+        """Tell whether a row near the end has the sum of some column above it."""
+        for column, typed in zip(self._columns, self._types, strict=True):
+            if typed.sql_type not in ("VARCHAR", "DATE", "TIMESTAMP"):
+                *above, own = column.rsplit(SEPARATOR, back - 1)[0].split(SEPARATOR)
+                if (
+                    own
+                    and float(own)
+                    and isclose(fsum(map(float, filter(None, above))), float(own))
+                ):
+                    return True
+        return False
+
+    def _anchor(self, row: int) -> str:
+        place = self._source.places.split(SEPARATOR, row + 1)[row]
+        return self._source.anchor_pattern.replace(EXACT, place)
+
+    def _decimal_sign(self) -> DecimalSign | None:
+        samples = (
+            it[:SAMPLED_CHARS].split(SEPARATOR)[: -1 if len(it) > SAMPLED_CHARS else None]
+            for it in self._source.columns
+        )
+        return decimal_sign_of(it for cells in samples for it in cells) or decimal_sign_in(
+            self._source.surroundings
+        )
