@@ -27,7 +27,10 @@ _DIGITS = {
     for sign, group in (".,", ",.")
 }
 _GROUPING = str.maketrans("", "", ".,'’ ")
-_SPACES = str.maketrans("\u00a0\u202f\u2009", "   ")
+# Fixed spaces, and the full-width forms of ASCII.
+_PLAIN_FORMS = dict.fromkeys((0xA0, 0x202F, 0x2009), 32) | {
+    it + 0xFEE0: it for it in range(33, 127)
+}
 
 
 class Amount(NamedTuple):
@@ -47,7 +50,9 @@ class Amount(NamedTuple):
 
 
 def read_amount(text: str) -> Amount | None:
-    found = _AMOUNT.fullmatch(text.translate(_SPACES)) if len(text) <= MAX_AMOUNT_CHARS else None
+    found = (
+        _AMOUNT.fullmatch(text.translate(_PLAIN_FORMS)) if len(text) <= MAX_AMOUNT_CHARS else None
+    )
     if not found:
         return None
     before, lead, inner, digits, power, close, unit, after = found.groups("")

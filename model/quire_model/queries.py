@@ -50,3 +50,4 @@ class QueryResult(Record, kw_only=True):
     headers: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
     has_more: bool = False
+    failure: Annotated[str, Meta(max_length=2000)] | None = None  # Why the SQL did not run.

@@ -35,6 +35,7 @@ def costs(server, *cells, **more):
         (["12%", "0.5%"], "0.125"),
         (["1,234,567", "1,000"], "1235567"),
         (["1,00,000", "5"], "100005"),
+        (["１２３．５", "1"], "124.5"),
         (["0.1", "0.2"], "0.3"),
     ],
 )
@@ -53,6 +54,8 @@ def test_what_does_not_fit_or_reads_two_ways_is_named(server):
     )
     assert "may have its day or its month first" in costs(server, "01/02/2026", "03/04/2026")
     assert "2026-02-01" in costs(server, "01/02/2026", "13/04/2026")
+    failed = server.call("query-tables", sources=[{"name": "t", "anchor": "costs.csv"}], sql=SUM)
+    assert failed.is_error and '"Cost" DATE' in text_of(failed)
     assert "mixes" in costs(server, "$5", "€7")
     assert "|007|" in costs(server, "007", "12")
 

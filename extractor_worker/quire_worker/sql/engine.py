@@ -40,6 +40,7 @@ class Engine:
     def query(self, job: QueryTables) -> Iterator[QueryResult]:
         database = duckdb.connect(config=_SETTINGS | {"memory_limit": f"{job.memory_bytes}B"})
         alarm = threading.Timer(job.seconds, database.interrupt)
+        reports: list[TableReport] = []
         try:
             statement = _checked(database, job.sql) if job.sql else None
             reports = _load(database, job)
@@ -53,7 +54,9 @@ class Engine:
                 else QueryResult(tables=reports)
             )
         except duckdb.Error as error:
-            raise _worded(error, job) from None
+            if not reports:
+                raise QuireError(Code.INVALID_QUERY, _worded(error, job)) from None
+            yield QueryResult(tables=reports, failure=_worded(error, job))
         finally:
             alarm.cancel()
 
@@ -108,7 +111,7 @@ def _shown(value: object) -> str:
     return text[:MAX_CELL_CHARS] + "…" * (len(text) > MAX_CELL_CHARS)
 
 
-def _worded(error: duckdb.Error, job: QueryTables) -> QuireError:
+def _worded(error: duckdb.Error, job: QueryTables) -> str:
     if isinstance(error, duckdb.InterruptException):
         message = (
             f"The query was stopped after {job.seconds:.0f} s. Filter or group before joining."
@@ -121,5 +124,5 @@ def _worded(error: duckdb.Error, job: QueryTables) -> QuireError:
         message = "The SQL may use only its `sources`, and no file, URL or extension."
     else:
         cause = " ".join(str(error).partition("\nLINE")[0].split())[:MAX_ERROR_CHARS]
-        message = f"{cause} The SQL reaches only its `sources`. Leave it out to see their columns."
-    return QuireError(Code.INVALID_QUERY, message)
+        message = f"{cause} The SQL reaches only its `sources`."
+    return message

@@ -9,7 +9,7 @@ from math import fsum, isclose
 
 from duckdb import DuckDBPyConnection
 
-from quire_model.amounts import DecimalSign
+from quire_model.amounts import DecimalSign, stands_for_nothing
 from quire_model.queries import EXACT, SEPARATOR, SourceTable, TableReport
 from quire_model.table_context import is_total
 from quire_worker.sql.columns import (
@@ -73,6 +73,9 @@ class Loader:
                 + f"SELECT {', '.join(selected)} FROM (SELECT {cells}, {rows}) WHERE n IS NOT NULL",
                 [*(next(it, "") for it in batches), source.anchor_pattern, subtotals],
             )
+        first, *others = (cells[-1] for cells in self._last)
+        if first and others[1:] and not any(others) and kept == source.row_count:
+            self._notes.append(f'The last row counts, but has only "{first.lstrip(EXACT)[:40]}".')
         if subtotals:
             labels = "; ".join(self._totals[at][:40] for at in subtotals[:NAMED_CELLS])
             self._notes.append(
@@ -104,6 +107,10 @@ class Loader:
             self._totals |= {row: it for row, it in enumerate(cells) if it in labels}
         if typed.sql_type == "VARCHAR":
             return source.columns[at].replace(EXACT, "")
+        if blanks := sum(n for it, n in counts.items() if it and stands_for_nothing(it)):
+            self._notes.append(
+                f"{blanks:,} cell(s) of {quoted(header)} are a dash or n/a, so NULL."
+            )
         if misfits := typed.misfits - labels:
             rows = islice((row for row, it in enumerate(cells) if it in misfits), NAMED_CELLS)
             named = "; ".join(

@@ -58,7 +58,7 @@ class Citation(Sparse, kw_only=True):
         quote = f"“{' '.join(self.quote.split())}”"
         quote += f" ({self.row}, {self.column})" * bool(self.row)
         return Footnote(
-            source=self.file_path,
+            source=self.source_hash,
             first=f"{whole}: {quote}",
             later=f"{short}: {quote}",
             repeated=f"{short.removesuffix('.')}.",

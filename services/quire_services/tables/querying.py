@@ -60,8 +60,14 @@ async def query_tables(
     )
     result = await services.pool.run(job, QueryResult)
     pairs = list(zip(gathered, result.tables, strict=True))
-    about = [line for pair in pairs for line in _source_lines(*pair, in_full=not sql)]
+    about = [
+        line
+        for pair in pairs
+        for line in _source_lines(*pair, in_full=not sql or bool(result.failure))
+    ]
     about = [*_unlike_stacks(pairs), *about]
+    if result.failure:
+        raise QuireError(Code.INVALID_QUERY, "\n".join(fitted([result.failure, *about], max_bytes)))
     if not sql:
         return "\n".join(
             fitted([*about, "Each row also has _anchor, _group and _total."], max_bytes)
