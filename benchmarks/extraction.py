@@ -22,6 +22,7 @@ LONG_MANUAL = "pdf-long/gdb-manual.pdf"
 SETS = (
     "dp-bench",
     "icdar2013",
+    "latex-tables",
     "readoc",
     "outlined",
     "tagged",
@@ -29,6 +30,7 @@ SETS = (
     LONG_MANUAL,
     "pdf-long",
 )
+OCR_POLICY = os.environ.get("QUIRE_OCR_POLICY", "off")
 PEER_SCRIPT = str(Path(__file__).with_name("peers.py"))
 
 
@@ -69,8 +71,8 @@ def _run_set(corpus: Path, name: str, launchers: dict[str, list[str]], scratch: 
         environment = os.environ | {
             "ORT_DISABLE_TELEMETRY": "1",
             "QUIRE_CACHE_DIR": str(scratch / f"{tool}-cache"),
-            # The peers run without OCR, so Quire does too, except on the set that has scans.
-            "QUIRE_OCR_POLICY": "auto" if name == "olmocr-sample" else "off",
+            # The peers run without OCR, so Quire does too, unless asked or the set has scans.
+            "QUIRE_OCR_POLICY": "auto" if name == "olmocr-sample" else OCR_POLICY,
         }
         started = time.perf_counter()
         run = subprocess.run([*launcher, out, *pdfs], env=environment, capture_output=True)
@@ -84,7 +86,7 @@ def _run_set(corpus: Path, name: str, launchers: dict[str, list[str]], scratch: 
 
 
 def _score(source: Path, pdfs: list[Path], out: Path) -> Scores:
-    if source.name in ("dp-bench", "icdar2013", "readoc"):
+    if source.name in ("dp-bench", "icdar2013", "latex-tables", "readoc"):
         results = [score_document(pdf, out) for pdf in pdfs]
         headline = next(iter(mean_scores(results[2::3]).values()))
         return mean_scores(results) | {"held_out": headline}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from quire_model.elements import Element, Figure
+from quire_model.elements import Block, Element, Figure
 from quire_model.geometry import Box
 from quire_model.parts import Notice, Part
 from quire_model.places import PagePlace, SheetPlace
@@ -38,7 +38,9 @@ class Omissions:
                 self._by_code.setdefault(notice.code, notice)
 
     def add_part(self, part: Part, *, shows_margins: bool = False) -> None:
-        has_read_pictures = part.page is not None and part.page.ocr.attempted
+        has_read_pictures = part.page is not None and any(
+            isinstance(entry.element, Block) and entry.element.ocr for entry in part.entries
+        )
         for entry in part.entries:
             element = entry.element
             if element.layer == "hidden":

@@ -17,7 +17,9 @@ _DIVISION = re.compile(
     rf"({'|'.join(_RANKS)})\s+(\d{{1,3}}[a-z]?|(?-i:[IVXL]{{1,6}}|[A-Z]))\b(?![.,]\d)",
     re.IGNORECASE,
 )
-_SOUGHT = re.compile(r"(?:[^\W\d]{3,9}\.? |§ ?)?(\d+(?:\.\d+)*|[IVXL]+)\.?((?: ?\(\w{1,6}\))*)")
+_SOUGHT = re.compile(
+    r"(?i:clause |section |article |paragraph |§ ?)?(\d+(?:\.\d+)*|[IVXL]+)\.?((?: ?\(\w{1,6}\))*)"
+)
 _DECIMAL = re.compile(r"\d+(?:\.\d+)*")
 LIST_DEPTH = 10  # Of a list's first level, below all headings.
 TYPED_DEPTH = 50

@@ -2,6 +2,10 @@
 
 import re
 
+from quire_model.elements import Cell, Table
+from quire_model.parts import Part, on_page
+from quire_services.reading.view import View
+from quire_services.search.passages import rank_passages
 from tests.support.office import docx, p, run, tbl, xlsx
 from tests.worker.formats.docx.samples import edit, texts
 
@@ -105,3 +109,16 @@ def test_a_sheet_shows_its_ticks_colours_and_second_table(server):
         re.search(r"Name \| Age[^\0]*Kerr", found) and "Checked" not in found.partition("Kerr |")[0]
     )
     assert "[Q3!A7:B7]" in server.text("read-doc", anchor="fleet.xlsx#Q3!A7:B7")
+
+
+def test_a_doubtful_table_says_so_in_reading_and_in_search():
+    cells = (Cell(1, 1, "Boat"), Cell(1, 2, "Fee"), Cell(2, 1, "Tern"), Cell(2, 2, "90"))
+    for confidence in (0.45, 0.85):
+        table = Table(cells=cells, row_count=2, column_count=2, confidence=confidence)
+        part = Part(number=1, entries=on_page(1, [table]))
+
+        read = " ".join(it.text for it in View().pieces(part.entries))
+        (found,) = rank_passages([part], "Tern", 1)
+
+        for text in (read, found.text):
+            assert bool(re.search(r"p1\.1.*uncertain.*view-page", text)) == (confidence < 0.5)

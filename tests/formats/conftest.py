@@ -6,7 +6,4 @@ from tests.support.driver import driving
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     with driving(tmp_path_factory.mktemp("formats") / "root") as driver:
-        driver.shown = lambda name, data, **more: driver.text(
-            "read-doc", **{"filePath": driver.put(name, data), "mode": "indepth"} | more
-        )
         yield driver

@@ -53,6 +53,11 @@ class Driver:
         assert not result.is_error, text_of(result)
         return text_of(result)
 
+    def shown(self, name, data, **arguments):
+        """Store a file, and return its text as read in depth."""
+        source = {"filePath": self.put(name, data), "mode": "indepth"}
+        return self.text("read-doc", **source | arguments)
+
     def read(self, name, **arguments):
         """Return the result of reading a file in depth, however busy the machine is."""
         for _ in range(HANG_SECONDS // 20):

@@ -198,3 +198,12 @@ def test_a_cited_figure_goes_stale_when_its_cell_changes(server):
     server.put("r.docx", results("64,100"))
 
     assert "1 of 1 claims are stale" in server.text("drift-monitor", action="check-citations")
+
+
+def test_a_long_table_is_gathered_once_and_cited_under_each_of_its_names(server):
+    rows = "Item,Cost\n" + "".join(f"Part {n},{n}.25\n" for n in range(60_000))
+    sql = "select sum(Cost), max_by(_anchor, Cost) from t"
+
+    for name in ("first.csv", "second.csv"):
+        reply = server.query(server.put(name, rows.encode()), sql=sql)
+        assert answer(reply) == f"1799985000.00|{name}#Sheet1!A60001:B60001"

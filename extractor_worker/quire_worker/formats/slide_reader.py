@@ -93,10 +93,12 @@ class SlideReader:
     def read_plain_text(self, job: ReadPlainText) -> Iterator[PlainPart]:
         for number in job.pages:
             elements = self._elements(number)
+            has_picture = any(isinstance(it, Figure) and it.kind == "image" for it in elements)
             yield PlainPart(
                 number=number,
                 text="\n".join(it.text for it in elements),
-                has_picture=any(isinstance(it, Figure) and it.kind == "image" for it in elements),
+                has_picture=has_picture,
+                has_inset=has_picture,
             )
 
     def read_attachment(self, job: ReadAttachment) -> Iterator[bytes]:

@@ -5,7 +5,9 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 
-from quire_model.anchors import Anchor, parse_anchor
+from msgspec.structs import replace
+
+from quire_model.anchors import Anchor, parse_anchor, place_sign
 from quire_model.errors import Code, QuireError
 from quire_model.markdown import pipe_row, pipe_rule
 from quire_model.markdown_text import escape
@@ -95,11 +97,14 @@ async def _gather(
     async with services.library.open(source, password) as document:
         gather = gather_sheet if document.info.sheets else gather_table
         # An assistant asks several questions of one table, and a long one takes seconds to gather.
-        key = f"table-{hashlib.sha256(str(anchor).encode(errors='replace')).hexdigest()[:32]}"
-        if not (gathered := await asyncio.to_thread(document.stored.read_now, key, Gathered)):
+        key = f"table-{hashlib.sha256(str(anchor.place).encode()).hexdigest()[:32]}"
+        path = str(Anchor(anchor.path, None))
+        if stored := await asyncio.to_thread(document.stored.read_now, key, Gathered):
+            gathered = _renamed(stored, "", path)
+        else:
             gathered = await gather(document, anchor, name)
             if gathered.table.row_count >= MIN_STORED_ROWS:
-                await document.stored.write(key, gathered)
+                await document.stored.write(key, _renamed(gathered, path, ""))
         gathered.table.name = name
         gathered.notes += (
             it.message
@@ -107,6 +112,15 @@ async def _gather(
             if any(code in it.code for code in _ABOUT_READING)
         )
     return gathered, source.sha256
+
+
+def _renamed(gathered: Gathered, old: str, new: str) -> Gathered:
+    """The cache knows a document by its content, and holds no path."""
+    table, sign = gathered.table, place_sign(new)
+    anchor, pattern = (
+        new + sign + it[len(old) + 1 :] for it in (table.anchor, table.anchor_pattern)
+    )
+    return replace(gathered, table=replace(table, name="", anchor=anchor, anchor_pattern=pattern))
 
 
 def _align_labels(tables: Sequence[SourceTable]) -> None:

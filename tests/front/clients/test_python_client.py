@@ -62,7 +62,7 @@ async def test_doc_processor_needs_no_flag(tmp_path):
     )
     async with mcp.Client(server, mode="legacy") as client:
         assert client.server_info.name == "mcp-doc-processor"
-        assert await names_of(client) == ["read-doc", *AUTHORING]
+        assert await names_of(client) == ["read-doc", *(it for it in AUTHORING if it != "edit-pdf")]
         assert client.server_capabilities.resources is None
         await client.call_tool("init-dna", {"companyName": "Northwind"})
 

@@ -80,7 +80,7 @@ def test_a_filtered_row_is_read_found_quoted_and_converted_with_its_mark(server)
     [
         ("a.xlsx", {HIDDEN_CELLS, UNREAD_PICTURES, MARGINS}),
         ("a.docx", {HIDDEN_TEXT}),
-        ("a.pdf", set()),
+        ("a.pdf", {UNREAD_PICTURES}),
         ("a.txt", set()),
     ],
 )
@@ -89,14 +89,15 @@ def test_every_tool_says_what_it_leaves_out(server, name, omitted):
         known = (HIDDEN_CELLS, HIDDEN_TEXT, MARGINS, UNREAD_PICTURES)
         return {notice for notice in known if notice.message in text}
 
+    # Search reads a page's pictures at any effort.
+    unsearched = set() if name == "a.pdf" else omitted - {MARGINS}
     focused = server.text("read-doc", filePath=name, mode="focused", userQuery="Derby")
 
     assert said(server.text("read-doc", filePath=name)) == omitted - {MARGINS}
     assert said(focused) == omitted - {MARGINS}
-    assert said(server.text("search-docs", path=name, query="salaries psst")) == omitted - {MARGINS}
-    assert said(quire(server, "search", name, "Derby").stdout) == omitted - {MARGINS}
-    without_ocr = omitted | {UNREAD_PICTURES} if name == "a.pdf" else omitted
-    assert said(quire(server, "convert", name, "--effort", "fast").stderr) == without_ocr
+    assert said(server.text("search-docs", path=name, query="salaries psst")) == unsearched
+    assert said(quire(server, "search", name, "Derby").stdout) == unsearched
+    assert said(quire(server, "convert", name, "--effort", "fast").stderr) == omitted
 
 
 def test_a_print_header_is_read(server):

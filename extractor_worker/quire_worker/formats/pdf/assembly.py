@@ -56,6 +56,8 @@ def assemble_page(
     is_pictured = extraction_mode == "visual_fallback" or ocr.image_blocks
     if is_pictured and not any(isinstance(element, Figure) for element in placed):
         placed.append(Figure(kind="page", box=Box(0, 0, width, height)))
+    for figure in (it for it in placed if isinstance(it, Figure)):
+        figure.is_examined = any(figure.box and it.overlap(figure.box) > 0.8 for it in ocr.examined)
     if ocr.image_blocks:
         placed = place_after_figures(placed, ocr.image_blocks)
     placed += [*survey.comments, *survey.links, *survey.hidden]

@@ -33,6 +33,7 @@ class OcrOutcome(msgspec.Struct):
     unread_scan: bool = False  # The page may hold words that nothing has read.
     skew: Skew | None = None  # How the lines were straightened for layout.
     image_blocks: list[Block] = []
+    examined: list[Box] = []  # The pictures that were looked at for text.
 
 
 def apply_ocr(
@@ -120,6 +121,7 @@ def _read_images(
     except QuireError as error:
         return OcrOutcome(warnings=[Notice(code="image_ocr_unavailable", message=error.message)])
     outcome = OcrOutcome(_report(readings)) if readings else OcrOutcome()
+    outcome.examined = images[:MAX_IMAGES]
     for found in readings:
         if not found.is_accepted:
             if is_required or found.lines:

@@ -163,7 +163,9 @@ def _divides_ruled_column(rows: Sequence[TextRow], x: float) -> bool:
         return False
     # A sparse column shows only in the header and in the few rows that are full.
     full = [row for row in divided if all(wording.is_value(it.text) for it in row)]
-    if len(full) > 1 and len(full) >= len(divided) - 1 and 8 * crossing <= len(rows):
+    sides = {row[0].left > x for row in rows if len(row) == 1 and wording.is_value(row[0].text)}
+    is_witnessed = len(full) > 1 or (len(full) == len(divided) == 1 and len(sides) == 2)
+    if is_witnessed and len(full) >= len(divided) - 1 and 8 * crossing <= len(rows):
         return not all(wording.is_marker(row[0].text) for row in divided)
     return (
         len(divided) >= min(MIN_RULED_GUTTER_ROWS, max(2, len(rows)))
