@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from quire_services.search.semantic.embedder import Embedder
 
 # A larger backlog cannot end within the call, so the call only waits for the likeliest leaves.
+FUSION_K = 5  # Small, so that a first place by words is not outvoted by middling ones.
 MAX_AWAITED_LEAVES = 200
 SHORT_WAIT_SECONDS = 3
 
@@ -62,7 +63,9 @@ class SemanticRanks(msgspec.Struct, frozen=True, kw_only=True):
             for nearest in (self.as_wholes, self.by_chunk)
         ]
         # Words count twice, to weigh as much as meaning's two orders together.
-        scores = fused(*by_meaning, *[by_words] * (2 if self.strategy == "hybrid" else 0))
+        scores = fused(
+            *by_meaning, *[by_words] * (2 if self.strategy == "hybrid" else 0), k=FUSION_K
+        )
         for name in scores.keys() - self.chunks.keys():
             scores[name] *= 2  # Having no vectors yet says nothing against it.
         return sorted(scores, key=lambda name: -scores[name])

@@ -9,10 +9,10 @@ FUSED_DEPTH = 100  # Everything has some cosine, so a list by meaning has to end
 T = TypeVar("T", bound=Hashable)
 
 
-def fused(*rankings: Iterable[T]) -> dict[T, float]:
-    """Score each item by the sum of 1 / (K + rank), with ranks from 1."""
+def fused(*rankings: Iterable[T], k: int = K) -> dict[T, float]:
+    """Score each item by the sum of 1 / (k + rank), with ranks from 1."""
     scores: dict[T, float] = {}
     for ranking in rankings:
         for rank, item in enumerate(ranking, 1):
-            scores[item] = scores.get(item, 0) + 1 / (K + rank)
+            scores[item] = scores.get(item, 0) + 1 / (k + rank)
     return scores
