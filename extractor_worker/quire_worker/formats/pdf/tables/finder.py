@@ -25,6 +25,7 @@ from quire_worker.formats.pdf.tables.phrases import (
     split_line,
     text_rows,
     whole_line,
+    with_subscripts_joined,
 )
 from quire_worker.formats.pdf.tables.prose import Prose, contents_entries, find_prose
 from quire_worker.formats.pdf.tables.ruling import is_typed_rule, lattices, visible_ruling
@@ -95,7 +96,7 @@ class TableFinder:
             return None
         box = enclose([box, *(line.box for line in inside)])
         ruling = self._ruling.within(box)
-        worded = [line for line in inside if not is_typed_rule(line)]
+        worded = with_subscripts_joined(line for line in inside if not is_typed_rule(line))
         starts = CellStarts(self._content, worded, ruling.verticals)
         phrases = [
             phrase

@@ -122,6 +122,8 @@ def build_grid(text: Sequence[TextRow], ruling: Ruling, box: Box) -> Grid | None
         _widen_between_walls(areas, columns, (row.top + bottom) / 2, least)
         if index < header_rows - 1:
             _widen_headings(areas, columns, rows[index + 1])
+        elif index >= header_rows and len(areas) == 1 and _heads_group(areas[0], rows, grid):
+            areas[0].first, areas[0].last = 0, len(columns) - 1
         elif len(areas) == 1 and not any(columns.walls) and 0 < areas[0].first < areas[0].last:
             areas[0].first, areas[0].last = _centered_span(
                 areas[0], 1, len(columns) - 1, [], columns
@@ -130,6 +132,18 @@ def build_grid(text: Sequence[TextRow], ruling: Ruling, box: Box) -> Grid | None
     grid.areas = _with_group_labels_spanning(_merged_downwards(by_row, grid), grid)
     grid.header_rows = _header_depth(grid)
     return grid
+
+
+def _heads_group(area: Area, rows: list[Row], grid: Grid) -> bool:
+    """A group's label is centred on the whole table, or set in italics."""
+    label, below = area.phrases[0], rows[area.top + 1 : area.top + 2]
+    if len(grid.columns) < 3 or len(area.phrases) > 1 or wording.is_value(label.text) or not below:
+        return False
+    if any(grid.columns.is_walled(cut, label.center_y) for cut in range(len(grid.columns) - 1)):
+        return False
+    if area.first or label.left > grid.box.left + 3 * label.size:
+        return abs(label.center_x - grid.box.center_x) < label.size
+    return label.italic
 
 
 def _areas_with_text(row: Row, index: int) -> list[Area]:

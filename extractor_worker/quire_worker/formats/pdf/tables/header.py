@@ -57,6 +57,8 @@ def _without_group_label(tiers: list[Tier]) -> list[Tier]:
 
 def header_groups(tiers: list[Tier]) -> list[list[Tier]]:
     """A header's lines are one row, except where a heading stands over several others."""
+    for upper, lower in pairwise(tiers):
+        _spread_over_pairs(upper, lower)
     groups: list[list[Tier]] = []
     for index, tier in enumerate(tiers):
         if groups and not _ends_header_row(groups[-1], tier, tiers[index:]):
@@ -64,6 +66,25 @@ def header_groups(tiers: list[Tier]) -> list[list[Tier]]:
         else:
             groups.append([tier])
     return groups
+
+
+def _spread_over_pairs(upper: Tier, lower: Tier) -> None:
+    """A heading may lie in one column and still be centred over two."""
+    for left, right in pairwise(lower.entries.values()):
+        over = [
+            it for it in upper.entries.values() if it.first <= right.last and it.last >= left.first
+        ]
+        if len(over) == 1 and 0 < left.first == right.last - 1 and over[0].first == over[0].last:
+            heading, own = over[0].phrase, left if over[0].first <= left.last else right
+            off_pair = abs(heading.center_x - (left.phrase.left + right.phrase.right) / 2)
+            is_flush = (
+                min(abs(heading.left - own.phrase.left), abs(heading.right - own.phrase.right)) < 1
+            )
+            if (
+                off_pair < 0.5 * heading.size < abs(heading.center_x - own.phrase.center_x)
+                and not is_flush
+            ):
+                over[0].first, over[0].last = left.first, right.last
 
 
 def _is_all_data(tier: Tier) -> bool:

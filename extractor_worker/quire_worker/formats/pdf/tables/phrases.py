@@ -29,6 +29,7 @@ class Phrase(Box, frozen=True, gc=False):
     monospace: bool = False
     words: Sequence[Word] = ()  # Left to right, where they have been read.
     paragraph: int | None = None  # In a tagged PDF, the element that holds it.
+    italic: bool = False
     is_raised: bool = False
     is_struck: bool = False  # In part, at least.
     opens_cell: bool = False  # However close it is to the phrase before.
@@ -41,6 +42,26 @@ def is_level(line: Line) -> bool:
     return line.direction[0] > 0.98
 
 
+def with_subscripts_joined(lines: Iterable[Line]) -> list[Line]:
+    """A subscript under a superscript starts left of where its line has reached."""
+
+    def is_under(run: list[Line], line: Line) -> bool:
+        raised, first = run[-1].spans[-1], line.spans[0]
+        return (
+            raised.superscript
+            and first.size <= raised.size + 0.1
+            and run[-1].box.left < first.box.left < raised.box.right
+            and 0 < first.box.bottom - raised.box.bottom < 1.3 * raised.size
+        )
+
+    return [
+        run[0]
+        if len(run) == 1
+        else Line([it for line in run for it in line.spans], enclose(it.box for it in run))
+        for run in runs_of(lines, is_under)
+    ]
+
+
 def whole_line(line: Line) -> Phrase:
     box, spans = line.box, line.spans
     main = spans[0] if len(spans) == 1 else max(spans, key=_standing)
@@ -49,7 +70,7 @@ def whole_line(line: Line) -> Phrase:
     text = " ".join(line.text.split())
     paragraph = line.tag.number if line.tag else None
     style = (max(main.size, 1.0), main.bold, main.monospace)
-    marks = main.superscript, main.struck or spans[0].struck
+    marks = main.italic, main.superscript, main.struck or spans[0].struck
     return Phrase(box.left, band.top, box.right, band.bottom, text, *style, (), paragraph, *marks)
 
 
@@ -231,7 +252,8 @@ def _joining_space(first: Phrase, second: Phrase) -> str | None:
     if first.text in wording.BULLETS and gap < MAX_MARKER_GAP_EM:
         is_item = second.text not in wording.BULLETS and not wording.is_value(second.text)
         return " " if is_item else None
-    limit = MAX_WORD_GAP_EM if second.text[0].islower() else MAX_JOINING_GAP_EM
+    goes_on = second.text[0].islower() or (second.text[0] == "(" and first.text[-1].isalpha())
+    limit = MAX_WORD_GAP_EM if goes_on else MAX_JOINING_GAP_EM
     if gap > limit or second.text in wording.CURRENCY_SIGNS:
         return None
     if second.is_raised or min(first.size, second.size) < 0.8 * max(first.size, second.size):

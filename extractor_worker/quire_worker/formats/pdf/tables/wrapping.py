@@ -177,6 +177,7 @@ def _stub_continues(
     before, after = filled[0].phrase, tier.entries[0].phrase
     if (
         before.bold != after.bold
+        or (after.italic and not before.italic and tier.is_stub_only and after.text[0].isupper())
         or before.text.endswith(":")
         or (
             after.left < before.left - after.size
