@@ -124,5 +124,7 @@ def speed(corpus, scratch):
 if __name__ == "__main__":
     for step in sys.argv[2:] or ("words", "receipts", "speed"):
         folder = Path(tempfile.mkdtemp())
-        {"words": words, "receipts": receipts, "speed": speed}[step](Path(sys.argv[1]), folder)
+        {"words": words, "receipts": receipts, "speed": speed}[step](
+            Path(sys.argv[1]).resolve(), folder
+        )
         shutil.rmtree(folder)

@@ -5,7 +5,7 @@ A script written without spaces gives one term for each character; queries look 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -78,10 +78,17 @@ def is_unspaced_term(word: str) -> bool:
     return bool(_IS_UNSPACED.match(word))
 
 
-def terms_by_line(text: str) -> list[list[str]]:
-    """Return the terms that an index holds for `text`, line by line."""
+def terms_by_line(text: str, among: Iterable[str] = ()) -> list[list[str]]:
+    """Return the terms that an index holds for `text`, line by line.
+
+    With `among`, a line that cannot hold any of those terms is spared, and gives one empty term.
+    """
+    # Stemming changes only a word's end.
+    starts = re.compile("|".join(sorted({re.escape(it[: max(len(it) - 2, 2)]) for it in among})))
     return [
         [term for word in line.split() for term in _TERMS[word]]
+        if starts.search(line) or not line.isascii() or line.isspace() or not line
+        else [""]
         for line in indexable(text).splitlines()
     ]
 

@@ -300,7 +300,8 @@ def _standing_of_title(collection: Collection, key: str, terms: Terms) -> tuple[
 
 def score_text(text: str, relative_length: float, sought: Sequence[Sought]) -> float:
     """Return BM25, and more for each keyword by how much of some line the query's words fill."""
-    lines = terms_by_line(text)
+    terms = {term for item in sought for term in item.terms}
+    lines = terms_by_line(text, {it for it in terms if it not in FUNCTION_TERMS} or terms)
     spaced = f" {'  '.join(term for line in lines for term in line)} "
     damping = K1 * (1 - B + B * relative_length)
     score = 0.0

@@ -24,10 +24,10 @@ from quire_worker.formats.pdf.text import clean, is_meaningless, reads_as_words
 from quire_worker.formats.pdf.text_lines import lines_of
 
 MIN_BACKDROP_SHARE = 0.9
-# What the dump gets wrong: right-to-left and Indic scripts, and private codes inside words.
-_MISREAD_SCRIPT = re.compile(r"[\u0590-\u0dff\ufb1d-\ufdff]|[\ue000-\uefff\uf700-\uf77f]\w")
+# What the dump gets wrong: right-to-left and Indic scripts, and glyphs with private codes.
+_MISREAD_SCRIPT = re.compile(r"[\u0590-\u0dff\ufb1d-\ufdff\ue000-\uefff\uf700-\uf77f]")
 # A line of spaced-out letters, or a drop capital.
-_PARTED_LETTERS = re.compile(r"(?:\A|\n)(?:(?:[^\W\d_] ){4}|[A-ZÀ-Þ]\n[a-zß-ÿ]\w* \w+ \w+)")
+_PARTED_LETTERS = re.compile(r"\n(?:(?:[^\W\d_] ){4}|[A-ZÀ-Þ]\n[a-zß-ÿ]\w* \w+ \w+)")
 _WITH_CODES = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES
 _WITH_REPLACEMENTS = _WITH_CODES & ~pymupdf.TEXT_CID_FOR_UNKNOWN_UNICODE
 
@@ -61,7 +61,7 @@ def read_plain_page(page: pymupdf.Page) -> PlainPart:
 def _needs_layout(text: str) -> bool:
     if not text.isascii() and _MISREAD_SCRIPT.search(text):
         return True
-    return bool(_PARTED_LETTERS.search(text))
+    return bool(_PARTED_LETTERS.search(f"\n{text}"))
 
 
 def _text_by_rows(page: pymupdf.Page) -> str:
