@@ -95,7 +95,8 @@ def make_docx():
 
     def runs(passage):
         marked = run(passage.marked, looks[passage.mark]) if passage.mark else ""
-        return run(html.escape(passage.before)) + marked + run(passage.after)
+        written = run(html.escape(passage.before)) + marked + run(passage.after)
+        return written.replace("<w:t>", '<w:t xml:space="preserve">')
 
     bullets = (
         '<w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/></w:lvl>'

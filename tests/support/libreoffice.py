@@ -42,8 +42,8 @@ def _exported(data, extension, target):
         profile = f"-env:UserInstallation={Path(_profile().name).as_uri()}"
         command = ["soffice", profile, "--headless", "--convert-to", target, "--outdir", "out"]
         subprocess.run([*command, f"in.{extension}"], cwd=folder, capture_output=True, check=True)
-        if not (made := list(Path(folder, "out").glob("*"))):
-            pytest.skip(f"this LibreOffice does not write {target}")
+        made = list(Path(folder, "out").glob("*"))
+        assert made, f"LibreOffice could not open the {extension}, or lacks the program for it"
         return made[0].read_bytes()
 
 

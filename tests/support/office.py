@@ -50,9 +50,12 @@ def docx(body, **parts):
     """Each further part is related under its keyword, which is also the relationship's ID."""
     main = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
     default = f'<Default Extension="xml" ContentType="{main}"/>'
+    links = "application/vnd.openxmlformats-package.relationships+xml"
+    default += f'<Default Extension="rels" ContentType="{links}"/>'
+    types = f'<Types xmlns="{OOXML}/package/2006/content-types">{default}</Types>'
     return zipped(
         {
-            "[Content_Types].xml": f"<Types>{default}</Types>",
+            "[Content_Types].xml": types,
             "_rels/.rels": relationships({"officeDocument": "word/document.xml"}),
             "word/_rels/document.xml.rels": relationships({kind: f"{kind}.xml" for kind in parts}),
             "word/document.xml": f"<w:document {NAMESPACES}><w:body>{body}</w:body></w:document>",
