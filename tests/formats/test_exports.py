@@ -122,6 +122,8 @@ def test_a_book_follows_its_spine_and_a_bomb_is_refused(tmp_path):
 LEVEL = (
     '<w:lvl w:ilvl="{}"><w:start w:val="1"/><w:numFmt w:val="{}"/><w:lvlText w:val="{}"/></w:lvl>'
 )
+# Without a grid, LibreOffice guesses which cell is the wide one.
+GRID = "<w:tblGrid>" + '<w:gridCol w:w="2000"/>' * 3 + "</w:tblGrid>"
 BY = 'w:id="1" w:author="Clerk" w:date="2024-01-02T03:04:05Z"'
 
 
@@ -140,7 +142,9 @@ CONTRACT = docx(
         f'<w:ins {BY}>{run("90")}</w:ins><w:r><w:footnoteReference w:id="2"/></w:r>'
         '<w:r><w:commentReference w:id="1"/></w:r>'
     )
-    + tbl(["Item", "Net", "Gross"], [tc("Both", '<w:gridSpan w:val="2"/>'), "9"])
+    + tbl(["Item", "Net", "Gross"], [tc("Both", '<w:gridSpan w:val="2"/>'), "9"]).replace(
+        "<w:tbl>", f"<w:tbl>{GRID}"
+    )
     + '<w:sectPr><w:headerReference w:type="default" r:id="header"/></w:sectPr>',
     numbering='<w:abstractNum w:abstractNumId="0">'
     + LEVEL.format(0, "decimal", "%1.")

@@ -46,6 +46,11 @@ def relationships(targets):
     return f'<Relationships xmlns="{OOXML}/package/2006/relationships">{links}</Relationships>'
 
 
+def word_part(kind, xml):
+    root = {"header": "hdr", "footer": "ftr"}.get(kind, kind)
+    return f"<w:{root} {NAMESPACES}>{xml}</w:{root}>"
+
+
 def docx(body, **parts):
     """Each further part is related under its keyword, which is also the relationship's ID."""
     main = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
@@ -60,7 +65,7 @@ def docx(body, **parts):
             "word/_rels/document.xml.rels": relationships({kind: f"{kind}.xml" for kind in parts}),
             "word/document.xml": f"<w:document {NAMESPACES}><w:body>{body}</w:body></w:document>",
         }
-        | {f"word/{k}.xml": f"<w:{k} {NAMESPACES}>{xml}</w:{k}>" for k, xml in parts.items()}
+        | {f"word/{kind}.xml": word_part(kind, xml) for kind, xml in parts.items()}
     )
 
 
