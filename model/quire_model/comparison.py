@@ -15,6 +15,7 @@ ANCHOR_ITEMS = 4
 MAX_PAIRINGS = 250_000  # Likenesses worked out for one stretch.
 MIN_LIKENESS = 0.5
 
+NOTE_MARK = re.compile(r"\[\^\w+\]:?")  # One new footnote renumbers all the later ones.
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)+|\w+|\s+|.", re.DOTALL)
 _ENUMERATOR = r"\d{1,3}(?:\.\d{1,3})+\.?|\d{1,3}[.)]|[A-Z]\.|[IVX]{1,5}\."
 _BRACKETED = r"\(?(?:[a-zA-Z]{1,2}|[ivxlc]{1,6}|\d{1,2})\)"

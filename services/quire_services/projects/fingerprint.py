@@ -7,7 +7,7 @@ import struct
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from quire_model.comparison import split_number
+from quire_model.comparison import NOTE_MARK, split_number
 from quire_model.elements import Block, Figure, Table
 from quire_model.parts import Entry, current_text
 from quire_services.projects.blueprints import count_tables, heading_of
@@ -21,7 +21,6 @@ KEPT_CHARACTERS = 2000
 # The similarity of vocabularies is exact up to this many words, and within about 3 points beyond.
 SAMPLED_WORDS = 1024
 
-_NOTE_MARK = re.compile(r"\[\^\w+\]:?")  # One new footnote renumbers all the later ones.
 _DIGITS = re.compile(r"\d+")
 
 
@@ -37,7 +36,7 @@ def lines_of(entry: Entry) -> Iterator[str]:
             lines = [" ".join(labels)]
         case _:
             lines = []
-    return filter(None, (_NOTE_MARK.sub("", line).strip() for line in lines))
+    return filter(None, (NOTE_MARK.sub("", line).strip() for line in lines))
 
 
 def paragraphs_of(entries: Sequence[Entry]) -> list[str]:

@@ -1,7 +1,6 @@
 """`read-doc` with `compareWith`: each difference, with its place in both documents."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 
 from quire_model.anchors import Anchor, parse_anchor
@@ -14,12 +13,10 @@ from quire_services.documents import Source
 from quire_services.documents.gaps import describe_gaps, gap_in
 from quire_services.documents.locating import locate, name_of
 from quire_services.reading.differences import Difference, Word, compare, wording_of
-from quire_services.reading.filling import fitted, size_of
+from quire_services.reading.filling import fitted
+from quire_services.reading.paging import Paging
 from quire_services.reading.request import short_digest
 from quire_services.runtime import Services
-
-_CURSOR = re.compile(r"d(\d{1,9})-([0-9a-f]{6})")
-_CLOSING_BYTES = 200
 
 
 async def compare_documents(
@@ -35,9 +32,8 @@ async def compare_documents(
     sources = [await locate(services, anchor.path, password) for anchor in anchors]
     names = [await name_of(services, source) for source in sources]
     digest = short_digest([source.sha256 for source in sources])
-    resumed = _CURSOR.fullmatch((cursor or "").strip(' "'))
-    if cursor and not (resumed and resumed[2] == digest):
-        raise QuireError(Code.STALE_CURSOR, "A file has changed. Compare again without `cursor`.")
+    if_stale = "A file has changed. Compare again without `cursor`."
+    paging = Paging.resumed("d", digest, cursor, if_stale)
     notes: list[str] = []
     contents = [
         await _read(services, *pair, password, notes) for pair in zip(sources, names, strict=True)
@@ -53,16 +49,8 @@ async def compare_documents(
         found.renumbered
     )
     head += fitted(notes, max_bytes // 5)
-    skip, lines = int(resumed[1]) if resumed else 0, list[str]()
-    room = max_bytes - size_of(*head) - _CLOSING_BYTES
-    for difference in found.differences[skip:]:
-        line = _line(difference, names, max(max_bytes // 16, 60))
-        if (room := room - size_of(line)) < 0 and lines:
-            at = skip + len(lines)
-            more = f'Cut after {at:,} of {count:,}. To go on, repeat with cursor: "d{at}-{digest}"'
-            return "\n".join([*head, more, *lines, more])
-        lines.append(line)
-    return "\n".join([*head, *lines])
+    lines = (_line(it, names, max(max_bytes // 16, 60)) for it in found.differences[paging.skip :])
+    return paging.reply(head, lines, count, max_bytes)
 
 
 async def _read(

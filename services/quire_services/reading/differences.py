@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from quire_model.comparison import Gap, gaps_between, joined, split_number, tokens_of
+from quire_model.comparison import NOTE_MARK, Gap, gaps_between, joined, split_number, tokens_of
 from quire_model.continuation import continued_table, repeated_header_rows
 from quire_model.elements import Block, Cell, Figure, Table
 from quire_model.marks import spelled, without
@@ -18,7 +18,6 @@ MAX_SLIGHT_WORDS = 2  # So few between two differences make them one.
 MIN_MOVED_WORDS = 6
 OPENING_WORDS = 4
 NUMBER = "\0"  # The key of every clause number.
-_NOTE_MARK = re.compile(r"\[\^\w+\]:?")
 _NOTE_LABEL = re.compile(r"^[\d*†‡]{1,3}[.)]?\s*(?=\D)")
 _REFERRING = re.compile(
     r"(?:sub)?(?:section|clause|article|paragraph|schedule|annex|appendix|exhibit|item)s?|§", re.I
@@ -97,7 +96,7 @@ def words_in(
     if number:
         yield Word(NUMBER, f" {number}", place)
     gap = " "
-    for token in tokens_of(_LEADERS.sub(" ", _NOTE_MARK.sub("", rest))):
+    for token in tokens_of(_LEADERS.sub(" ", NOTE_MARK.sub("", rest))):
         if token.isspace():
             gap = " "
         elif key := unify_typography(token).strip():

@@ -1,6 +1,5 @@
 """`read-doc` on a folder, a glob or nothing: which files there are. None of them is opened."""
 
-import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -8,9 +7,9 @@ from pathlib import Path
 
 from quire_limits.scopes import Scope, scope_of
 from quire_limits.walk import LeftOut
-from quire_model.errors import Code, QuireError
+from quire_model.errors import QuireError
 from quire_model.formats import format_of
-from quire_services.reading.filling import size_of
+from quire_services.reading.paging import Paging, is_cursor_of
 from quire_services.reading.request import short_digest
 from quire_services.reading.sections import one_line
 from quire_services.runtime import Services
@@ -18,14 +17,13 @@ from quire_services.runtime import Services
 WALK_SECONDS = 12.0
 MAX_WHOLE_TREE = 60  # Files. A tree no larger is listed whole, which saves a call for each folder.
 MAX_NAMED_TYPES = 4
-_CURSOR = re.compile(r"l(\d{1,9})-([0-9a-f]{6})")
-_CLOSING_BYTES = 200
+_CURSOR_KIND = "l"
 
 Item = Path | LeftOut | tuple[Path, Counter[str]]  # The last is a folder, with its files by type.
 
 
 def is_listing_cursor(cursor: str | None) -> bool:
-    return _CURSOR.fullmatch((cursor or "").strip(' "')) is not None
+    return is_cursor_of(_CURSOR_KIND, cursor)
 
 
 def folder_scope(services: Services, path: str | None) -> Scope | None:
@@ -49,34 +47,16 @@ def list_files(services: Services, scope: Scope, cursor: str | None, max_bytes: 
             found.append(pair)
     items = _items(found, folds=not scope.globs and len(found) > MAX_WHOLE_TREE)
     count = sum(isinstance(it, Path) for _, it in found)
-    digest = short_digest((scope, count))
-    skip = _skipped(cursor, digest)
+    if_stale = "The files have changed, or the cursor is of another `filePath`. List them again."
+    paging = Paging.resumed(_CURSOR_KIND, short_digest((scope, count)), cursor, if_stale)
     where = one_line(", ".join(map(str, scope.roots)), max_bytes // 6)
     head = [f"{count:,} file(s) {'match in' if scope.globs else 'in'} {where}."]
     if not is_whole:
         head.append("Incomplete: there are too many files to count. List a folder inside it.")
     if scope.globs and not count:
         head.append("To look in the folders below too, write **/ before the file's name.")
-    lines: list[str] = []
-    room = max_bytes - size_of(*head) - _CLOSING_BYTES
-    for line in (_line(services, it) for it in items[skip:]):
-        if (room := room - size_of(line)) < 0 and lines:
-            at = skip + len(lines)
-            more = f"Cut after {at:,} of {len(items):,}. To go on, repeat with cursor: "
-            more += f'"l{at}-{digest}"'
-            return "\n".join([*head, more, *lines, more])
-        lines.append(line)
-    return "\n".join([*head, *lines])
-
-
-def _skipped(cursor: str | None, digest: str) -> int:
-    found = _CURSOR.fullmatch((cursor or "").strip(' "'))
-    if cursor and not (found and found[2] == digest):
-        raise QuireError(
-            Code.STALE_CURSOR,
-            "The files have changed, or the cursor is of another `filePath`. List them again.",
-        )
-    return int(found[1]) if found else 0
+    lines = (_line(services, it) for it in items[paging.skip :])
+    return paging.reply(head, lines, len(items), max_bytes)
 
 
 def _items(found: list[tuple[Path, Path | LeftOut]], folds: bool) -> list[Item]:

@@ -59,7 +59,8 @@ async def verify_figure(
         )
     if not (candidates := here or found):
         return QuoteCheck(verdict="missing", about="No table has such a row and column.")
-    best = [it for it in candidates if it.spare == min(each.spare for each in candidates)]
+    least = min(it.spare for it in candidates)
+    best = [it for it in candidates if it.spare == least]
     holding = [it for it in best if _says(it, quote)]
     rivals = [it for it in best if holding and it.place == holding[0].place and it not in holding]
     rivals = rivals or ([it for it in best if it not in holding] if here and holding else [])

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -15,6 +14,7 @@ from quire_model.queries import QueryResult, QueryTables, SourceTable, TableRepo
 from quire_services.deadlines import Progress, each_in_time
 from quire_services.documents.locating import locate, name_of
 from quire_services.reading.filling import fitted, size_of
+from quire_services.reading.paging import Paging, lines_within
 from quire_services.reading.request import short_digest
 from quire_services.runtime import Services
 from quire_services.tables.gathering import Gathered, gather_table
@@ -23,7 +23,6 @@ from quire_services.tables.sheets import gather_sheet
 QUERY_SECONDS = 15.0
 MIN_STORED_ROWS = 5000
 DATABASE_MEMORY_SHARE = 0.4  # Of a worker's.
-_CURSOR = re.compile(r"q(\d{1,9})-([0-9a-f]{6})")
 _CURSOR_BYTES = 180
 _ABOUT_READING = ("uncalculated_formulas", "encoding", "ocr")  # Notices that bear on figures.
 
@@ -48,14 +47,12 @@ async def query_tables(
         hashes.append(outcome[1])
     _align_labels([it.table for it in gathered])
     digest = short_digest((sources, sql, hashes))
-    resumed = _CURSOR.fullmatch((cursor or "").strip(' "'))
-    if cursor and not (resumed and resumed[2] == digest):
-        raise QuireError(Code.STALE_CURSOR, "The query or a file has changed. Drop `cursor`.")
-    skip, settings = int(resumed[1]) if resumed else 0, services.settings
+    paging = Paging.resumed("q", digest, cursor, "The query or a file has changed. Drop `cursor`.")
+    settings = services.settings
     job = QueryTables(
         tables=[it.table for it in gathered],
         sql=sql,
-        skip=skip,
+        skip=paging.skip,
         max_chars=max_bytes,
         seconds=min(QUERY_SECONDS, settings.slow_page_timeout_ms / 2000),
         memory_bytes=int(DATABASE_MEMORY_SHARE * settings.subprocess_memory_bytes),
@@ -76,15 +73,8 @@ async def query_tables(
         )
     about = fitted(about, max_bytes // 2)
     lines = _table_lines(result.headers, result.rows)
-    room, count = max_bytes - size_of(*about, *lines[:2]) - _CURSOR_BYTES, 0
-    for line in lines[2:]:
-        if (room := room - size_of(line)) < 0 and count:
-            break
-        count += 1
-    more = [
-        f'Cut after {skip + count:,} rows. To go on, repeat with cursor: "q{skip + count}-{digest}"'
-    ]
-    more *= result.has_more or count < len(result.rows)
+    count = len(lines_within(lines[2:], max_bytes - size_of(*about, *lines[:2]) - _CURSOR_BYTES))
+    more = [paging.cut_after(count, "rows")] if result.has_more or count < len(result.rows) else []
     return "\n".join([*more, *lines[: 2 + count], *["(No rows.)"] * (not count), "", *about, *more])
 
 

@@ -30,7 +30,8 @@ def find_rows(
     ruled = rules_part_all_rows(body, columns)
     spacing = row_spacing(body)
     lines = [tier for tier in tiers if tier.middle > header_end]
-    in_ledger, closes = is_ledger(lines), amounts_close(lines)
+    in_ledger = is_ledger(lines)
+    closes = in_ledger and amounts_close(lines)
     rows: list[Row] = []
     header_count = 0
     for band in bands:
