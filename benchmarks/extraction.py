@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks import checks
 from benchmarks.score import Scores, mean_scores, score_document
 
-TOOLS = ("quire-auto", "quire-fast", "pymupdf4llm", "liteparse")
+TOOLS = ("quire-auto", "quire-fast", "pymupdf4llm", "liteparse", "pdf-inspector")
 LONG_MANUAL = "pdf-long/gdb-manual.pdf"
 SETS = (
     "dp-bench",
@@ -55,7 +55,7 @@ def _launcher(tool: str) -> list[str]:
     if tool == "pymupdf4llm":  # It comes with PyMuPDF.
         return [sys.executable, PEER_SCRIPT, tool]
     command = ["uv", "run", "--quiet", "--no-project", "--with", tool, "python"]
-    subprocess.run([*command, "-c", f"import {tool}"], check=True)
+    subprocess.run([*command, "-c", f"import {tool.replace('-', '_')}"], check=True)
     return [*command, PEER_SCRIPT, tool]
 
 
@@ -82,7 +82,7 @@ def _run_set(corpus: Path, name: str, launchers: dict[str, list[str]], scratch: 
         )
         missing = sum(not (out / f"{pdf.stem}.md").exists() for pdf in pdfs)
         fault = f" (exit {run.returncode}, {missing} missing)" if run.returncode or missing else ""
-        print(f"| {name} | {tool} | {seconds:.1f}{fault} | {scores} |", flush=True)
+        print(f"| {name} | {tool} | {seconds:.2f}{fault} | {scores} |", flush=True)
 
 
 def _score(source: Path, pdfs: list[Path], out: Path) -> Scores:

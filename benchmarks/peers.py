@@ -22,7 +22,17 @@ def liteparse(pdf: str) -> str:
     return str(LiteParse(ocr_enabled=False, output_format="markdown", quiet=True).parse(pdf).text)
 
 
-PEERS: dict[str, Callable[[str], str]] = {"pymupdf4llm": pymupdf4llm, "liteparse": liteparse}
+def pdf_inspector(pdf: str) -> str:
+    from pdf_inspector import process_pdf  # type: ignore[import-not-found]
+
+    return str(process_pdf(pdf).markdown or "")
+
+
+PEERS: dict[str, Callable[[str], str]] = {
+    "pymupdf4llm": pymupdf4llm,
+    "liteparse": liteparse,
+    "pdf-inspector": pdf_inspector,
+}
 
 
 def main(peer: str, out_dir: str, *pdfs: str) -> None:

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import fmean, median
 
@@ -20,6 +20,7 @@ from benchmarks.stdio_client import Server, text_of
 
 HIT_PAGE = re.compile(r"^\[[^\n]*?#p(\d+)", re.MULTILINE)
 PATIENCE_SECONDS = 1800
+SEMANTIC = {"QUIRE_SEMANTIC_ENABLED": "1"}
 
 
 def questions(corpus: Path) -> Iterator[tuple[Path, str, set[int]]]:
@@ -33,12 +34,9 @@ def questions(corpus: Path) -> Iterator[tuple[Path, str, set[int]]]:
         yield corpus / "mmlongbench" / row["doc_id"], row["question"], pages
 
 
-def start_server(root: Path, cache: str, *, semantic: bool = False) -> Server:
+def start_server(root: Path, cache: str, environment: Mapping[str, str] | None = None) -> Server:
     program = Path(sys.executable).with_name("quire-mcp")
-    return Server(
-        [program, "--allow-root", root, "--cache-directory", cache],
-        {"QUIRE_SEMANTIC_ENABLED": "1"} if semantic else {},
-    )
+    return Server([program, "--allow-root", root, "--cache-directory", cache], environment)
 
 
 def finished_search(server: Server, **arguments: object) -> str:
@@ -62,7 +60,7 @@ def main(corpus_dir: str, strategy: str = "full_text") -> None:
     sizes = []
     with (
         tempfile.TemporaryDirectory() as cache,
-        start_server(corpus, cache, semantic=strategy != "full_text") as server,
+        start_server(corpus, cache, None if strategy == "full_text" else SEMANTIC) as server,
     ):
         for position, (pdf, question, gold) in enumerate(asked):
             reply = finished_search(server, path=str(pdf), query=question, strategy=strategy)

@@ -57,11 +57,11 @@ def memory_bytes(root: psutil.Process) -> int:
 
 @contextmanager
 def watching_memory(server: Server) -> Iterator[list[int]]:
-    samples: list[int] = []
+    samples = [memory_bytes(psutil.Process(server.process.pid))]
     done = threading.Event()
 
     def watch() -> None:
-        while not done.wait(0.2):
+        while not done.wait(1):
             samples.append(memory_bytes(psutil.Process(server.process.pid)))
 
     watcher = threading.Thread(target=watch)

@@ -1,5 +1,6 @@
 """`python -m quire_worker [--fork-parent | PRELOAD...]`: started by the pool, never by hand."""
 
+import gc
 import os
 import sys
 
@@ -19,6 +20,7 @@ def main(arguments: list[str]) -> None:
     os.dup2(2, 1)
     for name in arguments:
         preload(name)
+    gc.freeze()
     serve(incoming, outgoing)
 
 

@@ -8,7 +8,7 @@ from quire_model.jobs import Announce, ParseLimits
 
 
 class Assignment(msgspec.Struct, frozen=True):
-    """The one document that this worker serves. `path` has no telling name or extension."""
+    """The document that this worker is serving. `path` has no telling name or extension."""
 
     path: Path
     password: str | None = None

@@ -13,21 +13,27 @@ import sys
 import traceback
 from contextlib import suppress
 
-from quire_limits.sandbox import landlock, seccomp  # noqa: F401 - Loaded once, for every worker.
+from quire_limits.sandbox import landlock, seccomp
+from quire_worker import huge_pages
 from quire_worker.handlers import preload
-from quire_worker.serving import serve
+from quire_worker.serving import prepare, serve
 
 assert sys.platform == "linux"
 
 _MAX_REQUEST_BYTES = 256
 _REAP_SECONDS = 0.05
+_FORKS_BEFORE_COLLAPSE = 16  # It takes about 0.1 s, and saves each later worker 3 to 10 ms.
 
 
 def serve_forks() -> None:
     control = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    landlock.software_rules()
+    seccomp.compiled_filter()
+    prepare()
     workers: dict[str, int] = {}
     dying: set[int] = set()
+    forks = 0  # Since the last preload.
     try:
         while True:
             dying = {pid for pid in dying if os.waitpid(pid, os.WNOHANG) == (0, 0)}
@@ -40,8 +46,11 @@ def serve_forks() -> None:
                     preload(name)
                     gc.freeze()  # Collections in a worker then leave the shared pages alone.
                     gc.enable()
+                    forks = 0
                 case ["fork", token]:
                     workers[token] = _fork(control, descriptors[0])
+                    if (forks := forks + 1) == _FORKS_BEFORE_COLLAPSE:
+                        huge_pages.collapse()
                 case ["kill", token]:
                     if pid := workers.pop(token, None):
                         _kill(pid)

@@ -1,5 +1,6 @@
 """A worker's life: say hello, enter the sandbox, then answer jobs until the pool hangs up."""
 
+import codecs
 import errno
 import gc
 import os
@@ -8,9 +9,10 @@ import signal
 import sys
 import tempfile
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import msgspec
 
@@ -18,11 +20,10 @@ from quire_limits.files import storage_error
 from quire_limits.sandbox import confine
 from quire_limits.wire import HEADER, Failure, Kind, Order, Start, frame
 from quire_model.errors import Code, QuireError
-from quire_model.jobs import Engine
+from quire_model.jobs import Engine, Job
+from quire_worker import document_state
 from quire_worker.assignment import Assignment
 from quire_worker.handlers import handler_class
-
-T = TypeVar("T")
 
 # How MuPDF, onnxruntime, OpenCV and the loader word a refused allocation.
 _ALLOCATION_FAILED = re.compile(
@@ -35,43 +36,56 @@ _MAX_MESSAGE_CHARACTERS = 3900
 _ALLOCATIONS_PER_COLLECTION = 10_000
 
 
+def prepare() -> None:
+    """Do once what every forked worker would do first."""
+    for message in (Start, Order, *Job.__subclasses__()):
+        msgspec.msgpack.Decoder(message)  # A struct keeps what a decoder has worked out for it.
+    for codec in ("cp437", "raw_unicode_escape"):  # For archives, and for PyMuPDF's text.
+        codecs.lookup(codec)
+
+
 def serve(incoming_descriptor: int, outgoing_descriptor: int) -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     with open(incoming_descriptor, "rb") as incoming, open(outgoing_descriptor, "wb") as outgoing:
         session = _Session(outgoing)
         session.send(Kind.HELLO, os.getpid())
-        if start := _receive(incoming, Start):
-            assignment = session.enter_sandbox(start)
-            while order := _receive(incoming, Order):
-                session.answer(order, assignment)
+        for kind, payload in _frames(incoming):
+            if kind == Kind.START:
+                session.enter_sandbox(msgspec.msgpack.decode(payload, type=Start))
+            elif kind == Kind.ORDER:
+                session.answer(msgspec.msgpack.decode(payload, type=Order))
+            else:
+                session.release()
 
 
 class _Session:
     def __init__(self, outgoing: BinaryIO) -> None:
         self._outgoing = outgoing
-        self._handler: object = None  # A worker serves one document, or one writing job.
+        self._handler: object = None  # Of the document that is being served.
         self._announced: set[Engine] = set()
 
     def send(self, kind: Kind, value: object = None) -> None:
         self._outgoing.write(frame(kind, value))
         self._outgoing.flush()
 
-    def enter_sandbox(self, start: Start) -> Assignment:
+    def enter_sandbox(self, start: Start) -> None:
         staging = os.fsdecode(start.staging)
-        document = Path(os.fsdecode(start.document)) if start.document else None
+        readable = os.fsdecode(start.readable) if start.readable else None
         os.chdir(staging)
         tempfile.tempdir = staging
         os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP", "HOME", "USERPROFILE"), staging))
-        self.send(Kind.READY, confine(document, Path(staging), start.memory_bytes))
-        return Assignment(
-            document or Path(os.devnull), start.password, start.limits, self._announce
-        )
+        self.send(Kind.READY, confine(readable, staging, start.memory_bytes))
 
-    def answer(self, order: Order, assignment: Assignment) -> None:
+    def release(self) -> None:
+        self._handler = None
+        document_state.release()
+        self.send(Kind.DONE)
+
+    def answer(self, order: Order) -> None:
         try:
             _die_after(order.orphan_seconds)
             job = msgspec.msgpack.decode(order.job, type=resolve_name(order.job_type))
-            self._handler = self._handler or handler_class(order.handler)(assignment)
+            self._handler = self._handler or self._new_handler(order)
             for result in getattr(self._handler, job.method)(job):
                 self.send(Kind.RESULT, result)
                 self._announced.clear()
@@ -85,17 +99,21 @@ class _Session:
         self._announced.clear()
         _die_after(0)
 
+    def _new_handler(self, order: Order) -> object:
+        document = Path(os.fsdecode(order.document or os.devnull))
+        assignment = Assignment(document, order.password, order.limits, self._announce)
+        return handler_class(order.handler)(assignment)
+
     def _announce(self, engine: Engine) -> None:
         if engine not in self._announced:
             self._announced.add(engine)
             self.send(Kind.SLOW, engine)
 
 
-def _receive(incoming: BinaryIO, expected: type[T]) -> T | None:
-    header = incoming.read(HEADER.size)
-    if len(header) < HEADER.size:
-        return None
-    return msgspec.msgpack.decode(incoming.read(HEADER.unpack(header)[1]), type=expected)
+def _frames(incoming: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    while len(header := incoming.read(HEADER.size)) == HEADER.size:
+        kind, length = HEADER.unpack(header)
+        yield kind, incoming.read(length)
 
 
 def _failure(error: Exception) -> Failure:

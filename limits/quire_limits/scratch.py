@@ -21,12 +21,18 @@ class Scratch:
             self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
             if self._claim():
                 break
+        # Copies of documents. A worker that serves one after another may read those in the first.
+        self.documents, self.secrets = self.path / "documents", self.path / "secrets"
 
     def new_folder(self) -> Path:
-        if not self.path.is_dir():  # A system cleaner may empty the temporary folder at any time.
-            self.path.mkdir(0o700)
-            self._claim()
+        self.restore()
         return Path(tempfile.mkdtemp(prefix="", dir=self.path))
+
+    def restore(self) -> None:
+        """A system cleaner may empty the temporary folder at any time."""
+        if not self.path.is_dir():
+            self.path.mkdir(0o700, exist_ok=True)
+            self._claim()
 
     def close(self) -> None:
         self._held.close()

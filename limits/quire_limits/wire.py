@@ -3,6 +3,7 @@
     worker: HELLO          with its process ID, once its libraries are loaded
     pool:   START          worker: READY, from inside its sandbox
     pool:   ORDER          worker: (SLOW | RESULT)... then DONE or FAILURE
+    pool:   RELEASE        worker: DONE, once it has let go of its document and may take another
 
 Everything after READY comes from a process that has seen the document, and is untrusted.
 """
@@ -30,13 +31,13 @@ class Kind(IntEnum):
     RESULT = 6
     DONE = 7
     FAILURE = 8
+    RELEASE = 9
 
 
 class Start(msgspec.Struct):
-    document: bytes | None  # Paths are bytes, since not every file name is Unicode.
+    # Its document, or the folder of them. Paths are bytes, since not every file name is Unicode.
+    readable: bytes | None
     staging: bytes
-    password: str | None
-    limits: ParseLimits
     memory_bytes: int | None  # None where the pool monitors memory instead.
 
 
@@ -52,6 +53,9 @@ class Order(msgspec.Struct):
     handler: str  # A format and a role, such as "docx.reader".
     job_type: str  # Its module and name.
     job: msgspec.Raw
+    document: bytes | None
+    password: str | None
+    limits: ParseLimits
     # A worker whose front was killed ends itself if one step takes this much processor time.
     orphan_seconds: int
 

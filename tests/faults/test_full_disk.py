@@ -1,6 +1,7 @@
 """A full disk gives a clear error, spoils nothing, and is forgotten once there is room."""
 
 import errno
+import gc
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from itertools import count
 import pytest
 
 from quire_limits import files
+from quire_services.search.shard import Shard
 from tests.faults.logbook import all_entries, entries_in, ledger, letter, logbook
 from tests.faults.processes import leftovers
 from tests.support.driver import code_of, driving
@@ -40,6 +42,21 @@ def test_the_disk_may_fill_at_any_write(server, monkeypatch, name, make, days):
     assert room > 2
     assert entries_in(text_of(result)) == all_entries(ship, days)
     assert leftovers(server.root.parent) == []
+
+
+def test_a_search_whose_index_could_not_be_written_starts_again(server, monkeypatch):
+    def refuse(*arguments):
+        raise ValueError("No space left on device")
+
+    name = server.put("unwritten.pdf", logbook("Puffin"))
+    gc.disable()  # The error then keeps the first search's state alive.
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(Shard, "build", refuse)
+            assert "space" in text_of(server.call("search-docs", path=name, query="came"))
+        assert f"{name}#p" in server.text("search-docs", path=name, query="came")
+    finally:
+        gc.enable()
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ def test_a_killed_front_leaves_no_process_and_the_next_start_clears_its_files(ro
     count = random.Random(7).randrange(1, DAYS // 2)
     (root / "log.pdf").write_bytes(logbook("Tern", DAYS))
 
-    kill_front_during(root, "log.pdf", lambda: any(root.parent.glob("tmp/*/*/document")))
+    kill_front_during(root, "log.pdf", lambda: any(root.parent.glob("tmp/*/documents/[!.]*")))
     kill_front_during(root, "log.pdf", lambda: stored_pages(root) >= count)
     assert leftovers(root.parent)
     assert stored_pages(root)

@@ -79,8 +79,7 @@ def test_a_changed_source_cannot_stand_in_for_lost_copies(server):
     name, library = server.put("lost.pdf", logbook("Skua")), server.services.library
     reference = reference_of(server.call("pdf_open", source=name))
     server.put(name, logbook("Intruder"))
-    for copy in library.scratch.path.glob("*/document"):
-        remove_tree(copy.parent)
+    remove_tree(library.scratch.documents)
     for original in library.store.root.rglob("original"):
         original.unlink()
 

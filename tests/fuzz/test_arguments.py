@@ -19,6 +19,8 @@ MISLEADING = ("malformed_document", "worker_crashed", "storage_failed", "PDF_MAL
 FITTING = {
     "edit-doc": {"filePath": ["a.docx"], "anchor": ["b1", "b2", "b6"], "content": ["# Ebb\n\n- a"]},
     "edit-excel": {"filePath": ["a.xlsx"]},
+    "edit-pdf": {"filePath": ["a.pdf"]},
+    "query-tables": {"anchor": ["a.xlsx", "a.pdf"], "sql": ["from Cargo", "summarize Fares"]},
     "view-page": {"filePath": ["a.pdf"]},
 }
 

@@ -1,48 +1,22 @@
 """Damaged files get an answer or a named error from every tool, through real workers."""
 
 import pytest
-from hypothesis import event, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 import fixtures
 from quire_model.formats import format_named
 from tests.formats.samples import MAKERS
 from tests.fuzz import seeds
+from tests.fuzz.answers import answered
 from tests.fuzz.mutations import damaged_bytes, damaged_package, damaged_pdf, overwritten
 from tests.fuzz.runs import examples, kept_if_failing
 from tests.support.containers import compound_file, outlook_item, printed, saved
-from tests.support.driver import code_of, reference_of
-
-# What blames the server, not the file. The first is an exception that no reader of ours expected.
-OUR_FAULTS = {
-    "malformed_document",
-    "worker_unavailable",
-    "worker_crashed",
-    "PDF_PARSER_CRASH",
-    "storage_failed",
-}
+from tests.support.driver import reference_of
 
 pdfs = st.sampled_from(seeds.pdf_names()).map(fixtures.build).flatmap(damaged_pdf)
 MARKDOWN = "# Tides\n\n- a *b* [c](d)\n\n| é | f |\n|---|---|\n| 1 | 2 |\n\n```\ng\n```\n"
 texts = st.sampled_from(["utf-8", "utf-16", "cp1252"]).map(MARKDOWN.encode).flatmap(damaged_bytes)
-
-WORKBOOK_EDITS = [
-    {"action": "set-cells", "cells": [{"range": "B2", "value": 7}]},
-    {"action": "insert", "range": "B"},
-    {"action": "delete", "range": "2"},
-    {"action": "sort", "range": "A:B", "by": [{"column": "B"}]},
-    {"action": "rename-sheet", "newName": "Q4"},
-    {"action": "delete-sheet"},
-    {"action": "add-chart", "chart": {"type": "line"}},
-]
-
-
-def answered(server, tool, **arguments):
-    result = server.call(tool, **arguments)
-    event(tool, code_of(result) or "success")
-    assert code_of(result) not in OUR_FAULTS
-    assert "PDF_PARSER_CRASH" not in result.content[0].text  # As a page's warning.
-    return result
 
 
 def read_every_way(server, name):
@@ -50,6 +24,7 @@ def read_every_way(server, name):
         answered(server, "read-doc", filePath=name)
         answered(server, "search-docs", path=name, query="tide")
         answered(server, "verify-quotes", quotes=[{"anchor": name, "quote": "every tide"}])
+        answered(server, "query-tables", sources=[{"name": "t", "anchor": name}])
 
 
 @examples(25, shrink=False)
@@ -73,23 +48,25 @@ def test_pdf(server, data):
 def test_word_document(server, data):
     with kept_if_failing("input.docx", data):
         read_every_way(server, name := server.put("input.docx", data))
-        edited = answered(server, "edit-doc", filePath=name, action="append", paragraphs=["Ebb"])
-        assert not edited.is_error or (server.root / name).read_bytes() == data
+        for only in ("changes", "comments", "fields"):
+            answered(server, "read-doc", filePath=name, only=only)
+        sound = server.put("sound.docx", seeds.word_document())
+        answered(server, "read-doc", filePath=sound, compareWith=name)
+        answered(server, "view-page", filePath=name)
 
 
 @examples(15, shrink=False)
-@given(data=damaged_package(seeds.workbook()), change=st.sampled_from(WORKBOOK_EDITS))
-def test_workbook(server, data, change):
+@given(data=damaged_package(seeds.workbook()))
+def test_workbook(server, data):
     with kept_if_failing("input.xlsx", data):
         read_every_way(server, name := server.put("input.xlsx", data))
         answered(server, "read-doc", anchor=f"{name}#Q3!B2", trace="dependents")
-        edited = answered(server, "edit-excel", filePath=name, sheetName="Q3", **change)
-        assert not edited.is_error or (server.root / name).read_bytes() == data
+        answered(server, "view-page", filePath=name)
 
 
 OTHERS = {
     f"input{format_named(name).extensions[0]}": MAKERS[name].make
-    for name in "doc rtf odt html epub mail xlsb ods csv pptx ppt odp".split()
+    for name in "doc rtf odt html epub mail xls xlsb ods csv pptx ppt odp".split()
 } | {
     "input.msg": lambda: compound_file(outlook_item("Tides", "Every tide", [("a.txt", b"tide")])),
     "input.png": lambda: saved(printed("tide", size=(60, 60))),

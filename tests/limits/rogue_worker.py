@@ -18,6 +18,8 @@ BAD_PAGE = 2
 
 
 class Rogue:
+    poison_left = "pid"  # What the next victim in this process does.
+
     def __init__(self, assignment):
         self.act, _, self.target = assignment.path.read_text().partition(" ")
         self.assignment = assignment
@@ -70,6 +72,16 @@ class Rogue:
 
     def pid(self):
         return str(os.getpid())
+
+    def list_folder(self):
+        return self.attempt(lambda: os.listdir(self.assignment.path.parent))  # noqa: PTH208
+
+    def poison(self):
+        Rogue.poison_left = self.target
+        return "fine"
+
+    def victim(self):
+        return getattr(self, Rogue.poison_left)()
 
     def link_in_staging(self):
         Path("link").symlink_to(self.target)

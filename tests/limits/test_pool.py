@@ -1,13 +1,14 @@
 """The sandbox and the pool, against a worker that misbehaves, under both ways of starting one."""
 
 import asyncio
+import secrets
 import sys
 from pathlib import Path
 
 import psutil
 import pytest
 
-from quire_limits.pool import Subject, WorkerPool
+from quire_limits.pool import Subject, WorkerPool, roster
 from quire_limits.pool.failures import is_passing
 from quire_limits.pool.frames import BrokenWorker
 from quire_limits.pool.page_runner import PageFailure, PageRunner
@@ -29,6 +30,7 @@ ROGUE = (sys.executable, str(Path(__file__).with_name("rogue_worker.py")))
 class Harness:
     def __init__(self, start):
         self.scratch = Scratch()
+        self.shares_workers = start == "spawn" or sys.platform != "linux"
         self.pool = WorkerPool(
             Settings(
                 workers=1,
@@ -41,8 +43,10 @@ class Harness:
             ROGUE,
         )
 
-    async def run(self, script, pages=(1, 2, 3)):
-        subject = Subject(self.scratch.new_folder() / "document", PDF)
+    async def run(self, script, pages=(1, 2, 3), is_secret=False):
+        folder = self.scratch.secrets if is_secret else self.scratch.documents
+        folder.mkdir(exist_ok=True)
+        subject = Subject(folder / secrets.token_hex(8), PDF)
         subject.path.write_text(script)
         results = {}
 
@@ -59,9 +63,9 @@ class Harness:
             await self.pool.dismiss(subject)
         return results
 
-    async def outcome(self, script):
+    async def outcome(self, script, **options):
         """Return what became of the bad page, having checked that it cost no other."""
-        results = await self.run(script)
+        results = await self.run(script, **options)
         bad = results.pop(2)
         assert results == {n: PlainPart(number=n, text="fine") for n in (1, 3)}
         if isinstance(bad, PageFailure):
@@ -119,8 +123,51 @@ async def test_a_worker_has_no_secrets_and_no_stdin(harness):
     assert await harness.outcome("stdin") == "b''"
 
 
-async def test_a_worker_serves_one_document(harness):
-    assert await harness.outcome("pid") != await harness.outcome("pid")
+async def test_only_a_spawned_worker_serves_another_document(harness):
+    pids = [await harness.outcome("pid") for _ in range(3)]
+
+    assert len(set(pids)) == (1 if harness.shares_workers else 3)
+
+
+async def test_a_secret_document_has_a_worker_to_itself(harness):
+    pids = [await harness.outcome("pid", is_secret=it) for it in (False, True, True, False)]
+
+    assert pids.count(pids[1]) == pids.count(pids[2]) == 1
+
+
+@linux_only
+async def test_no_worker_finds_other_documents_or_reads_a_secret_one(harness):
+    assert await harness.outcome("pid", is_secret=True)
+    if not harness.pool.protection.files:
+        pytest.skip("this kernel has no Landlock")
+    secret, other = (
+        next(harness.scratch.secrets.iterdir()),
+        next(harness.scratch.documents.glob("*")),
+    )
+
+    assert await harness.outcome("list_folder") == "refused"
+    assert await harness.outcome(f"read {secret}") == "refused"
+    assert await harness.outcome(f"read {other}", is_secret=True) == "refused"
+    if not harness.shares_workers:
+        assert await harness.outcome(f"read {other}") == "refused"
+
+
+@pytest.mark.parametrize("harm", ["segfault", "hog_memory", "crash_with_secret", "garbage"])
+async def test_what_one_document_leaves_in_a_worker_is_not_charged_to_the_next(harness, harm):
+    assert await harness.outcome(f"poison {harm}") == "fine"
+
+    results = await harness.run("victim", pages=range(1, 9))  # Its first batch is pages 1 to 4.
+
+    assert [type(it) for it in results.values()] == [PlainPart] * 8
+    assert results[2].text.isdecimal()
+
+
+async def test_a_worker_that_has_served_its_share_is_replaced(harness, monkeypatch):
+    monkeypatch.setattr(roster, "MAX_DOCUMENTS_SERVED", 2)
+
+    pids = [await harness.outcome("pid") for _ in range(5)]
+
+    assert max(map(pids.count, pids)) <= 3
 
 
 @pytest.mark.parametrize(

@@ -32,13 +32,14 @@ from quire_worker.slides.deck import Deck, Shape, Slide, in_reading_order
 
 MAX_EXAMINED_PICTURES = 4  # Of one slide, so that it ends within its deadline.
 HIDDEN_MARK = "(hidden slide)"
+REMEMBERED_SLIDES = 200  # The outline needs each slide, and reading it needs it again.
 
 
 class SlideReader:
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
         self.findings = Findings()
-        self._slide = lru_cache(2)(lambda number: self.deck.slide(number))
+        self._slide = lru_cache(REMEMBERED_SLIDES)(lambda number: self.deck.slide(number))
 
     def open(self, data: bytes, max_bytes: int) -> Deck:
         raise NotImplementedError

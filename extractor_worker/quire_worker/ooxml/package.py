@@ -86,6 +86,7 @@ class Package:
         self._names = {key: _name(member.filename) for key, member in self._members.items()}
         self._written: dict[str, bytes] = {}
         self._trees: dict[str, Xml] = {}
+        self._relationships: dict[str, dict[str, Relationship]] = {}  # As in the file.
         self._edited: set[str] = set()
         if CONTENT_TYPES not in self:
             raise QuireError(
@@ -203,6 +204,13 @@ class Package:
     def relationships(self, source: str) -> dict[str, Relationship]:
         """Return a part's relationships by ID. The package's own have the source `""`."""
         part = relationships_part(source)
+        if self._is_changed(_key(part)) or part not in self:
+            return self._read_relationships(source, part)
+        if source not in self._relationships:
+            self._relationships[source] = self._read_relationships(source, part)
+        return dict(self._relationships[source])
+
+    def _read_relationships(self, source: str, part: str) -> dict[str, Relationship]:
         found = {}
         for entry in self.xml(part).iterchildren("{*}Relationship") if part in self else ():
             identifier, target = entry.get("Id", ""), entry.get("Target", "")

@@ -23,6 +23,7 @@ class ForkLauncher:
     """Sends one-line requests to the fork parent, which never answers and so is never awaited."""
 
     kernel_limits_memory = True
+    shares_workers = False
 
     def __init__(self, command: Sequence[str], show_stderr: bool) -> None:
         self._command = command
@@ -38,7 +39,7 @@ class ForkLauncher:
             self._preloaded.add(name)
             self.request(f"preload {name}")
 
-    async def launch(self) -> "ForkedProcess":
+    async def launch(self, *, lasting: bool = False) -> "ForkedProcess":
         self._ensure_parent()
         asked = self._parent
         try:

@@ -41,10 +41,12 @@ class Process(Protocol):
 
 class Launcher(Protocol):
     kernel_limits_memory: bool
+    shares_workers: bool  # A start is dear, so a worker serves one document after another.
 
     def preload(self, name: str) -> None:
         """Have later workers start with a job module's handler or an engine loaded."""
 
-    async def launch(self) -> Process: ...
+    async def launch(self, *, lasting: bool = False) -> Process:
+        """A `lasting` worker is meant to serve one document after another."""
 
     async def close(self) -> None: ...

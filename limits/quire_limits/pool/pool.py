@@ -1,27 +1,21 @@
 """Runs jobs in sandboxed workers. Cancelling a call kills the worker that was serving it."""
 
-import asyncio
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
-from quire_limits.pool import failures
-from quire_limits.pool.deadlines import awake_timeout
-from quire_limits.pool.frames import BrokenWorker, WorkerGone
 from quire_limits.pool.launcher import WORKER_COMMAND, Launcher
+from quire_limits.pool.roster import Roster
 from quire_limits.pool.slots import Slots
 from quire_limits.pool.worker import Subject, Worker, handler_for
 from quire_limits.scratch import Scratch
 from quire_limits.settings import Settings
 from quire_limits.wire import Protection
-from quire_model.errors import Code
+from quire_model.errors import QuireError
 from quire_model.formats import PDF
 from quire_model.jobs import Job
 
 T = TypeVar("T")
-
-_START_SECONDS = 45  # A first start under a virus scanner is slow; a call dies at 60 s.
-_IDLE_SECONDS = 30  # Long enough for an assistant's next call on the same document.
 
 
 class WorkerPool:
@@ -30,12 +24,13 @@ class WorkerPool:
     ) -> None:
         self.settings = settings
         self.capacity = settings.worker_count
-        self.protection: Protection | None = None  # As the latest worker reported it.
-        self._scratch = scratch
         self._launcher = _launcher_for(settings, command)
         self._slots = Slots(self.capacity)
-        self._idle: dict[Worker, asyncio.TimerHandle] = {}  # With what ends its wait.
-        self._stopping: dict[asyncio.Task[None], Subject | None] = {}
+        self._roster = Roster(settings, scratch, self._launcher)
+
+    @property
+    def protection(self) -> Protection | None:
+        return self._roster.protection
 
     def warm_up(self) -> None:
         """Start loading the PDF parser now, so that the first call need not wait for it."""
@@ -76,77 +71,42 @@ class WorkerPool:
         Each result may take `step_seconds` of processor time, by default the slow page deadline.
         """
         seconds = step_seconds or self.settings.slow_page_timeout_ms / 1000
+        delivered = 0
+
+        async def perform(worker: Worker) -> None:
+            repeats = delivered  # A job gives the same results in any worker.
+
+            async def deliver(result: object) -> None:
+                nonlocal delivered, repeats
+                if repeats:
+                    repeats -= 1
+                else:
+                    await receive(result)
+                    delivered += 1
+
+            try:
+                await worker.perform(job, result_type, deliver, seconds, result_count)
+            finally:
+                self._roster.put_back(worker)
+
         async with self._slots.hold(subject or object(), background):
             self._launcher.preload(handler_for(job, subject))
-            worker = self._take_idle(subject) or await self._start(subject)
+            worker = await self._roster.take(subject)
             try:
-                await worker.perform(job, result_type, receive, seconds, result_count)
-            finally:
-                self._put_back(worker)
+                await perform(worker)
+            except QuireError:
+                # An earlier document may have left the damage, or taken the memory.
+                if not (worker.documents_served and worker.has_broken_down):
+                    raise
+                await perform(await self._roster.take(subject, unused=True))
 
     async def dismiss(self, subject: Subject) -> None:
-        """Stop the idle workers of a document, so that its file can be deleted."""
-        for worker in [worker for worker in self._idle if worker.subject == subject]:
-            self._stop(worker)
-        if stopping := [task for task, served in self._stopping.items() if served == subject]:
-            await asyncio.wait(stopping)
+        """Take a document from its idle workers, so that its file can be deleted."""
+        await self._roster.dismiss(subject)
 
     async def close(self) -> None:
-        for worker in list(self._idle):
-            self._stop(worker)
-        if self._stopping:
-            await asyncio.wait(self._stopping)
+        await self._roster.close()
         await self._launcher.close()
-
-    async def _start(self, subject: Subject | None) -> Worker:
-        try:
-            async with awake_timeout(_START_SECONDS):
-                try:
-                    return await self._launch(subject)
-                except WorkerGone:  # Killed before it had a job, so no document is to blame.
-                    return await self._launch(subject)
-        except (BrokenWorker, TimeoutError):
-            raise failures.worded(Code.WORKER_UNAVAILABLE) from None
-
-    async def _launch(self, subject: Subject | None) -> Worker:
-        staging = self._scratch.new_folder()
-        try:
-            process = await self._launcher.launch()
-        except BaseException:
-            staging.rmdir()
-            raise
-        worker = Worker(process, subject, staging, self._launcher, self.settings)
-        try:
-            self.protection = await worker.start()
-        except BaseException:
-            self._stop(worker)
-            raise
-        return worker
-
-    def _take_idle(self, subject: Subject | None) -> Worker | None:
-        for worker in reversed(list(self._idle)):
-            if worker.has_exited:
-                self._stop(worker)
-            elif worker.subject == subject:
-                self._idle.pop(worker).cancel()
-                return worker
-        return None
-
-    def _put_back(self, worker: Worker) -> None:
-        if worker.subject is None or not worker.is_reusable:
-            self._stop(worker)
-            return
-        loop = asyncio.get_running_loop()
-        self._idle[worker] = loop.call_later(_IDLE_SECONDS, self._stop, worker)
-        if len(self._idle) > 2 * self.capacity:
-            self._stop(next(iter(self._idle)))
-
-    def _stop(self, worker: Worker) -> None:
-        if expiry := self._idle.pop(worker, None):
-            expiry.cancel()
-        task = asyncio.create_task(worker.stop())
-        self._stopping[task] = worker.subject
-        task.add_done_callback(self._stopping.pop)
 
 
 def _launcher_for(settings: Settings, command: Sequence[str]) -> Launcher:

@@ -18,12 +18,14 @@ _EXIT_WAIT_SECONDS = 1
 
 class SpawnLauncher:
     kernel_limits_memory = False
+    shares_workers = True
 
     def __init__(self, command: Sequence[str], show_stderr: bool, memory_bytes: int) -> None:
         self._command = command
         self._show_stderr = show_stderr
         self._memory_bytes = memory_bytes
         self._spares: deque[asyncio.Task[SpawnedProcess]] = deque()
+        self._spare_count = _SPARE_COUNT
         self._preloads: list[str] = []
 
     def preload(self, name: str) -> None:
@@ -32,7 +34,9 @@ class SpawnLauncher:
             self._preloads.append(name)
         self._top_up()
 
-    async def launch(self) -> "SpawnedProcess":
+    async def launch(self, *, lasting: bool = False) -> "SpawnedProcess":
+        # One that lasts will serve the next documents too, so fewer need stand ready.
+        self._spare_count = 1 if lasting else _SPARE_COUNT
         while True:
             self._top_up()
             spare = self._spares.popleft()
@@ -51,7 +55,7 @@ class SpawnLauncher:
                 await process.kill()
 
     def _top_up(self) -> None:
-        while len(self._spares) < _SPARE_COUNT:
+        while len(self._spares) < self._spare_count:
             self._spares.append(asyncio.create_task(self._spawn()))
 
     async def _spawn(self) -> "SpawnedProcess":

@@ -1,9 +1,12 @@
 """What a worker and its children use, as the system tells it. The worker is never asked."""
 
+import time
 from contextlib import suppress
 
 import msgspec
 import psutil
+
+_CENSUS_SECONDS = 0.19  # Finding children means going through every process of the machine.
 
 
 class Usage(msgspec.Struct, frozen=True):
@@ -14,13 +17,18 @@ class Usage(msgspec.Struct, frozen=True):
 class UsageMeter:
     def __init__(self, pid: int) -> None:
         self._pid = pid
+        self._members: list[psutil.Process] = []
+        self._next_census = 0.0
         # Children that have ended stay in, since only Linux adds their time to their parent's.
         self._seconds: dict[psutil.Process, float] = {}
 
     def read(self) -> Usage:
         """Return the processor time so far and the working set now. This blocks."""
         memory_bytes = 0
-        for member in _family(self._pid):
+        if time.monotonic() >= self._next_census:
+            self._members = _family(self._pid)
+            self._next_census = time.monotonic() + _CENSUS_SECONDS
+        for member in self._members:
             with suppress(psutil.Error, OSError), member.oneshot():
                 times = member.cpu_times()
                 self._seconds[member] = max(times.user + times.system, self._seconds.get(member, 0))

@@ -1,4 +1,4 @@
-"""One worker, from the pool's side. It serves one document in its life."""
+"""One worker, from the pool's side. It serves one document at a time."""
 
 import asyncio
 import math
@@ -21,6 +21,7 @@ from quire_model.errors import Code, Faults, QuireError
 from quire_model.formats import Format
 from quire_model.jobs import Engine, Job, WriterJob
 
+_RELEASE_SECONDS = 2
 _POLL_SECONDS = 0.2
 _MEMORY_POLL_SECONDS = 0.05  # Where no kernel limit holds memory down between polls.
 _DECODE_INLINE_BYTES = 2**18  # A larger result is decoded off the event loop.
@@ -49,12 +50,15 @@ class Worker:
     def __init__(
         self,
         process: Process,
-        subject: Subject | None,
+        readable: Path | None,
         staging: Path,
         launcher: Launcher,
         settings: Settings,
     ) -> None:
-        self.subject = subject
+        self.readable = readable  # All that its sandbox lets it read, beside software.
+        self.subject: Subject | None = None
+        self.documents_served = 0  # Before its present one.
+        self.memory_bytes = 0  # When last measured.
         self._process = process
         self._staging = staging
         self._launcher = launcher
@@ -62,18 +66,17 @@ class Worker:
         self._meter = UsageMeter(process.pid)
         self._budget: StepBudget | None = None  # While a result is awaited.
         self.is_reusable = False
+        self.has_broken_down = False  # It crashed or ran out of memory, as against out of time.
 
     @property
     def has_exited(self) -> bool:
         return self._process.reader.at_eof()
 
     async def start(self) -> Protection:
-        subject, limited = self.subject, self._launcher.kernel_limits_memory
+        limited = self._launcher.kernel_limits_memory
         start = Start(
-            document=os.fsencode(subject.path) if subject else None,
+            readable=os.fsencode(self.readable) if self.readable else None,
             staging=os.fsencode(self._staging),
-            password=subject.password if subject else None,
-            limits=self._settings.parse_limits,
             memory_bytes=self._settings.subprocess_memory_bytes if limited else None,
         )
         self._process.writer.write(frame(Kind.START, start))
@@ -93,11 +96,17 @@ class Worker:
         """Run a job, with `step_seconds` of processor time a result. It fails by `QuireError`."""
         self.is_reusable = False
         slow_seconds = max(step_seconds, self._settings.slow_page_timeout_ms / 1000)
-        encoded = msgspec.Raw(msgspec.msgpack.encode(job))
-        job_type = f"{type(job).__module__}:{type(job).__name__}"
-        handler = handler_for(job, self.subject)
-        order = Order(handler, job_type, encoded, 2 * math.ceil(slow_seconds))
-        faults = failures.faults_of(job, self.subject.format if self.subject else None)
+        subject = self.subject
+        order = Order(
+            handler=handler_for(job, subject),
+            job_type=f"{type(job).__module__}:{type(job).__name__}",
+            job=msgspec.Raw(msgspec.msgpack.encode(job)),
+            document=os.fsencode(subject.path) if subject else None,
+            password=subject.password if subject else None,
+            limits=self._settings.parse_limits,
+            orphan_seconds=2 * math.ceil(slow_seconds),
+        )
+        faults = failures.faults_of(job, subject.format if subject else None)
         self._process.writer.write(frame(Kind.ORDER, order))
         watch = asyncio.create_task(self._watch(faults))
         try:
@@ -105,6 +114,7 @@ class Worker:
                 result_type, receive, result_count, step_seconds, slow_seconds
             )
         except BrokenWorker as broken:
+            self.has_broken_down = not watch.done() or watch.result().code != faults.timeout
             if watch.done():
                 raise watch.result() from None
             if isinstance(broken, WorkerGone) and not is_own_fault(await self._process.exit_code()):
@@ -118,12 +128,31 @@ class Worker:
             self.is_reusable = (
                 not was_killed and error.code == failure.code != Code.SUBPROCESS_MEMORY_LIMIT
             )
+            self.has_broken_down = not self.is_reusable
             raise error
         self.is_reusable = not was_killed
 
+    async def release(self) -> bool:
+        """Have it let go of its document, and tell whether it did and left no file behind."""
+        self._process.writer.write(frame(Kind.RELEASE))
+        try:
+            async with asyncio.timeout(_RELEASE_SECONDS):
+                kind, _ = await read_frame(self._process.reader, 0)
+        except (BrokenWorker, TimeoutError):
+            return False
+        self.subject = None
+        self.documents_served += 1
+        try:
+            return kind == Kind.DONE and not any(self._staging.iterdir())
+        except OSError:
+            return False
+
     async def stop(self) -> None:
         await self._process.kill()
-        await asyncio.to_thread(remove_tree, self._staging)
+        try:
+            self._staging.rmdir()  # Nearly always empty.
+        except OSError:
+            await asyncio.to_thread(remove_tree, self._staging)
 
     async def _relay(
         self,
@@ -174,6 +203,7 @@ class Worker:
         while error is None:
             await asyncio.sleep(tick_seconds)
             budget, usage = self._budget, await asyncio.to_thread(self._meter.read)
+            self.memory_bytes = usage.memory_bytes
             if polls_memory and usage.memory_bytes > self._settings.subprocess_memory_bytes:
                 error = failures.worded(Code.SUBPROCESS_MEMORY_LIMIT)
             elif budget and budget is self._budget:

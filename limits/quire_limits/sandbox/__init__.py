@@ -1,12 +1,11 @@
 """What a worker does to itself before it sees a document. None of it can be undone."""
 
 import sys
-from pathlib import Path
 
 from quire_limits.wire import Protection
 
 
-def confine(document: Path | None, staging: Path, memory_bytes: int | None) -> Protection:
+def confine(readable: str | None, staging: str, memory_bytes: int | None) -> Protection:
     """Confine this process, which must still have one thread, and report what took hold."""
     if sys.platform == "linux":
         from quire_limits.sandbox import landlock, process, seccomp
@@ -14,7 +13,7 @@ def confine(document: Path | None, staging: Path, memory_bytes: int | None) -> P
         process.limit_resources(memory_bytes)
         process.drop_privileges()
         return Protection(
-            files=landlock.restrict(document, staging),
+            files=landlock.restrict(readable, staging),
             network=seccomp.restrict(),
             memory=memory_bytes is not None,
         )

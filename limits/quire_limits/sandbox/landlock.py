@@ -7,7 +7,7 @@ import stat
 import struct
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 assert sys.platform == "linux"
@@ -17,6 +17,7 @@ from quire_limits.sandbox.process import libc  # noqa: E402
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION = 1
 _PATH_BENEATH = 1
+_RULE = struct.Struct("=Qi")
 
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
 _READ = _EXECUTE | _READ_FILE | _READ_DIR
@@ -44,13 +45,12 @@ _SYSTEM_PATHS = (
     "/dev/urandom",
     "/proc/cpuinfo",
     "/proc/meminfo",
-    "/proc/self",
     "/proc/stat",
     "/sys/devices/system/cpu",
 )
 
 
-def restrict(document: Path | None, staging: Path) -> bool:
+def restrict(readable: str | None, staging: str) -> bool:
     """Apply the rules, and tell whether this kernel enforces them."""
     version = _call(_CREATE_RULESET, None, 0, _ASK_VERSION)
     if version < 1:
@@ -66,15 +66,22 @@ def restrict(document: Path | None, staging: Path) -> bool:
     if ruleset < 0:
         return False
     try:
-        for path in _software():
-            _allow(ruleset, path, _READ)
-        if document:
-            _allow(ruleset, document, _READ_FILE)
+        for rule in software_rules():
+            _call(_ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
+        if readable:  # A folder cannot be listed, so only the names that are told can be opened.
+            _allow(ruleset, readable, _READ_FILE)
+        _allow(ruleset, "/proc/self", _READ)
         _allow(ruleset, staging, everything & ~_EXECUTE)
         _allow(ruleset, os.devnull, everything & ~_EXECUTE)
         return _call(_RESTRICT_SELF, ruleset, 0) == 0
     finally:
         os.close(ruleset)
+
+
+@cache
+def software_rules() -> tuple[bytes, ...]:
+    """They are the same for every worker, so the fork parent makes them."""
+    return tuple(rule for path in _software() if (rule := _rule(path, _READ)))
 
 
 def _software() -> Iterator[str | Path]:
@@ -93,13 +100,20 @@ def _software() -> Iterator[str | Path]:
         yield tessdata
 
 
-def _allow(ruleset: int, path: str | Path, rights: int) -> None:
-    with suppress(OSError):
+def _allow(ruleset: int, path: str, rights: int) -> None:
+    if rule := _rule(path, rights):
+        _call(_ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
+        os.close(_RULE.unpack(rule)[1])
+
+
+def _rule(path: str | Path, rights: int) -> bytes | None:
+    """A rule holds a descriptor that names the path, and through which nothing can be read."""
+    try:
         descriptor = os.open(path, os.O_PATH)
-        if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
-            rights &= _FILE_RIGHTS
-        _call(_ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", rights, descriptor), 0)
-        os.close(descriptor)
+    except OSError:
+        return None
+    is_folder = stat.S_ISDIR(os.fstat(descriptor).st_mode)
+    return _RULE.pack(rights if is_folder else rights & _FILE_RIGHTS, descriptor)
 
 
 def _call(*arguments: int | bytes | None) -> int:

@@ -5,6 +5,7 @@ import errno
 import platform
 import struct
 import sys
+from functools import cache
 
 assert sys.platform == "linux"
 
@@ -58,18 +59,28 @@ _NUMBER_AT, _ARCH_AT, _FIRST_ARGUMENT_AT = 0, 4, 16
 _ALLOW, _SUCCEED = 0x7FFF0000, 0x00050000
 _REFUSE = _SUCCEED | errno.EPERM
 _PR_SET_SECCOMP, _FILTER_MODE = 22, 2
+_STEP = struct.Struct("HBBI")
 
 Instruction = tuple[int, int, int, int]  # Code, skip if true, skip if false, operand.
 
 
 def restrict() -> bool:
     """Install the filter, and tell whether it is in force."""
-    if platform.machine() not in _MACHINES or sys.maxsize < 2**32:
+    if not (program := compiled_filter()):
         return False
-    program = _program(_MACHINES.index(platform.machine()))
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
-    header = ctypes.create_string_buffer(struct.pack("HP", len(program), ctypes.addressof(code)))
+    code = ctypes.create_string_buffer(program)
+    header = ctypes.create_string_buffer(
+        struct.pack("HP", len(program) // _STEP.size, ctypes.addressof(code))
+    )
     return prctl(_PR_SET_SECCOMP, _FILTER_MODE, ctypes.addressof(header))
+
+
+@cache
+def compiled_filter() -> bytes | None:
+    """Return None on a machine whose calls are not known here."""
+    if platform.machine() not in _MACHINES or sys.maxsize < 2**32:
+        return None
+    return b"".join(_STEP.pack(*step) for step in _program(_MACHINES.index(platform.machine())))
 
 
 def _program(machine: int) -> list[Instruction]:

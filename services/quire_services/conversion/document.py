@@ -57,9 +57,10 @@ async def convert_document(
         return map(str.encode, clean_markdown(parts))
 
     # Parts go straight to the output: a folder of thousands of files would only churn the cache.
-    async with library.open_stored(source, "convert") as stored, _writing(target, pieces) as write:
-        stored.password = request.password
-        subject = await stored.subject()
+    async with (
+        library.copied(source, request.password) as subject,
+        _writing(target, pieces) as write,
+    ):
 
         async def receive(result: Part | PageFailure) -> None:
             write(result if isinstance(result, Part) else error_page(result))

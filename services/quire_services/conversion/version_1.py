@@ -3,7 +3,6 @@
 import hashlib
 import shutil
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -25,6 +24,8 @@ def recipe_of_version_1(source_sha256: str, settings: Settings, output_format: s
 
 @cache
 def _libraries() -> str:
+    from importlib.metadata import version  # Slow to import, and seldom needed.
+
     tesseract = shutil.which("tesseract")
     return _hash([*map(version, _DEPENDENCIES), tesseract and Path(tesseract).stat().st_size])
 

@@ -29,14 +29,20 @@ from quire_limits.settings import Settings
 from quire_model.anchors import place_in
 from quire_model.errors import Code, QuireError
 from quire_model.formats import format_named
-from quire_model.jobs import Picture, ReadAttachment, ReadPlainText, RenderPage, RenderPlace
+from quire_model.jobs import Picture, ReadAttachment, RenderPage, RenderPlace
 from quire_model.pages import ExtractionOptions
 from quire_model.parts import Info, Part, PlainPart, current_text
 from quire_model.places import Place, SheetPlace
 from quire_model.profile import Profile
 from quire_services.deadlines import finished_by
 from quire_services.documents.failure_cache import FAILURE_MEMORY_SECONDS
-from quire_services.documents.jobs import describe, error_page, page_runner, sample_profile
+from quire_services.documents.jobs import (
+    describe,
+    error_page,
+    page_runner,
+    read_plain_pages,
+    sample_profile,
+)
 from quire_services.documents.sources import SIZE_SETTING
 from quire_services.documents.stored import StoredDocument
 
@@ -191,24 +197,11 @@ class Document:
         background: bool = False,
     ) -> None:
         """Pass on each page's plain text as it arrives, in no set order. It is not cached."""
-        pool, failure_cache = self.stored.pool, self.stored.failure_cache
-
-        async def note_and_receive(page: PlainPart | PageFailure) -> None:
-            if isinstance(page, PageFailure):
-                failure_cache.note(self.ref, ("text", page.number), page.error)
-            await receive(page)
-
-        wanted = []
-        for number in self._checked(numbers):
-            if earlier := failure_cache.recall(self.ref, ("text", number)):
-                await receive(PageFailure.of(number, earlier))
-            else:
-                wanted.append(number)
-        subject = await self.stored.subject()
-        runner = PageRunner(
-            pool, subject, lambda pages: ReadPlainText(pages=pages), PlainPart, note_and_receive
+        stored, wanted = self.stored, self._checked(numbers)
+        subject = await stored.subject()
+        await read_plain_pages(
+            stored.pool, subject, stored.failure_cache, self.ref, wanted, receive, background
         )
-        await runner.run(wanted, background=background)
 
     async def attachment(self, number: int) -> tuple[str, bytes]:
         """Return an attachment's name and bytes."""

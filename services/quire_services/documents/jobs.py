@@ -1,15 +1,17 @@
-"""The steps of reading a document that the cache and `quire convert` both take."""
+"""The steps of reading a document that are the same with the cache and without it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 
 from quire_limits.pool import Subject, WorkerPool, failures
 from quire_limits.pool.frames import BrokenWorker
 from quire_limits.pool.page_runner import PageFailure, PageRunner
 from quire_model.errors import Code, QuireError, standard_error
-from quire_model.jobs import Describe, ReadParts, SampleProfile
+from quire_model.identity import Ref
+from quire_model.jobs import Describe, ReadParts, ReadPlainText, SampleProfile
 from quire_model.pages import ExtractionOptions, PageFacts
-from quire_model.parts import Info, Notice, Part
+from quire_model.parts import Info, Notice, Part, PlainPart
 from quire_model.profile import Profile
+from quire_services.documents.failure_cache import FailureCache
 
 # Opening may have to repair the file, and a profile reads several pages.
 _DOCUMENT_STEP_IN_PAGES = 2
@@ -77,6 +79,34 @@ def page_runner(
         return ReadParts(pages=pages, profile=profile, options=options)
 
     return PageRunner(pool, subject, job, Part, receive, done)
+
+
+async def read_plain_pages(
+    pool: WorkerPool,
+    subject: Subject,
+    failure_cache: FailureCache,
+    ref: Ref,
+    numbers: Iterable[int],
+    receive: Callable[[PlainPart | PageFailure], Awaitable[None]],
+    background: bool,
+) -> None:
+    """Pass on each page's plain text as it arrives, in no set order."""
+
+    async def note_and_receive(page: PlainPart | PageFailure) -> None:
+        if isinstance(page, PageFailure):
+            failure_cache.note(ref, ("text", page.number), page.error)
+        await receive(page)
+
+    wanted = []
+    for number in numbers:
+        if earlier := failure_cache.recall(ref, ("text", number)):
+            await receive(PageFailure.of(number, earlier))
+        else:
+            wanted.append(number)
+    runner = PageRunner(
+        pool, subject, lambda pages: ReadPlainText(pages=pages), PlainPart, note_and_receive
+    )
+    await runner.run(wanted, background=background)
 
 
 async def sample_profile(pool: WorkerPool, subject: Subject) -> Profile:

@@ -3,7 +3,7 @@
 import asyncio
 import hmac
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from quire_cache.location import persistent_store
 from quire_cache.store import Store
 from quire_limits.paths import PathPolicy
-from quire_limits.pool import WorkerPool
+from quire_limits.pool import Subject, WorkerPool
 from quire_limits.scratch import Scratch
 from quire_limits.settings import Settings
 from quire_model.anchors import split_attachment
@@ -22,7 +22,8 @@ from quire_model.errors import Code, QuireError
 from quire_model.formats import Format
 from quire_model.identity import Ref
 from quire_model.pages import ExtractionOptions
-from quire_model.parts import MAX_ATTACHMENT_DEPTH
+from quire_model.parts import MAX_ATTACHMENT_DEPTH, Info
+from quire_services.documents.copies import PrivateCopy, source_changed
 from quire_services.documents.document import Description, Document, describe_into
 from quire_services.documents.failure_cache import FailureCache
 from quire_services.documents.fingerprint import fingerprint
@@ -55,8 +56,9 @@ class Library:
         self.store = persistent_store(settings) if is_persistent else self.private_store
         self._sources = LocalSources(policy, settings.max_document_bytes)
         self._secret = secrets.token_bytes(32)
+        self._knows_software = False  # The first fingerprint reads files.
         self._in_use: dict[Ref, StoredDocument] = {}
-        self._closing: dict[asyncio.Task[None], Ref] = {}
+        self._closing: dict[asyncio.Task[None], Ref | None] = {}
         self._sweeps: dict[Store, asyncio.Task[Any]] = {}
         self.failure_cache = FailureCache()
         self.known: dict[Path, Known] = {}
@@ -85,7 +87,10 @@ class Library:
         if password or source.private:
             given = (password or "").encode(errors="replace")
             secret = hmac.digest(self._secret, given, "sha256")
-        return Ref(source.sha256, await asyncio.to_thread(fingerprint, variant, secret))
+        if not self._knows_software:
+            await asyncio.to_thread(fingerprint)
+            self._knows_software = True
+        return Ref(source.sha256, fingerprint(variant, secret))
 
     async def document_ref(
         self, source: Source, format: Format, password: str | None, options: ExtractionOptions
@@ -113,9 +118,7 @@ class Library:
             stored.user_count -= 1
             if stored.user_count == 0:
                 del self._in_use[ref]
-                closing = asyncio.create_task(self._close(stored))
-                self._closing[closing] = ref
-                closing.add_done_callback(self._closing.pop)
+                self._close_later(self._close(stored), ref)
             else:
                 self.sweep_if_due(stored.store)
 
@@ -127,6 +130,17 @@ class Library:
         ) as stored:
             stored.source, stored.format = source, source.format
             yield stored
+
+    @asynccontextmanager
+    async def copied(self, source: Source, password: str | None = None) -> AsyncIterator[Subject]:
+        """Lend a document to workers, with nothing cached."""
+        copy = PrivateCopy(self.pool, self.scratch, source.format, password or None, source.private)
+        try:
+            if not await copy.fill(source.sha256, [source.open]):
+                raise source_changed()
+            yield copy.subject
+        finally:  # No await here, so that a cancellation cannot skip it.
+            self._close_later(copy.remove(), None)
 
     @asynccontextmanager
     async def open(
@@ -146,16 +160,17 @@ class Library:
             stored.source, stored.format, stored.password = source, format, password or None
             document = await stored.once("document", lambda: _opened(stored, options, background))
             await document.rescan()
-            if source.path and source.version and not (password or source.attachment):
-                self._note(source.path, source.version, document)
+            if not password:
+                self.note(source, format, document.info)
             yield document
 
-    def _note(self, path: Path, version: FileVersion, document: Document) -> None:
-        if len(self.known) >= MAX_KNOWN:
-            del self.known[next(iter(self.known))]
-        info = document.info
-        pages = info.part_count * document.format.has_pages
-        self.known[path] = Known(version, pages, info.metadata.title or info.opening_title)
+    def note(self, source: Source, format: Format, info: Info) -> None:
+        if source.path and source.version and not source.attachment:
+            if len(self.known) >= MAX_KNOWN:
+                del self.known[next(iter(self.known))]
+            pages = info.part_count * format.has_pages
+            title = info.metadata.title or info.opening_title
+            self.known[source.path] = Known(source.version, pages, title)
 
     @asynccontextmanager
     async def reopen(self, ref: Ref) -> AsyncIterator[Document]:
@@ -188,6 +203,11 @@ class Library:
             task for task in (*self._closing, *self._sweeps.values()) if not task.done()
         ]:
             await asyncio.wait(busy)
+
+    def _close_later(self, work: Coroutine[Any, Any, None], ref: Ref | None) -> None:
+        closing = asyncio.create_task(work)
+        self._closing[closing] = ref
+        closing.add_done_callback(self._closing.pop)
 
     async def _close(self, stored: StoredDocument) -> None:
         await stored.close()

@@ -99,17 +99,8 @@ class LocalSources:
 
     def find(self, spelled: str | Path) -> Source:
         real = self._policy.resolve(spelled)
-        (sha256, held), version, _ = self._open_and_hash(real)
-        name = real.name.encode(errors="replace").decode()  # It may not be UTF-8.
-        return Source(
-            name,
-            sha256,
-            version.size,
-            lambda: self._policy.open(real),
-            real,
-            version=version,
-            held=held,
-        )
+        content, version, _ = self._open_and_hash(real)
+        return local_source(self._policy, real, content, version)
 
     def identify(self, path: Path) -> tuple[Content, FileVersion, bool]:
         """Return a listed file's content and version, and whether the version can stand for it."""
@@ -135,6 +126,19 @@ class LocalSources:
             if settled := settled and version == version_of(stream):
                 self.remember(version, content)
         return content, version, settled
+
+
+def local_source(policy: PathPolicy, real: Path, content: Content, version: FileVersion) -> Source:
+    name = real.name.encode(errors="replace").decode()  # It may not be UTF-8.
+    return Source(
+        name,
+        content.sha256,
+        version.size,
+        lambda: policy.open(real),
+        real,
+        version=version,
+        held=content.held,
+    )
 
 
 def source_of_bytes(name: str, data: bytes) -> Source:

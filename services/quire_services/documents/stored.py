@@ -2,29 +2,23 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 import msgspec
 
 from quire_cache.generation import Generation
 from quire_cache.store import Store
-from quire_limits.files import replacing, storage_error
 from quire_limits.pool import Subject, WorkerPool
-from quire_limits.scratch import Scratch, remove_tree
+from quire_limits.scratch import Scratch
 from quire_model.errors import Code, QuireError
 from quire_model.formats import Format
 from quire_model.identity import Ref
+from quire_services.documents.copies import Opener, PrivateCopy, source_changed
 from quire_services.documents.failure_cache import FailureCache
 from quire_services.documents.sources import Source, hash_stream
 
 T = TypeVar("T")
-
-
-class _OtherBytes(Exception):
-    """A file no longer holds the document."""
 
 
 class StoredDocument:
@@ -50,7 +44,7 @@ class StoredDocument:
         self.user_count = 0
         self.is_corrupt = False
         self._scratch = scratch
-        self._copy_folder: Path | None = None
+        self._copy: PrivateCopy | None = None
         self._memos: dict[str, Any] = {}
         self._memo_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._leasing = asyncio.create_task(asyncio.to_thread(store.lease, ref))
@@ -83,10 +77,20 @@ class StoredDocument:
 
     async def subject(self) -> Subject:
         """Return a copy for workers, checked against the document's ID as it is made."""
-        subject = await self.once("subject", lambda: asyncio.to_thread(self._make_subject))
-        if not subject.path.exists():  # A system cleaner emptied the temporary folder.
-            await asyncio.to_thread(self._copy_to, subject.path)
-        return subject
+        source = self.source
+        self._copy = self._copy or PrivateCopy(
+            self.pool, self._scratch, self.format, self.password, bool(source and source.private)
+        )
+        openers: list[Opener] = [lambda: self.generation.original.open("rb")]
+        if await self._copy.fill(self.ref.sha256, [source.open, *openers] if source else openers):
+            return self._copy.subject
+        if self.generation.original.exists():
+            raise self.corrupt()
+        if source:
+            raise source_changed()
+        raise QuireError(
+            Code.CACHE_GENERATION_MISSING, "The cached copy is gone. Open the file again."
+        )
 
     async def keep_original(self) -> None:
         """Keep the bytes too, so that the generation can grow and render without its source."""
@@ -103,55 +107,11 @@ class StoredDocument:
         )
 
     async def close(self) -> None:
-        if subject := self._memos.get("subject"):
-            await self.pool.dismiss(subject)
+        if self._copy:
+            await self._copy.remove()
         await asyncio.wait([self._leasing])
-        if self._copy_folder:
-            await asyncio.to_thread(remove_tree, self._copy_folder)
         if not self._leasing.exception():
             self._leasing.result().release()
-
-    def _make_subject(self) -> Subject:
-        self._copy_folder = self._copy_folder or self._scratch.new_folder()
-        copy = self._copy_folder / "document"
-        self._copy_to(copy)
-        return Subject(copy, self.format, self.password)
-
-    def _copy_to(self, copy: Path) -> None:
-        try:
-            copy.parent.mkdir(0o700, parents=True, exist_ok=True)
-            for stream in self._candidates():
-                with stream, suppress(_OtherBytes):
-                    self._copy_if_same(stream, copy)
-                    return
-        except OSError as error:
-            raise storage_error(error) from None
-        if self.generation.original.exists():
-            raise self.corrupt()
-        if self.source:
-            raise QuireError(
-                Code.SOURCE_CHANGED, "The file changed while it was being read. Try again."
-            )
-        raise QuireError(
-            Code.CACHE_GENERATION_MISSING, "The cached copy is gone. Open the file again."
-        )
-
-    def _copy_if_same(self, stream: BinaryIO, copy: Path) -> None:
-        # Whatever is found under this name is believed, so only the right bytes may ever bear it.
-        with replacing(copy, durable=False, private=True) as target:
-            if (
-                hash_stream(stream, self.pool.settings.max_document_bytes, target)
-                != self.ref.sha256
-            ):
-                raise _OtherBytes
-
-    def _candidates(self) -> Iterator[BinaryIO]:
-        openers: list[Callable[[], BinaryIO]] = [lambda: self.generation.original.open("rb")]
-        for opener in [self.source.open, *openers] if self.source else openers:
-            try:
-                yield opener()
-            except (FileNotFoundError, QuireError):
-                continue
 
     def _original_is_sound(self) -> bool:
         try:

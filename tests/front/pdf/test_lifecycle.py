@@ -162,7 +162,7 @@ async def test_private_modes_leave_nothing(root, mode):
         assert not [
             *scratch.rglob("part-*"),
             *scratch.rglob("original"),
-            *scratch.rglob("document"),
+            *scratch.glob("documents/*"),
         ]
         assert await resource_error(client, uri) == "closed_document"
         unknown = ref | {"documentId": "doc_" + "0" * 64}

@@ -12,7 +12,7 @@ from quire_worker.flow.findings import Findings
 from quire_worker.flow.story import Story
 from quire_worker.formats.flow_reader import FlowReader
 from quire_worker.formats.html.elements import parse_html, read_html
-from quire_worker.formats.text.reader import decode
+from quire_worker.formats.text.decoding import decode
 from quire_worker.ooxml.package import damaged
 
 # XHTML may close these at once. As HTML, they would take in the rest of the page.

@@ -8,7 +8,7 @@ from quire_worker.flow.findings import Findings
 from quire_worker.flow.story import Story
 from quire_worker.formats.flow_reader import FlowReader
 from quire_worker.formats.html.elements import parse_html, read_html
-from quire_worker.formats.text.reader import decode
+from quire_worker.formats.text.decoding import decode
 
 _ARCHIVE = re.compile(rb"(?:[\w-]+:.*\r?\n(?:[ \t].*\r?\n)*){0,20}Content-Type: *multipart/", re.I)
 _MARKUP = re.compile(r"<(?:!doctype html|html|head|body|table|meta|div|style)\b", re.IGNORECASE)

@@ -7,7 +7,7 @@ from email.parser import BytesParser
 from quire_model.errors import Code, QuireError
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.spans import printable
-from quire_worker.formats.text.reader import decode
+from quire_worker.formats.text.decoding import decode
 
 MAX_NESTING = 40
 MAX_PARTS = 5000

@@ -7,7 +7,8 @@ from quire_model.parts import Entry
 from quire_worker.flow.findings import Findings
 from quire_worker.formats.flow_reader import FlowReader
 from quire_worker.formats.markdown.elements import read_markdown
-from quire_worker.formats.text.reader import decode, paragraphs
+from quire_worker.formats.text.decoding import decode
+from quire_worker.formats.text.reader import paragraphs
 
 # Markdown is parsed whole, which takes about a second a megabyte.
 MAX_MARKDOWN_CHARS = 4_000_000

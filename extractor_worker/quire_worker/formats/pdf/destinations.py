@@ -1,11 +1,10 @@
 """Where a bookmark or a link leads inside its own document."""
 
-from functools import lru_cache
-
 import pymupdf
 
 from quire_model.elements import Destination
 from quire_model.geometry import MAX_COORDINATE_PT
+from quire_worker.document_state import kept_for_document
 from quire_worker.formats.pdf.native.documents import index_of, named_destination, page_at
 from quire_worker.formats.pdf.native.objects import (
     PdfObject,
@@ -76,7 +75,7 @@ def _page_number(document: pymupdf.Document, view: PdfObject) -> int | None:
     return index + 1 if 0 <= index < document.page_count else None
 
 
-@lru_cache(maxsize=1024)
+@kept_for_document(1024)
 def _display_matrix(document: pymupdf.Document, page: int) -> pymupdf.Matrix:
     return display_matrix(page_at(document, page - 1))
 

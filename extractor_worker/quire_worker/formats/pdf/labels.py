@@ -1,11 +1,11 @@
 """The page numbers that a PDF declares for itself: "iv", "A-3"."""
 
 from bisect import bisect_right
-from functools import lru_cache
 
 import msgspec
 import pymupdf
 
+from quire_worker.document_state import kept_for_document
 from quire_worker.formats.pdf.native.objects import (
     as_integer,
     as_name,
@@ -51,7 +51,7 @@ def spell_number(number: int, style: str) -> str:
     return roman_numeral(number, upper=style == "R")
 
 
-@lru_cache(maxsize=1)  # A worker serves one document.
+@kept_for_document()
 def _read_ranges(document: pymupdf.Document) -> list[_Range]:
     ranges = []
     pending = [get(catalog(document), "PageLabels")]

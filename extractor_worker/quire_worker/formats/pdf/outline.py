@@ -1,13 +1,13 @@
 """A PDF's bookmarks as a flat list, read without recursion and each at most once."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 
 import pymupdf
 
 from quire_model.parts import Heading
 from quire_model.places import PagePlace
+from quire_worker.document_state import kept_for_document
 from quire_worker.formats.pdf.destinations import page_of, target_of
 from quire_worker.formats.pdf.native.objects import (
     as_text,
@@ -22,7 +22,7 @@ MAX_OUTLINE_LEVEL = 32
 MAX_TITLE_LENGTH = 1000
 
 
-@lru_cache(maxsize=1)  # A worker serves one document, whose description and profile both ask.
+@kept_for_document()  # The description and the profile both ask.
 def read_outline(document: pymupdf.Document) -> tuple[Heading, ...]:
     """Return the first `MAX_OUTLINE_ENTRIES` bookmarks, in the order that a viewer lists them."""
     return tuple(islice(_walk(document), MAX_OUTLINE_ENTRIES))

@@ -21,6 +21,7 @@ from quire_model.jobs import (
 from quire_model.parts import Info, Part, PlainPart
 from quire_model.profile import Profile
 from quire_worker.assignment import Assignment
+from quire_worker.document_state import on_release
 from quire_worker.formats.pdf.attachments import find_attachments
 from quire_worker.formats.pdf.damage import damage_to, forget_messages, worded_failures
 from quire_worker.formats.pdf.decompression import check_expansion
@@ -32,6 +33,8 @@ from quire_worker.formats.pdf.profile import build_profile
 
 # MuPDF keeps up to 256 MB of fonts and images. Loading them again this seldom costs about 1%.
 PAGES_BETWEEN_SWEEPS = 100
+
+on_release(lambda: pymupdf.TOOLS.set_icc(True))  # As a reader of another format expects it.
 
 
 class Reader:

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 
 import pymupdf
 
 from quire_model.errors import QuireError
+from quire_worker.document_state import kept_for_document
 from quire_worker.formats.pdf.native.documents import decoded_size, stream_bytes
 from quire_worker.formats.pdf.native.objects import as_text, catalog, get, items
 from quire_worker.ooxml.package import Xml, local_name, parse_xml
@@ -16,7 +16,7 @@ MAX_TEMPLATE_BYTES = 20 * 2**20
 _CONTAINERS = ("subform", "subformSet", "area", "exclGroup", "field", "pageSet", "pageArea")
 
 
-@lru_cache(1)
+@kept_for_document()
 def spoken_labels(document: pymupdf.Document) -> dict[str, str]:
     """Return them by the fields' full names."""
     packets = list(items(get(catalog(document), "AcroForm/XFA")))

@@ -15,12 +15,15 @@ from quire_services.search.folder.listing import File
 from quire_services.search.folder.reading import Reader, failure_of
 from quire_services.search.shard import Collection
 
+MANY_DOCUMENTS = 30
+
 
 class Indexer:
     def __init__(self, reader: Reader, intake: Intake, spawn: Spawn, lane_count: int) -> None:
         self._reader = reader
         self._intake = intake
-        self._text_lanes = Lanes(spawn, lane_count)
+        # One more, so that no worker waits while a file is copied or its text is cut.
+        self._text_lanes = Lanes(spawn, lane_count + 1)
         self._scan_lanes = Lanes(spawn, lane_count)
         self._failures: dict[str, IndexFailures] = {}
         # Shared by the searches that are at work on a document, and gone with the last.
@@ -31,18 +34,18 @@ class Indexer:
         unfinished = []
         for file in files:
             if not collection.coverage[file.key].is_whole:
-                failures = self._failures.get(file.key) or IndexFailures()
-                coverage = deepcopy(collection.coverage[file.key])
-                progress = self._progress.setdefault(file.key, Indexing(file, coverage, failures))
-                progress.file, progress.failures = (
-                    file,
-                    self._failures.setdefault(file.key, failures),
-                )
+                failures = self._failures.setdefault(file.key, IndexFailures())
+                progress = self._progress.get(file.key)
+                if not progress or progress.is_lost:
+                    progress = Indexing(file, deepcopy(collection.coverage[file.key]), failures)
+                    self._progress[file.key] = progress
+                progress.file, progress.failures = file, failures
                 unfinished.append(progress)
         return sorted(unfinished, key=lambda progress: progress.file.turn)
 
     async def read_texts(self, documents: Sequence[Indexing], awaited_until: float) -> None:
         """Run the plain-text pass. It gives way to other work once nobody is waiting for it."""
+        of_many = len(documents) >= MANY_DOCUMENTS
 
         async def read(progress: Indexing) -> None:
             for _ in range(2):  # A worker that was killed from outside gets a second try.
@@ -50,7 +53,9 @@ class Indexer:
                 if progress.lacks_text:
                     background = time.monotonic() > awaited_until
                     with _noting_failure(progress):
-                        await self._reader.read_text(progress, background=background)
+                        await self._reader.read_text(
+                            progress, background=background, of_many=of_many
+                        )
 
         await self._text_lanes.run(
             (it.file.key, partial(read, it)) for it in documents if it.lacks_text
@@ -66,7 +71,7 @@ class Indexer:
         async def read(progress: Indexing) -> None:
             with _noting_failure(progress):
                 if is_unopened(progress):
-                    await self._reader.read_text(progress, background=True)
+                    await self._reader.read_text(progress, background=True, of_many=False)
                 if progress.scans:
                     await self._reader.read_scans(progress)
 

@@ -11,7 +11,7 @@ from quire_model.errors import QuireError
 from quire_model.parts import Attachment, Notice
 from quire_services.search.folder.listing import File
 from quire_services.search.folder.open_shards import FULL_SHARD_LEAVES, OpenShards
-from quire_services.search.shard import Coverage, Leaf, Span
+from quire_services.search.shard import Contents, Coverage, Leaf, Span
 
 # Shards start small and double, so that a first search is indexed while it is being read.
 FIRST_SHARD_LEAVES = 450
@@ -34,6 +34,7 @@ class Indexing(msgspec.Struct, weakref=True):
     file: File
     coverage: Coverage
     failures: IndexFailures
+    is_lost: bool = False  # A shard could not be written, so the coverage claims too much.
 
     @property
     def lacks_text(self) -> bool:
@@ -51,6 +52,7 @@ class Intake:
     def __init__(self, shards: OpenShards) -> None:
         self._shards = shards
         self._gathered: dict[str, tuple[Span, list[Leaf]]] = {}
+        self._sources: dict[str, Indexing] = {}  # Of what is gathered.
         self._leaf_count = self._chars = 0
         self._since = -math.inf
         self._target = FIRST_SHARD_LEAVES
@@ -89,6 +91,7 @@ class Intake:
             version = file.version if file.settled else None
             span = Span(key=file.key, leaf_count=leaf_count, version=version, wanted_at=time.time())
             self._gathered[file.key] = (span, [])
+        self._sources[file.key] = progress
         span, held = self._gathered[file.key]
         span.scans += scans
         span.recognised += recognised
@@ -126,7 +129,15 @@ class Intake:
             (span, [leaf for _, leaf in sorted({it.number: it for it in leaves}.items())])
             for span, leaves in self._gathered.values()
         ]
-        task = asyncio.create_task(asyncio.to_thread(self._shards.add, contents))
+        task = asyncio.create_task(self._build(contents, list(self._sources.values())))
         self._building[task] = list(self._gathered)
         task.add_done_callback(self._building.pop)
-        self._gathered, self._leaf_count, self._chars = {}, 0, 0
+        self._gathered, self._sources, self._leaf_count, self._chars = {}, {}, 0, 0
+
+    async def _build(self, contents: Contents, sources: list[Indexing]) -> None:
+        try:
+            await asyncio.to_thread(self._shards.add, contents)
+        except Exception:
+            for progress in sources:
+                progress.is_lost = True
+            raise

@@ -26,6 +26,7 @@ class File(msgspec.Struct, frozen=True):
     sha256: str
     version: FileVersion
     settled: bool  # Whether `version` can stand for the hash.
+    real: Path | None = None  # None for an attachment.
 
     @property
     def turn(self) -> tuple[bool, int]:
@@ -95,7 +96,7 @@ class FileLister:
         listing = Listing(is_one_file=scope.is_one_file)
         pictures = []
         if listing.is_one_file:
-            listing.add(self._file(scope.roots[0], require_format(scope.roots[0])), "")
+            listing.add(self._file(scope.roots[0], scope.roots[0]), "")
         else:
             for root, found in scope.walk(self._policy):
                 if must_stop():
@@ -116,9 +117,10 @@ class FileLister:
         listing.finished = True
         return listing
 
-    def _file(self, path: Path, named: Format) -> File:
+    def _file(self, path: Path, real: Path) -> File:
+        named = require_format(real)
         (sha256, held), version, settled = self.sources.identify(path)
-        return File(path, held or named, sha256, version, settled)
+        return File(path, held or named, sha256, version, settled, real)
 
     def _visit(self, listing: Listing, root: Path, path: Path) -> None:
         if format_of(path) is None and path != root:
@@ -127,7 +129,7 @@ class FileLister:
         try:
             # Every tool takes a link for what its target is.
             real = self._policy.resolve(path) if path == root or path.is_symlink() else path
-            file = self._file(path, require_format(real))
+            file = self._file(path, real)
         except QuireError as error:
             listing.refused[path] = error
         except OSError as error:

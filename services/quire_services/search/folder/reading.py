@@ -13,6 +13,8 @@ from quire_model.identity import Ref
 from quire_model.omissions import UNREAD_PICTURES, Omissions
 from quire_model.parts import Info, Part, PlainPart
 from quire_services.documents import Document, Source
+from quire_services.documents.sources import Content, local_source
+from quire_services.documents.uncached import open_once
 from quire_services.failures import as_quire_error
 from quire_services.runtime import Services
 from quire_services.search.folder.intake import Indexing, Intake
@@ -52,13 +54,16 @@ class Reader:
         effort = "auto" if options.effort == "fast" else options.effort
         self._for_scans = msgspec.structs.replace(options, effort=effort)
 
-    async def read_text(self, progress: Indexing, *, background: bool) -> None:
+    async def read_text(self, progress: Indexing, *, background: bool, of_many: bool) -> None:
         """Pass on what is still unread of a document."""
         file, put = progress.file, self._intake.put
         if not file.format.on_demand:
-            await self._read_whole(progress, background)
+            await self._read_whole(progress, background, of_many)
             return
-        async with self._open_quickly(file, background) as document:
+        source = await self._listed_source(file)
+        async with open_once(self._library, source, self._quick, background, of_many) as document:
+            if isinstance(document, Document):
+                self._linger(document)
             count = document.info.part_count
 
             async def receive(page: PlainPart | PageFailure) -> None:
@@ -127,7 +132,15 @@ class Reader:
             raise QuireError(Code.SOURCE_CHANGED, "It changed during the search. Search again.")
         return source
 
-    async def _read_whole(self, progress: Indexing, background: bool) -> None:
+    async def _listed_source(self, file: File) -> Source:
+        """Take the listing's word for a file. Its copy is checked against the policy and hash."""
+        if not file.real:
+            return await self.source_of(file)
+        return local_source(
+            self._library.policy, file.real, Content(file.sha256, file.format), file.version
+        )
+
+    async def _read_whole(self, progress: Indexing, background: bool, of_many: bool) -> None:
         def cut(parts: Iterable[Part]) -> tuple[list[Leaf], Omissions]:
             omissions, leaves = Omissions(), list[Leaf]()
             for part, pieces in pieces_by_part(parts):
@@ -136,8 +149,9 @@ class Reader:
                     leaves.append(Leaf.of_pieces(len(leaves) + 1, stretch))
             return leaves, omissions
 
-        source = await self.source_of(progress.file)
-        async with self._library.open(source, background=background) as document:
+        source = await self._listed_source(progress.file)
+        options = self._library.settings.extraction_options
+        async with open_once(self._library, source, options, background, of_many) as document:
             leaves, omissions = await document.reading(cut, document.all_parts)
         omissions.add(document.info.warnings)
         await self._intake.put(

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 
 import pymupdf
 from pymupdf import mupdf
 
+from quire_worker.document_state import kept_for_document
 from quire_worker.formats.pdf.native.objects import PdfObject, catalog, get, native_document
 
 MupdfError = mupdf.FzErrorBase
@@ -42,7 +42,7 @@ def named_destination(document: pymupdf.Document, name: PdfObject) -> PdfObject:
     return mupdf.pdf_lookup_dest(native_document(document), name)
 
 
-@lru_cache(maxsize=1)  # A worker serves one document.
+@kept_for_document()
 def off_layers(document: pymupdf.Document) -> list[int]:
     pdf = native_document(document)
     return [n for n in range(mupdf.pdf_count_layers(pdf)) if not mupdf.pdf_layer_is_enabled(pdf, n)]

@@ -1,12 +1,12 @@
 """Reading a PDF's own dictionaries. A missing or mistyped value reads as empty, never raises."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 import pymupdf
 from pymupdf import mupdf
 
+from quire_worker.document_state import kept_for_document
 from quire_worker.formats.pdf.text import tidy
 
 PdfObject = Any  # MuPDF's `PdfObj`, which resolves references by itself.
@@ -19,7 +19,7 @@ as_string = mupdf.pdf_to_text_string  # Untidied.
 field_value = mupdf.pdf_field_value
 
 
-@lru_cache(maxsize=1)  # A worker serves one document, and asks this for every link.
+@kept_for_document()  # It is asked for every link.
 def native_document(document: pymupdf.Document) -> Any:
     """Return MuPDF's `Document` behind a PyMuPDF document."""
     return pymupdf._as_pdf_document(document)
@@ -33,7 +33,7 @@ def catalog(document: pymupdf.Document) -> PdfObject:
     return get(trailer(document), "Root")
 
 
-@lru_cache(maxsize=1)  # Several steps ask for it, and each time costs five calls into MuPDF.
+@kept_for_document()  # Several steps ask for it, and each time costs five calls into MuPDF.
 def page_object(page: pymupdf.Page) -> PdfObject:
     return page._pdf_page().obj()
 
