@@ -5,11 +5,11 @@ These are pure functions of a `PurePath`, so the Windows rules are tested on eve
 
 import re
 import unicodedata
-from pathlib import PurePath, PurePosixPath, PureWindowsPath
+from pathlib import PurePath, PureWindowsPath
 
 _RESERVED_NAME = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\..*)?", re.I)
 _DEVICE_PREFIXES = ("\\\\.\\", "\\\\?\\", "\\??\\")
-_KERNEL_FOLDERS = tuple(map(PurePosixPath, ("/dev", "/proc", "/sys")))
+_KERNEL_FOLDERS = (("/", "dev"), ("/", "proc"), ("/", "sys"))
 _POSIX_SYSTEM_FOLDERS = frozenset(
     "bin boot etc home lib lib64 media mnt opt private root sbin srv tmp usr var "
     "applications library system users volumes".split()
@@ -25,7 +25,7 @@ def forbidden_form(path: PurePath, *, allow_unc: bool) -> str | None:
         return "it contains a NUL character"
     if isinstance(path, PureWindowsPath):
         return _forbidden_on_windows(path, allow_unc)
-    if any(lies_in(path, folder) for folder in _KERNEL_FOLDERS):
+    if path.parts[:2] in _KERNEL_FOLDERS:
         return "it is a device or kernel file"
     return None
 

@@ -131,7 +131,8 @@ _BY_EXTENSION = {extension: row for row in FORMATS for extension in row.extensio
 
 def format_of(name: str | PurePath) -> Format | None:
     """Return the format that a name promises: None for a file that Quire does not read."""
-    return _BY_EXTENSION.get(PurePath(name).suffix.lower())
+    path = name if isinstance(name, PurePath) else PurePath(name)
+    return _BY_EXTENSION.get(path.suffix.lower())
 
 
 def format_named(name: str) -> Format:

@@ -6,25 +6,23 @@ documents alone. So the order does not depend on how pages are spread over shard
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
-from heapq import nlargest
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain, groupby, islice
 from math import log1p
+from operator import itemgetter
 
 from msgspec.structs import replace
 
-from quire_services.search.analysis import terms_by_line, terms_of
-from quire_services.search.query import FUNCTION_TERMS, Clause, Query, Terms, parse_query
-from quire_services.search.shard import Collection
+from quire_services.search.analysis import terms_of
+from quire_services.search.page_score import score_text, standing_of_title
+from quire_services.search.query import FUNCTION_TERMS, Clause, Query, Terms
+from quire_services.search.shard import Collection, Shard
 from quire_services.search.subjects import Subjects, find_subjects, words_in_names
 from quire_services.search.text_index import Bonuses, Sought, rarity
 from quire_services.search.titles import figure_share, titles_of
+from quire_services.search.weighing import Weighing
 
-K1, B = 1.2, 0.75
 # The standing of each kind of match, beside a keyword's 1.
-IN_A_ROW = 0.4  # On top of what the words earn singly.
-AFTER_QUESTION = 0.3
-OWN_LINE = 2.0  # A keyword that fills its line is a heading or a row's label.
 IN_FILE_NAME = 3.0
 # A word that has picked out a file by its name says little about which of its pages is meant.
 SPENT_ON_NAME = 0.2
@@ -35,16 +33,8 @@ AS_TITLE = 0.2  # The query's words are the page's whole title.
 FULL_OF_FIGURES = 0.35
 OFTEN_CITED = 0.1  # Times the logarithm of the pages that mention its title.
 FITTING_SUBJECT = 0.8  # Of the documents on one subject, the one of the right year.
-MAX_PAGES_OF_A_TITLE = 3
-REMEMBERED_TITLES = 20_000
-MAX_COMPOUND_QUERY = 4  # Keywords.
-MIN_COMPOUND_REST = 3
-MAX_COMPOUNDS = 12
 RESCORED = 24
 FIRST_DEPTH = 100
-MAX_SOUGHT = 200  # Of a very long query, the weightiest.
-MIN_MISSPELLED_CHARS = 5
-MAX_RESPELLINGS = 2
 
 LeafName = tuple[str, int]  # A document's key, and a leaf's number.
 
@@ -63,15 +53,14 @@ class Ranking:
         self.query = query
         self.phrases_dropped = False
         self._collection = collection
-        self._count = cache(collection.count)
-        self.compounds: dict[str, list[str]] = {}  # For each absent word, the terms that hold it.
-        self.sought = self._weigh()
+        self._words = words = Weighing(collection, query)
+        self.compounds, self.sought = words.compounds, words.sought
         self._in_name = words_in_names(query, collection.names)
         self._order = {key: position for position, key in enumerate(collection.names)}
         self._subjects = subjects
         self._bonuses = {} if subjects else _name_bonuses(self._in_name, len(collection.names))
         self._scale = 0.0
-        present = [it for it in query.keywords if self._is_present(it)]
+        present = [it for it in query.keywords if self._words.is_present(it)]
         self.required: Sequence[Clause] = (*query.phrases, *(present if needs_all else ()))
         # In a longer question, quotation marks often only set off a name.
         if query.phrases and not (needs_all or query.only_phrases or self._candidates(1)):
@@ -79,8 +68,9 @@ class Ranking:
         named = (
             Subjects({}, set())
             if subjects or needs_all
-            else find_subjects(collection, query, self._count)
+            else find_subjects(collection, query, self._words.count)
         )
+        self._fits = named.fits
         self._among_subjects = (
             Ranking(collection.only(named.fits), query, named) if named.fits else None
         )
@@ -91,7 +81,7 @@ class Ranking:
             (key, min(indexed))
             for key, held in self._in_name.items()
             if (indexed := collection.coverage[key].indexed)
-            and not all(self._count(it[0]) for it in held)
+            and not all(self._words.count(it[0]) for it in held)
         ] * (not (query.phrases or needs_all))
 
     @property
@@ -101,18 +91,14 @@ class Ranking:
         return [
             it.label
             for it in self.query.keywords
-            if not self._is_present(it) and it.spellings[0] not in named
+            if not self._words.is_present(it) and it.spellings[0] not in named
         ]
 
     @property
     def likeliest(self) -> set[str]:
         """The documents that the query is about. None, if it names none."""
-        subjects = self._among_subjects and self._among_subjects._subjects
-        best = max(subjects.fits.values()) if subjects else 0
-        return {key for key, fit in subjects.fits.items() if fit > best / 2} if subjects else set()
-
-    def _is_present(self, word: Clause) -> bool:
-        return any(all(map(self._count, terms)) for terms in word.spellings)
+        best = max(self._fits.values(), default=0)
+        return {key for key, fit in self._fits.items() if fit > best / 2}
 
     def leaves(self) -> Iterator[LeafName]:
         """Yield every matching leaf once, best first."""
@@ -154,7 +140,7 @@ class Ranking:
 
     def sought_in(self, key: str) -> list[Sought]:
         """Return what to look for in one document's pages."""
-        if self._among_subjects and key in self._among_subjects._order:
+        if self._among_subjects and key in self._fits:
             return self._among_subjects.sought_in(key)
         spent = {term for terms in self._in_name.get(key, ()) for term in terms}
         spent |= self._subjects.terms if self._subjects else set()
@@ -165,60 +151,6 @@ class Ranking:
             for it in self.sought
         ]
 
-    def _weigh(self) -> list[Sought]:
-        asked = _standings(parse_query(self.query.question))
-        sought = []
-        has_spelling = {it.spellings[0] for it in self.query.keywords if self._is_present(it)}
-        typed = {it.spellings[0]: it.label for it in self.query.keywords}
-        for terms, (standing, qualifies) in _standings(self.query).items():
-            if terms not in asked:
-                standing *= AFTER_QUESTION
-            if all(map(self._count, terms)):
-                sought.append(Sought(terms, standing * self._rarity(terms), qualifies))
-            elif len(terms) == 1 and terms in typed and terms not in has_spelling:
-                if compounds := self._compounds(terms[0]):
-                    self.compounds[typed[terms]] = compounds
-                    sought += (
-                        Sought((it,), standing * self._rarity((it,)), True) for it in compounds
-                    )
-                    continue
-                # A lone word may be a name or a code: if it is not there, nothing is found.
-                among_others = len(self.query.keywords) > 1
-                for meant in self._respellings(terms[0]):
-                    sought.append(Sought((meant,), standing * self._rarity((meant,)), among_others))
-        return sorted(sought, key=lambda item: (not item.qualifies, -item.weight))[:MAX_SOUGHT]
-
-    def _rarity(self, terms: Terms) -> float:
-        return sum(rarity(self._count(term), self._collection.leaf_count) for term in terms)
-
-    def _compounds(self, term: str) -> list[str]:
-        """Looking through all terms is slow, so a long question does without."""
-        if (
-            len(term) < MIN_MISSPELLED_CHARS
-            or not term.isalpha()
-            or len(self.query.keywords) > MAX_COMPOUND_QUERY
-        ):
-            return []
-        holding = {
-            it for shard in self._collection.groups for it in shard.index.terms_holding(term)
-        }
-        longer = sorted(it for it in holding if len(it) >= len(term) + MIN_COMPOUND_REST)
-        return nlargest(MAX_COMPOUNDS, filter(self._count, longer), key=self._count)
-
-    def _respellings(self, term: str) -> list[str]:
-        """Return the commonest indexed terms that are one slip of the keyboard away."""
-        if len(term) < MIN_MISSPELLED_CHARS or not term.isalpha():
-            return []
-        from rapidfuzz.distance import OSA
-
-        near = {
-            other
-            for shard in self._collection.groups
-            for other in shard.index.terms_starting(term[:2])
-            if OSA.distance(term, other, score_cutoff=1) <= 1
-        }
-        return nlargest(MAX_RESPELLINGS, filter(self._count, sorted(near)), key=self._count)
-
     def _candidates(self, depth: int) -> list[LeafName]:
         # A run with function words is slow to find, and is left to the second scoring.
         sought = [it for it in self.sought if it.qualifies or len(it.terms) <= 2]
@@ -226,7 +158,7 @@ class Ranking:
             sought = [it for it in self.sought_in("") if it.qualifies or len(it.terms) <= 2]
         title = {term: IN_TITLE / 2 * weight for term, weight in self._title_weights.items()}
         priors = Bonuses(title=title, figures=self._figures_worth) if self._scale else Bonuses()
-        scored = []
+        scored: list[tuple[float, Shard, int]] = []
         for shard, groups in self._collection.views():
             bonuses = defaultdict(list)
             for group in self._collection.groups[shard] if self._bonuses else ():
@@ -235,9 +167,15 @@ class Ranking:
             best = shard.index.best(
                 sought, self.required, groups, replace(priors, groups=bonuses), depth
             )
-            scored += [(score, shard.name_of(row)) for row, score in best.items()]
-        scored.sort(key=lambda pair: (-pair[0], self._tie(pair[1])))
-        return list(islice(dict.fromkeys(name for _, name in scored), depth))
+            scored += [(score, shard, row) for row, score in best.items()]
+        scored.sort(key=itemgetter(0), reverse=True)
+        names: dict[LeafName, None] = {}
+        for _, equals in groupby(scored, itemgetter(0)):
+            if len(names) >= depth:
+                break
+            tied = sorted((shard.name_of(row) for _, shard, row in equals), key=self._tie)
+            names |= dict.fromkeys(tied)
+        return list(islice(names, depth))
 
     def _tie(self, name: LeafName) -> tuple[int, int]:
         return self._order[name[0]], name[1]
@@ -247,7 +185,7 @@ class Ranking:
         """A page is often named after the question, where words otherwise count for little."""
         spent = self._subjects.terms if self._subjects else set()
         terms = (it.terms for it in self.sought if len(it.terms) == 1 and it.terms[0] not in spent)
-        return {it[0]: self._rarity(it) for it in terms if not it[0][0].isdigit()}
+        return {it[0]: self._words.rarity(it) for it in terms if not it[0][0].isdigit()}
 
     @property
     def _figures_worth(self) -> float:
@@ -266,7 +204,7 @@ class Ranking:
             words = {it for it in terms if not it[0].isdigit()} - FUNCTION_TERMS
             held = words & self._title_weights.keys()
             if held or len(words) > 1:
-                is_own, mentions = _standing_of_title(self._collection, key, terms)
+                is_own, mentions = standing_of_title(self._collection, key, terms)
                 share = is_own * len(held) / len(words)
                 worth = (
                     IN_TITLE * sum(self._title_weights[it] for it in held)
@@ -279,68 +217,6 @@ class Ranking:
         cited *= name[1] > 1  # A first page's title is the whole document's.
         prior = OFTEN_CITED * self._scale * log1p(cited) + self._figures_worth * figure_share(text)
         return self._score_of_words(name) + matched + prior + self._bonuses.get(key, 0)
-
-
-_TITLES: dict[tuple[str, int, Terms], tuple[bool, int]] = {}
-
-
-def _standing_of_title(collection: Collection, key: str, terms: Terms) -> tuple[bool, int]:
-    """Tell whether a title is no running header, and on how many other pages it is mentioned."""
-    name = (key, len(collection.coverage[key].indexed), terms)
-    if (known := _TITLES.get(name)) is None:
-        headed = collection.count_in(key, terms, "title")
-        is_own = headed <= MAX_PAGES_OF_A_TITLE
-        known = is_own, max(0, collection.count_in(key, terms) - headed) if is_own else 0
-        if len(_TITLES) > REMEMBERED_TITLES:
-            _TITLES.clear()
-        if key:  # A document without a key is known only to this ranking.
-            _TITLES[name] = known
-    return known
-
-
-def score_text(text: str, relative_length: float, sought: Sequence[Sought]) -> float:
-    """Return BM25, and more for each keyword by how much of some line the query's words fill."""
-    terms = {term for item in sought for term in item.terms}
-    lines = terms_by_line(text, {it for it in terms if it not in FUNCTION_TERMS} or terms)
-    spaced = f" {'  '.join(term for line in lines for term in line)} "
-    damping = K1 * (1 - B + B * relative_length)
-    score = 0.0
-    for item in sought:
-        count = spaced.count(f" {'  '.join(item.terms)} ")
-        score += item.weight * count * (K1 + 1) / (count + damping)
-    weights = {item.terms[0]: item.weight for item in sought if len(item.terms) == 1}
-    return score + OWN_LINE * _line_score(lines, weights)
-
-
-def _line_score(lines: list[list[str]], weights: Mapping[str, float]) -> float:
-    shares: dict[str, float] = {}
-    for line in lines:
-        if not weights.keys().isdisjoint(line):
-            words = {term for term in line if not term[0].isdigit()} - FUNCTION_TERMS
-            matched = words & weights.keys()
-            for term in matched:
-                shares[term] = max(shares.get(term, 0), len(matched) / len(words))
-    return sum(weight * shares.get(term, 0) for term, weight in weights.items())
-
-
-def _standings(query: Query) -> dict[Terms, tuple[float, bool]]:
-    """Give each thing to look for its standing, and say whether it alone makes a hit."""
-    kinds = (
-        (query.neighbours, IN_A_ROW, False),
-        (query.fragments, 1.0, False),
-        ((*query.compounds, *query.phrases), IN_A_ROW, True),
-        (query.keywords, 1.0, True),
-    )
-    standings = {}
-    for clauses, standing, qualifies in kinds:
-        for clause in clauses:
-            for terms in clause.spellings:
-                standings[terms] = (standing, qualifies)
-    # Its fragments already count in full.
-    for word in query.keywords:
-        if len(word.spellings[0]) > 1 and (word.spellings[0][0],) in standings:
-            standings[word.spellings[0]] = (IN_A_ROW, True)
-    return standings
 
 
 def _name_bonuses(in_name: Mapping[str, set[Terms]], name_count: int) -> dict[str, float]:

@@ -157,10 +157,14 @@ class Collection:
                 # Two servers may each have indexed the same pages.
                 if span.key in names and self.coverage[span.key].lacks(span):
                     self.coverage[span.key].add(span)
-                    self.groups.setdefault(shard, []).append(group)
-                    self._homes[span.key].append((shard, group))
-                    self.leaf_count += len(span.numbers)
-                    self.chars += span.chars
+                    self._take(shard, group)
+
+    def _take(self, shard: Shard, group: int) -> None:
+        span = shard.spans[group]
+        self.groups.setdefault(shard, []).append(group)
+        self._homes[span.key].append((shard, group))
+        self.leaf_count += len(span.numbers)
+        self.chars += span.chars
 
     def views(self) -> Iterator[tuple[Shard, list[int] | None]]:
         """Yield each shard with the groups to search, or None for all."""
@@ -186,9 +190,13 @@ class Collection:
         return {key for key in keys if key in self.names}
 
     def only(self, keys: Container[str]) -> "Collection":
-        return Collection(
-            self.groups, {key: name for key, name in self.names.items() if key in keys}
-        )
+        part = Collection((), {key: name for key, name in self.names.items() if key in keys})
+        for shard, groups in self.groups.items():
+            for group in groups:
+                if (key := shard.spans[group].key) in keys:
+                    part.coverage[key] = self.coverage[key]
+                    part._take(shard, group)
+        return part
 
     def leaf(self, key: str, number: int) -> Leaf:
         homes = self._homes[key]

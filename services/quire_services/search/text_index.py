@@ -17,6 +17,7 @@ from quire_services.search.query import Clause, Terms
 from quire_services.search.titles import OPENING_CHARS, figure_share, titles_of
 
 WRITER_HEAP_BYTES = 30_000_000  # More is no faster at these sizes.
+MAX_LISTED_GROUPS = 32  # A set of terms takes as long to build as this many take singly.
 
 _SCHEMA = (
     tantivy.SchemaBuilder()
@@ -178,6 +179,8 @@ def _worth(score: float, query: tantivy.Query) -> tantivy.Query:
 
 
 def _in_groups(groups: Sequence[int]) -> tantivy.Query:
+    if len(groups) <= MAX_LISTED_GROUPS:
+        return _any(tantivy.Query.term_query(_SCHEMA, "group", it, "basic") for it in groups)
     return tantivy.Query.term_set_query(_SCHEMA, "group", groups)
 
 

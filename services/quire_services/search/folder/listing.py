@@ -86,7 +86,7 @@ class FileLister:
 
     def __init__(self, policy: PathPolicy, max_bytes: int) -> None:
         self._policy = policy
-        # Not the library's: these also take the cache's word, which that one checks before a read.
+        # Not the library's: these also take the cache's word for a file that has not changed.
         self.sources = LocalSources(policy, max_bytes)
 
     def list_files(

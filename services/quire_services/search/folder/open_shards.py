@@ -6,6 +6,7 @@ import weakref
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 
 import msgspec
@@ -43,6 +44,8 @@ class OpenShards:
         self._archive = archive
         self._archived: dict[str, list[Span]] = {}
         self._open: dict[str, _Open] = {}
+        # With its shards' names. The next question is most often asked of the same files.
+        self._latest: tuple[list[str], Collection] | None = None
 
     def news(self) -> list[Span]:
         """Look what the archive holds now, and return the spans not seen before."""
@@ -55,15 +58,18 @@ class OpenShards:
 
     def collect(self, names: Mapping[str, str], must_stop: Callable[[], bool]) -> Collection:
         """Return these documents as far as they are indexed, opening the shards that it takes."""
-        collection, has_grown = self._collection(names), False
+        collection, grown = self._collection(names), dict[str, Coverage]()
         for name, spans in sorted(self._archived.items()):
             wanted = [] if name in self._open else [span for span in spans if span.key in names]
-            adds = any(collection.coverage[span.key].lacks(span) for span in wanted)
+            adds = any(
+                (grown.get(it.key) or collection.coverage[it.key]).lacks(it) for it in wanted
+            )
             if adds and not must_stop() and self._unpack(name, spans):
-                has_grown = True
                 for span in wanted:
-                    collection.coverage[span.key].add(span)
-        return self._collection(names) if has_grown else collection
+                    if span.key not in grown:
+                        grown[span.key] = deepcopy(collection.coverage[span.key])
+                    grown[span.key].add(span)
+        return self._collection(names) if grown else collection
 
     def add(self, contents: Contents) -> None:
         # Names rise with time, so every server prefers the same one of two equal shards.
@@ -95,7 +101,7 @@ class OpenShards:
         if contents := list(_merged((shards[name] for name in names), wanted, is_stale)):
             self.add(contents)
         for name in names:
-            self._open.pop(name, None)
+            self._close(name)
             if self._archive:
                 with self._using_archive():
                     self._archive.remove(name)
@@ -106,13 +112,26 @@ class OpenShards:
         size = sum(it.disk_bytes for _, it in shards)
         for name, it in shards:
             if size > max_bytes and not any(key in wanted for key in it.keys):
-                self._open.pop(name, None)
+                self._close(name)
                 size -= it.disk_bytes
+
+    def _close(self, name: str) -> None:
+        self._open.pop(name, None)
+        self._latest = None
 
     def _collection(self, names: Mapping[str, str]) -> Collection:
         shards = sorted(self._open.copy().items())
         useful = {name: it for name, it in shards if not it.keys.isdisjoint(names.keys())}
-        collection = Collection((it.shard for it in useful.values()), names)
+        latest = self._latest
+        if (
+            latest
+            and latest[0] == list(useful)
+            and list(latest[1].names.items()) == [*names.items()]
+        ):
+            collection = latest[1]
+        else:
+            collection = Collection((it.shard for it in useful.values()), dict(names))
+            self._latest = list(useful), collection
         now = time.time()
         for name, it in useful.items():
             if it.shard in collection.groups:

@@ -13,7 +13,7 @@ from quire_model.identity import Ref
 from quire_model.omissions import UNREAD_PICTURES, Omissions
 from quire_model.parts import Info, Part, PlainPart
 from quire_services.documents import Document, Source
-from quire_services.documents.sources import Content, local_source
+from quire_services.documents.sources import Content, LocalSources, local_source
 from quire_services.documents.uncached import open_once
 from quire_services.failures import as_quire_error
 from quire_services.runtime import Services
@@ -41,11 +41,12 @@ class LaidOut(msgspec.Struct, frozen=True):
 
 
 class Reader:
-    def __init__(self, services: Services, intake: Intake) -> None:
+    def __init__(self, services: Services, intake: Intake, sources: LocalSources) -> None:
         self._spawn = services.in_background
         self._lingering: dict[Ref, asyncio.Event] = {}
         self._library = services.library
         self._intake = intake
+        self._sources = sources  # They know the listed files' hashes.
         options = services.settings.extraction_options
         self._has_ocr = options.ocr_policy != "off"
         # A hit's layout waits neither for the model nor for OCR.
@@ -127,7 +128,10 @@ class Reader:
 
     async def source_of(self, file: File) -> Source:
         """Check a file against the path policy and the listing once more."""
-        source = await self._library.locate(file.path)
+        if file.real:
+            source = await asyncio.to_thread(self._sources.find, file.path)
+        else:
+            source = await self._library.locate(file.path)
         if source.sha256 != file.sha256:
             raise QuireError(Code.SOURCE_CHANGED, "It changed during the search. Search again.")
         return source

@@ -63,7 +63,7 @@ class SearchService:
             library.scratch, Archive(library.store, settings) if is_persistent else None
         )
         self._intake = Intake(self._shards)
-        self._reader = Reader(services, self._intake)
+        self._reader = Reader(services, self._intake, self._lister.sources)
         self._indexer = Indexer(self._reader, self._intake, spawn, library.pool.capacity)
         self._semantic = SemanticRanker(services, self._reader)
         self._long_listings: dict[Scope, asyncio.Task[None]] = {}
