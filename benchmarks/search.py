@@ -61,7 +61,7 @@ def watching_memory(server: Server) -> Iterator[list[int]]:
     done = threading.Event()
 
     def watch() -> None:
-        while not done.wait(1):
+        while not done.wait(0.5):
             samples.append(memory_bytes(psutil.Process(server.process.pid)))
 
     watcher = threading.Thread(target=watch)

@@ -45,10 +45,10 @@ class Describe(Job):
 
 
 class ReadAttachment(Job):
-    """Gives the bytes of one of `Info.attachments`, counted from 1."""
+    """Gives the bytes of each of these `Info.attachments`, counted from 1."""
 
     method = "read_attachment"
-    number: int
+    numbers: tuple[int, ...]
 
 
 class SampleProfile(Job):

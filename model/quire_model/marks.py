@@ -17,6 +17,7 @@ MarkKind = Literal[
     "deleted",
     "highlight",
 ]
+CHANGE_NAMES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
 Offset = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 
 _RAISED = str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾")

@@ -104,10 +104,6 @@ class PartRequest(Spec, kw_only=True):
     pages: str | list[int] | None = None
     rotate: Turn = 0
 
-    @property
-    def page_list(self) -> str | None:
-        return ",".join(map(str, self.pages)) if isinstance(self.pages, list) else self.pages
-
 
 class HighlightRequest(Spec, kw_only=True):
     quote: str

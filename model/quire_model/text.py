@@ -13,6 +13,7 @@ Keys that project files store have rules of their own, since those may never cha
 import re
 import unicodedata
 
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u0640"
 _TYPOGRAPHY = {
     **dict.fromkeys(map(ord, "‘’‚‛′`´"), "'"),
@@ -93,3 +94,8 @@ def is_hangul(text: str) -> bool:
 def joins_without_space(before: str, after: str) -> bool:
     """Whether the break between two lines stands for no space."""
     return is_unspaced(before[-1:]) and is_unspaced(after[:1])
+
+
+def without_controls(text: str) -> str:
+    """Control characters become spaces, and what is no character at all becomes U+FFFD."""
+    return _CONTROL.sub(lambda found: " " if found[0] < "\xa0" else "\ufffd", text)

@@ -7,6 +7,7 @@ import zipfile
 import pymupdf
 import pytest
 
+from quire_model.jobs import ReadAttachment
 from tests.support.containers import compound_file, eml, outlook_item
 from tests.support.driver import code_of
 from tests.support.office import docx, p, xlsx, zipped
@@ -104,3 +105,26 @@ def test_endlessly_nested_parts_are_refused(server):
 
     assert code_of(result) == "NESTED_TOO_DEEPLY"
     assert "Next" in text_of(server.read(server.put("next.txt", b"Next")))
+
+
+def test_one_attachment_can_be_searched(server):
+    files = [("bill.pdf", pdf("Cover", "Wharfage due")), ("note.txt", b"Wharfage paid")]
+    server.put("two.eml", eml(attachments=files))
+
+    reply = server.text("search-docs", query="wharfage", path="two.eml#a1")
+
+    assert "[two.eml#a1/p2]" in reply and "paid" not in reply
+    assert code_of(server.call("search-docs", query="x", path="two.eml#a3")) == "place_not_found"
+
+
+@pytest.mark.parametrize(("room", "jobs"), [(1000, 1), (21, 3), (1, 6)])
+def test_attachments_are_unpacked_in_batches(server, monkeypatch, room, jobs):
+    monkeypatch.setattr("quire_services.documents.document.ATTACHMENT_BATCH_BYTES", room)
+    texts = [f"Lot {n} {room:04}" for n in range(6)]
+    name = server.put(f"{room}.eml", eml(attachments=[(f"{it}.txt", it.encode()) for it in texts]))
+    server.jobs.clear()
+
+    for at in (3, 0, 5, 1, 2, 4):
+        assert texts[at] in server.text("read-doc", anchor=f"{name}#a{at + 1}")
+
+    assert sum(isinstance(job, ReadAttachment) for job in server.jobs) == jobs

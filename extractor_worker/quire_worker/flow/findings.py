@@ -3,7 +3,7 @@
 import hashlib
 import io
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from quire_model.elements import Figure
 from quire_model.formats import format_of
@@ -54,6 +54,10 @@ class Findings:
         else:
             plain = " ".join(printable(name).replace("\\", "/").rpartition("/")[2].split())
             self.attached.append((plain[-MAX_NAME_CHARS:] or "unnamed", load))
+
+    def contents(self, numbers: Iterable[int]) -> Iterator[bytes]:
+        """Yield the bytes of these attachments, counted from 1."""
+        return (self.attached[number - 1][1]() for number in numbers)
 
     def attachments(self) -> tuple[Attachment, ...]:
         return tuple(_attachment(name, load()) for name, load in self.attached)

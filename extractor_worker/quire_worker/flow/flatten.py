@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from quire_model.elements import Annotation, Block, Element, Link, Table
-from quire_model.marks import Mark, marks_within, spelled, without
+from quire_model.marks import CHANGE_NAMES, Mark, marks_within, spelled, without
 from quire_worker.flow.spans import Spans
 
 # Without these a text says something else: a 30 that gave way to 45 is not 3045, nor is 10² 102.
 _KEPT_MARKS = ("strike", "superscript")
-_MARK_SUBTYPES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
 
 
 def flatten(elements: Iterable[Element]) -> tuple[str, list[Element]]:
@@ -51,7 +50,7 @@ def _marked_passages(block: Block) -> Iterable[Element]:
         passage = block.text[mark.start : mark.end]
         if mark.kind == "link":
             yield Link(text=passage, url=mark.target)
-        elif mark.kind in _MARK_SUBTYPES:
+        elif mark.kind in CHANGE_NAMES:
             yield Annotation(
-                subtype=_MARK_SUBTYPES[mark.kind], quoted_text=passage, author=mark.target
+                subtype=CHANGE_NAMES[mark.kind], quoted_text=passage, author=mark.target
             )

@@ -1,13 +1,11 @@
 """Builds a block's text and marks from runs."""
 
-import re
 from collections.abc import Iterable
 
 from quire_model.marks import Mark, MarkKind, marks_within
+from quire_model.text import without_controls
 
 Style = tuple[MarkKind, str | None]  # With a link's URL or a change's author.
-
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
@@ -15,7 +13,7 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     lines = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _CONTROL.sub(lambda found: " " if found[0] < "\xa0" else "\ufffd", lines)
+    return without_controls(lines)
 
 
 class Spans:

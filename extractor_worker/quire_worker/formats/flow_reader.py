@@ -29,7 +29,7 @@ class FlowReader:
         return pack(entries, findings, self.max_bytes)
 
     def read_attachment(self, job: ReadAttachment) -> Iterator[bytes]:
-        yield self._findings().attached[job.number - 1][1]()
+        return self._findings().contents(job.numbers)
 
     def render_place(self, job: RenderPlace) -> Iterator[Picture]:
         from quire_worker.formats.drawing import draw_cells, draw_picture

@@ -104,7 +104,7 @@ class SlideReader:
 
     def read_attachment(self, job: ReadAttachment) -> Iterator[bytes]:
         assert self.deck  # Opening it finds them.
-        yield self.findings.attached[job.number - 1][1]()
+        return self.findings.contents(job.numbers)
 
     def render(self, job: RenderPage) -> Iterator[Picture]:
         from quire_worker.formats.drawing import draw_shapes

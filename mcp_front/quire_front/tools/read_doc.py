@@ -8,6 +8,7 @@ from quire_front.tool import Alias, Arguments, Call, Reply, Tool, text_failure
 from quire_model.errors import Code, QuireError
 from quire_model.formats import TITLES
 from quire_model.jobs import TraceDirection
+from quire_model.ranges import as_typed
 from quire_services.deadlines import in_time
 from quire_services.documents.locating import anchor_of
 from quire_services.reading.request import Cursor, Mode, Only, Selectors
@@ -47,7 +48,7 @@ async def run(call: Call, arguments: ReadArguments) -> Reply:
         return Reply(listed)
     anchor = anchor_of(arguments.file_path, arguments.anchor)
     selectors = Selectors(
-        pages=_pages(arguments.pages),
+        pages=as_typed(arguments.pages),
         section=arguments.section or None,
         place=anchor.place if anchor else None,
         only=arguments.only,
@@ -67,10 +68,6 @@ async def run(call: Call, arguments: ReadArguments) -> Reply:
         else None,
     )
     return Reply(await read(call.services, request, call.progress))
-
-
-def _pages(given: str | list[int | str] | None) -> str | None:
-    return (",".join(map(str, given)) if isinstance(given, list) else given) or None
 
 
 async def _comparison(call: Call, arguments: ReadArguments, other: str, max_bytes: int) -> str:

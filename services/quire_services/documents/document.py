@@ -52,7 +52,8 @@ _READ_ATTEMPTS = 3  # A record can be lost again between being made and being re
 PARTS_AT_ONCE = 16  # Enough to keep the workers busy.
 MAX_NAMED_SHEETS = 30
 _ADVANCE_POLL_SECONDS = 0.02
-_PART, _FAILURE = "part-", "failure-"
+ATTACHMENT_BATCH_BYTES = 16 * 2**20
+_PART, _FAILURE, _ATTACHMENT = "part-", "failure-", "attachment-"
 
 
 class Description(msgspec.Struct):
@@ -87,6 +88,7 @@ class Document:
         self._description = description
         self._failures: dict[int, _FailureNote] = {}
         self._settled: set[int] = set()  # Not worth a worker's time now.
+        self._unpacking = asyncio.Lock()
 
     @property
     def processed(self) -> set[int]:
@@ -213,13 +215,24 @@ class Document:
             )
         if listed[number - 1].byte_count > (limit := stored.pool.settings.max_document_bytes):
             raise too_large(limit, SIZE_SETTING)
-        record = f"attachment-{number}"
-        if (data := await stored.read(record, bytes)) is None:
-            data = await stored.pool.run(
-                ReadAttachment(number=number), bytes, await stored.subject()
-            )
-            await stored.write(record, data)
-        return listed[number - 1].name, data
+        async with self._unpacking:
+            data = await stored.read(f"{_ATTACHMENT}{number}", bytes)
+            return listed[number - 1].name, await self._unpack(number) if data is None else data
+
+    async def _unpack(self, number: int) -> bytes:
+        """Store an attachment and its neighbours, since finding any means reading the document."""
+        stored = self.stored
+        batch = _batch_with(number, [it.byte_count for it in self.info.attachments])
+        arriving, wanted = iter(batch), b""
+
+        async def store(data: bytes) -> None:
+            nonlocal wanted
+            await stored.write(f"{_ATTACHMENT}{(arrived := next(arriving))}", data)
+            wanted = data if arrived == number else wanted
+
+        job, subject = ReadAttachment(numbers=batch), await stored.subject()
+        await stored.pool.stream(job, bytes, store, subject, result_count=len(batch))
+        return wanted
 
     async def render(self, job: RenderPage | RenderPlace) -> Picture:
         if isinstance(job, RenderPage):
@@ -336,6 +349,17 @@ async def describe_into(
         return await describe(
             stored.pool, await stored.subject(), options, store, background=background
         )
+
+
+def _batch_with(number: int, sizes: Sequence[int]) -> tuple[int, ...]:
+    """Cut the attachments into runs of bounded size, and return the run that holds `number`."""
+    first, total = 1, 0
+    for at, size in enumerate(sizes, 1):
+        if (total := total + size) > ATTACHMENT_BATCH_BYTES:
+            if at > number:
+                return tuple(range(first, at))
+            first, total = at, size
+    return tuple(range(first, len(sizes) + 1))
 
 
 def _plain(part: Part) -> PlainPart:

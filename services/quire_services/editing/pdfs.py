@@ -18,6 +18,7 @@ from quire_model.pdf_edits import (
     PdfPart,
 )
 from quire_model.places import PagePlace
+from quire_model.ranges import as_typed
 from quire_model.requests import HighlightRequest, PartRequest, PdfEditOptions
 from quire_model.writing import FieldValue, Reviser
 from quire_services.citations.claims import why_not
@@ -73,7 +74,7 @@ async def assemble(
         if source.format.edited_by != "edit-pdf" or source.attachment:
             raise invalid_arguments(f"{part.file_path[:200]} is no PDF file. Save it as one first")
         async with services.library.open(source, options.password) as document:
-            spans, note = page_spans(part.page_list or "1-", document.info.part_count)
+            spans, note = page_spans(as_typed(part.pages) or "1-", document.info.part_count)
         notes += [f"{source.name}: {note}"] * bool(note)
         if source.spelled not in sources:
             room = services.settings.max_document_bytes - sum(len(it) for _, it in sources.values())

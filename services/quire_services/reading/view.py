@@ -14,6 +14,7 @@ from quire_model.markdown import (
     pipe_rule,
 )
 from quire_model.markdown_text import escape
+from quire_model.marks import CHANGE_NAMES
 from quire_model.parts import CHANGE_SUBTYPES, FILTERED_MARK, Entry, Revision, current_text
 from quire_model.places import Area, BlockPlace, PagePlace, Place, SheetPlace, column_letters
 from quire_services.reading.request import Only
@@ -23,7 +24,6 @@ LONG_PARAGRAPH_CHARS = 200
 PLACE_EVERY_CHARS = 400
 CONTEXT_CHARS = 50
 TITLE_LINES = 3  # A title, a date and a unit.
-_CHANGES = {"inserted": "Insertion", "deleted": "Deletion", "strike": "StrikeOut"}
 
 
 class ReplyPiece(msgspec.Struct, frozen=True):
@@ -114,9 +114,9 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
                 )
             elif self.only == "changes" and mark.kind in (
                 "strike",
-                *(() if self.has_ids else _CHANGES),
+                *(() if self.has_ids else CHANGE_NAMES),
             ):
-                change = " by ".join(filter(None, (_CHANGES[mark.kind], mark.target)))
+                change = " by ".join(filter(None, (CHANGE_NAMES[mark.kind], mark.target)))
                 before = block.text[max(mark.start - CONTEXT_CHARS, 0) : mark.start].strip()
                 context = f' after "{escape(before)}"' if before else ""
                 yield ReplyPiece(

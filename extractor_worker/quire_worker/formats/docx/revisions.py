@@ -3,7 +3,8 @@
 A change's ID is that of its first mark, so it holds while others are settled.
 """
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
@@ -133,3 +134,10 @@ def _in_paragraph(paragraph: Xml, pieces: list[Piece], owners: dict[Xml, Change]
         before = before[-CONTEXT_CHARS:] + piece.text * piece.is_current
     take([it for it in paragraph.iterfind(f"{W}pPr/{W}rPr/*") if it.tag in REVISION_TAGS], "")
     return changes
+
+
+def tally(changes: Iterable[Change]) -> tuple[int, str]:
+    """Return how many changes a reader sees, and their kinds in words."""
+    shown = (it.revision for it in changes if not is_copy(it.marks[0]))
+    kinds = Counter(it.kind.split()[0].lower() for it in shown)
+    return kinds.total(), ", ".join(f"{count} {kind}" for kind, count in kinds.items())

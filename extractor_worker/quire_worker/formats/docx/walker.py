@@ -66,6 +66,10 @@ class Piece(Struct, eq=False, gc=False):
         return not self.hidden or (self.hidden != "marked_hidden" and self.text.isspace())
 
     @property
+    def simple_field(self) -> Xml | None:
+        return next((it for it in self.wrappers if it.tag == W + "fldSimple"), None)
+
+    @property
     def is_deleted(self) -> bool:
         return bool(self.wrappers) and any(wrapper.tag in REMOVED for wrapper in self.wrappers)
 

@@ -74,7 +74,7 @@ class Reader:
 
     def read_attachment(self, job: ReadAttachment) -> Iterator[bytes]:
         found = find_attachments(self._document, self._assignment.limits.max_decompressed_bytes)
-        yield found.attached[job.number - 1][1]()
+        return found.contents(job.numbers)
 
     def render(self, job: RenderPage) -> Iterator[Picture]:
         from quire_worker.formats.pdf.render import render_page

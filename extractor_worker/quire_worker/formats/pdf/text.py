@@ -2,8 +2,9 @@
 
 import re
 
+from quire_model.text import without_controls
+
 # Tab and line feed stay. Every replacement is one character, so offsets into the text hold.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MEANINGLESS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd]")
 _REPEATS = re.compile(r"(\S)(?: ?\1){15,}")
 _LOWERCASE = re.compile("[a-z]")
@@ -19,7 +20,7 @@ def clean(text: str) -> str:
     """Replace control characters with a space and lone surrogates with U+FFFD."""
     if text.isprintable():
         return text
-    return _UNSAFE.sub(lambda found: " " if found[0] < "\xa0" else "\ufffd", text)
+    return without_controls(text)
 
 
 def tidy(text: str | None, max_length: int | None = None) -> str | None:

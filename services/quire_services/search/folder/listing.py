@@ -16,7 +16,7 @@ from quire_model.errors import Code, QuireError
 from quire_model.formats import Format, format_named, format_of, require_format
 from quire_model.parts import MAX_ATTACHMENT_DEPTH
 from quire_services.documents.library import too_deep
-from quire_services.documents.sources import FileVersion, LocalSources
+from quire_services.documents.sources import FileVersion, LocalSources, Source
 from quire_services.search.shard import Coverage
 
 
@@ -79,6 +79,13 @@ class Listing(msgspec.Struct):
                 else:
                     self.other_types[PurePath(it.name).suffix.lower()] += 1
         return bool(found)
+
+
+def listing_of_attachment(source: Source) -> Listing:
+    version = FileVersion(0, 0, source.size, 0, 0)  # It has only a size of its own.
+    listing = Listing(is_one_file=True, finished=True)
+    listing.add(File(Path(source.spelled), source.format, source.sha256, version, False), "")
+    return listing
 
 
 class FileLister:

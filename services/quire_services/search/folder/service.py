@@ -10,6 +10,7 @@ from contextlib import suppress
 import msgspec
 
 from quire_limits.scopes import Scope, scope_of
+from quire_model.anchors import split_attachment
 from quire_model.errors import Code, QuireError
 from quire_model.formats import format_named
 from quire_model.signatures import SIGNED
@@ -21,7 +22,7 @@ from quire_services.search.folder.coverage import CoverageReport, report_coverag
 from quire_services.search.folder.hits import Candidate, FoundHits, HitFinder
 from quire_services.search.folder.indexer import Indexer
 from quire_services.search.folder.intake import Indexing, Intake
-from quire_services.search.folder.listing import FileLister, Listing
+from quire_services.search.folder.listing import FileLister, Listing, listing_of_attachment
 from quire_services.search.folder.meaning import SemanticRanker, SemanticRanks
 from quire_services.search.folder.open_shards import OpenShards
 from quire_services.search.folder.per_file import FileTally, find_per_file
@@ -100,10 +101,7 @@ class SearchService:
             raise QuireError(
                 Code.EMPTY_QUERY, "The query has no letters or digits. Give some words."
             )
-        scope = await asyncio.to_thread(scope_of, self._library.policy, request.path)
-        listing, collection = await self._look(scope, deadlines.listing, deadlines.reading)
-        if not listing.finished and scope not in self._long_listings:
-            self._long_listings[scope] = self._spawn(self._index_all(scope))
+        listing, collection = await self._find(request.path, deadlines)
         self._indexer.forget_old_failures()
         return Search(
             request=request,
@@ -115,6 +113,24 @@ class SearchService:
             unfinished=self._indexer.unfinished(listing.documents, collection),
         )
 
+    async def _find(self, path: str | None, deadlines: Deadlines) -> tuple[Listing, Collection]:
+        if path and split_attachment(path)[1]:
+            listing = listing_of_attachment(await self._library.locate(path))
+            await asyncio.to_thread(self._read_news)
+            return listing, await asyncio.to_thread(self._collect, listing, lambda: False)
+        scope = await asyncio.to_thread(scope_of, self._library.policy, path)
+        listing, collection = await self._look(scope, deadlines.listing, deadlines.reading)
+        if not listing.finished and scope not in self._long_listings:
+            self._long_listings[scope] = self._spawn(self._index_all(scope))
+        return listing, collection
+
+    def _read_news(self) -> None:
+        for span in self._shards.news():
+            if span.version:
+                sha256, _, name = span.key.partition(".")
+                held = format_named(name) if name in SIGNED else None
+                self._lister.sources.remember(span.version, Content(sha256, held))
+
     async def _look(
         self, scope: Scope, listed_by: float, opened_by: float
     ) -> tuple[Listing, Collection]:
@@ -125,11 +141,7 @@ class SearchService:
             return lambda: abandoned.is_set() or time.monotonic() > deadline
 
         def look() -> tuple[Listing, Collection]:
-            for span in self._shards.news():
-                if span.version:
-                    sha256, _, name = span.key.partition(".")
-                    held = format_named(name) if name in SIGNED else None
-                    self._lister.sources.remember(span.version, Content(sha256, held))
+            self._read_news()
             picture_seconds = PICTURE_LISTING_SECONDS if listed_by < math.inf else math.inf
             listing = self._lister.list_files(scope, past(listed_by), picture_seconds)
             return listing, self._collect(listing, past(opened_by))

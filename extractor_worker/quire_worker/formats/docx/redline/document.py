@@ -1,6 +1,5 @@
 """A whole redline, which is checked both ways before it is given out."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 
@@ -11,7 +10,7 @@ from quire_worker.formats.docx.notes import NOTE_MARKS
 from quire_worker.formats.docx.redline.blocks import BlockRedline
 from quire_worker.formats.docx.redline.importing import Importer
 from quire_worker.formats.docx.redline.units import Side
-from quire_worker.formats.docx.revisions import changes_in
+from quire_worker.formats.docx.revisions import changes_in, tally
 from quire_worker.formats.docx.write.file import WordFile
 from quire_worker.formats.docx.write.removal import Sweeper, mend
 from quire_worker.formats.docx.write.settling import settle_all
@@ -44,12 +43,9 @@ def write_redline(
     if _numbers(result) != _numbers(other):
         warnings.append("Once accepted, some automatic numbers differ from the other file's.")
     changes = (it for story in file.stories() for it in changes_in(story, file.shown.all_pieces))
-    kinds = Counter(
-        it.revision.kind.split()[0].lower() for it in changes if not is_copy(it.marks[0])
-    )
-    listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-    description = f"Tracked {kinds.total()} change(s) ({listed or 'the texts are the same'})"
-    return Outcome(description=f"{description}, and checked them both ways", matches=kinds.total())
+    count, listed = tally(changes)
+    description = f"Tracked {count} change(s) ({listed or 'the texts are the same'})"
+    return Outcome(description=f"{description}, and checked them both ways", matches=count)
 
 
 class _Redline:

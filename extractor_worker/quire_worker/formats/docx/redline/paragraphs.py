@@ -86,7 +86,7 @@ class ParagraphRedline:
         for link, linked in groupby(units, key=lambda it: it.link):
             slices = [it for unit in linked for it in unit.slices]
             runs = []
-            for simple, group in groupby(slices, key=_simple_field):
+            for simple, group in groupby(slices, key=lambda it: it.piece.simple_field):
                 inner = [self._copy(it) for it in _runs_from(group)]
                 runs += inner if simple is None else _in_field(simple.get(W + "instr", ""), inner)
             yield from _in_field(link_instruction(link), runs) if link else runs
@@ -155,10 +155,6 @@ def _stress(unit: Unit) -> set[tuple[str, str]]:
         for name, value in values
         if name in _STRESS and value not in _OFF
     }
-
-
-def _simple_field(it: Slice) -> Xml | None:
-    return next((node for node in it.piece.wrappers if node.tag == W + "fldSimple"), None)
 
 
 def _in_field(instruction: str, runs: list[Xml]) -> list[Xml]:

@@ -71,8 +71,7 @@ class Side:
 
         def whole_of(piece: Piece) -> Xml | None:
             """Return the field that a piece is in, if that ends in this paragraph."""
-            simple = (it for it in piece.wrappers if it.tag == W + "fldSimple")
-            return next((it.begin for it in piece.fields if it.begin in closed), next(simple, None))
+            return next((it.begin for it in piece.fields if it.begin in closed), piece.simple_field)
 
         units: list[Unit] = []
         for (whole, link), group in groupby(pieces, key=lambda it: (whole_of(it), self._link(it))):

@@ -1,6 +1,5 @@
 """The edits that can be made to an open DOCX file."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from quire_model.errors import Code, QuireError
@@ -8,7 +7,7 @@ from quire_model.writing import Edit, EditDocument, Outcome
 from quire_worker.compose.content import Content, Paragraph, Run
 from quire_worker.compose.pictures import load_pictures
 from quire_worker.formats.docx.blocks import children_among, is_copy
-from quire_worker.formats.docx.revisions import ADDED, TAKEN, changes_in
+from quire_worker.formats.docx.revisions import ADDED, TAKEN, changes_in, tally
 from quire_worker.formats.docx.walker import live_runs
 from quire_worker.formats.docx.write.comments import Commenter
 from quire_worker.formats.docx.write.file import WordFile
@@ -137,17 +136,15 @@ class Editor:
 
     def _settle(self, edit: Edit, blocks: list[Xml]) -> Outcome:
         changes, accept = chosen_changes(self._file, edit, blocks), edit.action == "accept"
-        shown = [it.revision for it in changes if not is_copy(it.marks[0])]
+        count, listed = tally(changes)
         gone = (it for it in changes if it.marks[0].tag in (TAKEN if accept else ADDED))
         self._replaced.note_lines(it.text for it in gone if not is_copy(it.marks[0]))
         settle(self._file, [mark for it in changes for mark in it.marks], accept)
-        kinds = Counter(it.kind.split()[0].lower() for it in shown)
         left = sum(
             len(changes_in(it, self._shown.all_pieces)) for it in parts_with_changes(self._file)
         )
-        listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-        description = f"{edit.action.title()}ed {len(shown)} change(s) ({listed}); {left} remain"
-        return Outcome(description=description, matches=len(shown))
+        description = f"{edit.action.title()}ed {count} change(s) ({listed}); {left} remain"
+        return Outcome(description=description, matches=count)
 
     def _edit_row(self, edit: Edit, table: Xml) -> Outcome:
         row = self._targets.row(table, edit.row)

@@ -144,9 +144,8 @@ def _with_fields(file: WordFile) -> list[Xml]:
 
 
 def _field_of(piece: Piece) -> tuple[Xml, str] | None:
-    for wrapper in piece.wrappers:
-        if wrapper.tag == W + "fldSimple":
-            return wrapper, wrapper.get(W + "instr", "")
+    if (simple := piece.simple_field) is not None:
+        return simple, simple.get(W + "instr", "")
     return (piece.fields[-1].begin, piece.fields[-1].instruction) if piece.fields else None
 
 
