@@ -52,9 +52,11 @@ generate: setup ## Rewrite schemas/ and the generated docs from the types
 fuzz: setup
 	$(RUN) python -m tests.fuzz --minutes $(MINUTES)
 
-bench: setup
+bench: setup ## With bytecode, as an installed Quire and the peers have it
 	$(if $(CORPUS),,$(error Name the corpus: make bench CORPUS=path))
+	$(RUN) python -m compileall -q cache extractor_worker limits mcp_front model services
 	$(RUN) python -m benchmarks.extraction $(CORPUS)
+	$(RUN) python -m benchmarks.small_files $(CORPUS)
 
 package: setup
 	$(RUN) python -m release

@@ -3,6 +3,7 @@
     python -m benchmarks.search CORPUS [PAGES]
 
 The large folder is made of copies of the corpus's PDFs, each with other bytes. PAGES=0 skips it.
+Folders are searched with OCR off, or their pictures would take most of the time.
 """
 
 import itertools
@@ -22,6 +23,7 @@ import pymupdf
 from benchmarks.retrieval import finished_search, questions, start_server
 from benchmarks.stdio_client import Server
 
+NO_OCR = {"QUIRE_OCR_POLICY": "off"}
 MANUAL = "pdf-long/gdb-manual.pdf"
 MANUAL_QUERIES = (
     "How do I set a conditional breakpoint?",
@@ -93,7 +95,7 @@ def one_file(corpus: Path) -> dict[str, float]:
 def financebench(corpus: Path) -> dict[str, float]:
     with (
         tempfile.TemporaryDirectory() as cache,
-        start_server(corpus, cache) as server,
+        start_server(corpus, cache, NO_OCR) as server,
         watching_memory(server) as samples,
     ):
         cold = timed(server, corpus / "financebench", "capital expenditures")
@@ -115,11 +117,11 @@ def large_folder(corpus: Path, pages: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as name, tempfile.TemporaryDirectory() as cache:
         folder = Path(name)
         fill_folder(corpus, folder, pages)
-        with start_server(folder, cache) as server:
+        with start_server(folder, cache, NO_OCR) as server:
             with watching_memory(server) as samples:
                 cold = timed(server, folder, "capital expenditures")
             warm = [timed(server, folder, query) for query in asked]
-        with start_server(folder, cache) as server:
+        with start_server(folder, cache, NO_OCR) as server:
             restarted = timed(server, folder, "share repurchases")
     return {
         "cold_s": cold,

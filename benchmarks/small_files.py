@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.retrieval import finished_search, start_server
-from benchmarks.search import show, watching_memory
+from benchmarks.search import NO_OCR, show, watching_memory
 
 MAX_BYTES = 100_000
 KINDS = ("pdf", "docx", "xlsx", "md", "txt", "html", "eml", "csv", "pptx")
@@ -55,7 +55,7 @@ def busy_seconds() -> float:
 
 
 def first_search(folder: Path, start: str) -> dict[str, float]:
-    environment = {"QUIRE_WORKER_START": start, "QUIRE_OCR_POLICY": "off"}
+    environment = {"QUIRE_WORKER_START": start} | NO_OCR
     with (
         tempfile.TemporaryDirectory() as cache,
         start_server(folder, cache, environment) as server,

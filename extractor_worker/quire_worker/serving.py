@@ -10,6 +10,7 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import BinaryIO
@@ -46,7 +47,11 @@ def prepare() -> None:
 
 def serve(incoming_descriptor: int, outgoing_descriptor: int) -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    with open(incoming_descriptor, "rb") as incoming, open(outgoing_descriptor, "wb") as outgoing:
+    with (
+        suppress(BrokenPipeError),  # The pool may hang up at any time.
+        open(incoming_descriptor, "rb") as incoming,
+        open(outgoing_descriptor, "wb") as outgoing,
+    ):
         session = _Session(outgoing)
         session.send(Kind.HELLO, os.getpid())
         for kind, payload in _frames(incoming):

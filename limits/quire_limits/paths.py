@@ -16,8 +16,9 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 from quire_limits.path_rules import composed, folded, forbidden_form, is_unc, lies_in
 from quire_model.anchors import escaped_path, quotable_path
-from quire_model.errors import Code, QuireError
+from quire_model.errors import Code, QuireError, invalid_arguments
 
+_MAX_NAME_LENGTH = 255
 _MAX_RESOLUTIONS = 8
 _NON_ASCII_ESCAPES = re.compile("(?:%[89a-f][0-9a-f])+", re.IGNORECASE)
 
@@ -72,6 +73,7 @@ class PathPolicy:
         real = self._checked(_as_stored(real_path(self.project_root / self._parse(spelled))))
         if os.path.exists(real) and not real.is_file():  # noqa: PTH110
             raise _denied("it is a folder or a device, not a regular file")
+        _refuse_unwritable_name(real)
         return real
 
     def open(self, real: Path) -> BinaryIO:
@@ -227,6 +229,15 @@ def _is_same_entry(one: Path, other: Path) -> bool | None:
 
 def _is_mapped(spelled: Path, real: Path) -> bool:
     return is_unc(real) and not is_unc(spelled)
+
+
+def _refuse_unwritable_name(real: Path) -> None:
+    # Windows counts characters, and the others bytes.
+    names = real.parts if sys.platform == "win32" else map(os.fsencode, real.parts)
+    if any(len(name) > _MAX_NAME_LENGTH for name in names):
+        raise invalid_arguments(f"A name in the path is longer than {_MAX_NAME_LENGTH}. Shorten it")
+    if file := next(filter(os.path.isfile, real.parents), None):
+        raise invalid_arguments(f"{file.name} is a file, so nothing can go in it. Name a folder")
 
 
 def _as_stored(real: Path) -> Path:

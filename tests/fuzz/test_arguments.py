@@ -69,3 +69,21 @@ def test_a_box_too_thin_to_draw_is_called_empty(server):
     result = server.call("pdf_render_page", **ids, page=1, bbox=[0, 0, 1e-300, 1])
 
     assert "holds no part of the page" in text_of(result)
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [("a.pdf/b.md", "a.pdf is a file"), (f"docs/{'a' * 300}.md", "longer than")]
+)
+def test_a_path_that_no_disk_would_take_is_named_as_the_cause(server, path, cause):
+    sound_files(server, "create-markdown")
+
+    result = server.call("create-markdown", title="Neap tides", content="Ebb", outputPath=path)
+
+    assert code_of(result) == "invalid_arguments" and cause in text_of(result)
+
+
+def test_a_query_takes_any_reply_size(server):
+    sound_files(server, "query-tables")
+    sources = [{"name": "t", "anchor": "a.xlsx#Q3"}]
+
+    assert "Units" in server.text("query-tables", sources=sources, maxBytes=2**64)

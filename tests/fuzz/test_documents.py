@@ -1,5 +1,8 @@
 """Damaged files get an answer or a named error from every tool, through real workers."""
 
+import io
+import zipfile
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +16,7 @@ from tests.fuzz.mutations import damaged_bytes, damaged_package, damaged_pdf, ov
 from tests.fuzz.runs import examples, kept_if_failing
 from tests.support.containers import compound_file, outlook_item, printed, saved
 from tests.support.driver import reference_of
+from tests.support.office import zipped
 
 pdfs = st.sampled_from(seeds.pdf_names()).map(fixtures.build).flatmap(damaged_pdf)
 MARKDOWN = "# Tides\n\n- a *b* [c](d)\n\n| é | f |\n|---|---|\n| 1 | 2 |\n\n```\ng\n```\n"
@@ -93,3 +97,14 @@ def test_other_formats(server, name):
 def test_text(server, data, name):
     with kept_if_failing(name, data):
         read_every_way(server, server.put(name, data))
+
+
+@pytest.mark.parametrize("address", ["2", "d2", ""])
+def test_a_cell_with_an_odd_address_is_traced_where_it_is_read(server, address):
+    with zipfile.ZipFile(io.BytesIO(seeds.workbook())) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = parts[sheet].replace(b'<c r="D2"', f'<c r="{address}"'.encode())
+    name = server.put("odd.xlsx", zipped(parts))
+
+    assert "Q3!D2" in server.text("read-doc", anchor=f"{name}#Q3!B2", trace="dependents")

@@ -22,6 +22,7 @@ from quire_worker.ooxml.xml import SPREADSHEET
 _ROW_START = '<row r="'
 _EMPTY_DATA = re.compile(rb"<(?:[\w.-]+:)?sheetData\b[^>]*/>")
 _SINGLE_QUOTES = re.compile(r"<[^<>]*='")
+_ODD_ADDRESS = re.compile(r'<c r="(?![A-Z]{1,3}[1-9][0-9]*")')
 _remembered_area = cache(parse_area)
 _SAMPLED_ROWS = 200  # From each end, to find the columns in use.
 
@@ -184,6 +185,7 @@ def _split(data: bytes, part: str) -> tuple[Xml, dict[int, str]] | None:
         and not lead.strip()
         and text.count("<row") == len(rows)
         and text.count("<c") == text.count('<c r="')
+        and not _ODD_ADDRESS.search(text)
         and all(row.rstrip().endswith(("</row>", "/>")) for row in rows.values())
         and "<!" not in text
         and not ("='" in text and _SINGLE_QUOTES.search(text))
@@ -207,7 +209,7 @@ def _normalise(data: bytes, part: str) -> tuple[Xml, dict[int, str]]:
             column, cells = 0, []
             for cell in row.iterchildren("{*}c"):
                 place = parse_area(cell.get("r", ""))
-                column = place.left if place else column + 1
+                column = place.left if place and place.size == 1 else column + 1
                 cells.append(plain(cell, r=f"{letters(column)}{number}"))
             rows[number] = f"{_start_tag(row, r=str(number))}{''.join(cells)}</row>"
             row.clear()
