@@ -4,11 +4,13 @@ import asyncio
 import math
 import os
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from quire_limits.files import when_free
 from quire_limits.pool import failures
 from quire_limits.pool.deadlines import StepBudget
 from quire_limits.pool.frames import BrokenWorker, WorkerGone, accept, read_frame
@@ -152,7 +154,7 @@ class Worker:
         try:
             self._staging.rmdir()  # Nearly always empty.
         except OSError:
-            await asyncio.to_thread(remove_tree, self._staging)
+            await asyncio.to_thread(_remove_staging, self._staging)
 
     async def _relay(
         self,
@@ -214,3 +216,9 @@ class Worker:
                     error = failures.stalled(faults)
         self._process.signal_kill()
         return error
+
+
+def _remove_staging(folder: Path) -> None:
+    remove_tree(folder)
+    with suppress(OSError):  # Windows holds a working directory a moment past its process's end.
+        when_free(folder.rmdir)

@@ -42,9 +42,9 @@ async def describe(
         if infos:
             raise BrokenWorker
         if isinstance(untrusted, Part):
-            count += 1
-            if on_demand or untrusted.number != count:
+            if on_demand or untrusted.number != count + 1:
                 raise BrokenWorker
+            count += 1
             await take(untrusted)
         elif untrusted.part_count > 0 if on_demand else _describes(untrusted, count):
             infos.append(untrusted)
