@@ -8,6 +8,7 @@ QUESTION := How many sailings did storms cancel?
 LOWEST := out/lowest
 WINE := UV=$(UV) scripts/wine.sh
 WINE_TESTS := tests/limits/test_windows.py tests/limits/test_files.py \
+	tests/limits/test_pool.py::test_only_a_spawned_worker_serves_another_document \
 	tests/front/tools/test_workbook_questions.py \
 	tests/front/clients/test_python_client.py::test_every_tool_works
 

@@ -25,18 +25,19 @@ _FAULTS = (struct.error, LookupError, ValueError, OverflowError, zlib.error, Rec
 
 
 @contextmanager
-def worded_faults() -> Iterator[None]:
+def worded_faults(*others: type[Exception]) -> Iterator[None]:
     """Records that point outside their stream fail in these ways."""
+    faults: tuple[type[Exception], ...] = (*_FAULTS, *others, olefile.olefile.OleFileError)
     try:
         yield
-    except (*_FAULTS, olefile.olefile.OleFileError):
+    except faults:
         raise damaged("its records do not fit together") from None
 
 
 class CompoundFile:
     def __init__(self, data: bytes) -> None:
         self._size = len(data)
-        with worded_faults():
+        with worded_faults(OSError):  # No disk is involved: olefile words some damage so.
             self._file = olefile.OleFileIO(io.BytesIO(data))
             self.paths = {"/".join(path) for path in self._file.listdir(storages=True)}
         self.kind = next((it for name, it in _MAIN_STREAMS.items() if name in self.paths), None)

@@ -107,7 +107,7 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True):
     ] = None
     worker_start: Annotated[
         Literal["auto", "spawn"],
-        about("`spawn` starts and monitors workers on Linux as on Windows and macOS."),
+        about("`spawn` starts, shares and monitors workers on Linux as on Windows and macOS."),
     ] = "auto"
 
     # Cache

@@ -17,6 +17,8 @@ class Arguments(msgspec.Struct, kw_only=True, rename="camel"):
     """Base of a tool's arguments, from which its input schema is generated."""
 
 
+_AMPLE_REPLY_BYTES = 2**31
+
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
 
 
@@ -40,6 +42,11 @@ class Reply(msgspec.Struct, frozen=True):
     attachment: Picture | ResourceLink | None = None
     structured: dict[str, Any] | None = None
     is_error: bool = False
+
+
+def reply_bytes(asked: int | None, default: int) -> int:
+    """Return the room for a reply. Any number may be asked for, to mean that there is no limit."""
+    return min(asked or default, _AMPLE_REPLY_BYTES)
 
 
 def json_reply(value: object, *, is_error: bool = False) -> Reply:

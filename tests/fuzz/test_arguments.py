@@ -82,8 +82,15 @@ def test_a_path_that_no_disk_would_take_is_named_as_the_cause(server, path, caus
     assert code_of(result) == "invalid_arguments" and cause in text_of(result)
 
 
-def test_a_query_takes_any_reply_size(server):
-    sound_files(server, "query-tables")
-    sources = [{"name": "t", "anchor": "a.xlsx#Q3"}]
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("query-tables", {"sources": [{"name": "t", "anchor": "a.xlsx#Q3"}]}),
+        ("search-docs", {"path": "a.xlsx", "query": "units"}),
+        ("read-doc", {"filePath": "a.xlsx", "mode": "indepth"}),
+    ],
+)
+def test_any_reply_size_may_be_asked_for(server, tool, arguments):
+    sound_files(server, tool)
 
-    assert "Units" in server.text("query-tables", sources=sources, maxBytes=2**64)
+    assert "Units" in server.text(tool, **arguments, maxBytes=10**400)

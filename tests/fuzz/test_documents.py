@@ -1,6 +1,7 @@
 """Damaged files get an answer or a named error from every tool, through real workers."""
 
 import io
+import struct
 import zipfile
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fixtures
+from quire_model.errors import Code
 from quire_model.formats import format_named
 from tests.formats.samples import MAKERS
 from tests.fuzz import seeds
@@ -15,7 +17,7 @@ from tests.fuzz.answers import answered
 from tests.fuzz.mutations import damaged_bytes, damaged_package, damaged_pdf, overwritten
 from tests.fuzz.runs import examples, kept_if_failing
 from tests.support.containers import compound_file, outlook_item, printed, saved
-from tests.support.driver import reference_of
+from tests.support.driver import code_of, reference_of
 from tests.support.office import zipped
 
 pdfs = st.sampled_from(seeds.pdf_names()).map(fixtures.build).flatmap(damaged_pdf)
@@ -108,3 +110,11 @@ def test_a_cell_with_an_odd_address_is_traced_where_it_is_read(server, address):
     name = server.put("odd.xlsx", zipped(parts))
 
     assert "Q3!D2" in server.text("read-doc", anchor=f"{name}#Q3!B2", trace="dependents")
+
+
+def test_a_compound_file_with_a_wrong_count_of_tables_is_called_damaged(server):
+    data = bytearray(compound_file(outlook_item("Tides", "Every tide")) + bytes(2**17))
+    struct.pack_into("<I", data, 44, 200)  # Sectors of the allocation table.
+    struct.pack_into("<II", data, 68, 1, 9)  # The first sector that lists those, and their count.
+
+    assert code_of(server.read(server.put("odd.msg", bytes(data)))) == Code.OFFICE_DAMAGED

@@ -64,3 +64,18 @@ def test_odd_argument(server, data):
     arguments = data.draw(with_one_odd_value(sound, chance))
     with kept_if_failing(f"{tool}.json", json.dumps(arguments).encode()):
         edit(server, tool, SOUND[tool](), arguments)
+
+
+def test_pages_with_a_field_whose_name_is_no_text_are_refused_as_damaged(server):
+    damaged = SOUND["edit-pdf"]().replace(b"(fitz-W0)", b"(\xfe\xff\xd8\x00)   ")
+
+    result = edit(server, "edit-pdf", damaged, EDITS["edit-pdf"][-1])
+
+    assert "damaged" in text_of(result)
+
+
+@pytest.mark.parametrize(("tool", "field"), [("edit-pdf", "f0"), ("edit-doc", "Pier")])
+def test_a_number_of_too_many_digits_is_named_as_the_cause(server, tool, field):
+    arguments = {"action": "fill", "fields": [{"name": field, "value": 10**22}]}
+
+    assert "give it as text" in text_of(edit(server, tool, SOUND[tool](), arguments))

@@ -1,5 +1,6 @@
 """Gathers text into blocks, for the readers that meet it as a stream of runs."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
@@ -148,22 +149,23 @@ def _without_gaps(grid: list[list[Cell]]) -> list[list[Cell]]:
     for cell in (cell for row in grid for cell in row):
         end = cell.column + cell.column_span
         reaches[cell.column] = min(reaches.get(cell.column, end), end)
-    starts, reach = set(), 0
+    lasts: list[int] = []  # For each column that is kept, the last at which its cells start.
+    reach = 0
     for column, end in sorted(reaches.items()):
-        if column >= reach:  # Otherwise it is only an indent within the column before.
-            starts.add(column)
-        reach = end if column >= reach else min(reach, end)
-    width = max((cell.column + cell.column_span for row in grid for cell in row), default=1)
-    columns = list(accumulate(column in starts for column in range(width)))
+        if column >= reach:
+            lasts.append(column)
+            reach = end
+        else:  # It is only an indent within the column before.
+            lasts[-1], reach = column, min(reach, end)
     rows = [0, *accumulate(map(bool, grid))]
     return [
         [
             replace(
                 cell,
                 row=int(rows[cell.row]),
-                column=int(columns[cell.column]),
+                column=(before := bisect_left(lasts, cell.column)) + 1,
                 row_span=rows[cell.row + cell.row_span - 1] - rows[cell.row] + 1,
-                column_span=columns[cell.column + cell.column_span - 1] - columns[cell.column] + 1,
+                column_span=bisect_left(lasts, cell.column + cell.column_span) - before,
             )
             for cell in row
         ]

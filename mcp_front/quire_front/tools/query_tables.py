@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.tool import Arguments, Call, Reply, Tool, text_failure
+from quire_front.tool import Arguments, Call, Reply, Tool, reply_bytes, text_failure
 
 MAX_SOURCES = 100
 MIN_REPLY_BYTES = 1000
@@ -33,7 +33,7 @@ async def run(call: Call, arguments: QueryArguments) -> Reply:
         (arguments.sql or "").strip() or None,
         arguments.password,
         arguments.cursor,
-        arguments.max_bytes or call.services.settings.search_max_bytes,
+        reply_bytes(arguments.max_bytes, call.services.settings.search_max_bytes),
         call.progress,
     )
     return Reply(text)

@@ -4,7 +4,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from quire_front.arguments import given_names, refuse_unused, required
-from quire_front.tool import Alias, Arguments, Call, Reply, Tool, text_failure
+from quire_front.tool import Alias, Arguments, Call, Reply, Tool, reply_bytes, text_failure
 from quire_model.errors import Code, QuireError
 from quire_model.formats import TITLES
 from quire_model.jobs import TraceDirection
@@ -41,7 +41,8 @@ class ReadArguments(Arguments, kw_only=True):
 async def run(call: Call, arguments: ReadArguments) -> Reply:
     from quire_services.reading.service import ReadRequest, read
 
-    max_bytes = arguments.max_bytes or max(call.services.settings.read_max_bytes, MIN_REPLY_BYTES)
+    usual = max(call.services.settings.read_max_bytes, MIN_REPLY_BYTES)
+    max_bytes = reply_bytes(arguments.max_bytes, usual)
     if arguments.compare_with:
         return Reply(await _comparison(call, arguments, arguments.compare_with, max_bytes))
     if (listed := await _listing(call, arguments, max_bytes)) is not None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from quire_front.tool import Arguments, Call, Reply, Tool, text_failure
+from quire_front.tool import Arguments, Call, Reply, Tool, reply_bytes, text_failure
 from quire_model.errors import Code, QuireError
 from quire_model.formats import TITLES
 from quire_services.reading.request import short_digest
@@ -58,7 +58,7 @@ async def run(call: Call, arguments: SearchArguments) -> Reply:
         services.policy,
         services.settings,
         skip=skip,
-        max_bytes=arguments.max_bytes or services.settings.search_max_bytes,
+        max_bytes=reply_bytes(arguments.max_bytes, services.settings.search_max_bytes),
         more=lambda shown: (
             f'For more, repeat with cursor: "{shown}-{short_digest((shown, asked))}-{documents}"'
         ),

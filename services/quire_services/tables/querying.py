@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from quire_limits.wire import MAX_OUTPUT_BYTES
 from quire_model.anchors import Anchor, parse_anchor, place_sign
 from quire_model.errors import Code, QuireError
 from quire_model.markdown import pipe_row, pipe_rule
@@ -54,7 +53,7 @@ async def query_tables(
         tables=[it.table for it in gathered],
         sql=sql,
         skip=paging.skip,
-        max_chars=min(max_bytes, MAX_OUTPUT_BYTES),
+        max_chars=max_bytes,
         seconds=min(QUERY_SECONDS, settings.slow_page_timeout_ms / 2000),
         memory_bytes=int(DATABASE_MEMORY_SHARE * settings.subprocess_memory_bytes),
     )

@@ -42,9 +42,17 @@ def worded_failures(subject: str) -> Iterator[None]:
                 f"{subject} is too complex or uses a feature that cannot be read. "
                 "Print it to a new PDF.",
             ) from None
-        raise QuireError(
-            Code.PDF_MALFORMED_UNKNOWN, f"{subject} is damaged beyond repair. Get a fresh copy."
-        ) from None
+        raise _beyond_repair(subject) from None
+    except SystemError as error:
+        if not isinstance(error.__cause__, UnicodeError):  # PyMuPDF met a name that is no text.
+            raise
+        raise _beyond_repair(subject) from None
+
+
+def _beyond_repair(subject: str) -> QuireError:
+    return QuireError(
+        Code.PDF_MALFORMED_UNKNOWN, f"{subject} is damaged beyond repair. Get a fresh copy."
+    )
 
 
 def forget_messages() -> None:
