@@ -13,6 +13,7 @@ ENGINE_LOADERS = {
     "camelot": "quire_worker.formats.pdf.tables.camelot:preload",
     "formulas": "quire_worker.formats.xlsx.compute.engine:preload",
     "ocr": "quire_worker.formats.pdf.ocr.recognition:preload",
+    "pictures": "quire_worker.formats.image.reader:Reader.preload",
 }
 
 

@@ -16,7 +16,7 @@ from quire_model.parts import Entry
 from quire_model.places import Area, SheetPlace
 from quire_model.profile import Profile
 
-Engine = Literal["layout", "camelot", "ocr", "formulas"]
+Engine = Literal["layout", "camelot", "ocr", "formulas", "pictures"]
 # Called before costly work: it buys the page the longer deadline and warms later workers.
 Announce = Callable[[Engine], None]
 ImageFormat = Literal["png", "jpeg"]

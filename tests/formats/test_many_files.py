@@ -1,6 +1,8 @@
 """A folder of many small files gives the same answers however its workers are started."""
 
 import io
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -66,3 +68,16 @@ def test_files_that_are_not_cached_are_found_as_those_that_are(folder, samples, 
     assert uncached == cached
     assert all(f"[{name}#" in cached for name in samples)
     assert few < len(samples) / 2 < all_of_them
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks its workers.")
+def test_the_light_fork_parent_stays_light():
+    from quire_limits.pool.forking import LIGHT_HANDLERS
+
+    script = (
+        "import sys; from quire_worker.handlers import preload; "
+        "[preload(name) for name in sys.argv[1:]]; print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script, *LIGHT_HANDLERS], text=True)
+
+    assert {"pymupdf", "numpy", "lxml"} & set(loaded.split()) == {"lxml"}

@@ -237,18 +237,18 @@ async def test_a_stopped_worker_is_reaped_with_no_further_request():
 
 @linux_only
 async def test_a_late_failure_of_the_old_fork_parent_spares_the_new_one(monkeypatch):
-    from quire_limits.pool import forking
+    from quire_limits.pool import fork_parent
 
-    launcher, read_hello = forking.ForkLauncher(ROGUE, False), forking.read_hello
+    launcher, read_hello = fork_parent.ForkParent(ROGUE, False), fork_parent.read_hello
     asked, replaced = asyncio.Event(), asyncio.Event()
 
     async def fails_late(reader):
-        monkeypatch.setattr(forking, "read_hello", read_hello)
+        monkeypatch.setattr(fork_parent, "read_hello", read_hello)
         asked.set()
         await replaced.wait()
         raise BrokenWorker
 
-    monkeypatch.setattr(forking, "read_hello", fails_late)
+    monkeypatch.setattr(fork_parent, "read_hello", fails_late)
     slow = asyncio.create_task(launcher.launch())
     await asked.wait()
     await launcher.close()

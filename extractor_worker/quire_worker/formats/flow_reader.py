@@ -32,6 +32,7 @@ class FlowReader:
         return self._findings().contents(job.numbers)
 
     def render_place(self, job: RenderPlace) -> Iterator[Picture]:
+        self.announce("pictures")
         from quire_worker.formats.drawing import draw_cells, draw_picture
 
         names = [it.element.name for it in job.entries if isinstance(it.element, Figure)]

@@ -5,6 +5,8 @@ import signal
 import sys
 from typing import Protocol
 
+from quire_model.jobs import Engine
+
 # -P keeps the working directory, which may hold anything, off the import path.
 WORKER_COMMAND = (sys.executable, "-P", "-m", "quire_worker")
 
@@ -43,10 +45,13 @@ class Launcher(Protocol):
     kernel_limits_memory: bool
     shares_workers: bool  # A start is dear, so a worker serves one document after another.
 
-    def preload(self, name: str) -> None:
-        """Have later workers start with a job module's handler or an engine loaded."""
+    def preload(self, handler: str) -> None:
+        """Have later workers start with a handler loaded."""
 
-    async def launch(self, *, lasting: bool = False) -> Process:
+    def preload_engine(self, engine: Engine, handler: str) -> None:
+        """Have a handler's later workers start with an engine loaded, where that pays."""
+
+    async def launch(self, handler: str, *, lasting: bool) -> Process:
         """A `lasting` worker is meant to serve one document after another."""
 
     async def close(self) -> None: ...

@@ -90,15 +90,15 @@ class WorkerPool:
                 self._roster.put_back(worker)
 
         async with self._slots.hold(subject or object(), background):
-            self._launcher.preload(handler_for(job, subject))
-            worker = await self._roster.take(subject)
+            self._launcher.preload(handler := handler_for(job, subject))
+            worker = await self._roster.take(subject, handler)
             try:
                 await perform(worker)
             except QuireError:
                 # An earlier document may have left the damage, or taken the memory.
                 if not (worker.documents_served and worker.has_broken_down):
                     raise
-                await perform(await self._roster.take(subject, unused=True))
+                await perform(await self._roster.take(subject, handler, unused=True))
 
     async def dismiss(self, subject: Subject) -> None:
         """Take a document from its idle workers, so that its file can be deleted."""

@@ -35,11 +35,12 @@ class Roster:
         self._idle: dict[Worker, asyncio.TimerHandle] = {}  # Oldest first, with what ends its wait.
         self._leaving: dict[asyncio.Task[None], Subject | None] = {}
 
-    async def take(self, subject: Subject | None, *, unused: bool = False) -> Worker:
+    async def take(self, subject: Subject | None, handler: str, *, unused: bool = False) -> Worker:
         """Return a worker for `put_back`. An `unused` one has seen no other document."""
         self._busy_count += 1
         try:
-            worker = (None if unused else await self._reuse(subject)) or await self._start(subject)
+            worker = None if unused else await self._reuse(subject)
+            worker = worker or await self._start(subject, handler)
         except BaseException:
             self._busy_count -= 1
             raise
@@ -108,23 +109,25 @@ class Roster:
         else:
             await worker.stop()
 
-    async def _start(self, subject: Subject | None) -> Worker:
+    async def _start(self, subject: Subject | None, handler: str) -> Worker:
         try:
             async with awake_timeout(_START_SECONDS):
                 try:
-                    return await self._launch(subject)
+                    return await self._launch(subject, handler)
                 except WorkerGone:  # Killed before it had a job, so no document is to blame.
-                    return await self._launch(subject)
+                    return await self._launch(subject, handler)
         except (BrokenWorker, TimeoutError):
             raise failures.worded(Code.WORKER_UNAVAILABLE) from None
 
-    async def _launch(self, subject: Subject | None) -> Worker:
+    async def _launch(self, subject: Subject | None, handler: str) -> Worker:
         readable = None
         if subject:
             readable = self._scratch.documents if self._is_shared(subject) else subject.path
         staging = self._scratch.new_folder()
         try:
-            process = await self._launcher.launch(lasting=readable == self._scratch.documents)
+            process = await self._launcher.launch(
+                handler, lasting=readable == self._scratch.documents
+            )
         except BaseException:
             staging.rmdir()
             raise

@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from quire_limits.pool.frames import read_hello
 from quire_limits.worker_environment import worker_environment
+from quire_model.jobs import Engine
 
 _SPARE_COUNT = 2  # One for each of the first two lanes of the next document.
 _EXIT_WAIT_SECONDS = 1
@@ -28,13 +29,15 @@ class SpawnLauncher:
         self._spare_count = _SPARE_COUNT
         self._preloads: list[str] = []
 
-    def preload(self, name: str) -> None:
-        # Handlers only. With no memory to share, an engine would cost every worker its size.
-        if "." in name and name not in self._preloads:
-            self._preloads.append(name)
+    def preload(self, handler: str) -> None:
+        if handler not in self._preloads:
+            self._preloads.append(handler)
         self._top_up()
 
-    async def launch(self, *, lasting: bool = False) -> "SpawnedProcess":
+    def preload_engine(self, engine: Engine, handler: str) -> None:
+        """With no memory to share, an engine would cost every worker its size."""
+
+    async def launch(self, handler: str, *, lasting: bool) -> "SpawnedProcess":
         # One that lasts will serve the next documents too, so fewer need stand ready.
         self._spare_count = 1 if lasting else _SPARE_COUNT
         while True:

@@ -65,6 +65,7 @@ class Worker:
         self._staging = staging
         self._launcher = launcher
         self._settings = settings
+        self._handler = ""  # Of its present job.
         self._meter = UsageMeter(process.pid)
         self._budget: StepBudget | None = None  # While a result is awaited.
         self.is_reusable = False
@@ -98,9 +99,9 @@ class Worker:
         """Run a job, with `step_seconds` of processor time a result. It fails by `QuireError`."""
         self.is_reusable = False
         slow_seconds = max(step_seconds, self._settings.slow_page_timeout_ms / 1000)
-        subject = self.subject
+        subject, self._handler = self.subject, handler_for(job, self.subject)
         order = Order(
-            handler=handler_for(job, subject),
+            handler=self._handler,
             job_type=f"{type(job).__module__}:{type(job).__name__}",
             job=_encoded(job),
             document=os.fsencode(subject.path) if subject else None,
@@ -191,7 +192,7 @@ class Worker:
                     raise WorkerGone  # It is being killed, and the next page must not be blamed.
                 if kind != Kind.SLOW:
                     return kind, payload
-                self._launcher.preload(accept(payload, Engine))
+                self._launcher.preload_engine(accept(payload, Engine), self._handler)
                 budget.seconds = slow_seconds
         finally:
             self._budget = None

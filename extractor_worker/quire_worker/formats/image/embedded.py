@@ -46,6 +46,7 @@ class PictureText:
 
     def _recognise(self, name: str) -> list[Element] | None:
         """Return None for a picture that could not be read."""
+        self._assignment.announce("pictures")
         from quire_worker.formats.image.reader import Reader
 
         try:

@@ -201,8 +201,10 @@ class SearchService:
         await self._indexer.read_scans(documents)
 
     async def _await(self, tasks: list[asyncio.Task[None]], search: Search) -> None:
+        coverages = [progress.coverage.indexed for progress in search.unfinished]
+
         async def report() -> None:
-            done = sum(len(progress.coverage.indexed) for progress in search.unfinished)
+            done = sum(map(len, coverages))
             await search.on_progress(done, None, f"{done:,} pages indexed")
 
         if await finished_by(search.deadlines.reading, tasks, report):
