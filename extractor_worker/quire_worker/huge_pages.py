@@ -2,10 +2,13 @@
 
 import ctypes
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
-from quire_limits.sandbox.process import libc
+assert sys.platform == "linux"
+
+from quire_limits.sandbox.process import libc  # noqa: E402
 
 _COLLAPSE = 25  # For madvise, from kernel 6.1. An older one refuses, and forks are slower.
 MIN_RESIDENT_SHARE = 0.5  # Collapsing a sparser region would waste memory.
