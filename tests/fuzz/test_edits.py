@@ -78,4 +78,4 @@ def test_pages_with_a_field_whose_name_is_no_text_are_refused_as_damaged(server)
 def test_a_number_of_too_many_digits_is_named_as_the_cause(server, tool, field):
     arguments = {"action": "fill", "fields": [{"name": field, "value": 10**22}]}
 
-    assert "give it as text" in text_of(edit(server, tool, SOUND[tool](), arguments))
+    assert "Give it as text" in text_of(edit(server, tool, SOUND[tool](), arguments))

@@ -19,7 +19,7 @@ from quire_limits.pool.usage import UsageMeter
 from quire_limits.scratch import remove_tree
 from quire_limits.settings import Settings
 from quire_limits.wire import MAX_OUTPUT_BYTES, Failure, Kind, Order, Protection, Start, frame
-from quire_model.errors import Code, Faults, QuireError, invalid_arguments
+from quire_model.errors import Code, Faults, QuireError
 from quire_model.formats import Format
 from quire_model.jobs import Engine, Job, WriterJob
 
@@ -103,7 +103,7 @@ class Worker:
         order = Order(
             handler=self._handler,
             job_type=f"{type(job).__module__}:{type(job).__name__}",
-            job=_encoded(job),
+            job=msgspec.Raw(msgspec.msgpack.encode(job)),
             document=os.fsencode(subject.path) if subject else None,
             password=subject.password if subject else None,
             limits=self._settings.parse_limits,
@@ -217,15 +217,6 @@ class Worker:
                     error = failures.stalled(faults)
         self._process.signal_kill()
         return error
-
-
-def _encoded(job: Job) -> msgspec.Raw:
-    try:
-        return msgspec.Raw(msgspec.msgpack.encode(job))
-    except OverflowError:
-        raise invalid_arguments(
-            "A whole number has too many digits. If it is a value, give it as text"
-        ) from None
 
 
 def _remove_staging(folder: Path) -> None:

@@ -10,10 +10,11 @@ import msgspec
 
 from quire_limits.memory import return_freed_memory
 from quire_model.errors import Code, QuireError, invalid_arguments
+from quire_model.jobs import Job
 from quire_model.presets import PRESETS, Preset, preset_named
 from quire_model.style_overrides import restyled
 from quire_model.workbooks import WorkbookJob, WrittenWorkbook
-from quire_model.writing import MAX_IMAGES, Body, ImageList, ListImages, Supplies, WritingJob
+from quire_model.writing import MAX_IMAGES, Body, ImageList, ListImages, Supplies
 from quire_services.documents.sources import SIZE_SETTING
 from quire_services.projects.records import Citation
 from quire_services.runtime import Services
@@ -21,12 +22,12 @@ from quire_services.runtime import Services
 Result = TypeVar("Result")
 
 
-async def run_job(services: Services, job: WritingJob, result: type[Result]) -> Result:
+async def run_job(services: Services, job: Job, result: type[Result]) -> Result:
     try:
         return await services.pool.run(job, result)
     except OverflowError:
         raise invalid_arguments(
-            "A cell holds a number of 20 digits or more. Give it as text"
+            "A cell or field holds a number of 20 digits or more. Give it as text"
         ) from None
 
 
