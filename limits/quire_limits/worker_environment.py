@@ -1,10 +1,12 @@
-"""The environment of a worker: what its libraries need, and nothing of the user's secrets."""
+"""A worker's command and environment: what its libraries need, and none of the user's secrets."""
 
 import os
 import shutil
 import sys
 import sysconfig
 
+# -P keeps the working directory, which may hold anything, off the import path.
+WORKER_COMMAND = (sys.executable, "-P", "-m", "quire_worker")
 # Set before any import. onnxruntime reports telemetry unless told so here; one thread each keeps
 # the fork parent single-threaded and stops workers from fighting over the cores.
 LIBRARY_SETTINGS = {

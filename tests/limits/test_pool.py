@@ -15,6 +15,7 @@ from quire_limits.pool.page_runner import PageFailure, PageRunner
 from quire_limits.pool.slots import RESERVE_SLOTS, Claim, may_run
 from quire_limits.scratch import Scratch
 from quire_limits.settings import MIB, Settings
+from quire_limits.worker_environment import WORKER_COMMAND
 from quire_model.formats import PDF
 from quire_model.jobs import ReadPlainText
 from quire_model.parts import PlainPart
@@ -260,6 +261,24 @@ async def test_a_late_failure_of_the_old_fork_parent_spares_the_new_one(monkeypa
     await launcher.close()
 
     assert survived
+
+
+@linux_only
+async def test_a_fork_parent_that_was_started_early_is_used_and_ended():
+    from quire_limits import parent_process
+    from quire_limits.pool.forking import ForkLauncher
+
+    before = set(psutil.Process().children())
+    parent_process.start_early("pdf.reader")
+    (early,) = set(psutil.Process().children()) - before
+    launcher = ForkLauncher(WORKER_COMMAND, show_stderr=False)
+    worker = await launcher.launch("pdf.reader", lasting=False)
+    forked_by = psutil.Process(worker.pid).parent()
+    await worker.kill()
+    await launcher.close()
+
+    assert forked_by == early
+    assert has_ended(early)
 
 
 def has_ended(process):

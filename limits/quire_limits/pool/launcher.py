@@ -2,13 +2,9 @@
 
 import asyncio
 import signal
-import sys
 from typing import Protocol
 
 from quire_model.jobs import Engine
-
-# -P keeps the working directory, which may hold anything, off the import path.
-WORKER_COMMAND = (sys.executable, "-P", "-m", "quire_worker")
 
 # How a process ends by its own fault. On Windows: abort(), and the range of exception codes.
 _FAULT_SIGNALS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGILL)

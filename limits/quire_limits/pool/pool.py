@@ -4,13 +4,14 @@ import sys
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
-from quire_limits.pool.launcher import WORKER_COMMAND, Launcher
+from quire_limits.pool.launcher import Launcher
 from quire_limits.pool.roster import Roster
 from quire_limits.pool.slots import Slots
 from quire_limits.pool.worker import Subject, Worker, handler_for
 from quire_limits.scratch import Scratch
 from quire_limits.settings import Settings
 from quire_limits.wire import Protection
+from quire_limits.worker_environment import WORKER_COMMAND
 from quire_model.errors import QuireError
 from quire_model.formats import PDF
 from quire_model.jobs import Job

@@ -23,6 +23,7 @@ from quire_services.runtime import Services, running_services
 
 _FLAGS = ("effort", "ocr_policy", "ocr_language", "workers", "deny_roots", "allow_unc", "debug")
 _MAX_REMARKS = 20
+_NO_DOCUMENTS = "Found no document to convert. A text file is converted only if it is named itself."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -62,7 +63,7 @@ async def _convert(arguments: Namespace, settings: Settings) -> BatchReport:
                 batch.report.record_listing(listing)
                 if not listing.sources:
                     _print(batch.report, with_totals=False)
-                    raise QuireError(Code.SOURCE_NOT_FOUND, "Found no PDF, DOCX, XLSX or XLS file.")
+                    raise QuireError(Code.SOURCE_NOT_FOUND, _NO_DOCUMENTS)
                 tasks = assign_outputs(
                     listing.sources, arguments.out, f".{request.format}", batch.journal.latest
                 )

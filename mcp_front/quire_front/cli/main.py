@@ -14,8 +14,6 @@ from importlib import import_module
 from typing import NoReturn
 
 from quire_front import __version__
-from quire_limits.settings_input import load_settings
-from quire_services.failures import as_quire_error
 
 COMMANDS = {
     "serve": "Run the MCP server on stdio.",
@@ -27,6 +25,7 @@ COMMANDS = {
     "doctor": "Check the installation, and give a remedy for each failure.",
     "cache": "Show, prune or clear the cache, or rotate its cursor key.",
 }
+_READING_COMMANDS = ("convert", "search", "view", "ocr")
 EXIT_ERROR, EXIT_PARTIAL, EXIT_INTERRUPTED = 1, 2, 130
 # Pages and cells are many and hold no cycles. The default of 700 walks them again and again.
 _ALLOCATIONS_PER_COLLECTION = 50_000
@@ -47,6 +46,10 @@ def quire() -> NoReturn:
     parser.add_argument("--version", action="version", version=__version__)
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
     command = parser.parse_args(sys.argv[1:2]).command
+    if sys.platform == "linux" and command in _READING_COMMANDS:
+        from quire_limits.parent_process import start_early
+
+        start_early("pdf.reader")
     _run(f"quire {command}", command, sys.argv[2:])
 
 
@@ -70,6 +73,9 @@ def _serve_as(edition: str) -> NoReturn:
 
 def _run(program: str, command: str, words: Sequence[str], **defaults: str) -> NoReturn:
     gc.disable()  # Imports make no garbage, and collecting during them costs a tenth of start-up.
+    from quire_limits.settings_input import load_settings
+    from quire_services.failures import as_quire_error
+
     module = import_module(f"quire_front.cli.{command}")
     parser = _Parser(prog=program, description=COMMANDS[command], allow_abbrev=False)
     module.add_arguments(parser)
