@@ -2,8 +2,8 @@
 
     python -m benchmarks.retrieval CORPUS [full_text|semantic|hybrid]
 
-Each question goes verbatim to its own file. Every third one is held out from the choice of the
-full-text ranking's rules and weights.
+Each question goes verbatim to its own file, and financebench's go to its whole folder too. The
+ranking was tuned on mmlongbench and on every other company of financebench. OCR is off.
 """
 
 import json
@@ -14,12 +14,13 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 
 from benchmarks.stdio_client import Server, text_of
 
-HIT_PAGE = re.compile(r"^\[[^\n]*?#p(\d+)", re.MULTILINE)
-PATIENCE_SECONDS = 1800
+HIT = re.compile(r"^\[(?:[^\n]*/)?([^\n/]*?)#p(\d+)", re.MULTILINE)
+PATIENCE_SECONDS = 3600
+NO_OCR = {"QUIRE_OCR_POLICY": "off"}
 SEMANTIC = {"QUIRE_SEMANTIC_ENABLED": "1"}
 
 
@@ -53,23 +54,29 @@ def finished_search(server: Server, **arguments: object) -> str:
     sys.exit(f"The search never finished: {arguments}")
 
 
+def company_of(filing: Path) -> str:
+    return filing.name.partition("_")[0]
+
+
 def main(corpus_dir: str, strategy: str = "full_text") -> None:
     corpus = Path(corpus_dir).resolve()
-    asked = [(pdf, text, gold) for pdf, text, gold in questions(corpus) if gold and pdf.exists()]
+    filings = corpus / "financebench"
+    tuned_on = sorted({company_of(pdf) for pdf in filings.glob("*.pdf")})[::2]
+    environment = NO_OCR if strategy == "full_text" else NO_OCR | SEMANTIC
     found = defaultdict(list)
-    sizes = []
-    with (
-        tempfile.TemporaryDirectory() as cache,
-        start_server(corpus, cache, None if strategy == "full_text" else SEMANTIC) as server,
-    ):
-        for position, (pdf, question, gold) in enumerate(asked):
-            reply = finished_search(server, path=str(pdf), query=question, strategy=strategy)
-            pages = {int(page) for page in HIT_PAGE.findall(reply)[:5]}
-            sizes.append(len(reply.encode()))
-            for group in ("recall_at_5", pdf.parent.name, "tuned" if position % 3 else "held_out"):
-                found[group].append(bool(gold & pages))
-    shares = {group: round(fmean(hits), 3) for group, hits in found.items()}
-    print(json.dumps({"questions": len(asked), **shares, "median_bytes": median(sizes)}))
+    with tempfile.TemporaryDirectory() as cache, start_server(corpus, cache, environment) as server:
+        for pdf, question, gold in questions(corpus):
+            if not (gold and pdf.exists()):
+                continue
+            is_filing = pdf.parent == filings
+            group = "set aside" if is_filing and company_of(pdf) not in tuned_on else "tuned on"
+            for path in (filings, pdf) if is_filing else (pdf,):
+                reply = finished_search(server, path=str(path), query=question, strategy=strategy)
+                pages = {int(page) for name, page in HIT.findall(reply)[:5] if name == pdf.name}
+                scope = "file" if path == pdf else "folder"
+                found[pdf.parent.name, scope, group].append(bool(gold & pages))
+    for (name, scope, group), hits in sorted(found.items()):
+        print(f"{name}, of the {scope}, {group}: {fmean(hits):.2f} of {len(hits)} questions")
 
 
 if __name__ == "__main__":

@@ -20,10 +20,9 @@ from statistics import median
 import psutil
 import pymupdf
 
-from benchmarks.retrieval import finished_search, questions, start_server
+from benchmarks.retrieval import NO_OCR, finished_search, questions, start_server
 from benchmarks.stdio_client import Server
 
-NO_OCR = {"QUIRE_OCR_POLICY": "off"}
 MANUAL = "pdf-long/gdb-manual.pdf"
 MANUAL_QUERIES = (
     "How do I set a conditional breakpoint?",
@@ -58,12 +57,12 @@ def memory_bytes(root: psutil.Process) -> int:
 
 
 @contextmanager
-def watching_memory(server: Server) -> Iterator[list[int]]:
+def watching_memory(server: Server, pause_seconds: float = 0.5) -> Iterator[list[int]]:
     samples = [memory_bytes(psutil.Process(server.process.pid))]
     done = threading.Event()
 
     def watch() -> None:
-        while not done.wait(0.5):
+        while not done.wait(pause_seconds):
             samples.append(memory_bytes(psutil.Process(server.process.pid)))
 
     watcher = threading.Thread(target=watch)

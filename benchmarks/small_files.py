@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.retrieval import finished_search, start_server
-from benchmarks.search import NO_OCR, show, watching_memory
+from benchmarks.retrieval import NO_OCR, finished_search, start_server
+from benchmarks.search import show, watching_memory
 
 MAX_BYTES = 100_000
 KINDS = ("pdf", "docx", "xlsx", "md", "txt", "html", "eml", "csv", "pptx")

@@ -20,6 +20,7 @@ from tests.support import slides
 from tests.support.office import docx, heading, p, run, tbl, xlsx
 
 UNFINISHED = ("Incomplete:", "STILL_READING", "still being read")
+SAMPLE_SECONDS = 0.1
 BY = 'w:author="Clerk" w:date="2024-01-02T03:04:05Z"'
 
 
@@ -183,7 +184,10 @@ def measure(files, tool, arguments):
         for name, data in files.items():
             Path(root, name).parent.mkdir(exist_ok=True)
             Path(root, name).write_bytes(data)
-        with start_server(Path(root), cache) as server, watching_memory(server) as samples:
+        with (
+            start_server(Path(root), cache) as server,
+            watching_memory(server, SAMPLE_SECONDS) as samples,
+        ):
             began = time.perf_counter()
             while True:
                 result = server.call(tool, 120, **arguments)

@@ -8,24 +8,16 @@ import pymupdf
 import pytest
 
 from tests.support.driver import code_of
+from tests.support.edits import add_fields
 from tests.support.servers import text_of
 
 
 def form(signed=False):
     document = pymupdf.open()
     page = document.new_page()
-    kinds = {
-        "Surname": pymupdf.PDF_WIDGET_TYPE_TEXT,
-        "Resident": pymupdf.PDF_WIDGET_TYPE_CHECKBOX,
-        "County": pymupdf.PDF_WIDGET_TYPE_COMBOBOX,
-    }
-    for at, (label, kind) in enumerate(kinds.items()):
+    for at, label in enumerate(("Surname", "Resident", "County")):
         page.insert_text((72, 114 + 40 * at), label)
-        widget = pymupdf.Widget()
-        widget.field_type, widget.field_name = kind, f"f{at}"
-        widget.rect = pymupdf.Rect(140, 100 + 40 * at, 160 if at == 1 else 340, 120 + 40 * at)
-        widget.choice_values = ["Fife", "Moray"] if at == 2 else None
-        page.add_widget(widget)
+    add_fields(page)
     if signed:
         field = document.get_new_xref()
         value = "<</Type/Sig/ByteRange[0 1 2 3]/Contents<00>>>"

@@ -8,18 +8,23 @@ from tests.fuzz import seeds
 from tests.support.office import docx, heading, p, tbl
 
 
-@cache
-def form():
-    document = pymupdf.open()
-    for words in ("The office records every tide.", "Winds change."):
-        document.new_page().insert_text((72, 80), words)
-    page = document[0]
+def add_fields(page):
+    """A text field, a check box and a drop-down list, named f0 to f2, 40 points apart."""
     for at, kind in enumerate(("TEXT", "CHECKBOX", "COMBOBOX")):
         widget = pymupdf.Widget()
         widget.field_type, widget.field_name = getattr(pymupdf, f"PDF_WIDGET_TYPE_{kind}"), f"f{at}"
         widget.rect = pymupdf.Rect(140, 100 + 40 * at, 160 if at == 1 else 340, 120 + 40 * at)
         widget.choice_values = ["Fife", "Moray"] if at == 2 else None
         page.add_widget(widget)
+
+
+@cache
+def form():
+    document = pymupdf.open()
+    for words in ("The office records every tide.", "Winds change."):
+        document.new_page().insert_text((72, 80), words)
+    page = document[0]
+    add_fields(page)
     page.insert_link({"kind": pymupdf.LINK_GOTO, "from": pymupdf.Rect(72, 70, 99, 82), "page": 1})
     document.set_toc([[1, "Tides", 1], [1, "Winds", 2]])
     return document.tobytes(expand=255, no_new_id=True)

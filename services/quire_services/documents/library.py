@@ -123,15 +123,6 @@ class Library:
                 self.sweep_if_due(stored.store)
 
     @asynccontextmanager
-    async def open_stored(self, source: Source, variant: object) -> AsyncIterator[StoredDocument]:
-        """Lease the records of any file. `variant` is whatever else changes them."""
-        async with self.lease(
-            await self.ref_for(source, variant), self.store_for(source)
-        ) as stored:
-            stored.source, stored.format = source, source.format
-            yield stored
-
-    @asynccontextmanager
     async def copied(self, source: Source, password: str | None = None) -> AsyncIterator[Subject]:
         """Lend a document to workers, with nothing cached."""
         copy = PrivateCopy(self.pool, self.scratch, source.format, password or None, source.private)

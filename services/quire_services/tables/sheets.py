@@ -35,9 +35,8 @@ class _SheetTable:
         self._place = place
         self.header: dict[int, str] = {}  # By column.
         self.row_count = 0
-        self._chunks: list[
-            tuple[list[int], dict[int, str]]
-        ] = []  # Rows, and columns' joined cells.
+        # Row numbers, and each column's joined cells.
+        self._chunks: list[tuple[list[int], dict[int, str]]] = []
         self._others: list[tuple[Place, Sequence[str]]] = []
         self._top = self._titles = self._hidden = self._filtered = 0
         self._is_open = True
@@ -87,27 +86,24 @@ class _SheetTable:
             rows = [at for at in rows if at]
         elif self.header and top == self.header:
             rows = [at for at in rows if at]
-        elif (
-            self.header
-            and not area
-            and not (self._is_wordy and top.keys() <= self.header.keys() and table.header_rows)
-        ):
-            # Below a gap, a row of words is a new header, unless the rows above are words too.
+        elif self.header and not area and not self._goes_on_in_words(table, top):
             self._is_open = False
-            self._others += [(entry.place, list(top.values()))] * (
-                table.row_count > 1 or len(top) > 1
-            )
+            if table.row_count > 1 or len(top) > 1:
+                self._others.append((entry.place, list(top.values())))
         if self._is_open and rows:
-            self._is_wordy = _is_wordy(grid[rows[-1]])
-            self._filtered += (
-                len(entry.filtered_rows.intersection(entry.rows[at] for at in rows))
-                if entry.filtered_rows
-                else 0
-            )
-            cells = list(zip(*[grid[at] for at in rows], strict=True))
-            joined = {n: SEPARATOR.join(cells[at]) for at, n in columns.items() if any(cells[at])}
-            self._chunks.append(([entry.rows[at] for at in rows], joined))
-            self.row_count += len(rows)
+            self._add_rows(entry, {entry.rows[at]: grid[at] for at in rows}, columns)
+
+    def _goes_on_in_words(self, table: Table, top: dict[int, str]) -> bool:
+        """Below a gap, a row of words is a new header, unless the rows above are words too."""
+        return self._is_wordy and top.keys() <= self.header.keys() and bool(table.header_rows)
+
+    def _add_rows(self, entry: Entry, rows: dict[int, list[str]], columns: dict[int, int]) -> None:
+        self._is_wordy = _is_wordy(next(reversed(rows.values())))
+        self._filtered += len(entry.filtered_rows.intersection(rows))
+        cells = list(zip(*rows.values(), strict=True))
+        joined = {n: SEPARATOR.join(cells[at]) for at, n in columns.items() if any(cells[at])}
+        self._chunks.append((list(rows), joined))
+        self.row_count += len(rows)
 
     def _opens_with_words(self, row: list[str], columns: dict[int, int]) -> bool:
         return all(row[at] and _is_wordy([row[at]]) for at in columns)

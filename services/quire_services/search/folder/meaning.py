@@ -28,8 +28,8 @@ from quire_services.search.shard import Collection
 if TYPE_CHECKING:
     from quire_services.search.semantic.embedder import Embedder
 
-# A larger backlog cannot end within the call, so the call only waits for the likeliest leaves.
 FUSION_K = 5  # Small, so that a first place by words is not outvoted by middling ones.
+# A larger backlog cannot end within the call, so the call only waits for the likeliest leaves.
 MAX_AWAITED_LEAVES = 200
 SHORT_WAIT_SECONDS = 3
 
@@ -139,7 +139,8 @@ class SemanticRanker:
                 return chunks_of(collection.leaf(key, number).text)
 
             variant = ("vectors", file.format.name, index_fingerprint(self._library.settings))
-            async with self._library.open_stored(source, variant) as stored:
+            ref = await self._library.ref_for(source, variant)
+            async with self._library.lease(ref, self._library.store_for(source)) as stored:
                 await self._model.fill(stored, embedder, held[key], missing, texts_of)
 
         async def embed_all() -> None:
