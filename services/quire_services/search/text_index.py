@@ -12,6 +12,7 @@ import msgspec
 import tantivy
 from tantivy import Occur
 
+from quire_limits.memory import return_freed_memory
 from quire_services.search.analysis import ANALYZER, indexable
 from quire_services.search.query import Clause, Terms
 from quire_services.search.titles import OPENING_CHARS, figure_share, titles_of
@@ -84,6 +85,7 @@ class TextIndex:
             writer.add_document(document)
         writer.commit()
         writer.wait_merging_threads()
+        return_freed_memory()  # Every writer's threads leave about 10 MB in a heap of their own.
         return cls(index)
 
     @classmethod

@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -162,3 +163,20 @@ async def test_a_tiny_cache_still_answers_and_stays_within_its_limit(root):
             assert len(anchors(await search(client, "walrus"))) == 2
 
     assert sum(path.stat().st_size for path in cache_files(root)) <= 1000
+
+
+BUILDING = """
+import psutil
+from quire_services.search.text_index import Row, TextIndex
+sizes = []
+for _ in range(40):
+    TextIndex.build([Row("The tide turns.")])
+    sizes.append(psutil.Process().memory_info().rss)
+print(sizes[-1] - sizes[0])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="glibc's heaps")
+def test_building_indexes_leaves_no_memory_behind():
+    grown = subprocess.run([sys.executable, "-c", BUILDING], capture_output=True, check=True)
+    assert int(grown.stdout) < 25_000_000
