@@ -166,17 +166,22 @@ async def test_a_tiny_cache_still_answers_and_stays_within_its_limit(root):
 
 
 BUILDING = """
+from concurrent.futures import ThreadPoolExecutor
 import psutil
 from quire_services.search.text_index import Row, TextIndex
-sizes = []
-for _ in range(40):
+
+def size_after_building(_):
     TextIndex.build([Row("The tide turns.")])
-    sizes.append(psutil.Process().memory_info().rss)
-print(sizes[-1] - sizes[0])
+    return psutil.Process().memory_info().rss
+
+first = size_after_building(0)
+print(max(ThreadPoolExecutor(1).map(size_after_building, range(40))) - first)
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="glibc's heaps")
 def test_building_indexes_leaves_no_memory_behind():
-    grown = subprocess.run([sys.executable, "-c", BUILDING], capture_output=True, check=True)
+    command = [sys.executable, "-c", BUILDING]
+    # The tests' environment is a worker's, which limits the heaps.
+    grown = subprocess.run(command, capture_output=True, check=True, env={})
     assert int(grown.stdout) < 25_000_000
