@@ -152,6 +152,17 @@ def test_a_range_is_shown_without_the_rest_and_a_chart_with_its_cell(server):
     assert marks(server, anchor="stock.xlsx#Q3!D2", highlight="Stock on hand") == "1"
 
 
+def test_a_text_box_on_a_wide_sheet_is_shown(server):
+    def fill(book, sheet):
+        sheet.write_row("A1", [f"Week {n}" for n in range(40)])
+        sheet.insert_textbox("AH3", "Closed for repairs")
+
+    server.put("weeks.xlsx", xlsx(fill))
+
+    assert marks(server, anchor="weeks.xlsx#Q3", highlight="Closed for repairs") == "1"
+    assert marks(server, anchor="weeks.xlsx#Q3", highlight="Week 39") == "1"
+
+
 def test_a_slide_and_a_csv_are_shown(server):
     server.put("two.pptx", slides.pptx(slides.title("One"), slides.title("Two"), hidden=[1]))
     server.put("rows.csv", b"Item,Units\nRope,3\nTar,5\n")

@@ -29,14 +29,17 @@ _CSS = (
 )
 
 
-def imitation(data: bytes, kind: str, **options: Any) -> pymupdf.Document | None:
+def imitation(
+    data: bytes, kind: str, page_side: float | None = None, **options: Any
+) -> pymupdf.Document | None:
     """Lay out an OOXML file much as Office would. Return None where that cannot be done."""
     try:
         import office2pdf
     except ImportError:  # It has no build for this machine.
         return None
     try:
-        settings = office2pdf.ConvertOptions(**options)
+        paper = office2pdf.CustomPaperSize(page_side, page_side) if page_side else None
+        settings = office2pdf.ConvertOptions(paper_size=paper, **options)
         return pymupdf.open(stream=office2pdf.convert_bytes(data, kind, settings).pdf)
     except office2pdf.Office2PdfError:
         return None

@@ -11,7 +11,25 @@ from quire_worker.ooxml.xml import S, integer, load
 
 # Where a drawing gives its size and not its far corner.
 COLUMN_EMUS, ROW_EMUS = 609_600, 190_500
-_PRINT_SETTINGS = ("printOptions", "pageSetup", "rowBreaks", "colBreaks", "headerFooter")
+_PRINT_SETTINGS = (
+    "printOptions",
+    "pageSetup",
+    "pageMargins",
+    "rowBreaks",
+    "colBreaks",
+    "headerFooter",
+)
+# The renderer shrinks cells to fit, but not the text boxes over them, and it fits to A3 at most.
+# Negative margins on the largest page that a PDF has spare nearly every range that shrinking.
+PAGE_SIDE_PT = 14_400
+_MARGINS_IN = {
+    "left": "1",
+    "top": "1",
+    "right": "-185",
+    "bottom": "-180",
+    "header": "0",
+    "footer": "0",
+}
 
 
 def draw_range(package: Package, place: SheetPlace, job: RenderPlace) -> Picture | None:
@@ -35,7 +53,7 @@ def draw_range(package: Package, place: SheetPlace, job: RenderPlace) -> Picture
     _fit_to_page(sheet, area, keeps_rows=bool(drawings))
     _set_print_area(package.edit(package.main_part), index, SheetPlace(place.sheet, area))
     document = imitation(
-        package.to_bytes(), "xlsx", sheet_names=[place.sheet], xlsx_ui_script="latin"
+        package.to_bytes(), "xlsx", PAGE_SIDE_PT, sheet_names=[place.sheet], xlsx_ui_script="latin"
     )
     if document is None or document.page_count != 1:
         return None
@@ -87,6 +105,7 @@ def _fit_to_page(sheet: Xml, area: Area, keeps_rows: bool) -> None:
     sheet.insert(0, properties := etree.Element(S + "sheetPr"))
     etree.SubElement(properties, S + "pageSetUpPr", fitToPage="1")
     etree.SubElement(sheet, S + "printOptions", headings="1", gridLines="1")
+    etree.SubElement(sheet, S + "pageMargins", _MARGINS_IN)
     etree.SubElement(sheet, S + "pageSetup", fitToWidth="1", fitToHeight="1", paperSize="8")
 
 
