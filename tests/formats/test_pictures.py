@@ -8,7 +8,7 @@ import zlib
 
 import docx as python_docx
 import pytest
-from PIL import Image
+from PIL import Image, ImageChops
 
 from tests.support import slides
 from tests.support.containers import photograph, printed, saved
@@ -161,6 +161,25 @@ def test_a_text_box_on_a_wide_sheet_is_shown(server):
 
     assert marks(server, anchor="weeks.xlsx#Q3", highlight="Closed for repairs") == "1"
     assert marks(server, anchor="weeks.xlsx#Q3", highlight="Week 39") == "1"
+
+
+def test_a_chart_sheet_is_shown_with_a_legible_title(server):
+    def fill(book, sheet):
+        sheet.write_column("A1", [3, 5, 4])
+        chart = book.add_chart({"type": "column"})
+        chart.add_series({"values": "=Q3!$A$1:$A$3"})
+        chart.set_title({"name": "Stock on hand"})
+        book.add_chartsheet("Stock").set_chart(chart)
+
+    server.put("stock.xlsx", xlsx(fill))
+
+    plain, marked = (
+        picture_in(server.call("view-page", anchor="stock.xlsx#Stock", highlight=it))
+        for it in ("Absent", "Stock on hand")
+    )
+
+    _, top, _, bottom = ImageChops.difference(plain, marked).getbbox()
+    assert bottom - top > 12
 
 
 def test_a_slide_and_a_csv_are_shown(server):

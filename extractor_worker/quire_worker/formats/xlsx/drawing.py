@@ -39,6 +39,8 @@ def draw_range(package: Package, place: SheetPlace, job: RenderPlace) -> Picture
     if link is None:
         return None
     sheet = package.edit(link.target)
+    if sheet.tag == S + "chartsheet":  # Its chart fills whatever page it is given.
+        return _picture(package, place, job, None, (checked_page(job.page, 1), 1))
     wanted = place.area or WHOLE_SHEET
     drawings = list(map(_drawn_area, load(package, package.related(link.target, "drawing"))))
     area = _clipped(wanted, _used_area(sheet, drawings))
@@ -52,13 +54,23 @@ def draw_range(package: Package, place: SheetPlace, job: RenderPlace) -> Picture
     )
     _fit_to_page(sheet, area, keeps_rows=bool(drawings))
     _set_print_area(package.edit(package.main_part), index, SheetPlace(place.sheet, area))
+    return _picture(package, place, job, PAGE_SIDE_PT, (number, count))
+
+
+def _picture(
+    package: Package,
+    place: SheetPlace,
+    job: RenderPlace,
+    page_side: float | None,
+    numbers: tuple[int, int],
+) -> Picture | None:
     document = imitation(
-        package.to_bytes(), "xlsx", PAGE_SIDE_PT, sheet_names=[place.sheet], xlsx_ui_script="latin"
+        package.to_bytes(), "xlsx", page_side, sheet_names=[place.sheet], xlsx_ui_script="latin"
     )
     if document is None or document.page_count != 1:
         return None
     with document:
-        return picture_of(document[0], job, "own", (number, count))
+        return picture_of(document[0], job, "own", numbers)
 
 
 def _drawn_area(anchor: Xml) -> Area:
