@@ -116,6 +116,7 @@ class Picture(Record, kw_only=True):
     layout: Literal["file", "own", "plain"] = "file"
     page: Count = 0  # Of our own layout, as is the count.
     page_count: Count = 0
+    is_illegible: bool = False  # A sheet's range was shrunk too far.
 
 
 class TraceCells(Job):

@@ -163,6 +163,13 @@ def test_a_text_box_on_a_wide_sheet_is_shown(server):
     assert marks(server, anchor="weeks.xlsx#Q3", highlight="Week 39") == "1"
 
 
+def test_a_range_that_is_too_large_to_read_is_said_to_be(server):
+    server.put("days.xlsx", xlsx(lambda book, sheet: sheet.write_row("A1", range(120))))
+
+    assert "too small to read" in server.text("view-page", anchor="days.xlsx#Q3")
+    assert "too small to read" not in server.text("view-page", anchor="days.xlsx#Q3!A1:T1")
+
+
 def test_a_chart_sheet_is_shown_with_a_legible_title(server):
     def fill(book, sheet):
         sheet.write_column("A1", [3, 5, 4])

@@ -22,6 +22,7 @@ from quire_worker.slides.deck import Shape
 
 SHEET_PAGE_ROWS = 50
 MARGIN_PT = 6.0
+MIN_LEGIBLE_PIXELS_PER_PT = 0.6  # Usual text is then about six pixels high.
 _CANVAS = pymupdf.Rect(0, 0, 2000, 2000)
 _CSS = (
     "* {font-family: sans-serif} p {margin: 2px 0} table {border-collapse: collapse}"
@@ -62,7 +63,11 @@ def picture_of(
         crop=enclose(painted).grown(MARGIN_PT) if painted else None,
     )
     picture = render_page(page, request)
-    return replace(picture, layout=layout, page=numbers[0], page_count=numbers[1])
+    crop = request.crop
+    is_illegible = crop is not None and picture.width < MIN_LEGIBLE_PIXELS_PER_PT * crop.width
+    return replace(
+        picture, layout=layout, page=numbers[0], page_count=numbers[1], is_illegible=is_illegible
+    )
 
 
 def checked_page(number: int, count: int) -> int:

@@ -105,6 +105,8 @@ async def _view_place(
         lines.append(
             f"Only the rows down to {info.extents[numbers[MAX_DRAWN_PARTS - 1] - 1].last}."
         )
+    if picture.is_illegible:
+        lines.append("The text is too small to read. Give a smaller range in `anchor`.")
     return lines, picture
 
 
