@@ -29,7 +29,7 @@ time.sleep(300)
 
 async def main():
     launcher = SpawnLauncher([sys.executable, "-c", WORKER], False, 2**29)
-    worker = await launcher.launch()
+    worker = await launcher.launch("pdf.reader", lasting=False)
     worker.writer.write(b"x")
     print((await worker.reader.readline()).decode().strip(), flush=True)
     input()
