@@ -56,5 +56,11 @@ def start_early(handler: str) -> None:
     _early[-1].preload(handler)
 
 
-def take_early() -> ParentProcess | None:
-    return _early.pop() if _early else None
+def take_early(*, is_wanted: bool) -> ParentProcess | None:
+    early = _early.pop() if _early else None
+    if early is None or is_wanted:
+        return early
+    early.hang_up()
+    early.process.kill()
+    early.process.wait()
+    return None

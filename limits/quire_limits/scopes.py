@@ -1,5 +1,6 @@
 """The files that an argument means: all of the roots, a file, a folder or a glob."""
 
+import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -8,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from quire_limits.path_rules import folded
-from quire_limits.paths import PathPolicy
+from quire_limits.paths import PathPolicy, real_path
 from quire_limits.walk import LeftOut, walk
 from quire_model.errors import Code, QuireError
 
@@ -56,11 +57,23 @@ def scope_of(policy: PathPolicy, spelled: str | None) -> Scope:
     try:
         return Scope((policy.resolve(spelled),))
     except QuireError:
-        if not (wildcard := _WILDCARD.search(spelled)) or len(spelled) > MAX_GLOB_CHARS:
+        if (folder := folder_of_glob(spelled)) is None:
             raise
-    cut = max(spelled.rfind(sign, 0, wildcard.start()) for sign in "/\\") + 1
-    globs = tuple(tuple(re.split(r"[/\\]+", folded(it))) for it in _spelled_out(spelled[cut:]))
-    return Scope(scope_of(policy, spelled[:cut]).roots, globs)
+    spelled_out = _spelled_out(spelled.removeprefix(folder))
+    globs = tuple(tuple(re.split(r"[/\\]+", folded(it))) for it in spelled_out)
+    return Scope(scope_of(policy, folder).roots, globs)
+
+
+def folder_of_glob(spelled: str) -> str | None:
+    """Return what stands before the first step with a wildcard, if there is such a step."""
+    if not (wildcard := _WILDCARD.search(spelled)) or len(spelled) > MAX_GLOB_CHARS:
+        return None
+    return spelled[: max(spelled.rfind(sign, 0, wildcard.start()) for sign in "/\\") + 1]
+
+
+def is_glob(spelled: str) -> bool:
+    """For the command line, where whatever is named may be looked at."""
+    return folder_of_glob(spelled) is not None and not os.path.lexists(real_path(spelled))
 
 
 def _spelled_out(glob: str) -> list[str]:

@@ -86,7 +86,7 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True):
 
     # Limits
     max_document_bytes: Annotated[Positive, about("The largest source file.")] = 250 * MIB
-    max_pages: Annotated[Positive, about("The most pages in a PDF.")] = 5000
+    max_pages: Annotated[Positive, about("The most pages, slides or frames in a file.")] = 5000
     max_decompressed_bytes: Annotated[
         Positive, about("How far a PDF page's streams or an Office package may expand.")
     ] = 512 * MIB

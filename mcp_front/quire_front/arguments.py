@@ -86,6 +86,10 @@ def _loosened(value: Any, expected: inspect.Type, within: str | None) -> Any:
             return _loosened_fields(value, as_object, within)
         if len(options) == 1 and type(value) in (int, str) and str(value).isdecimal():
             return dict.fromkeys(getattr(as_object.cls, "SET_BY_A_NUMBER", ()), value) or value
+        if isinstance(value, str) and (name := getattr(as_object.cls, "SET_BY_A_TEXT", None)):
+            return {name: value}
+    if isinstance(value, str):
+        _refuse_unknown_choice(value, options, within)
     if isinstance(as_list, inspect.CollectionType):
         if len(options) == 1 and not isinstance(value, list | None):
             value = [value]
@@ -98,6 +102,17 @@ def _loosened(value: Any, expected: inspect.Type, within: str | None) -> Any:
     if takes_text and len(options) == 1 + bool(as_list) and type(value) in (int, float):
         return str(value)
     return value
+
+
+def _refuse_unknown_choice(value: str, options: list[inspect.Type], name: str | None) -> None:
+    """The decoder's own message would not say what the choices are."""
+    literals = [option for option in options if isinstance(option, inspect.LiteralType)]
+    choices = [choice for literal in literals for choice in literal.values]
+    is_closed = len(literals) == len(options) and all(isinstance(it, str) for it in choices)
+    if name and choices and is_closed and value not in choices:
+        raise invalid_arguments(
+            f"`{name[:-1]}` cannot be {value[:60]!r}. Give one of {', '.join(map(str, choices))}"
+        )
 
 
 def _refuse_flat_rows(value: list[Any], expected: inspect.CollectionType, name: str | None) -> None:

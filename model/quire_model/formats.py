@@ -142,10 +142,11 @@ def format_named(name: str) -> Format:
 def require_format(name: str | PurePath) -> Format:
     if found := format_of(name):
         return found
+    images = " ".join(it for row in FORMATS if row.is_picture for it in row.extensions)
     raise QuireError(
         Code.UNSUPPORTED_FORMAT,
-        f'"{PurePath(name).name}" is not of a type that can be read ({TITLES}). Save it as a '
-        "PDF, or give it the extension of what it holds.",
+        f'"{PurePath(name).name}" is not of a type that can be read ({TITLES}; images as '
+        f"{images}). Save it as a PDF, or give it the extension of what it holds.",
     )
 
 

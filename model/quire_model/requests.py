@@ -20,7 +20,7 @@ class CitationRequest(Spec, kw_only=True):
 class CreateOptions(Spec, kw_only=True):
     """Where a new file goes, and what the registry says of it."""
 
-    output_path: Annotated[str | None, Meta(description="A bare name goes into docs/")] = None
+    output_path: Annotated[str | None, Meta(description="A bare name goes under docs/")] = None
     category: Annotated[
         str | None, Meta(description="contracts, technical, business, legal, meeting or research")
     ] = None

@@ -1,6 +1,6 @@
 """Jobs that write or edit a workbook, and the specs that the tools accept for them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 from msgspec import Meta
@@ -65,6 +65,8 @@ class CellEdit(Spec):
 
 
 class SortKey(Spec):
+    SET_BY_A_TEXT: ClassVar = "column"
+
     column: str
     descending: bool = False
 

@@ -8,6 +8,7 @@ import socket
 import sys
 import time
 from pathlib import Path
+from typing import ClassVar
 
 from quire_limits.wire import HEADER, Failure, Kind, frame
 from quire_model.parts import PlainPart
@@ -18,6 +19,7 @@ BAD_PAGE = 2
 
 
 class Rogue:
+    hoarded: ClassVar = []
     poison_left = "pid"  # What the next victim in this process does.
 
     def __init__(self, assignment):
@@ -79,6 +81,10 @@ class Rogue:
     def poison(self):
         Rogue.poison_left = self.target
         return "fine"
+
+    def hoard(self):
+        Rogue.hoarded.append(b"x" * 2**22)
+        return self.pid()
 
     def victim(self):
         return getattr(self, Rogue.poison_left)()

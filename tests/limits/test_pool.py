@@ -15,7 +15,6 @@ from quire_limits.pool.page_runner import PageFailure, PageRunner
 from quire_limits.pool.slots import RESERVE_SLOTS, Claim, may_run
 from quire_limits.scratch import Scratch
 from quire_limits.settings import MIB, Settings
-from quire_limits.worker_environment import WORKER_COMMAND
 from quire_model.formats import PDF
 from quire_model.jobs import ReadPlainText
 from quire_model.parts import PlainPart
@@ -163,12 +162,18 @@ async def test_what_one_document_leaves_in_a_worker_is_not_charged_to_the_next(h
     assert results[2].text.isdecimal()
 
 
+async def test_a_worker_that_quick_jobs_have_filled_is_replaced(harness):
+    pids = [await harness.outcome("hoard") for _ in range(16)]  # Together, half its limit.
+
+    assert max(map(pids.count, pids)) < 11
+
+
 async def test_a_worker_that_has_served_its_share_is_replaced(harness, monkeypatch):
     monkeypatch.setattr(roster, "MAX_DOCUMENTS_SERVED", 2)
 
     pids = [await harness.outcome("pid") for _ in range(5)]
 
-    assert max(map(pids.count, pids)) <= 3
+    assert max(map(pids.count, pids)) <= 2
 
 
 @pytest.mark.parametrize(
@@ -264,20 +269,22 @@ async def test_a_late_failure_of_the_old_fork_parent_spares_the_new_one(monkeypa
 
 
 @linux_only
-async def test_a_fork_parent_that_was_started_early_is_used_and_ended():
+@pytest.mark.parametrize("start", ["auto", "spawn"])
+async def test_a_fork_parent_that_was_started_early_is_used_or_ended(start):
     from quire_limits import parent_process
-    from quire_limits.pool.forking import ForkLauncher
 
     before = set(psutil.Process().children())
     parent_process.start_early("pdf.reader")
     (early,) = set(psutil.Process().children()) - before
-    launcher = ForkLauncher(WORKER_COMMAND, show_stderr=False)
-    worker = await launcher.launch("pdf.reader", lasting=False)
-    forked_by = psutil.Process(worker.pid).parent()
-    await worker.kill()
-    await launcher.close()
+    scratch = Scratch()
+    pool = WorkerPool(Settings(worker_start=start), scratch)
+    if start == "auto":
+        pool.warm_up()
+    running = set(psutil.Process().children()) - before
+    await pool.close()
+    scratch.close()
 
-    assert forked_by == early
+    assert running == ({early} if start == "auto" else set())
     assert has_ended(early)
 
 

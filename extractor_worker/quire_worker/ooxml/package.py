@@ -91,8 +91,8 @@ class Package:
         if CONTENT_TYPES not in self:
             raise QuireError(
                 Code.NOT_AN_OFFICE_FILE,
-                "The file is a zip archive but no Word or Excel file. If it comes from "
-                "LibreOffice, Pages or Numbers, export it as .docx or .xlsx.",
+                "The file is a zip archive but no Word, Excel or PowerPoint file. If it comes "
+                "from Pages, Numbers or Keynote, export it as .docx, .xlsx or .pptx.",
             )
 
     @classmethod
@@ -331,8 +331,8 @@ def open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
             raise encrypted()
         raise QuireError(
             Code.OFFICE_OLD_FORMAT,
-            "The file is in the binary format of Office 97-2003 (.doc or .xls). Save it as "
-            ".docx or .xlsx in Word, Excel or LibreOffice.",
+            "The file is in the binary format of Office 97-2003. Save it as .docx, .xlsx or "
+            ".pptx in Office or LibreOffice.",
         )
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
@@ -341,8 +341,8 @@ def open_zip(data: bytes, max_bytes: int) -> zipfile.ZipFile:
             raise damaged("it is cut short, or its zip directory is broken") from None
         raise QuireError(
             Code.NOT_AN_OFFICE_FILE,
-            f"The file is {_describe(data)}, not a Word or Excel file. Correct its extension, "
-            "or save it as .docx or .xlsx.",
+            f"The file is {_describe(data)}, not a Word, Excel or PowerPoint file. Correct its "
+            "extension, or save it again from the program that made it.",
         ) from None
     members = archive.infolist()
     if any(member.flag_bits & 1 for member in members):

@@ -9,7 +9,7 @@ from quire_model.jobs import Engine
 
 assert sys.platform == "linux"
 
-from quire_limits.parent_process import take_early  # noqa: E402
+from quire_limits.parent_process import ParentProcess  # noqa: E402
 from quire_limits.pool.fork_parent import ForkedProcess, ForkParent  # noqa: E402
 
 LIGHT_HANDLERS = frozenset(f"{row.name}.reader" for row in FORMATS if not row.has_pages)
@@ -19,10 +19,11 @@ class ForkLauncher:
     kernel_limits_memory = True
     shares_workers = False
 
-    def __init__(self, command: Sequence[str], show_stderr: bool) -> None:
+    def __init__(
+        self, command: Sequence[str], show_stderr: bool, early: ParentProcess | None
+    ) -> None:
         self._light = ForkParent(command, show_stderr)
-        # It has PyMuPDF and the engines. An early one was started with no stderr.
-        self._heavy = ForkParent(command, show_stderr, None if show_stderr else take_early())
+        self._heavy = ForkParent(command, show_stderr, early)  # It has PyMuPDF and the engines.
         self._light_handlers = set(LIGHT_HANDLERS)
 
     def preload(self, handler: str) -> None:

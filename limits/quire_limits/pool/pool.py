@@ -111,10 +111,14 @@ class WorkerPool:
 
 
 def _launcher_for(settings: Settings, command: Sequence[str]) -> Launcher:
-    if sys.platform == "linux" and settings.worker_start == "auto":
+    if sys.platform == "linux":
+        from quire_limits.parent_process import take_early
         from quire_limits.pool.forking import ForkLauncher
 
-        return ForkLauncher(command, settings.debug)
+        forks = settings.worker_start == "auto"
+        early = take_early(is_wanted=forks and not settings.debug)  # It has no stderr.
+        if forks:
+            return ForkLauncher(command, settings.debug, early)
     from quire_limits.pool.spawning import SpawnLauncher
 
     return SpawnLauncher(command, settings.debug, settings.subprocess_memory_bytes)

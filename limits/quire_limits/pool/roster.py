@@ -104,7 +104,7 @@ class Roster:
         )
 
     async def _vacate(self, worker: Worker) -> None:
-        if self._may_go_on(worker) and await worker.release():
+        if self._may_go_on(worker) and await worker.release() and self._may_go_on(worker):
             self._rest(worker)
         else:
             await worker.stop()

@@ -145,6 +145,8 @@ class Worker:
             return False
         self.subject = None
         self.documents_served += 1
+        # A short job ends before its first measurement.
+        self.memory_bytes = (await asyncio.to_thread(self._meter.read)).memory_bytes
         try:
             return kind == Kind.DONE and not any(self._staging.iterdir())
         except OSError:

@@ -12,6 +12,7 @@ from quire_front.cli.main import EXIT_ERROR, EXIT_PARTIAL
 from quire_front.cli.progress import ProgressBar
 from quire_front.stopping import run_until_stopped
 from quire_limits.paths import real_path
+from quire_limits.scopes import is_glob
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.errors import Code, QuireError, invalid_arguments
@@ -27,7 +28,7 @@ _NO_DOCUMENTS = "Found no document to convert. A text file is converted only if 
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="Files or folders.")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="Files, folders or globs.")
     parser.add_argument("--out", type=Path, metavar="DIR", help="Else one file goes to stdout.")
     parser.add_argument("--format", choices=("md", "json"), default="md")
     parser.add_argument("--password", help="For encrypted PDFs.")
@@ -39,7 +40,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    if arguments.out is None and (len(arguments.paths) > 1 or Path(arguments.paths[0]).is_dir()):
+    first, *others = arguments.paths
+    if arguments.out is None and (others or Path(first).is_dir() or is_glob(first)):
         raise invalid_arguments("Several files need --out DIR")
     settings = allowing(settings, *arguments.paths).replace(cache_mode="none")
     report = run_until_stopped(_convert(arguments, settings))

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 from typing import get_args
 
 from quire_front.cli.access import allowing
@@ -12,6 +13,7 @@ from quire_limits.paths import PathPolicy, real_path
 from quire_limits.settings import Settings
 from quire_limits.settings_input import add_flags
 from quire_model.errors import invalid_arguments
+from quire_model.formats import format_of
 from quire_services.runtime import running_services
 from quire_services.search.folder.request import SearchRequest
 from quire_services.search.folder.service import SearchService
@@ -32,7 +34,7 @@ _FLAGS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", metavar="PATH", help="a file or a folder")
+    parser.add_argument("path", metavar="PATH", help="a file, a folder or a quoted glob")
     parser.add_argument(
         "query", metavar="QUERY", nargs="+", help='a question, keywords or a "phrase"'
     )
@@ -46,6 +48,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, settings: Settings) -> int:
     if arguments.limit < 1:
         raise invalid_arguments("--limit must be 1 or more")
+    word, *rest = arguments.query
+    if rest and Path(arguments.path).is_file() and format_of(word) and Path(word).is_file():
+        raise invalid_arguments(
+            f"{word} would be taken for a word of the query. To search several files, give their "
+            'folder or a glob in quotes, such as "*.pdf"'
+        )
     request = SearchRequest(
         query=" ".join(arguments.query),
         path=str(real_path(arguments.path)),

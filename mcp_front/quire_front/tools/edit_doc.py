@@ -19,8 +19,8 @@ DESCRIPTION = (
     "read-doc (b12, b12-b15) or a `section`; insert and comment (`text`) also at `find`. In a "
     "table: set-cell (`row`, `column`, `text`), insert (`row`, `cells`), delete (`row`). "
     "accept/reject tracked changes by `ids`, `author`, target or `all`. comment with `replyTo` "
-    "answers, `resolve` closes. fill sets form `fields` and {{placeholders}}. compare writes a "
-    "redline to `otherPath`'s text. undo takes back the last edit or overwrite of any file."
+    "answers, `resolve` closes. fill sets form `fields` and {{placeholders}}. compare writes to "
+    "`outputPath` a redline against `otherPath`. undo takes back any file's last change."
 )
 
 MAX_EDITS = 500

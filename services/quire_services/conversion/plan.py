@@ -10,6 +10,7 @@ import msgspec
 
 from quire_limits.path_rules import folded
 from quire_limits.paths import PathPolicy, real_path
+from quire_limits.scopes import folder_of_glob, is_glob, scope_of
 from quire_limits.walk import HIDDEN, LeftOut, walk
 from quire_model.formats import format_of, is_already_text
 from quire_services.conversion.journal import JournalLine, sha256_of
@@ -38,11 +39,18 @@ def find_sources(policy: PathPolicy, paths: Iterable[str]) -> Listing:
     found: dict[Path, Found] = {}
     left_out: dict[LeftOut, Path] = {}
     other_types = 0
+    items: Iterable[Path | LeftOut]
     for real, path in named.items():
-        if not real.is_dir():
+        if is_glob(str(path)):  # Windows' shells leave these to the program.
+            scope = scope_of(policy, str(real))
+            real, path = scope.roots[0], Path(folder_of_glob(str(path)) or ".")
+            items = (item for _, item in scope.walk(policy))
+        elif real.is_dir():
+            items = walk(policy, policy.resolve(real), list(named))
+        else:
             found.setdefault(real, Found(path, path.name))
             continue
-        for item in walk(policy, policy.resolve(real), list(named)):
+        for item in items:
             file = item if isinstance(item, Path) else item.path
             below = file.relative_to(real)
             if isinstance(item, LeftOut):

@@ -223,6 +223,8 @@ class Document:
         """Store an attachment and its neighbours, since finding any means reading the document."""
         stored = self.stored
         batch = _batch_with(number, [it.byte_count for it in self.info.attachments])
+        if stored.pool.settings.cache_mode == "none":  # They would be gone before they were read.
+            batch = (number,)
         arriving, wanted = iter(batch), b""
 
         async def store(data: bytes) -> None:

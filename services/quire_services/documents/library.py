@@ -128,6 +128,7 @@ class Library:
         copy = PrivateCopy(self.pool, self.scratch, source.format, password or None, source.private)
         try:
             if not await copy.fill(source.sha256, [source.open]):
+                (await asyncio.to_thread(source.open)).close()  # It says if it is gone or denied.
                 raise source_changed()
             yield copy.subject
         finally:  # No await here, so that a cancellation cannot skip it.

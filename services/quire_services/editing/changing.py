@@ -37,6 +37,8 @@ async def edit_document(
     `anchor_paths` are the files that the edits' anchors named.
     """
     service = services.shared(EditService)
+    if other_path:
+        await _refuse_redline_of_other_formats(services, options.file_path, other_path)
     target = await service.locate(options)
     await refuse_other_format(services, target.path, "edit-doc")
     for spelled in anchor_paths:
@@ -50,9 +52,6 @@ async def edit_document(
     cited = await verify_citations(services, options.citations)
     other = None
     if other_path:
-        await refuse_other_format(
-            services, await asyncio.to_thread(services.policy.resolve, other_path), "edit-doc"
-        )
         limit = services.settings.max_document_bytes
         other = await jobs.read_input(services, other_path, "other file", limit)
     job = EditDocument(
@@ -122,12 +121,25 @@ def _check_together(options: DocumentEditOptions, actions: set[Action]) -> None:
         raise invalid_arguments("These edits write no footnotes, so they do not use `citations`")
 
 
-async def refuse_other_format(services: Services, path: Path, tool: str) -> None:
-    def held() -> Format | None:
-        with services.policy.open(path) as stream:
-            return held_format(stream)
+def _format_at(services: Services, path: Path) -> Format | None:
+    with services.policy.open(path) as stream:
+        return held_format(stream) or format_of(path)
 
-    row = await asyncio.to_thread(held) or format_of(path)
+
+async def _refuse_redline_of_other_formats(services: Services, *spelled: str) -> None:
+    for name in spelled:
+        path = await asyncio.to_thread(services.policy.resolve, name)
+        row = await asyncio.to_thread(_format_at, services, path)
+        if row and row.edited_by != "edit-doc":
+            raise QuireError(
+                _WRONG_FILE["edit-doc"],
+                f"A redline needs two Word files, and {path.name} holds {row.title}. To list the "
+                "differences between any two documents, use read-doc with compareWith.",
+            )
+
+
+async def refuse_other_format(services: Services, path: Path, tool: str) -> None:
+    row = await asyncio.to_thread(_format_at, services, path)
     if row is None or row.edited_by == tool:
         return
     (own,) = (it for it in FORMATS if it.edited_by == tool)

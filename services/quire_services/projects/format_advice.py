@@ -45,6 +45,9 @@ _CUES: dict[OutputFormat, _Cues] = {
     ),
 }
 
+# A PDF that is only mentioned is more often the source than the result.
+_ASKS_FOR_PDF = ("make a pdf", "create a pdf", "write a pdf", "as a pdf", "as pdf", "to pdf")
+
 
 class Advice(Shape, kw_only=True):
     format: OutputFormat
@@ -61,6 +64,8 @@ def advise(query: str, title: str = "", content: str = "") -> Advice:
         for output, cues in _CUES.items():
             if named := keywords_in(text, cues.names.split(", ")):
                 return _advice(output, "high", f'The request names "{named[0]}".', named)
+    if named := keywords_in(query, _ASKS_FOR_PDF):
+        return _advice("docx", "high", 'For a PDF, pass format: "pdf" to create-doc.', named)
     text = f"{query}\n{title}\n{content}"
     hits = {output: keywords_in(text, cues.keywords.split(", ")) for output, cues in _CUES.items()}
     best = max(hits, key=lambda output: len(hits[output]))

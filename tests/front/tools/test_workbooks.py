@@ -213,7 +213,7 @@ async def test_a_full_disk_leaves_the_old_file_whole(client, monkeypatch):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "File not found"), (b"", "empty"), (b"a,b\n1,2", "not a Word or Excel")],
+    [(None, "File not found"), (b"", "empty"), (b"a,b\n1,2", "not a Word, Excel")],
 )
 async def test_what_is_no_workbook_is_named(client, content, cause):
     path = client.root / f"odd-{len(cause)}.xlsx"

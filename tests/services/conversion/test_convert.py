@@ -19,6 +19,7 @@ from quire_services.conversion.document import ConvertRequest, Outcome
 from quire_services.conversion.journal import JOURNAL_NAME, sha256_of
 from quire_services.conversion.plan import Found, assign_outputs
 from quire_services.conversion.version_1 import recipe_of_version_1
+from tests.support.containers import eml
 from tests.support.servers import connect, environment_for, program
 
 
@@ -199,6 +200,30 @@ def test_both_commands_name_what_a_folder_s_walk_left_out(years):
     assert converted.returncode == 2 and "skipped: 2023/next: It is a link" in converted.stderr
     assert searched.returncode == 2 and "Skipped 2023/next: It is a link" in searched.stdout
     assert "Left out 2023/.old: It is hidden" in searched.stdout
+
+
+def test_both_commands_take_a_glob(work):
+    converted = quire(work, "convert", "in/**/*.pdf", "--out", "o")
+    searched = quire(work / "in/sub", "search", "*.docx", "Word")
+
+    assert converted.stderr == "2 converted\n" and sorted(texts(work / "o")) == ["a.md"]
+    assert (work / "o/sub/a.md").exists()
+    assert "[A.docx#b1]" in searched.stdout and "Searched 1 file" in searched.stdout
+
+
+def test_a_second_file_is_not_taken_for_a_word_of_the_query(work):
+    searched = quire(work / "in", "search", "a.pdf", "notes.md", "storms")
+
+    assert searched.returncode == 1 and "glob in quotes" in searched.stderr
+
+
+def test_both_commands_take_an_attachment(tmp_path):
+    (tmp_path / "m.eml").write_bytes(eml(attachments=[("tides.txt", b"High water at noon.")]))
+
+    assert "m.eml#a1" in quire(tmp_path, "convert", "m.eml").stderr
+    assert quire(tmp_path, "convert", "m.eml#a1").stdout == "High water at noon.\n"
+    assert quire(tmp_path, "convert", "m.eml#a1", "--out", "o").stderr == "1 converted\n"
+    assert "High water" in quire(tmp_path, "search", "m.eml#a1", "noon").stdout
 
 
 def test_a_cluster_that_loses_a_worker_writes_the_same_bytes(work):

@@ -133,6 +133,8 @@ def test_a_file_that_was_not_named_exactly_is_never_overwritten(project, root, o
     [
         ("a README for the board report", "", ("markdown", "high", "explanatory")),
         ("make a Word document", "see notes.md", ("docx", "high", "formal")),
+        ("make a PDF of this", "", ("docx", "high", "formal")),
+        ("sum up this PDF", "", ("markdown", "low", "concise")),
         ("a spreadsheet", "", ("excel", "high", "scientific")),
         ("a memo for the board", "", ("docx", "medium", "formal")),
         ("revenue forecast with totals", "", ("excel", "high", "scientific")),

@@ -1,10 +1,14 @@
 """What a released version stored opens whole, with no drift and no stale claim."""
 
 import subprocess
+from functools import partial
 
 import pytest
 
 from fixtures.released import ARCHIVES, unpack
+from quire_limits.settings import Settings
+from quire_services.conversion.journal import JOURNAL_NAME, sha256_of
+from quire_services.conversion.version_1 import recipe_of_version_1
 from tests.services.projects.support import call
 from tests.support.servers import connect, environment_for, program
 
@@ -57,8 +61,17 @@ async def test_its_documents_style_and_blueprints_are_all_there(released):
 
 def test_its_convert_journal_lets_outputs_be_renewed(released):
     command = [program("quire"), "convert", "terms.docx", "plan.xlsx", "--out", "converted"]
-    subprocess.run(command, cwd=released, env=environment_for(released), check=True)
+    run = partial(subprocess.run, cwd=released, env=environment_for(released), text=True)
+    journal = (released / "converted" / JOURNAL_NAME).read_text()
+    # Its recipes hold the libraries' versions, and with others they prove no source.
+    is_proven = recipe_of_version_1(sha256_of(released / "plan.xlsx"), Settings(), "md") in journal
 
+    report = run(command, capture_output=True).stderr
+    if not is_proven:
+        assert report.count("may have been made from another") == 2
+        report = run([*command, "--overwrite"], capture_output=True).stderr
+
+    assert report.endswith("2 converted\n")
     outputs = sorted(path.name for path in (released / "converted").glob("*.md"))
     assert outputs == ["plan.md", "terms.md"]
     assert "Sound" in (released / "converted/plan.md").read_text()

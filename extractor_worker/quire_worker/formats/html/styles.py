@@ -4,11 +4,11 @@ Of style sheets only the plain rules for one class or ID are followed, and none 
 """
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from quire_model.elements import HiddenReason
 from quire_model.marks import MarkKind
+from quire_worker.document_state import kept_for_document
 from quire_worker.flow.colors import WHITE, look_alike
 from quire_worker.flow.spans import Style
 from quire_worker.ooxml.package import Xml
@@ -103,7 +103,7 @@ class StyleSheet:
                 text += token
 
 
-@lru_cache(4096)
+@kept_for_document(4096)  # A style may hold a whole picture.
 def _declarations(style: str) -> dict[str, str]:
     pairs = (it.partition(":") for it in style.lower().replace("!important", "").split(";"))
     return {name.strip(): "".join(value.split()) for name, _, value in pairs if value}

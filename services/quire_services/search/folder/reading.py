@@ -87,7 +87,8 @@ class Reader:
             unread = sorted(progress.coverage.unread - progress.failures.pages.keys())
             await document.read_plain_text(unread, receive, background=background)
         if (
-            count >= MIN_PREPARED_PAGES
+            isinstance(document, Document)
+            and count >= MIN_PREPARED_PAGES
             and not progress.failures.pages
             and progress.coverage.indexed
         ):
