@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.services.search.documents import pdf_of
 from tests.support.driver import code_of
 from tests.support.libreoffice import exported
 from tests.support.office import docx, heading, p, run, tbl
+from tests.support.servers import text_of
 from tests.worker.formats.docx.samples import edit, parts, select, texts, write
 
 W14 = 'xmlns:w14="http://schemas.microsoft.com/office/word/2010/wordml"'
@@ -231,3 +233,19 @@ def test_a_chart_is_native_in_word_and_drawn_in_a_pdf(server):
     assert b'smooth val="0"' in parts(server.bytes("chart.docx"))["word/charts/chart1.xml"]
     assert "2025" in server.text("read-doc", filePath="chart.pdf", mode="indepth")
     assert code_of(server.call("create-doc", title="Odd fees", content=CHART.format("many")))
+
+
+@pytest.mark.parametrize("pdf_is", ["filePath", "otherPath"])
+def test_a_redline_of_a_pdf_is_sent_to_read_doc(server, pdf_is):
+    names = dict.fromkeys(("filePath", "otherPath"), server.put("a.docx", docx(p("Tides"))))
+    names[pdf_is] = server.put("b.pdf", pdf_of("Tides"))
+
+    refusal = text_of(server.call("edit-doc", action="compare", outputPath="red.docx", **names))
+
+    assert "compareWith" in refusal and "create-doc" not in refusal
+
+
+def test_an_unknown_action_is_answered_with_the_known_ones(server):
+    refusal = text_of(server.call("edit-doc", filePath="a.docx", action="redline"))
+
+    assert "`action` cannot be 'redline'" in refusal and "compare" in refusal

@@ -51,6 +51,7 @@ async def test_each_action_says_what_it_did_and_can_be_undone(client, path):
         ("insert", {"range": "Plan!3:3"}, "Inserted rows Plan!3:3"),
         ("delete", {"sheetName": "Plan", "range": "3"}, "Deleted rows Plan!3:3"),
         ("sort", {"range": "Plan!A1:D4", "by": [{"column": "Units"}]}, "Sorted Plan!A2:D4"),
+        ("sort", {"range": "Plan!A1:D4", "by": ["Units"]}, "Sorted Plan!A2:D4"),
         ("rename-sheet", {"sheetName": "Inputs", "newName": "Rates"}, "Renamed"),
         (
             "add-chart",
