@@ -46,9 +46,10 @@ def finished_search(server: Server, **arguments: object) -> str:
     while time.monotonic() < deadline:
         result = server.call("search-docs", **arguments)
         reply = text_of(result)
-        if result.get("isError") or re.search("(?m)^Fallback:", reply):
+        is_finished = not re.search("(?m)^Incomplete:", reply)
+        if result.get("isError") or (is_finished and re.search("(?m)^Fallback:", reply)):
             sys.exit(reply)
-        if not re.search("(?m)^Incomplete:", reply):
+        if is_finished:
             return reply
         time.sleep(1)
     sys.exit(f"The search never finished: {arguments}")
