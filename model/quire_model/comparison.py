@@ -17,6 +17,10 @@ MIN_LIKENESS = 0.5
 
 NOTE_MARK = re.compile(r"\[\^\w+\]:?")  # One new footnote renumbers all the later ones.
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)+|\w+|\s+|.", re.DOTALL)
+# A date's year is a figure of its own.
+_INSIDE_A_FIGURE = re.compile(
+    r"(?<=\d)\d|(?<=\d[.,])(?!(?<=\.\d\.)\d{4}|(?<=\.\d\d\.)\d{4})\d|(?<=\d)[.,]\d"
+)
 _ENUMERATOR = r"\d{1,3}(?:\.\d{1,3})+\.?|\d{1,3}[.)]|[A-Z]\.|[IVX]{1,5}\."
 _BRACKETED = r"\(?(?:[a-zA-Z]{1,2}|[ivxlc]{1,6}|\d{1,2})\)"
 _LABEL = r"(?i:article|section|clause|chapter|part|schedule|annex|appendix|exhibit|artikel|§)"
@@ -33,6 +37,11 @@ class Gap(NamedTuple):
 
     old: range
     new: range
+
+
+def cuts_a_figure(text: str, start: int, end: int) -> bool:
+    """Tell whether a stretch starts or ends inside a figure, as "30" does in 130 and 1,300."""
+    return any(_INSIDE_A_FIGURE.match(text, at) for at in (start, end))
 
 
 def tokens_of(text: str) -> list[str]:

@@ -35,7 +35,7 @@ def continued_table(previous: Part, page: Part) -> tuple[Table, Table] | None:
         return None
     if repeated_header_rows(earlier, later):
         return earlier, later
-    if _columns_align(earlier, later) and not _has_own_header(earlier, later):
+    if has_same_columns(earlier, later) and not _has_own_header(earlier, later):
         return earlier, later
     return None
 
@@ -83,8 +83,8 @@ def _wording(row: Sequence[str]) -> str:
     return caseless("".join(row)).replace(" ", "")
 
 
-def _columns_align(earlier: Table, later: Table) -> bool:
-    if earlier.box is None or later.box is None:
+def has_same_columns(earlier: Table, later: Table) -> bool:
+    if earlier.box is None or later.box is None or earlier.column_count != later.column_count:
         return False
     drift = MAX_COLUMN_DRIFT_SHARE * earlier.box.width
     ours, theirs = _column_starts(earlier), _column_starts(later)

@@ -20,7 +20,8 @@ MAX_LOOKED_AT = 100  # Rows or labels from a label, so that a long table takes l
 
 _TOTAL = re.compile(
     r"\W*(?:(?:sub|grand|sous)[- ]?)?"
-    r"(?:(?:total(?:s|e|es)?|totaux|totaal|summe|gesamt|insgesamt|итого|всего)\b|[合小总總][计計])"
+    r"(?:(?:total(?:s|e|es)?|totaux|totaal|insgesamt|итого|всего"
+    r"|(?:zwischen|end)?summe|gesamt(?:summe|betrag)?)\b|[合小总總][计計])"
     r"|.*\b(?:total|gesamt)\W*$",
     re.IGNORECASE,
 )

@@ -9,6 +9,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from quire_model.elements import Annotation, Block, Element, Figure, HiddenReason
+from quire_model.numerals import STYLE_BY_SAMPLE, spell_number
 from quire_worker.archive import target_of
 from quire_worker.flow.flatten import flatten
 from quire_worker.flow.spans import Style
@@ -22,7 +23,6 @@ from quire_worker.flow.story import (
     list_item,
 )
 from quire_worker.flow.symbols import from_symbols
-from quire_worker.numerals import STYLE_BY_SAMPLE, spell_number
 from quire_worker.odf.package import DRAW, OFFICE, TABLE, TEXT, OpenDocument, attributes
 from quire_worker.ooxml.package import Xml, local_name
 from quire_worker.ooxml.xml import integer

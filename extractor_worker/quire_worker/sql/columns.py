@@ -41,6 +41,7 @@ class Typed(msgspec.Struct):
     values: dict[str, str] = {}  # As SQL reads them. A text that is missing here is NULL.
     misfits: set[str] = set()
     remark: str = ""
+    units: set[str] = set()
 
 
 def decimal_sign_in(text: str) -> DecimalSign | None:
@@ -82,7 +83,7 @@ def type_column(counts: Mapping[str, int], decimal: Callable[[], DecimalSign | N
     enough = MIN_FITTING_SHARE * sum(counts[it] for it in texts)
     sample = texts[:: len(texts) // SAMPLED_TEXTS + 1]
     for fits, read in (
-        (_may_be_date, _dates),
+        (may_be_date, _dates),
         (_may_be_number, lambda it: _numbers(it, counts, decimal)),
     ):
         if any(map(fits, sample)):
@@ -99,7 +100,7 @@ def _may_be_number(text: str) -> bool:
     return text[0] == EXACT or read_amount(text) is not None
 
 
-def _may_be_date(text: str) -> bool:
+def may_be_date(text: str) -> bool:
     return bool(_date(text, True) or _date(text, False))
 
 
@@ -146,7 +147,7 @@ def _numbers(
         }
     remark = f"mixes {', '.join(sorted(units))}, which a sum would add up" * (len(units) > 1)
     remark = remark or "holds fractions: 12% is 0.12" * (units == {"%"})
-    return Typed(_number_type(values.values()), values, remark=remark)
+    return Typed(_number_type(values.values()), values, remark=remark, units=units)
 
 
 def _number_type(values: Iterable[str]) -> str:
@@ -157,15 +158,36 @@ def _dates(texts: list[str]) -> Typed:
     days, months = (
         {it: value for it in texts if (value := _date(it, first))} for first in (True, False)
     )
+    values = max(days, months, key=len)
+    if _may_open_with_year(values):
+        return _left_as_text(values, next(iter(values)), "its year first or last", "%y", "%d")
     if len(days) == len(months) and days != months:
         example = next(it for it in texts if days.get(it) != months.get(it))
-        remark = (
-            f"stays text, since {example} may have its day or its month first. Cast it as in "
-            "strptime(column, '%d/%m/%Y')"
-        )
-        return Typed(values=days, remark=remark)
-    values = max(days, months, key=len)
+        return _left_as_text(days, example, "its day or its month first", "%d", None)
     return Typed("TIMESTAMP" if any(" " in it for it in values.values()) else "DATE", values)
+
+
+def _may_open_with_year(texts: Iterable[str]) -> bool:
+    """26/03/01, 26/03/15 and 26/03/20 are more likely one month than three years."""
+    firsts, lasts = set[str](), set[str]()
+    for found in map(_NUMERIC.fullmatch, texts):
+        if not (found and len(found[1]) == len(found[4]) == 2 and 1 <= int(found[4]) <= 31):
+            return False
+        firsts.add(found[1])
+        lasts.add(found[4])
+    return len(lasts) > len(firsts) + 1
+
+
+def _left_as_text(
+    values: dict[str, str], example: str, doubt: str, first: str, last: str | None
+) -> Typed:
+    """The cast that is offered has the example's own signs, since %Y reads 26 as the year 26."""
+    found = _NUMERIC.fullmatch(example)
+    assert found
+    pattern = found[2].join((first, "%m", last or ("%Y" if len(found[4]) == 4 else "%y")))
+    pattern += " %H" + ":%M:%S"[: 3 * found[6].count(":")] if found[5] else ""
+    cast = f"Cast it as in strptime(column, '{pattern}')"
+    return Typed(values=values, remark=f"stays text, since {example} may have {doubt}. {cast}")
 
 
 def _date(text: str, day_first: bool) -> str | None:

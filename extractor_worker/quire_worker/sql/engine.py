@@ -8,9 +8,9 @@ from decimal import Decimal
 import duckdb
 
 from quire_model.errors import Code, QuireError
-from quire_model.queries import QueryResult, QueryTables, TableReport
+from quire_model.queries import QueryResult, QueryTables, SourceTable, TableReport
 from quire_worker.assignment import Assignment
-from quire_worker.sql.loading import Loader, quoted
+from quire_worker.sql.stacking import load_stack, table_of
 
 FIRST_ROWS = 3
 MAX_CELL_CHARS = 400
@@ -26,9 +26,11 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
 }
 _AMOUNT = r"""
 CREATE MACRO amount(text, sign) AS
+CASE WHEN regexp_matches(text, '[' || replace('.,', sign, '') || '][0-9]{1,2}[^0-9.,]*$')
+THEN error('amount: ' || text || ' does not have the decimal sign ' || sign) ELSE
 nullif(replace(regexp_replace(text, '[^0-9' || sign || ']', '', 'g'), sign, '.'), '')
 ::DECIMAL(28, 6)
-* CASE WHEN regexp_matches(text, '[-−–(]') THEN -1 ELSE 1 END
+* CASE WHEN regexp_matches(text, '[-−–(]') THEN -1 ELSE 1 END END
 """
 
 
@@ -70,21 +72,18 @@ def _checked(database: duckdb.DuckDBPyConnection, sql: str) -> str:
 
 
 def _load(database: duckdb.DuckDBPyConnection, job: QueryTables) -> list[TableReport]:
-    reports, stacks = [], dict[str, list[str]]()
+    reports, stacks = dict[int, TableReport](), dict[str, dict[int, SourceTable]]()
     database.execute("CREATE SCHEMA _sources")
     for at, source in enumerate(job.tables):
-        table = f"_sources.t{at}"
-        reports.append(report := Loader(source).load(database, table))
-        source.columns = []
-        stacks.setdefault(source.name.lower(), []).append(f"FROM {table}")
-        if not job.sql:
-            shown = f"SELECT * EXCLUDE (_anchor, _group, _total) FROM {table} LIMIT {FIRST_ROWS}"
-            report.first_rows = [
-                list(map(_shown, row)) for row in database.execute(shown).fetchall()
-            ]
-    for name, parts in stacks.items():
-        database.execute(f"CREATE VIEW {quoted(name)} AS {' UNION ALL BY NAME '.join(parts)}")
-    return reports
+        stacks.setdefault(source.name.lower(), {})[at] = source
+    for name, sources in stacks.items():
+        reports |= load_stack(database, name, sources)
+        for source in sources.values():
+            source.columns = []
+    for at, report in () if job.sql else reports.items():
+        shown = f"SELECT * EXCLUDE (_anchor, _group, _total) FROM {table_of(at)} LIMIT {FIRST_ROWS}"
+        report.first_rows = [list(map(_shown, row)) for row in database.execute(shown).fetchall()]
+    return [reports[at] for at in sorted(reports)]
 
 
 def _answer(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache
 from itertools import islice
 from math import fsum, isclose
@@ -16,6 +16,7 @@ from quire_worker.sql.columns import (
     Typed,
     decimal_sign_in,
     decimal_sign_of,
+    may_be_date,
     plain_type,
     type_column,
 )
@@ -39,9 +40,31 @@ def _batches(column: str) -> Iterator[str]:
     return (found[0].removesuffix(SEPARATOR) for found in _BATCH.finditer(column))
 
 
+def _is_number(typed: Typed) -> bool:
+    return typed.sql_type not in ("VARCHAR", "DATE", "TIMESTAMP")
+
+
+def _summing_rows(
+    cells: list[str], labelled: Container[int], doubtful: Container[int]
+) -> Iterator[int]:
+    """Yield the labelled rows that hold the sum since the last total, or since the start."""
+    since = overall = 0.0
+    for row, cell in enumerate(cells):
+        value = float(cell or 0)
+        is_sum = row in labelled and value and (isclose(value, since) or isclose(value, overall))
+        if is_sum:
+            yield row
+        if is_sum or (row in labelled and row not in doubtful):
+            since = 0.0
+        else:
+            since, overall = since + value, overall + value
+
+
 class Loader:
-    def __init__(self, source: SourceTable) -> None:
+    def __init__(self, source: SourceTable, as_text: Container[str] = ()) -> None:
+        """`as_text` has the names, in lower case, of columns that are not to be typed."""
         self._source = source
+        self._as_text = as_text
         self._notes: list[str] = []
         self._types: list[Typed] = []
         self._decimal = cache(self._decimal_sign)
@@ -49,9 +72,16 @@ class Loader:
         self._columns: list[str] = []  # As SQL reads them.
         self._totals: dict[int, str] = {}  # The rows that are labelled as one.
 
+    @property
+    def filled_types(self) -> dict[str, Typed]:
+        """By the column's name in lower case. An empty column has no type of its own."""
+        columns = zip(self._source.headers, self._types, self._columns, strict=True)
+        return {name.lower(): it for name, it, cells in columns if cells.strip(SEPARATOR)}
+
     def load(self, database: DuckDBPyConnection, table: str) -> TableReport:
         source = self._source
         columns = self._columns = [self._column(at) for at in range(len(source.columns))]
+        self._drop_entries_among_totals()
         kept = source.row_count - self._closing_rows()
         subtotals = [at for at in self._totals if at < kept]
         selected = [
@@ -69,7 +99,7 @@ class Loader:
         for start in range(0, max(kept, 1), BATCH_ROWS):
             rows = f"unnest(range({start}, {min(start + BATCH_ROWS, kept)})) AS n"
             database.execute(
-                (f"INSERT INTO {table} " if start else f"CREATE TABLE {table} AS ")
+                (f"INSERT INTO {table} " if start else f"CREATE OR REPLACE TABLE {table} AS ")
                 + f"SELECT {', '.join(selected)} FROM (SELECT {cells}, {rows}) WHERE n IS NOT NULL",
                 [*(next(it, "") for it in batches), source.anchor_pattern, subtotals],
             )
@@ -93,12 +123,15 @@ class Loader:
         source, header = self._source, self._source.headers[at]
         column = source.columns[at]
         self._last.append(column.rsplit(SEPARATOR, MAX_CLOSING_ROWS)[-MAX_CLOSING_ROWS:])
-        if sql_type := plain_type(column):
+        is_text = header.lower() in self._as_text
+        if not is_text and (sql_type := plain_type(column)):
             self._types.append(Typed(sql_type))
             return column.replace(EXACT, "")
         cells = column.split(SEPARATOR)
         counts = Counter(cells)
         self._types.append(typed := type_column(counts, self._decimal))
+        if is_text and typed.sql_type != "VARCHAR":
+            self._types[-1] = typed = Typed(remark="stays text, as it is in a stacked source")
         if typed.remark:
             self._notes.append(f"{quoted(header)} {typed.remark}.")
         words = typed.misfits if typed.sql_type != "VARCHAR" else counts
@@ -122,6 +155,24 @@ class Loader:
             )
         return SEPARATOR.join([typed.values.get(it, "") for it in cells])
 
+    def _drop_entries_among_totals(self) -> None:
+        """A dated row, such as a payment to "Total Fitness", is a total only if it adds up."""
+        if not self._totals:
+            return
+        columns = zip(self._source.columns, self._types, strict=True)
+        texts = [it.split(SEPARATOR) for it, typed in columns if not _is_number(typed)]
+        dated = {row for row in self._totals if any(may_be_date(it[row]) for it in texts)}
+        if not dated:
+            return
+        numbers = zip(self._columns, self._types, strict=True)
+        sums = {
+            row
+            for column, typed in numbers
+            if _is_number(typed)
+            for row in _summing_rows(column.split(SEPARATOR), self._totals, dated)
+        }
+        self._totals = {n: it for n, it in self._totals.items() if n in sums or n not in dated}
+
     def _closing_rows(self) -> int:
         """Count the rows from the one near the end that adds up those above it."""
         count, closing = self._source.row_count, 0
@@ -135,7 +186,10 @@ class Loader:
             is_named = count - back in self._totals
             is_alone = back == 1 and len(self._totals) == 1
             is_plain = is_named and is_alone and (lacks_label or " " not in self._totals[count - 1])
-            if is_plain or ((is_named or (lacks_label and back == 1)) and self._adds_up(back)):
+            may_close = (is_named and not self._is_followed_by_entries(back)) or (
+                lacks_label and back == 1
+            )
+            if is_plain or (may_close and self._is_sum(count - back, 0)):
                 closing = back
         for back in range(closing, 0, -1):
             row = " | ".join(
@@ -146,16 +200,20 @@ class Loader:
             )
         return closing
 
-    def _adds_up(self, back: int) -> bool:
-        """Tell whether a row near the end has the sum of some column above it."""
+    def _is_followed_by_entries(self, back: int) -> bool:
+        """A tax or a discount has no date, and no total of its own."""
+        count = self._source.row_count
+        later = (it for cells in self._last for it in cells[len(cells) - back + 1 :])
+        has_own_total = count - 1 in self._totals and self._is_sum(count - 1, count - back + 1)
+        return any(map(may_be_date, later)) or has_own_total
+
+    def _is_sum(self, row: int, start: int) -> bool:
+        """Tell whether a row has the sum of some column, from `start` down to it."""
         for column, typed in zip(self._columns, self._types, strict=True):
-            if typed.sql_type not in ("VARCHAR", "DATE", "TIMESTAMP"):
-                *above, own = column.rsplit(SEPARATOR, back - 1)[0].split(SEPARATOR)
-                if (
-                    own
-                    and float(own)
-                    and isclose(fsum(map(float, filter(None, above))), float(own))
-                ):
+            if _is_number(typed):
+                *above, own = column.split(SEPARATOR, row + 1)[start : row + 1] or [""]
+                total = fsum(map(float, filter(None, above)))
+                if own and float(own) and isclose(total, float(own)):
                     return True
         return False
 

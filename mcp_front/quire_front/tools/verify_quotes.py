@@ -3,7 +3,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from quire_front.tool import Arguments, Call, Reply, Tool, text_failure
-from quire_model.anchors import Anchor, parse_anchor, quotable_path
+from quire_model.anchors import Anchor, attachment_path, parse_anchor, quotable_path
 from quire_model.errors import QuireError
 from quire_model.parts import FILTERED_MARK
 from quire_model.places import PagePlace
@@ -52,7 +52,11 @@ async def _check(call: Call, request: QuoteRequest, password: str | None) -> str
         check = await verify_quote(
             document, anchor.place, request.quote, request.row, request.column
         )
-    return _line(anchor, check) + f" ({check.about})" * bool(check.about)
+    line = _line(anchor, check) + f" ({check.about})" * bool(check.about)
+    if check.verdict == "missing" and document.info.attachments:
+        first = attachment_path(anchor.path, [1])
+        line += f". Its attachments were not searched: name one, as {first}"
+    return line
 
 
 def _line(asked: Anchor, check: QuoteCheck) -> str:

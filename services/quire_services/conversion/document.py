@@ -79,7 +79,7 @@ async def convert_document(
 
 
 def _attachments_notice(source: Source, info: Info) -> Notice:
-    first = attachment_path(source.name, [1])
+    first = attachment_path(source.spelled if source.path else source.name, [1])
     message = f"{len(info.attachments)} attachment(s) are left out. Convert one by name: {first}"
     return Notice(code="attachments", message=message)
 

@@ -29,7 +29,7 @@ from quire_services.documents.sources import SIZE_SETTING
 from quire_services.editing import jobs
 from quire_services.editing.changing import refuse_other_file, refuse_other_format
 from quire_services.editing.jobs import run_job
-from quire_services.editing.service import Edited, EditService, EditTarget
+from quire_services.editing.service import Edited, EditService, EditTarget, attachment_refused
 from quire_services.projects.project import EditRecord
 from quire_services.reading.selection import page_spans
 from quire_services.runtime import Services
@@ -72,7 +72,9 @@ async def assemble(
     planned, notes = [], []
     for part in parts:
         source = await locate(services, part.file_path, options.password)
-        if source.format.edited_by != "edit-pdf" or source.attachment:
+        if source.attachment:
+            raise attachment_refused(part.file_path)
+        if source.format.edited_by != "edit-pdf":
             raise invalid_arguments(f"{part.file_path[:200]} is no PDF file. Save it as one first")
         async with services.library.open(source, options.password) as document:
             spans, note = page_spans(as_typed(part.pages) or "1-", document.info.part_count)

@@ -12,7 +12,8 @@ from weakref import WeakValueDictionary
 import msgspec
 
 from quire_limits.files import clear_abandoned, create_atomically, replacing
-from quire_model.errors import Code, QuireError
+from quire_model.anchors import split_attachment
+from quire_model.errors import Code, QuireError, invalid_arguments
 from quire_model.requests import FileOptions
 from quire_services.documents.sources import SIZE_SETTING
 from quire_services.editing.in_use import locked, refuse_if_in_use
@@ -93,6 +94,8 @@ class EditService:
         except QuireError as error:
             if error.code != Code.SOURCE_NOT_FOUND:
                 raise
+            if split_attachment(file_path)[1]:
+                raise attachment_refused(file_path) from None
             raise QuireError(error.code, f"File not found: {file_path}. {error}") from None
         output, entry = path, self._project.entry_for(path)
         if output_path and output_path.strip():
@@ -184,4 +187,10 @@ def _taken(output: Path, is_original: bool = False) -> QuireError:
     return QuireError(
         Code.FILE_EXISTS,
         f"{output} exists, so nothing was written. Give another outputPath. {remedy}.",
+    )
+
+
+def attachment_refused(spelled: str) -> QuireError:
+    return invalid_arguments(
+        f"{spelled[:200]} is an attachment, which can only be read. Have the user save it as a file"
     )

@@ -18,7 +18,15 @@ from quire_services.projects.fingerprint import (
 )
 from quire_services.projects.old_baselines import compare_old
 from quire_services.projects.records import Fingerprint, Sparse, Watch
-from quire_services.reading.differences import Word, compare, renumberings, words_in
+from quire_services.reading.differences import (
+    Renumberings,
+    Word,
+    bare_number,
+    compare,
+    renumberings,
+    with_figures_restored,
+    words_in,
+)
 
 _FIGURES = re.compile(r"[\d.]+|\(\w{1,4}\)")
 
@@ -106,21 +114,26 @@ def _without_renumbering(
 ) -> tuple[list[str], list[str]]:
     """Leave out the paragraphs in which only references to renumbered clauses have changed."""
     kept = (*(baseline.paragraphs or ()), *(it.text for it in baseline.heading_tree))
-    numbers = renumberings(_words(dict.fromkeys(kept)), _words(dict.fromkeys(lines)))
+    old, new = (with_figures_restored(_words(dict.fromkeys(it))) for it in (kept, lines))
+    numbers = renumberings(old, new)
     alike: defaultdict[str, list[str]] = defaultdict(list)
     for line in added if numbers else ():
         alike[_FIGURES.sub("", wording_of(line))].append(line)
     added, left = list(added), []
     for line in removed:
         twins = alike[_FIGURES.sub("", wording_of(line))]
-        if (
-            twins
-            and not compare([_words([line])], [_words(twins[:1])], numbers=numbers).differences
-        ):
+        if twins and _is_renumbered(line, twins[0], numbers):
             added.remove(twins.pop(0))
         else:
             left.append(line)
     return added, left
+
+
+def _is_renumbered(old: str, new: str, numbers: Renumberings) -> bool:
+    one, other = (bare_number(it.removesuffix(wording_of(it))) for it in (old, new))
+    if one != other and (one, other) not in numbers:
+        return False
+    return not compare([_words([old])], [_words([new])], numbers=numbers).differences
 
 
 def _words(lines: Iterable[str]) -> list[Word]:

@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
+from quire_model.clause_numbers import in_sequence
 from quire_model.comparison import NOTE_MARK, split_number
 from quire_model.elements import Block, Figure, Table
 from quire_model.parts import Entry, current_text
@@ -77,7 +78,7 @@ def fingerprint_of(entries: Sequence[Entry], file_hash: str | None = None) -> Fi
         category_confidence=classification.confidence,
         text_length=len(text),
         paragraph_checksums=_packed(list(map(_checksum, paragraphs))),
-        wording_checksums=_packed([_checksum(wording_of(line)) for line in paragraphs]),
+        wording_checksums=_packed(list(map(_checksum, _wordings(paragraphs)))),
         word_sample=_packed(heapq.nsmallest(SAMPLED_WORDS, set(map(_checksum, vocabulary)))),
         file_hash=file_hash,
     )
@@ -93,6 +94,14 @@ def checksums_of(fingerprint: Fingerprint) -> list[int]:
 
 def wording_of(line: str) -> str:
     return line if "\t" in line else split_number(line, is_heading=True)[1]
+
+
+def _wordings(lines: Sequence[str]) -> Iterator[str]:
+    """Leave out clauses' numbers, but no figure that only stands where one would."""
+    numbers = [line.removesuffix(wording_of(line)) for line in lines]
+    counts = iter(in_sequence(list(filter(None, numbers))))
+    for line, number in zip(lines, numbers, strict=True):
+        yield wording_of(line) if number and next(counts) else line
 
 
 def wordings_of(fingerprint: Fingerprint) -> list[int]:

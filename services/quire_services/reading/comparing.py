@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Sequence
 
-from quire_model.anchors import Anchor, parse_anchor
+from quire_model.anchors import Anchor, attachment_path, parse_anchor
 from quire_model.errors import Code, QuireError, invalid_arguments
 from quire_model.markdown_text import escape
 from quire_model.omissions import Omissions
-from quire_model.parts import Part
+from quire_model.parts import Info, Part
 from quire_model.writing import shortened
 from quire_services.documents import Source
 from quire_services.documents.gaps import describe_gaps, gap_in
@@ -38,10 +38,16 @@ async def compare_documents(
     contents = [
         await _read(services, *pair, password, notes) for pair in zip(sources, names, strict=True)
     ]
+    attached = [sorted(it.sha256 for it in info.attachments) for info, _ in contents]
+    if attached[0] != attached[1]:
+        first = " and ".join(
+            attachment_path(name, [1]) for name, own in zip(names, attached, strict=True) if own
+        )
+        notes.insert(0, f"The attachments differ, and are not compared. Name them, as {first}.")
     is_printed = [source.format.has_pages for source in sources]
     if any(is_printed):
         notes.append("Running headers and footers are not compared.")
-    words = [await asyncio.to_thread(wording_of, parts, not any(is_printed)) for parts in contents]
+    words = [await asyncio.to_thread(wording_of, it, not any(is_printed)) for _, it in contents]
     found = await asyncio.to_thread(compare, words[0], words[1], any(is_printed))
     count = len(found.differences)
     head = [f"{count:,} difference(s) in wording from {names[0]} (<del>) to {names[1]} (<ins>)."]
@@ -55,7 +61,7 @@ async def compare_documents(
 
 async def _read(
     services: Services, source: Source, name: str, password: str | None, notes: list[str]
-) -> list[Part]:
+) -> tuple[Info, list[Part]]:
     async with services.library.open(source, password) as document:
         parts = [part async for part in document.parts()]
     gaps = list(filter(None, map(gap_in, parts)))
@@ -69,7 +75,7 @@ async def _read(
         notes.append(f"Note on {name}: It was read by OCR, whose slips show as differences.")
     if document.info.tally.changes:
         notes.append(f"Note on {name}: Its tracked changes count as accepted.")
-    return parts
+    return document.info, parts
 
 
 def _line(it: Difference, names: Sequence[str], room: int) -> str:
@@ -81,5 +87,8 @@ def _line(it: Difference, names: Sequence[str], room: int) -> str:
     places = f"[{Anchor(names[0], it.old_place)}] [{Anchor(names[1], it.new_place)}]"
     if it.kind == "moved":
         return f"{places} moved:{spelled(it.old)}"
+    if it.kind == "shifted" and (old := it.old[0].column) and (new := it.new[0].column):
+        moved = f"moved from column {old[0]} to {new[0]}"
+        return f"{places} {moved}:{spelled(it.old)}, after{spelled(it.before) or ' nothing'}"
     change = spelled(it.old, "del") + spelled(it.new, "ins")
     return f"{places} {it.kind}: {(spelled(it.before) + change + spelled(it.after)).strip()}"

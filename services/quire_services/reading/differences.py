@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import count, groupby, takewhile
 from typing import Literal, NamedTuple
 
+from quire_model.clause_numbers import in_sequence
 from quire_model.comparison import NOTE_MARK, Gap, gaps_between, joined, split_number, tokens_of
 from quire_model.continuation import continued_table, repeated_header_rows
 from quire_model.elements import Block, Cell, Figure, Table
@@ -22,9 +23,10 @@ _NOTE_LABEL = re.compile(r"^[\d*†‡]{1,3}[.)]?\s*(?=\D)")
 _REFERRING = re.compile(
     r"(?:sub)?(?:section|clause|article|paragraph|schedule|annex|appendix|exhibit|item)s?|§", re.I
 )
+_DATE = re.compile(r"\d\d?\. [^\W\d]{3,9}\.? \d{4}")
 _LEADERS = re.compile(r"[._…]{3,}|•")
 
-Kind = Literal["changed", "removed", "added", "moved"]
+Kind = Literal["changed", "removed", "added", "moved", "shifted"]  # The last: to another column.
 Renumberings = set[tuple[str, str]]
 
 
@@ -32,6 +34,7 @@ class Word(NamedTuple):
     key: str
     text: str  # With the space before it.
     place: Place
+    column: tuple[int, int] | None = None  # In a table: its own, and how many there are.
 
 
 class Difference(NamedTuple):
@@ -64,7 +67,20 @@ def wording_of(parts: Iterable[Part], with_margins: bool) -> list[list[Word]]:
             elif with_margins and element.layer != "hidden":
                 margins += _words_of(entry, 0)
         previous = part
-    return [body, notes, margins]
+    return [with_figures_restored(words) for words in (body, notes, margins)]
+
+
+def with_figures_restored(words: list[Word]) -> list[Word]:
+    """A figure that opens a paragraph, as in "12.50 EUR", only looks like a clause's number."""
+    counts = iter(in_sequence([it.text for it in words if it.key == NUMBER]))
+    restored = []
+    for word in words:
+        if word.key != NUMBER or next(counts):
+            restored.append(word)
+        else:
+            plain = words_in(word.text, word.place, may_count=False)
+            restored += (it._replace(column=word.column) for it in plain)
+    return restored
 
 
 def compare(
@@ -85,13 +101,17 @@ def compare(
         kept = [it for it in real if not _follows_clause(one, other, it, numbers)]
         references += len(real) - len(kept)
         slight = joined(kept, lambda words: len(words) <= MAX_SLIGHT_WORDS)
-        found += (_difference(one, other, gap) for gap in slight)
+        shifted = set(_in_other_columns(one, other, gaps))
+        for gap in sorted((*slight, *shifted), key=lambda it: (it.old.start, it.new.start)):
+            difference = _difference(one, other, gap)
+            found.append(difference._replace(kind="shifted") if gap in shifted else difference)
     return Comparison(_with_moves(found), len(numbers) + references)
 
 
 def words_in(
     text: str, place: Place, is_heading: bool = False, may_count: bool = True
 ) -> Iterator[Word]:
+    may_count = may_count and not _DATE.fullmatch(text)  # Days follow each other as clauses do.
     number, rest = split_number(text, is_heading) if may_count else ("", text)
     if number:
         yield Word(NUMBER, f" {number}", place)
@@ -110,8 +130,9 @@ def _words_of(entry: Entry, repeated_rows: int) -> Iterator[Word]:
         skipped = element.header_rows if entry.continued else repeated_rows
         for cell in (it for it in element.cells if it.row > skipped):
             place = entry.place_of_rows(cell.row, cell.row)
+            column = (cell.column, element.column_count)
             for line in _standing_text(cell).split("\n"):
-                yield from words_in(line, place)
+                yield from (it._replace(column=column) for it in words_in(line, place))
     elif isinstance(element, Block):
         text, item = _standing_text(element), element.list_item
         if item and item.ordered and not item.continuation:
@@ -134,7 +155,7 @@ def _standing_text(source: Block | Cell) -> str:
     return spelled(text, marks)
 
 
-def _bare(number: str) -> str:
+def bare_number(number: str) -> str:
     return re.sub(r"^[^\W\d]{3,} |[.:]$", "", number.strip())
 
 
@@ -145,7 +166,7 @@ def renumberings(old: list[Word], new: list[Word]) -> Renumberings:
         for at in (at for at, word in enumerate(words) if word.key == NUMBER):
             following = words[at + 1 : at + 1 + OPENING_WORDS]
             opening = takewhile(lambda it: it.key != NUMBER, following)
-            found[tuple(it.key for it in opening)].append(_bare(words[at].text))
+            found[tuple(it.key for it in opening)].append(bare_number(words[at].text))
     return {
         (one, other)
         for opening, before in places[0].items()
@@ -187,6 +208,24 @@ def _follows_clause(old: list[Word], new: list[Word], gap: Gap, numbers: Renumbe
     while before and re.fullmatch(r"[\d.,()]+|and|or|to|[a-z]|[ivx]+", before[-1]):
         before.pop()
     return bool(before and _REFERRING.fullmatch(before[-1])) and (one, other) in numbers
+
+
+def _in_other_columns(old: list[Word], new: list[Word], gaps: Sequence[Gap]) -> Iterator[Gap]:
+    """Yield the stretches that both have, but in different columns of a table of one width."""
+
+    def move(pair: tuple[int, int]) -> tuple[int, int] | None:
+        one, other = old[pair[0]].column, new[pair[1]].column
+        if one and other and one[1] == other[1] and one[0] != other[0]:
+            return one[0], other[0]
+        return None
+
+    starts = (0, 0)
+    for gap in (*gaps, Gap(range(len(old), len(old)), range(len(new), len(new)))):
+        shared = zip(range(starts[0], gap.old.start), count(starts[1]))
+        for columns, run in groupby(shared, move):
+            if columns and (pairs := list(run)):
+                yield Gap(*(range(a, z + 1) for a, z in zip(pairs[0], pairs[-1], strict=True)))
+        starts = (gap.old.stop, gap.new.stop)
 
 
 def _difference(old: list[Word], new: list[Word], gap: Gap) -> Difference:

@@ -1,12 +1,13 @@
 """The table that an anchor names, with its continuation, as columns for a query."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from quire_model.amounts import read_amount
 from quire_model.anchors import Anchor
-from quire_model.continuation import continued_table, repeated_header_rows
+from quire_model.continuation import continued_table, has_same_columns, repeated_header_rows
 from quire_model.doubts import doubt_about
 from quire_model.elements import Table
 from quire_model.errors import Code, QuireError
@@ -21,6 +22,9 @@ from quire_services.tables.headers import column_names, header_paths, standing_t
 PAGES_LOOKED_AT = 12  # For other tables to name.
 NAMED_TABLES = 6
 MIN_TELLING_HEADERS = 3  # So many equal words over two tables make them one.
+
+_DATED = re.compile(r"\d{1,4}[./-]\d\d?[./-]|\d\d?/\d\d\b|\d\d?\.? [^\W\d]{3}|[^\W\d]{3} \d\d?\b")
+_MONEY = re.compile(r"(?<![\d.,/])\d[\d.,' ]{0,20}[.,]\d\d(?![\d.,/])(?<!\d\.\d\d\.\d\d)")
 
 
 class Gathered(msgspec.Struct):
@@ -54,6 +58,7 @@ async def gather_table(document: Document, anchor: Anchor, name: str) -> Gathere
     near = document.info.parts_at(place) if place else document.all_parts
     slices: list[tuple[Entry, Table, int]] = []  # Each with the rows that head it.
     others: list[tuple[Place, Sequence[str]]] = []
+    strays: list[str] = []
     home: Part | None = None
     previous: Part | None = None
     is_open = False
@@ -79,6 +84,7 @@ async def gather_table(document: Document, anchor: Anchor, name: str) -> Gathere
                     entry.continued
                     or (pair and pair[1] is table)
                     or _has_same_header(slices[0][1], table)
+                    or (_is_entry(table.rows[0]) and has_same_columns(slices[-1][1], table))
                 )
             ):
                 is_open = True
@@ -87,11 +93,13 @@ async def gather_table(document: Document, anchor: Anchor, name: str) -> Gathere
                 is_open = False
                 if not entry.continued and (not place or covers(place, entry.place)):
                     others.append((entry.place, table.rows[max(table.header_rows, 1) - 1]))
+        if was_open and not any(tables_in(part)):
+            strays += _lines_like_rows(slices[-1][1], part)
         previous = part
     if home is None:
         raise no_table(anchor)
     gathered = _as_columns(slices, home, anchor, name)
-    gathered.notes += other_tables(others)
+    gathered.notes += [*strays[:NAMED_TABLES], *other_tables(others)]
     return gathered
 
 
@@ -103,6 +111,19 @@ def _has_same_header(first: Table, later: Table) -> bool:
     )
     is_alike = first.column_count == later.column_count and repeated_header_rows(first, later) > 0
     return is_alike and words >= MIN_TELLING_HEADERS and later.box is not None
+
+
+def _is_entry(row: Sequence[str]) -> bool:
+    """A row that opens with a date and holds money is no header."""
+    return bool(_DATED.match(row[0])) and any(map(_MONEY.search, row[1:]))
+
+
+def _lines_like_rows(table: Table, page: Part) -> Iterator[str]:
+    """A last page may hold too few of a statement's rows to be seen as a table."""
+    body = list(page.body)
+    if any(map(_is_entry, table.rows)) and any(_MONEY.search(it.element.text) for it in body):
+        for entry in (it for it in body if _DATED.match(it.element.text)):
+            yield f'Not counted, but it may be a row: #{entry.place} "{entry.element.text[:80]}"'
 
 
 def _as_columns(
@@ -153,6 +174,8 @@ def _is_rest_of_row(row: list[str], above: list[str]) -> bool:
 
 def _header_rows(table: Table) -> int:
     """Labels and amounts may start at once, with no header."""
+    if _is_entry(table.rows[0]):
+        return 0
     amounts = filter(None, map(read_amount, table.rows[0][1:]))
     has_figures = any(it.unit or not it.digits.isdecimal() for it in amounts)
     return 0 if has_figures and table.column_count == 2 else max(table.header_rows, 1)

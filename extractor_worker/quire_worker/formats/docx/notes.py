@@ -3,8 +3,8 @@
 from collections import Counter
 
 from quire_model.elements import Annotation
+from quire_model.numerals import spell_number
 from quire_worker.formats.docx.xml import Parts, value_of
-from quire_worker.numerals import spell_number
 from quire_worker.ooxml.package import Xml, is_true, local_name
 from quire_worker.ooxml.xml import W14, W15, W, integer
 

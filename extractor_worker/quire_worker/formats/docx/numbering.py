@@ -5,9 +5,9 @@ import re
 import msgspec
 
 from quire_model.elements import ListItem
+from quire_model.numerals import IN_WORDS, spell_number
 from quire_worker.formats.docx.styles import ParagraphLook, Styles
 from quire_worker.formats.docx.xml import is_on, value_of
-from quire_worker.numerals import IN_WORDS, spell_number
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import W, integer
 

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 from quire_model.elements import Block, Figure
 from quire_model.errors import Code, QuireError
+from quire_model.numerals import STYLE_BY_SAMPLE, spell_number
 from quire_worker.flow.findings import Findings
 from quire_worker.flow.story import PLAIN, Story, StoryCell, heading, list_item
 from quire_worker.formats.html.styles import Look, StyleSheet
-from quire_worker.numerals import STYLE_BY_SAMPLE, spell_number
 from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import integer
 

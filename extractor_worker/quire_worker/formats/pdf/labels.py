@@ -5,6 +5,7 @@ from bisect import bisect_right
 import msgspec
 import pymupdf
 
+from quire_model.numerals import roman_numeral
 from quire_worker.document_state import kept_for_document
 from quire_worker.formats.pdf.native.objects import (
     as_integer,
@@ -16,7 +17,6 @@ from quire_worker.formats.pdf.native.objects import (
     object_number,
 )
 from quire_worker.formats.pdf.text import clean
-from quire_worker.numerals import roman_numeral
 
 MAX_LABEL_LENGTH = 64
 MAX_SPELLED_NUMBER = 5000  # Past this, letters and Roman numerals grow without bound.

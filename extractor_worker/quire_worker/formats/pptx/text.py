@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from quire_model.elements import Block, Element
+from quire_model.numerals import spell_number
 from quire_worker.flow.spans import Style
 from quire_worker.flow.story import PLAIN, Story, StoryCell, list_item
 from quire_worker.flow.symbols import from_symbols
-from quire_worker.numerals import spell_number
 from quire_worker.ooxml.package import Relationship, Xml, is_true, local_name
 from quire_worker.ooxml.xml import A, M, R, integer
 

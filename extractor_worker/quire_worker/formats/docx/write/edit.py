@@ -55,7 +55,7 @@ def edit_docx(job: EditDocument, max_bytes: int) -> EditedDocument:
     editor, links = Editor(file, job, tracker), links_in(file)
     controls, references = Controls(file), References(file)
     outcomes = tuple(_apply(editor, job, index, content) for index, content in enumerate(contents))
-    warnings += follow_links(file, links, tracker)
+    warnings += editor.warnings + follow_links(file, links, tracker)
     warnings += controls.follow(tracker) + references.follow(tracker)
     mend(file)
     sweeper.sweep()

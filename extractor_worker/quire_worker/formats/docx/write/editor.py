@@ -107,6 +107,10 @@ class Editor:
         self._track_insertion(new)
         return _written("Replaced the body with", content)
 
+    @property
+    def warnings(self) -> list[str]:
+        return self._targets.warnings
+
     def _replace_text(self, edit: Edit, blocks: list[Xml]) -> Outcome:
         if edit.row:
             blocks = [self._targets.row(self._table_among(blocks), edit.row)]
@@ -199,7 +203,14 @@ class Editor:
 
     def _set_cell(self, edit: Edit, blocks: list[Xml], content: Content) -> Outcome:
         table = self._table_among(blocks)
-        cell = cell_at(table, self._targets.row(table, edit.row or 0), edit.column or 0)
+        row = self._targets.row(table, edit.row or 0)
+        if row.find(f"{W}trPr/{W}del") is not None:
+            raise QuireError(
+                Code.EDIT_REFUSED,
+                f"Row {edit.row} is a tracked deletion, so the text would go with it. Count such "
+                "rows too, or reject that change first.",
+            )
+        cell = cell_at(table, row, edit.column or 0)
         old = [p for p in cell.iter(W + "p") if not is_inside(p, W + "txbxContent")]
         if cell.find(f".//{W}tbl") is not None or not old:
             raise QuireError(

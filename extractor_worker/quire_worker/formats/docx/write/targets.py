@@ -7,6 +7,7 @@ from functools import cached_property
 
 from rapidfuzz import fuzz, process
 
+from quire_model.comparison import cuts_a_figure
 from quire_model.errors import Code, QuireError
 from quire_model.sections import Opening, find_clauses, is_clause_number, opening_of
 from quire_model.text import caseless
@@ -34,6 +35,7 @@ class Targets:
         self._styles = file.styles
         self._file = file
         self._rows: dict[Xml, list[Xml]] = {}
+        self.warnings: list[str] = []
 
     def blocks(self, edit: Edit) -> list[Xml]:
         """Return the blocks of the edit's anchor, or its section with the heading first."""
@@ -57,6 +59,7 @@ class Targets:
         """
         paragraphs = paragraphs_in(scope) if scope else self._everywhere
         matches = find_matches(self._shown, paragraphs, wanted)
+        matches = self._without_cut_figures(matches, wanted)
         matches = matches or find_numbered(self._shown, paragraphs, wanted)
         real = [match for match in matches if not is_copy(match.paragraph)]
         if not real:
@@ -73,6 +76,22 @@ class Targets:
                 "more of its text or an `anchor`, or set `count` or `all`.",
             )
         return matches
+
+    def _without_cut_figures(self, matches: list[Match], wanted: str) -> list[Match]:
+        """To replace "30 days" in "130 days" would make a figure that nobody wrote."""
+        if not (wanted[:1].isdigit() or wanted[-1:].isdigit()):
+            return matches
+        whole, cut = list[Match](), list[Match]()
+        for it in matches:
+            is_cut = cuts_a_figure(self._shown.of(it.paragraph), it.start, it.end)
+            (cut if is_cut else whole).append(it)
+        if cut := [it for it in cut if not is_copy(it.paragraph)]:
+            places = "; ".join(map(self._excerpt, cut[:SHOWN_PLACES]))
+            message = f"part of a longer figure: {places}. To aim there, give the whole figure."
+            if not whole:
+                raise QuireError(Code.EDIT_NO_MATCH, f"{wanted[:100]!r} is only {message}")
+            self.warnings.append(f"{wanted[:100]!r} was passed over where it is {message}")
+        return whole
 
     @cached_property
     def _everywhere(self) -> Sequence[Xml]:

@@ -11,6 +11,7 @@ from statistics import median
 
 import msgspec
 
+from quire_model.numerals import roman_value
 from quire_model.profile import MAX_TEXT_LENGTH, Edge, Profile, RunningLine
 from quire_worker.formats.pdf.content import Line
 from quire_worker.formats.pdf.graphics import Rule
@@ -24,7 +25,6 @@ from quire_worker.formats.pdf.layout.rows import (
     by_baseline,
     row_of,
 )
-from quire_worker.numerals import roman_value
 
 EDGE_ZONE = 0.16  # Of the page's height.
 MAX_LINES_AT_AN_EDGE = 4

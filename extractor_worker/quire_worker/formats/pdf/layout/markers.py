@@ -5,8 +5,8 @@ import unicodedata
 
 import msgspec
 
+from quire_model.numerals import roman_value
 from quire_model.text import FIGURE_WORDS, TABLE_WORDS
-from quire_worker.numerals import roman_value
 
 PAGE_NUMBER = r"(?:\d{1,4}|[ivxl]{1,6})"  # As a table of contents gives it.
 # Symbol fonts put their bullets in the private use area.

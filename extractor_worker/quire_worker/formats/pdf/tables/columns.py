@@ -207,18 +207,26 @@ def _witnessed(gaps: list[Extent], rows: Sequence[TextRow]) -> list[float]:
     """Drop gaps, narrowest first, where the two sides never have text at the same height.
 
     Such a gap lies between a heading and the numbers set off-centre below it, or is an indent.
+    Between two columns of nothing but money, it parts debits from credits where no header does.
     """
     cuts = [(left + right) / 2 for left, right in gaps]
+    members = _members(rows, cuts)
+    is_money = [bool(own) and all(wording.is_money(it.text) for it in own) for own in members]
     heights = [
         {y for phrase in column for y in range(int(phrase.top) // 2 + 1, int(phrase.bottom) // 2)}
-        for column in _members(rows, cuts)
+        for column in members
     ]
     widths = [right - left for left, right in gaps]
-    while idle := [i for i in range(len(cuts)) if heights[i].isdisjoint(heights[i + 1])]:
+    while idle := [
+        i
+        for i in range(len(cuts))
+        if heights[i].isdisjoint(heights[i + 1]) and not (is_money[i] and is_money[i + 1])
+    ]:
         index = _first_of_pairs(idle, heights)
         index = min(idle, key=widths.__getitem__) if index is None else index
         heights[index] |= heights.pop(index + 1)
-        del cuts[index], widths[index]
+        is_money[index] = False
+        del cuts[index], widths[index], is_money[index + 1]
     return cuts
 
 

@@ -14,7 +14,8 @@ from quire_worker.compose.content import is_right_to_left
 
 WORD_SCHEME = "word:"  # Followed by the word, `|` and the address that it really links to.
 SHAPED_WORD = re.compile(
-    "((?:[\u0600-\u065f\u066e-\u06ef\u06fa-\u0dff\u1000-\u109f\u1780-\u17ff][\u200c\u200d]?)+)"
+    "((?:[\u0600-\u065f\u066e-\u06ef\u06fa-\u0dff\u1000-\u109f\u1780-\u17ff][\u200c\u200d]?)+"
+    "|[\U00010000-\U0010ffff]+)"  # It records these, among them emoji, as other characters.
 )
 
 _TOLERANCE_PT = 0.05
@@ -87,7 +88,9 @@ def _blank_font(document: Any, glyphs: list[tuple[str, int]]) -> int:
             document.update_stream(xref, stream.encode())
         return xref
 
-    pairs = "\n".join(f"<{code:02x}> <{ord(glyph[0]):04x}>" for code, glyph in enumerate(glyphs))
+    pairs = "\n".join(
+        f"<{code:02x}> <{glyph[0].encode('utf-16-be').hex()}>" for code, glyph in enumerate(glyphs)
+    )
     characters = (
         "/CIDInit /ProcSet findresource begin 12 dict begin begincmap /CMapName /Blank def\n"
         f"1 begincodespacerange <00> <ff> endcodespacerange\n{len(glyphs)} beginbfchar\n{pairs}\n"

@@ -22,6 +22,7 @@ ENDLESS = 1e6  # Points.
 _SERIF = re.compile(r"times|garamond|cambria|georgia|palatino|antiqua|baskerville|^serif", re.I)
 _MONO = re.compile(r"courier|consolas|mono|menlo", re.I)
 _ENTITY_START = re.compile(r"&amp;(?=[#\w])")
+_CURRENCY = re.compile("[฿\u20a0-\u20ab\u20ad-\u20cf]")  # Those that the usual fonts lack.
 _CSS = "body,p{margin:0} p{overflow-wrap:break-word}"
 
 
@@ -133,12 +134,19 @@ class Typesetter:
         ]
         html = escape(run.text.expandtabs(4)).replace("\n", "<br>")
         html = _ENTITY_START.sub("<span>&amp;</span>", html)  # Or MuPDF decodes `&amp;lt;` twice.
+        html = _CURRENCY.sub(_with_its_font, html)
         if run.script:
             html = f"<{run.script[:3]}>{html}</{run.script[:3]}>"
         # It decodes an attribute twice too, so an address goes in a form that has no entities.
         tag, address = ("a", f' href="{quote(link, safe=":")}"') if link else ("span", "")
         rules = ";".join(filter(None, style))
         return f'<{tag}{address} style="{rules}">{html}</{tag}>' if rules else html
+
+
+def _with_its_font(sign: re.Match[str]) -> str:
+    """MuPDF seeks a sign in the font of the script before it, so an undrawn letter goes first."""
+    letter = "ก" if sign[0] == "฿" else "a"
+    return f'<span style="visibility:hidden;font-size:0.01pt">{letter}</span>{sign[0]}'
 
 
 def _emphasis(bold: bool, italic: bool, underline: bool) -> list[str]:

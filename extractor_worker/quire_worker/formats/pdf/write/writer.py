@@ -22,6 +22,7 @@ from quire_worker.formats.pdf.write.text import Type, Typesetter
 MAX_PIECES = 10_000  # Paragraphs and cells. Each takes about a millisecond to set.
 MAX_PIECES_TO_ESTIMATE = 2000
 RUNNING_SIZE_PT = 9
+_BLANK = re.compile(r".{0,20}\0.{0,20}")
 
 
 def write_pdf(job: WriteDocument, content: Content, pictures: Mapping[str, Picture]) -> bytes:
@@ -37,6 +38,7 @@ def write_pdf(job: WriteDocument, content: Content, pictures: Mapping[str, Pictu
     _add_links(document, leaves, content, setter.heading_spots)
     document.set_toc(_bookmarks(content, setter.heading_spots))
     document.set_metadata(_metadata(job.properties))
+    _warn_of_blanks(document, content)
     document.subset_fonts()
     for sheet, leaf in zip(document, leaves, strict=True):
         if leaf.shaped_words:
@@ -102,6 +104,17 @@ def _bound(leaves: Sequence[Leaf], page: Box) -> Any:
         writer.end_page()
     writer.close()
     return pymupdf.open("pdf", buffer.getvalue())
+
+
+def _warn_of_blanks(document: Any, content: Content) -> None:
+    for page in document:
+        # The first glyph of a font stands for any that it lacks, and reads as NUL.
+        if found := _BLANK.search(page.get_text()):
+            near = " ".join(found[0].replace("\0", "□").split())
+            content.warn(
+                f"No built-in font has a character on page {page.number + 1}, which is left blank: "
+                f'"{near}". Replace it, or write a DOCX.'
+            )
 
 
 def _add_links(document: Any, leaves: Sequence[Leaf], content: Content, spots: list[Spot]) -> None:

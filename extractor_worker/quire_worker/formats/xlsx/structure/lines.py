@@ -7,6 +7,7 @@ from quire_model.errors import invalid_arguments
 from quire_model.places import MAX_COLUMNS, MAX_ROWS, Area, SheetPlace
 from quire_model.workbooks import DeleteLines, InsertLines
 from quire_worker.formats.xlsx.compute.dependencies import Dependencies
+from quire_worker.formats.xlsx.compute.reads import Read
 from quire_worker.formats.xlsx.formulas import sheet_in
 from quire_worker.formats.xlsx.structure.outcome import (
     TELL_PLACES,
@@ -92,18 +93,49 @@ def _warn_of_what_stays(book: Workbook, graph: Dependencies, shift: Shift) -> No
     if shift.by < 0 or shift.at == 1:
         return
     tables = [table.area for table in book.tables if table.sheet == shift.sheet]
-    short: dict[str, None] = {}
-    for span, read in graph.readers(shift.sheet, shift.across(shift.at - 1, shift.at - 1)):
-        first, last = shift.lines(read.area)
+    for spans, cause in (
+        (_ending_before(graph, shift), "use a range that ends just before"),
+        (_starting_after(graph, shift), "use a range that starts just after"),
+        (_running_past(graph, shift), "carry on from the cell before"),
+    ):
+        outputs = (it.output for it in spans if not any(map(it.output.overlaps, tables)))
+        if places := {str(SheetPlace(shift.sheet, shift.area(it))): 0 for it in outputs}:
+            book.warn(
+                f"These {cause} the new {shift.axis}s, and so leave them out: "
+                f"{listed(list(places))}. Change the formulas with set-cells if they should count."
+            )
+
+
+def _totals_reading(graph: Dependencies, shift: Shift, line: int) -> Iterator[tuple[Span, Read]]:
+    """Yield the formulas beyond the new lines that read a line, unless each row has its own."""
+    for span, read in graph.readers(shift.sheet, shift.across(line, line)):
         run = span.run
-        cell = Area.cell(run.top, run.column)
-        is_total = run.sheet.name == shift.sheet and shift.lines(cell)[0] >= shift.at
         is_copied = shift.is_rows and read.bottom_moves and run.top < run.bottom
-        is_short = first < last == shift.at - 1 and is_total and not is_copied
-        if is_short and not any(map(cell.overlaps, tables)):
-            short[str(SheetPlace(shift.sheet, shift.area(span.output)))] = None
-    if short:
-        book.warn(
-            f"These use a range that ends just before the new {shift.axis}s, and so leave them "
-            f"out: {listed(list(short))}. Change the formulas with set-cells if they should count."
+        is_beyond = shift.lines(Area.cell(run.top, run.column))[0] >= shift.at
+        if run.sheet.name == shift.sheet and is_beyond and not is_copied:
+            yield span, read
+
+
+def _ending_before(graph: Dependencies, shift: Shift) -> Iterator[Span]:
+    for span, read in _totals_reading(graph, shift, shift.at - 1):
+        first, last = shift.lines(read.area)
+        if first < last == shift.at - 1:
+            yield span
+
+
+def _starting_after(graph: Dependencies, shift: Shift) -> Iterator[Span]:
+    for span, read in _totals_reading(graph, shift, shift.at):
+        first, last = shift.lines(read.area)
+        if shift.at == first < last < shift.lines(span.output)[0]:
+            yield span
+
+
+def _running_past(graph: Dependencies, shift: Shift) -> Iterator[Span]:
+    """Yield a running balance's formula that follows the new rows."""
+    above = shift.across(shift.at - 1, shift.at - 1)
+    for span, read in graph.readers(shift.sheet, above) if shift.is_rows else ():
+        is_next = span.run.sheet.name == shift.sheet and span.output.rows == range(
+            shift.at, shift.at + 1
         )
+        if is_next and read.area.size == 1 and read.area.left == span.run.column:
+            yield span

@@ -63,6 +63,11 @@ def sort_rows(book: Workbook, edit: SortRows) -> Outcome:
             f"The formulas in column {listed([letters(n) for n in sorted(running)])} read other "
             "rows, as a running total does. They stayed in place, and follow the new order."
         )
+    if len(pinned := list(_pinned_to_own_row(sheet, inside))) > 1:
+        book.warn(
+            f"The formulas that were in {listed(pinned)} name their own row with $, so now read "
+            "another's cells. Undo, and drop the $ before the row numbers, if they should follow."
+        )
     moved = sum(old != new for old, new in places.items())
     summary = f"Sorted {SheetPlace(sheet.name, area)}, where {moved:,} rows moved"
     if area.top > asked.top:
@@ -152,7 +157,10 @@ def _is_header(book: Workbook, sheet: Sheet, area: Area) -> bool:
             return filtered.top == top
     columns = [column for column in sheet.filled_columns(top) if column in area.columns]
     if not all(isinstance(book.value(sheet, top, column), str) for column in columns):
-        return False
+        # It may hold years, and then only its look tells.
+        return all(styles.font(sheet.style(top, column)).bold for column in columns) and not all(
+            styles.font(sheet.style(top + 1, column)).bold for column in columns
+        )
     # Under a row that is filled as widely, it is the first of the data.
     if set(columns) <= set(sheet.filled_columns(top - 1)) and not all(
         styles.font(sheet.style(top, column)).bold for column in columns
@@ -168,6 +176,13 @@ def _is_header(book: Workbook, sheet: Sheet, area: Area) -> bool:
 
 def _is_here(piece: Reference, sheet: Sheet) -> bool:
     return sheet_in(piece.prefix).lower() in ("", sheet.name.lower())
+
+
+def _pinned_to_own_row(sheet: Sheet, runs: list[Run]) -> Iterator[str]:
+    for run in (it for it in runs if it.top == it.bottom):
+        own = (it for it in run.formula.references if _is_here(it, sheet))
+        if any(all(c.row_fixed and c.row == run.top for c in it.corners) for it in own):
+            yield str(Area.cell(run.top, run.column))
 
 
 def _running_columns(sheet: Sheet, area: Area, runs: list[Run]) -> set[int]:
