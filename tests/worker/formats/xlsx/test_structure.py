@@ -322,3 +322,37 @@ def test_libreoffice_finds_the_same_values_and_pivot_results(orders, tmp_path):
         rows = results(data, "Summary")
         assert [row[:2] for row in rows[:2]] == [["Total", 37], ["Glue", 7]]
         assert expected <= {(row[3], row[4]) for row in rows}
+
+
+BALANCES = [["Out", "Left"], [None, 100], [1, f("B2-A3")], [2, f("B3-A4")], [3, f("B4-A5")]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "line", "warning"),
+    [
+        (ORDERS, "2", "starts just after the new rows, and so leave them out: Plan!D6."),
+        (ORDERS, "3", None),
+        (ORDERS, "5", "ends just before the new rows, and so leave them out: Plan!D6."),
+        (BALANCES, "4", "from the cell before the new rows, and so leave them out: Plan!B5."),
+        (BALANCES, "6", None),
+    ],
+)
+def test_formulas_that_leave_out_a_new_row_are_named(rows, line, warning):
+    source = create(rows).data
+
+    warnings = edit(source, InsertLines("Plan", line)).warnings
+
+    assert [warning in it for it in warnings] == [True] * bool(warning)
+
+
+def test_a_bold_header_of_years_stays_and_pinned_formulas_are_named():
+    def fill(book, sheet):
+        sheet.write_row("A1", ["Item", 2026, "Twice"], book.add_format({"bold": True}))
+        for row, (name, units) in enumerate([("Nuts", 5), ("Glue", 1)], 2):
+            sheet.write_row(f"A{row}", [name, units])
+            sheet.write_formula(f"C{row}", f"=2*$B${row}", None, 2 * units)
+
+    done = edit(foreign(fill), SortRows("Plan", "A1:C3", [SortKey("B")]))
+
+    assert [cell.value for cell in load(done.data)["Plan"]["A"]] == ["Item", "Glue", "Nuts"]
+    assert "C2, C3 name their own row with $" in " ".join(done.warnings)
