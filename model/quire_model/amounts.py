@@ -6,17 +6,17 @@ from typing import Literal, NamedTuple
 DecimalSign = Literal[".", ","]
 MAX_AMOUNT_CHARS = 48
 
-_CURRENCY = (
+CURRENCY = (
     r"[A-Z]{0,2}[$€£¥₹₩₽₪₺]|zł|kr\.?|Kč|Ft"
     r"|USD|EUR|GBP|CHF|JPY|CAD|AUD|NZD|SGD|HKD|CNY|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR"
 )
 _AMOUNT = re.compile(
-    rf"(?P<before>[-−–+(]?) ?(?P<lead>{_CURRENCY})? ?(?P<inner>[-−–+(]?) ?"
+    rf"(?P<before>[-−–+(]?) ?(?P<lead>{CURRENCY})? ?(?P<inner>[-−–+(]?) ?"
     r"(?P<digits>[0-9](?:[0-9.,'’ ]*[0-9])?|[.,][0-9]+)(?P<power>[eE][-+]?[0-9]{1,2})? ?"
-    rf"(?P<close>\)?) ?(?P<unit>%|{_CURRENCY})? ?(?P<after>[-−)]?)"
+    rf"(?P<close>\)?) ?(?P<unit>%|{CURRENCY})? ?(?P<after>[-−)]?)"
 )
 _NOTHING = re.compile(
-    rf"(?:{_CURRENCY})? ?(?:[-–—−]{{1,3}}|(?i:n/?a|n\.a\.|nil|none|null)) ?(?:%|{_CURRENCY})?"
+    rf"(?:{CURRENCY})? ?(?:[-–—−]{{1,3}}|(?i:n/?a|n\.a\.|nil|none|null)) ?(?:%|{CURRENCY})?"
 )
 _DIGITS = {
     sign: re.compile(

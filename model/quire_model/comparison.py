@@ -17,9 +17,11 @@ MIN_LIKENESS = 0.5
 
 NOTE_MARK = re.compile(r"\[\^\w+\]:?")  # One new footnote renumbers all the later ones.
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)+|\w+|\s+|.", re.DOTALL)
-# A date's year is a figure of its own.
 _INSIDE_A_FIGURE = re.compile(
-    r"(?<=\d)\d|(?<=\d[.,])(?!(?<=\.\d\.)\d{4}|(?<=\.\d\d\.)\d{4})\d|(?<=\d)[.,]\d"
+    r"""(?<=\d)\d | (?<=\d)[.,'’:/]\d | (?<=[\s(]\.)\d | (?<=^\.)\d
+    | (?<=\d[.,'’:/]) (?!(?:(?<=[./]\d[./]) | (?<=[./]\d\d[./]))\d{4}) \d  # Not a date's year.
+    | (?<=\d)(?<!\d{4})[\ \xa0\u202f]\d{3}(?!\d) | (?<=\d[\ \xa0\u202f])(?<!\d{4}.)\d{3}(?!\d)""",
+    re.VERBOSE,
 )
 _ENUMERATOR = r"\d{1,3}(?:\.\d{1,3})+\.?|\d{1,3}[.)]|[A-Z]\.|[IVX]{1,5}\."
 _BRACKETED = r"\(?(?:[a-zA-Z]{1,2}|[ivxlc]{1,6}|\d{1,2})\)"

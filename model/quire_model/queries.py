@@ -22,6 +22,7 @@ class SourceTable(Record, kw_only=True):
     anchor_pattern: str  # With `EXACT` wherever a row's entry of `places` goes.
     places: str
     groups: str | None = None  # Each row's group label.
+    currencies: tuple[tuple[str, ...], ...] = ()  # Those that a workbook shows each column in.
     surroundings: str = ""  # Text around it, which may show how numbers are written.
 
 

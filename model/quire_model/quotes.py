@@ -17,3 +17,4 @@ class QuoteCheck(msgspec.Struct, frozen=True, kw_only=True):
     differences: tuple[str, ...] = ()  # In words.
     about: str | None = None  # A figure's group, row, header and unit.
     is_filtered: bool = False  # It stands in a row that a filter hides.
+    unit: str | None = None  # Of a figure in a table.

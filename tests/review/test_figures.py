@@ -27,7 +27,7 @@ def compared(server, old, new, suffix="docx"):
     [
         "1.|1.1|1.2|2.|2.1|(a)|(b)|(i)|(ii)|(c)|3.",
         "Article 7|7.1|Article 8|8.1",
-        "(h)|(i)|(j)|IV.|V.|1.0|2.0",
+        "(a)|(d)|(g)|(i)|(j)|I.|II.|1.0|2.0",
         "1.|2.|4.|5.|第三条",
     ],
 )
@@ -36,7 +36,7 @@ def test_numbers_of_a_list_are_in_sequence(numbers):
 
 
 def test_a_figure_among_clauses_is_out_of_sequence():
-    numbers = ["1.", "2.", "15.", "12.50", "3.1", "(30)", "J."]
+    numbers = ["1.", "2.", "15.", "9.98", "9.99", "(30)", "J."]
 
     assert in_sequence(numbers) == [True, True] + [False] * 5
 
@@ -48,6 +48,8 @@ def test_a_figure_among_clauses_is_out_of_sequence():
         ("1.5 Million", "9.5 Million"),
         ("(30) USD", "(90) USD"),
         ("1. Mai 2025", "2. Mai 2025"),
+        ("Area in inch²", "Area in inch³"),
+        ("It is now here", "It is nowhere"),
         ("J. Ross signs", "K. Ross signs"),
     ],
 )
@@ -78,6 +80,87 @@ def test_a_value_in_another_column_is_a_difference(server):
     assert "moved from column 2 to 3: X, after Duty Supplier Customer Insurance" in reply
 
 
+def test_consecutive_prices_are_no_clauses(server):
+    old, new = (docx(p(f"{it}.5 EUR a day") + p(f"{it}.6 EUR a night")) for it in (1, 2))
+
+    assert "<del>1.5</del>" in compared(server, old, new)
+
+
+def test_a_value_in_another_column_is_drift(server):
+    name = server.put("ledger.csv", b"Ref,Debit,Credit\n,5,\n")
+    server.done("drift-monitor", action="watch", filePath=name)
+    server.put(name, b"Ref,Debit,Credit\n,,5\n")
+
+    assert server.done("drift-monitor", action="check", filePath=name)["reports"][0]["hasDrift"]
+
+
+@pytest.mark.parametrize(
+    ("source", "quote"),
+    [
+        ("Profit was -EUR 500 million", "EUR 500 million"),
+        ("Profit was (CHF 20) then", "CHF 20"),
+        ("Balance 1,234- today", "Balance 1,234"),
+        ("Fees of 5%-10% apply", "10% apply"),
+        ("Allow 10 – 15 days", "15 days"),
+        ("Add 1 1/2 cups", "1/2 cups"),
+        ("None of the tests failed", "the tests failed"),
+        ("The supplier shall never pay", "The supplier shall"),
+        ("The fee is refundable only if we agree.", "The fee is refundable."),
+    ],
+)
+def test_a_quote_that_is_cut_off_its_sign_or_limit_is_not_exact(server, source, quote):
+    name = server.put("source.docx", docx(p(source)))
+
+    reply = server.text(
+        "verify-quotes", quotes=[{"anchor": name, "quote": it} for it in (quote, source)]
+    )
+
+    assert [line.split()[0] for line in reply.splitlines()] == ["differs", "exact"]
+
+
+NOTICE = "The notice period is {} days from delivery."
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cited"),
+    [
+        (
+            p(NOTICE.format(30)) + p("Seller") + p(NOTICE.format(30)),
+            p(NOTICE.format(90)) + p("Seller") + p(NOTICE.format(30)),
+            {"quote": NOTICE.format(30)},
+        ),
+        (
+            tbl(["Item", "Amount"], ["Sales", "$600"]),
+            tbl(["Item", "Amount"], ["Sales", "€600"]),
+            {"quote": "600", "row": "Sales", "column": "Amount"},
+        ),
+    ],
+)
+def test_a_claim_goes_stale_though_its_words_are_still_there(server, old, new, cited):
+    name = server.put("cited.docx", docx(old))
+    citations = [{"key": "a", "anchor": f"{name}#b1", **cited}]
+    title = f"Report on {cited['quote']}"
+    made = server.done("create-doc", title=title, content="So.[^a]", citations=citations)
+    server.put(name, docx(new))
+
+    reply = server.text("drift-monitor", action="check-citations", filePath=made["filePath"])
+
+    assert "1 of 1 claims are stale" in reply
+
+
+def test_a_page_s_fractions_reversed_lists_and_quoted_mail_keep_their_sense(server):
+    page = (
+        "<p>Take<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math> of <math><msup><mn>10</mn>"
+        "<mn>3</mn></msup></math></p><ol reversed><li>Rope<li>Tar</ol>"
+        '<blockquote type="cite"><p>I accept.</p></blockquote><p>I refuse.</p>'
+    )
+
+    reply = server.text("read-doc", filePath=server.put("p.html", page.encode()), mode="indepth")
+
+    assert "Take 1/2 of 10^3" in reply and "2. Rope" in reply
+    assert "> I accept." in reply and "> I refuse." not in reply
+
+
 def test_attachments_that_are_not_examined_are_named(server):
     old, new = (eml(attachments=[("price.txt", b"The price is %d." % n)]) for n in (100, 900))
 
@@ -89,7 +172,13 @@ def test_attachments_that_are_not_examined_are_named(server):
 
 
 def test_replacing_passes_over_part_of_a_figure():
-    lines = ["Pay in 30 days.", "Ship in 130 days.", "Wait 1.30 days.", "By 31.12.2024."]
+    lines = [
+        "Pay in 30 days.",
+        "Ship in 130 days.",
+        "Wait 1.30 days.",
+        "At 10:30 days.",
+        "By 31.12.2024.",
+    ]
     source = docx("".join(map(p, lines)))
 
     days = edit(source, {"action": "replace-text", "find": "30 days", "text": "45 days"})

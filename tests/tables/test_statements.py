@@ -1,8 +1,11 @@
 """Statements as banks export them: stacked, subtotalled, and with a header on one page only."""
 
+import re
+
 import pymupdf
 import pytest
 
+from tests.support.office import xlsx
 from tests.support.servers import text_of
 
 COLUMNS = ((50, 0), (120, 0), (390, 1), (465, 1), (545, 1))  # Edge, and whether it is the right.
@@ -20,14 +23,42 @@ def answer(reply):
     return reply.splitlines()[2].strip("|")
 
 
-def test_a_cast_reads_every_stacked_source_as_it_is_written(server):
-    unclear, clear = ["Item;Sum", "a;1.200", "b;3.500"], ["Item;Sum", "c;1.250,50", "d;19,99"]
+def test_an_unclear_source_is_read_as_its_like(server):
+    unclear = ["Day;Sum", "03/01/2026;1.200", "03/02/2026;3.500"]
+    clear = ["Day;Sum", "03/15/2026;1.250,50", "04/02/2026;19,99"]
 
-    reply = asked(server, "select sum(amount(Sum, ',')) from t", unclear, clear)
-    refusal = asked(server, "select sum(amount(Sum, '.')) from t", unclear, clear)
+    reply = asked(server, "select sum(Sum) from t where month(Day) = 3", unclear, clear)
 
-    assert float(answer(reply)) == 5970.49
-    assert "does not have the decimal sign" in refusal
+    assert answer(reply) == "5950.50" and "is read as in the other sources" in reply
+
+
+def test_an_unclear_column_is_not_stacked_on_another_system_s(server):
+    files = ["Item;Sum", "a;1.200", "b;3.500"], ["Item;Sum;Note", "c;12.5;x", "d;19.99;y"]
+
+    assert "a name of its own" in asked(server, "select sum(Sum) from t", *files)
+    assert answer(asked(server, "select count(Item) from t", *files)) == "4"
+
+
+@pytest.mark.parametrize("text", ["19,99", "40.00 CR", "5%", "1e-05"])
+def test_a_cast_refuses_what_it_would_misread(server, text):
+    assert f"amount: {text}" in asked(server, f"select amount('{text}', '.')", ["a;b", "1;2"])
+
+
+def test_a_workbook_s_currencies_are_named(server):
+    def fill(book, sheet):
+        sheet.write_row("A1", ["Item", "Sum"])
+        for row, sign in enumerate("$€", 1):
+            sheet.write(row, 0, "Rope")
+            sheet.write(row, 1, 10, book.add_format({"num_format": f'"{sign}"0.00'}))
+
+    assert "mixes $, €" in server.query(server.put("two.xlsx", xlsx(fill)))
+
+
+def test_an_invoice_s_totals_are_found_in_any_column(server):
+    rows = ["No;Code;Item;Price;Sum", "1;A;Nuts;10;20", "2;B;Glue;10;80"]
+    rows += [";;;Subtotal;100", ";;;VAT;20", ";;;Total;120"]
+
+    assert answer(asked(server, "select sum(Sum) from t", rows)) == "100"
 
 
 def test_an_empty_column_leaves_the_figures_of_another_source_figures(server):
@@ -51,6 +82,9 @@ def test_stacked_currencies_are_named(server):
         ["2026-03-01;Rent;800", "2026-03-02;Total Fitness;20", "2026-03-03;TOTAL ENERGIES;60"],
         ["2026-03-01;Rent;800", "2026-03-02;Tea;20", "2026-03-31;Total;820", "2026-04-01;Oil;60"],
         ["2026-03-01;Rent;800", ";Zwischensumme;800", "2026-04-01;Oil;80", ";Gesamtbetrag;880"],
+        [";Rent;800", ";Rent Total;800", ";Oil;80", ";Oil Total;80", ";Grand Total;880"],
+        [";Rent;700", ";Tea;100", ";;800", ";Oil;50", ";Gas;30", ";;80"],
+        ["2026-01-01;Rent;800", "2026-01-02;Tea;80", "2026-01-31;Total January;881"],
     ],
 )
 def test_each_entry_counts_once_and_no_total_does(server, rows):
@@ -70,10 +104,10 @@ def test_each_entry_counts_once_and_no_total_does(server, rows):
 def test_the_cast_that_is_offered_for_dates_works(server, dates, first):
     lines = ["Day;Sum", *(f"{it};5" for it in dates)]
 
-    cast = asked(server, "from t", lines).partition("Cast it as in ")[2].partition(").")[0]
+    casts = re.findall(r"strptime\(column(.*?)\)", asked(server, "from t", lines))
 
-    sql = f"select min({cast.replace('column', 'Day')})) from t"
-    assert answer(asked(server, sql, lines)).startswith(first)
+    sql = f"select {', '.join(f'min(strptime(Day{it}))' for it in casts)} from t"
+    assert len(casts) == 2 and first in answer(asked(server, sql, lines))
 
 
 def statement(*counts):

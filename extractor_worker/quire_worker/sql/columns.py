@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import date
+from functools import partial
+from typing import Literal
 
 import msgspec
 
@@ -31,9 +33,11 @@ _ISO = re.compile(rf"([0-9]{{4}})[-/.]([0-9]{{1,2}})[-/.]([0-9]{{1,2}}){_CLOCK}"
 _NUMERIC = re.compile(rf"([0-9]{{1,2}})([-/.])([0-9]{{1,2}})\2([0-9]{{4}}|[0-9]{{2}}){_CLOCK}")
 _DAY_FIRST = re.compile(r"([0-9]{1,2})[ -]([A-Za-z]{3,9})\.?[ -]([0-9]{4}|[0-9]{2})")
 _MONTH_FIRST = re.compile(r"([A-Za-z]{3,9})\.? ([0-9]{1,2}),? ([0-9]{4})")
-_MONTHS = (
+MONTHS = (
     "january february march april may june july august september october november december".split()
 )
+
+Convention = DecimalSign | Literal["day first", "month first"]
 
 
 class Typed(msgspec.Struct):
@@ -42,6 +46,8 @@ class Typed(msgspec.Struct):
     misfits: set[str] = set()
     remark: str = ""
     units: set[str] = set()
+    convention: Convention | None = None  # If its own cells show it.
+    reads_two_ways: bool = False
 
 
 def decimal_sign_in(text: str) -> DecimalSign | None:
@@ -77,20 +83,25 @@ def _with_decimals(count: int) -> str:
     return f"DECIMAL({MAX_WHOLE_DIGITS + count}, {count})" if count else "BIGINT"
 
 
-def type_column(counts: Mapping[str, int], decimal: Callable[[], DecimalSign | None]) -> Typed:
-    """`counts` has each text of the column. `decimal` gives what its neighbours show."""
+def type_column(
+    counts: Mapping[str, int], decimal: Callable[[], DecimalSign | None], known: Convention | None
+) -> Typed:
+    """`counts` has each text of the column. `decimal` gives what its neighbours show, and `known`
+    is what the same column shows in another file.
+    """
+    known_sign = next((it for it in _SIGNS if it == known), None)
     texts = [it for it in counts if it and not stands_for_nothing(it)]
     enough = MIN_FITTING_SHARE * sum(counts[it] for it in texts)
     sample = texts[:: len(texts) // SAMPLED_TEXTS + 1]
     for fits, read in (
-        (may_be_date, _dates),
-        (_may_be_number, lambda it: _numbers(it, counts, decimal)),
+        (may_be_date, partial(_dates, texts, known)),
+        (_may_be_number, partial(_numbers, texts, counts, lambda: known_sign or decimal())),
     ):
         if any(map(fits, sample)):
-            typed = read(texts)
+            typed = read()
             if sum(counts[it] for it in typed.values) >= enough:
                 if typed.sql_type == "VARCHAR":
-                    return Typed(remark=typed.remark)
+                    return Typed(remark=typed.remark, reads_two_ways=True)
                 typed.misfits = set(texts) - typed.values.keys()
                 return typed
     return Typed()
@@ -145,26 +156,33 @@ def _numbers(
             for k, v in values.items()
             if k in sure or readings["."].get(k, v) == readings[","].get(k, v)
         }
-    remark = f"mixes {', '.join(sorted(units))}, which a sum would add up" * (len(units) > 1)
-    remark = remark or "holds fractions: 12% is 0.12" * (units == {"%"})
-    return Typed(_number_type(values.values()), values, remark=remark, units=units)
+    remark = mixed_units(units) or "holds fractions: 12% is 0.12" * (units == {"%"})
+    shown = sign if point != comma else None
+    return Typed(_number_type(values.values()), values, set(), remark, units, shown)
+
+
+def mixed_units(units: set[str]) -> str:
+    return f"mixes {', '.join(sorted(units))}, which a sum would add up" * (len(units) > 1)
 
 
 def _number_type(values: Iterable[str]) -> str:
     return plain_type(SEPARATOR.join(EXACT + it for it in values)) or "DOUBLE"
 
 
-def _dates(texts: list[str]) -> Typed:
+def _dates(texts: list[str], known: Convention | None) -> Typed:
     days, months = (
         {it: value for it in texts if (value := _date(it, first))} for first in (True, False)
     )
-    values = max(days, months, key=len)
+    shown: Convention | None = None
+    if len(days) != len(months):
+        shown = "day first" if len(days) > len(months) else "month first"
+    values = months if (shown or known) == "month first" else days
     if _may_open_with_year(values):
-        return _left_as_text(values, next(iter(values)), "its year first or last", "%y", "%d")
-    if len(days) == len(months) and days != months:
-        example = next(it for it in texts if days.get(it) != months.get(it))
-        return _left_as_text(days, example, "its day or its month first", "%d", None)
-    return Typed("TIMESTAMP" if any(" " in it for it in values.values()) else "DATE", values)
+        return _left_as_text(values, next(iter(values)), may_open_with_year=True)
+    if not (shown or known) and days != months:
+        return _left_as_text(days, next(it for it in texts if days.get(it) != months.get(it)))
+    has_times = any(" " in it for it in values.values())
+    return Typed("TIMESTAMP" if has_times else "DATE", values, convention=shown)
 
 
 def _may_open_with_year(texts: Iterable[str]) -> bool:
@@ -178,16 +196,20 @@ def _may_open_with_year(texts: Iterable[str]) -> bool:
     return len(lasts) > len(firsts) + 1
 
 
-def _left_as_text(
-    values: dict[str, str], example: str, doubt: str, first: str, last: str | None
-) -> Typed:
-    """The cast that is offered has the example's own signs, since %Y reads 26 as the year 26."""
+def _left_as_text(values: dict[str, str], example: str, may_open_with_year: bool = False) -> Typed:
+    """The casts that are offered have the example's own signs, since %Y reads 26 as the year 26."""
     found = _NUMERIC.fullmatch(example)
     assert found
-    pattern = found[2].join((first, "%m", last or ("%Y" if len(found[4]) == 4 else "%y")))
-    pattern += " %H" + ":%M:%S"[: 3 * found[6].count(":")] if found[5] else ""
-    cast = f"Cast it as in strptime(column, '{pattern}')"
-    return Typed(values=values, remark=f"stays text, since {example} may have {doubt}. {cast}")
+    year = "%Y" if len(found[4]) == 4 else "%y"
+    clock = " %H" + ":%M:%S"[: 3 * found[6].count(":")] if found[5] else ""
+    other = ("%y", "%m", "%d") if may_open_with_year else ("%m", "%d", year)
+    usual, unusual = (found[2].join(it) + clock for it in (("%d", "%m", year), other))
+    remark = (
+        f"stays text, since {example} may have its day or its "
+        f"{'year' if may_open_with_year else 'month'} first. Cast it with "
+        f"strptime(column, '{usual}') or strptime(column, '{unusual}')"
+    )
+    return Typed(values=values, remark=remark)
 
 
 def _date(text: str, day_first: bool) -> str | None:
@@ -201,7 +223,7 @@ def _date(text: str, day_first: bool) -> str | None:
         day, month = (day, month) if day_first or sign == "." else (month, day)
     elif found := _DAY_FIRST.fullmatch(text) or _MONTH_FIRST.fullmatch(text):
         day, name, year = found.groups() if found.re is _DAY_FIRST else found.group(2, 1, 3)
-        month = str(next((n for n, it in enumerate(_MONTHS, 1) if it.startswith(name.lower())), 0))
+        month = str(next((n for n, it in enumerate(MONTHS, 1) if it.startswith(name.lower())), 0))
     else:
         return None
     century = 0 if len(year) == 4 else 2000 if int(year) < CENTURY_TURNS_AT else 1900

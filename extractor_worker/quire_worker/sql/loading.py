@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from itertools import islice
 from math import fsum, isclose
 
@@ -13,21 +13,28 @@ from quire_model.amounts import DecimalSign, stands_for_nothing
 from quire_model.queries import EXACT, SEPARATOR, SourceTable, TableReport
 from quire_model.table_context import is_total
 from quire_worker.sql.columns import (
+    MONTHS,
+    Convention,
     Typed,
     decimal_sign_in,
     decimal_sign_of,
     may_be_date,
+    mixed_units,
     plain_type,
     type_column,
 )
+from quire_worker.sql.totals import MIN_SUMMED_ROWS, summing_rows
 
 NAMED_CELLS = 3
 BATCH_ROWS = 50_000
 SAMPLED_CHARS = 20_000
-MIN_SUMMED_ROWS = 2
 MAX_CLOSING_ROWS = 4  # A subtotal, a discount, a tax and a total.
 LABEL_COLUMNS = 3
 MAX_SUBTOTAL_SHARE = 0.5
+# With no word that could be a payee's name.
+_BARE_TOTAL = re.compile(
+    rf"\W*(?:(?:sub|grand)\W?)?\w+(?:\W+(?:for|\d+|q\d|{'|'.join(MONTHS)}))*\W*", re.I
+)
 _BATCH = re.compile(f"(?:[^{SEPARATOR}]*+(?:{SEPARATOR}|\\Z)){{1,{BATCH_ROWS}}}+")
 
 
@@ -40,31 +47,21 @@ def _batches(column: str) -> Iterator[str]:
     return (found[0].removesuffix(SEPARATOR) for found in _BATCH.finditer(column))
 
 
+def _empty_rows(column: str) -> list[int]:
+    if 2 * SEPARATOR not in f"{SEPARATOR}{column}{SEPARATOR}":
+        return []
+    return [row for row, cell in enumerate(column.split(SEPARATOR)) if not cell]
+
+
 def _is_number(typed: Typed) -> bool:
     return typed.sql_type not in ("VARCHAR", "DATE", "TIMESTAMP")
 
 
-def _summing_rows(
-    cells: list[str], labelled: Container[int], doubtful: Container[int]
-) -> Iterator[int]:
-    """Yield the labelled rows that hold the sum since the last total, or since the start."""
-    since = overall = 0.0
-    for row, cell in enumerate(cells):
-        value = float(cell or 0)
-        is_sum = row in labelled and value and (isclose(value, since) or isclose(value, overall))
-        if is_sum:
-            yield row
-        if is_sum or (row in labelled and row not in doubtful):
-            since = 0.0
-        else:
-            since, overall = since + value, overall + value
-
-
 class Loader:
-    def __init__(self, source: SourceTable, as_text: Container[str] = ()) -> None:
-        """`as_text` has the names, in lower case, of columns that are not to be typed."""
+    def __init__(self, source: SourceTable, known: Mapping[str, Convention] | None = None) -> None:
+        """`known` is how other sources write a column, by its name in lower case."""
         self._source = source
-        self._as_text = as_text
+        self._known = known or {}
         self._notes: list[str] = []
         self._types: list[Typed] = []
         self._decimal = cache(self._decimal_sign)
@@ -81,7 +78,7 @@ class Loader:
     def load(self, database: DuckDBPyConnection, table: str) -> TableReport:
         source = self._source
         columns = self._columns = [self._column(at) for at in range(len(source.columns))]
-        self._drop_entries_among_totals()
+        self._settle_totals()
         kept = source.row_count - self._closing_rows()
         subtotals = [at for at in self._totals if at < kept]
         selected = [
@@ -123,21 +120,20 @@ class Loader:
         source, header = self._source, self._source.headers[at]
         column = source.columns[at]
         self._last.append(column.rsplit(SEPARATOR, MAX_CLOSING_ROWS)[-MAX_CLOSING_ROWS:])
-        is_text = header.lower() in self._as_text
-        if not is_text and (sql_type := plain_type(column)):
-            self._types.append(Typed(sql_type))
+        if sql_type := plain_type(column):
+            shows_point = "." in column and EXACT not in column
+            self._types.append(Typed(sql_type, convention="." if shows_point else None))
+            typed = self._with_shown_units(at)
+            self._notes += [f"{quoted(header)} {typed.remark}."] * bool(typed.remark)
             return column.replace(EXACT, "")
         cells = column.split(SEPARATOR)
         counts = Counter(cells)
-        self._types.append(typed := type_column(counts, self._decimal))
-        if is_text and typed.sql_type != "VARCHAR":
-            self._types[-1] = typed = Typed(remark="stays text, as it is in a stacked source")
+        self._types.append(type_column(counts, self._decimal, self._known.get(header.lower())))
+        typed = self._with_shown_units(at)
         if typed.remark:
             self._notes.append(f"{quoted(header)} {typed.remark}.")
         words = typed.misfits if typed.sql_type != "VARCHAR" else counts
-        labels = {it for it in words if is_total(it)} if at < LABEL_COLUMNS else set()
-        if labels and sum(counts[it] for it in labels) <= max(1, MAX_SUBTOTAL_SHARE * len(cells)):
-            self._totals |= {row: it for row, it in enumerate(cells) if it in labels}
+        labels = self._total_labels(at, cells, words)
         if typed.sql_type == "VARCHAR":
             return source.columns[at].replace(EXACT, "")
         if blanks := sum(n for it, n in counts.items() if it and stands_for_nothing(it)):
@@ -155,23 +151,53 @@ class Loader:
             )
         return SEPARATOR.join([typed.values.get(it, "") for it in cells])
 
-    def _drop_entries_among_totals(self) -> None:
-        """A dated row, such as a payment to "Total Fitness", is a total only if it adds up."""
-        if not self._totals:
-            return
-        columns = zip(self._source.columns, self._types, strict=True)
-        texts = [it.split(SEPARATOR) for it, typed in columns if not _is_number(typed)]
-        dated = {row for row in self._totals if any(may_be_date(it[row]) for it in texts)}
-        if not dated:
-            return
-        numbers = zip(self._columns, self._types, strict=True)
-        sums = {
-            row
-            for column, typed in numbers
-            if _is_number(typed)
-            for row in _summing_rows(column.split(SEPARATOR), self._totals, dated)
-        }
-        self._totals = {n: it for n, it in self._totals.items() if n in sums or n not in dated}
+    def _with_shown_units(self, at: int) -> Typed:
+        """A workbook's currencies are in its number formats, and not in its values."""
+        typed, shown = self._types[at], self._source.currencies
+        if _is_number(typed) and shown:
+            typed.units = typed.units | set(shown[at])
+            typed.remark = mixed_units(typed.units) or typed.remark
+        return typed
+
+    def _total_labels(self, at: int, cells: list[str], words: Iterable[str]) -> set[str]:
+        """Further right, a label counts only in a row that starts empty, as on an invoice."""
+        rows: Iterable[int] = range(len(cells))
+        if at >= LABEL_COLUMNS:
+            rows = self._indented_rows
+            words = {cells[row] for row in rows}
+        labels = set(filter(is_total, words))
+        self._totals |= {row: cells[row] for row in rows if cells[row] in labels} if labels else {}
+        return labels
+
+    @cached_property
+    def _indented_rows(self) -> list[int]:
+        return _empty_rows(self._source.columns[0])
+
+    def _settle_totals(self) -> None:
+        """A payment to "Total Fitness" is no total, and a sum without a label is one."""
+        count, labelled = self._source.row_count, self._totals
+        columns = list(zip(self._source.columns, self._columns, self._types, strict=True))
+        texts = [raw for raw, _, typed in columns if not _is_number(typed)]
+        bare = set(_empty_rows(texts[0]) if texts else ())
+        for column in texts[1:]:
+            bare = bare and bare.intersection(_empty_rows(column))
+        bare = bare - labelled.keys() if len(bare) <= MAX_SUBTOTAL_SHARE * count else set()
+        doubtful = set(labelled)
+        if len(labelled) <= max(1, MAX_SUBTOTAL_SHARE * count):
+            cells = [it.split(SEPARATOR) for it in texts] if labelled else []
+            named = (row for row in labelled if not _BARE_TOTAL.fullmatch(labelled[row]))
+            doubtful = {row for row in named if any(may_be_date(it[row]) for it in cells)}
+        sure, sums = labelled.keys() - doubtful, set[int]()
+        for _, column, typed in columns if doubtful or bare else ():
+            if _is_number(typed):
+                sums.update(summing_rows(column.split(SEPARATOR), sure, doubtful, bare))
+        if entries := sorted(doubtful - sums):
+            labels = "; ".join(labelled[row][:40] for row in entries[:NAMED_CELLS])
+            self._notes.append(
+                f"{len(entries):,} row(s) read like totals, but are no sums and count ({labels})."
+            )
+        totals = sure | (sums if bare <= sums else sums - bare)
+        self._totals = {row: labelled.get(row, "no label") for row in sorted(totals)}
 
     def _closing_rows(self) -> int:
         """Count the rows from the one near the end that adds up those above it."""

@@ -1,13 +1,17 @@
 """Sources of one name as one table, whose columns mean the same in every row."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from duckdb import DuckDBPyConnection
 
 from quire_model.queries import SourceTable, TableReport
-from quire_worker.sql.columns import Typed
+from quire_worker.sql.columns import Convention, Typed, mixed_units
 from quire_worker.sql.loading import Loader, quoted
+
+_UNLIKE = (
+    "A column reads two ways in one stacked source only. Give that source a name of its own, cast "
+    "the column, and join the sources with UNION ALL."
+)
 
 
 def table_of(source_index: int) -> str:
@@ -19,31 +23,54 @@ def load_stack(
 ) -> dict[int, TableReport]:
     loaders = {at: Loader(source) for at, source in sources.items()}
     reports = {at: loader.load(database, table_of(at)) for at, loader in loaders.items()}
-    types: defaultdict[str, list[Typed]] = defaultdict(list)
-    for loader in loaders.values():
-        for column, typed in loader.filled_types.items():
-            types[column].append(typed)
-    # The database would spell the typed cells anew, and a cast would then misread them.
-    mixed = {column for column, own in types.items() if len(set(map(_kind, own))) > 1}
-    for at, source in sources.items() if mixed else ():
-        reports[at] = Loader(source, as_text=mixed).load(database, table_of(at))
+    for at, source in sources.items():
+        # Files with the same headers are exports of one system, which writes all of them alike.
+        alike = _types_by_column(
+            loaders[n] for n in sources if sources[n].headers == source.headers
+        )
+        unclear = (column for column, it in loaders[at].filled_types.items() if it.reads_two_ways)
+        if known := {column: way for column in unclear if (way := _convention(alike[column]))}:
+            loaders[at] = Loader(source, known)
+            reports[at] = loaders[at].load(database, table_of(at))
+            reports[at].notes += (
+                f"{quoted(column)[:200]} reads two ways, and is read as in the other sources."
+                for column in known
+            )
+    types = _types_by_column(loaders.values())
     for column, own in types.items():
         units = set[str]().union(*(it.units for it in own))
         if len(units) > max(1, *(len(it.units) for it in own)):
-            reports[min(reports)].notes.append(
-                f"Across its sources, {quoted(column)[:200]} mixes {', '.join(sorted(units))[:200]}"
-                ", which a sum would add up."
-            )
-    parts = []
-    for at, source in sources.items():
-        filled = loaders[at].filled_types
-        # An empty column counts as text, and would make the other sources' figures text too.
-        empty = [it for it in source.headers if it.lower() in types and it.lower() not in filled]
-        nulls = ", ".join(f"NULL AS {quoted(it)}" for it in empty)
-        parts.append(f"SELECT *{f' REPLACE ({nulls})' * bool(nulls)} FROM {table_of(at)}")
+            note = f"Across its sources, {quoted(column)[:200]} {mixed_units(units)[:200]}."
+            reports[min(reports)].notes.append(note)
+    parts = (_selection(at, sources[at], loaders[at].filled_types, types) for at in sources)
     database.execute(f"CREATE VIEW {quoted(name)} AS {' UNION ALL BY NAME '.join(parts)}")
     return reports
 
 
-def _kind(typed: Typed) -> str:
-    return {"VARCHAR": "text", "DATE": "time", "TIMESTAMP": "time"}.get(typed.sql_type, "number")
+def _types_by_column(loaders: Iterable[Loader]) -> dict[str, list[Typed]]:
+    types: dict[str, list[Typed]] = {}
+    for loader in loaders:
+        for column, typed in loader.filled_types.items():
+            types.setdefault(column, []).append(typed)
+    return types
+
+
+def _convention(types: list[Typed]) -> Convention | None:
+    shown = {it.convention for it in types if it.convention}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _selection(
+    at: int, source: SourceTable, own: Mapping[str, Typed], types: Mapping[str, list[Typed]]
+) -> str:
+    """A column of text would make the other sources' figures text, which a cast then misreads."""
+    replaced = []
+    for header in source.headers:
+        typed = own.get(header.lower())
+        kinds = [it.sql_type for it in types.get(header.lower(), ()) if it.sql_type != "VARCHAR"]
+        if kinds and not typed:
+            replaced.append(f"NULL AS {quoted(header)}")
+        elif kinds and typed and typed.reads_two_ways:
+            replaced.append(f"error('{_UNLIKE}')::{kinds[0]} AS {quoted(header)}")
+    changes = f" REPLACE ({', '.join(replaced)})" * bool(replaced)
+    return f"SELECT *{changes} FROM {table_of(at)}"

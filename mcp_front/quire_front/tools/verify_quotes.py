@@ -69,7 +69,7 @@ def _line(asked: Anchor, check: QuoteCheck) -> str:
         case "exact":
             return f"exact {found}"
         case "moved":
-            return f"moved to {found}"
+            return f"moved to {found}" + f" At the anchor, {details}." * bool(details)
         case "hidden":
             return f"hidden {found} It is only in text that a reader cannot see."
         case "differs":

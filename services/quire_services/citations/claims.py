@@ -11,7 +11,7 @@ import msgspec
 
 from quire_model.anchors import Anchor, parse_anchor, parse_place
 from quire_model.errors import Code, QuireError, invalid_arguments
-from quire_model.places import PagePlace
+from quire_model.places import PagePlace, Place
 from quire_model.quotes import QuoteCheck
 from quire_model.requests import CitationRequest
 from quire_services.citations.quotes import verify_quote
@@ -99,6 +99,7 @@ async def _cite(services: Services, request: CitationRequest) -> Citation:
         verified_at=now(),
         row=request.row,
         column=request.column,
+        unit=found.unit,
     )
 
 
@@ -151,6 +152,7 @@ async def _in_source(services: Services, entry: RegistryEntry, citation: Citatio
         found = await verify_quote(
             document, place, _as_now_read(citation, document), citation.row, citation.column
         )
+    found = _against_record(found, citation, place)
     claim = msgspec.structs.replace(
         _claim(entry, citation, "missing" if found.verdict == "hidden" else found.verdict),
         source_changed=True,
@@ -162,6 +164,20 @@ async def _in_source(services: Services, entry: RegistryEntry, citation: Citatio
     if found.verdict == "hidden":
         claim.detail = "The quote now stands only in hidden text."
     return claim
+
+
+def _against_record(found: QuoteCheck, citation: Citation, place: Place | None) -> QuoteCheck:
+    """Words that are still there prove nothing if the cited ones, or their unit, have changed."""
+    if found.verdict == "moved" and found.differences:
+        note = f"the quoted words stand at {found.place}"
+        differences = (*found.differences, note)
+        return msgspec.structs.replace(
+            found, verdict="differs", place=place, differences=differences
+        )
+    if found.verdict in _PRESENT and citation.unit and found.unit != citation.unit:
+        note = f"the unit was {citation.unit}, and is {found.unit or 'not given'}"
+        return msgspec.structs.replace(found, verdict="differs", differences=(note,))
+    return found
 
 
 def _as_now_read(citation: Citation, document: Document) -> str:

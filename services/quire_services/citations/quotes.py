@@ -26,6 +26,7 @@ from quire_services.tables.figures import verify_figure
 MAX_QUOTE_CHARS = 4000
 MIN_SIMILARITY = 72  # Of 100. Unrelated prose reaches about 55 by chance.
 ANCHOR_ADVANTAGE = 10  # A passage at the anchor beats a slightly closer one elsewhere.
+MIN_TWIN_SIMILARITY = 90 + ANCHOR_ADVANTAGE
 FEW_PARTS = 12  # A longer document is narrowed down by its plain text first.
 SIMILAR_PAGES = 4
 MAX_MATCHING_PAGES = 24
@@ -155,6 +156,8 @@ class _QuoteSearch:
             self._hidden = QuoteCheck(verdict="hidden", place=hit[0], page_label=part.label)
         if not self.moved:
             self._consider(printed, part.label)
+        elif self._place and (own := [it for it in visible if covers(self._place, it.place)]):
+            self._consider(_Text(own, as_printed=True), part.label)
         if gap := gap_in(part):
             self._gaps[part.number] = gap
         return None
@@ -170,6 +173,10 @@ class _QuoteSearch:
             elif best.passage:
                 message += f' Nearest in what was read, at {best.place}: "{best.passage[:300]}"'
             raise QuireError(Code.PAGE_UNREADABLE, message)
+        twin = self._nearest if self._similarity >= MIN_TWIN_SIMILARITY else None
+        if self.moved and twin and twin.place and self._place and covers(self._place, twin.place):
+            # The words may always have stood elsewhere too, and have been changed at the anchor.
+            return replace(best, passage=twin.passage, differences=twin.differences)
         if gaps and best.verdict == "differs":
             unsearched = f"not searched: {describe_gaps(gaps)}"
             return replace(best, differences=(*best.differences, unsearched))

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from quire_model.amounts import CURRENCY
 from quire_model.marks import raised
 from quire_model.text import is_hangul, is_unspaced, unify_typography
 
@@ -17,7 +18,8 @@ _CONTEXT_CHARS = 40
 
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _RAISED_AFTER_WORD = re.compile(r"(?<![\d⁰¹²³⁴-⁹⁻])[⁰¹²³⁴-⁹⁻]+(?!\d)")
-_SIGN = re.compile(r"(?<![\w%)-])-(?=[$€£¥]?\.?\d)")
+_CURRENCY = rf"(?:(?:{CURRENCY})\ ?)"
+_SIGN = re.compile(rf"(?<![\w%)-])-(?={_CURRENCY}?\.?\d)")
 _DASH = re.compile(r"--+|―")
 _RANGE_MINUS = re.compile(r"(?<=\w)−(?=\d)")
 _SPACES = re.compile(r"[^\S\n]+")
@@ -30,7 +32,6 @@ _IGNORED = re.compile(
 _NOT = "not|no|never|neither|nor|without|cannot|nicht|keine?|pas|sans|non|sin"
 # Words that a lost space would turn into something else: "not able", "a typical".
 _LONE_WORD = re.compile(rf"\b(?:{_NOT}|a|in)\b(?!-)", re.IGNORECASE)
-_CURRENCY = r"(?:[A-Z]{0,3}[$€£¥₹]\ ?)"
 _SCALE = r"(?i:thousand|[mb]illion|trillion|crore|lakh|mio|mrd|bn|mn|per\ ?cent|basis\ point)"
 _UNIT = r"(?:(?:[kMGTcmμn]?(?:[gmlLWVJB]|Wh|Hz|Pa)|[kKM]|bps|lbs?|oz|ft)\b|[%‰万亿億]|°[CF]?)"
 # What a quote must take whole or leave out. Each is sought by itself, since they overlap.
@@ -38,19 +39,23 @@ _INDIVISIBLE = [
     re.compile(pattern, re.VERBOSE)
     for pattern in (
         r"\d+(?:(?:[-.,'/:]|[eE][-+])\d+)+ | (?<![\w.)])\.\d",  # Also ranges, dates and times.
-        r"(?<![\d.,])\d{1,3}(?:\ \d{3})+(?!\d)",
+        r"(?<![\d.,])\d{1,3}(?:\ \d{3})+(?!\d) | \d\ \d/\d",
+        rf"\d%?(?:[-−]|\ -\ ){_CURRENCY}?\d | \d%-",  # A range of amounts.
         r"[〇零一二三四五六七八九十百千万萬亿億]{2,}",
         rf"(?:[−<>≤≥±≠≈]\ ?|[<>!]=\ ?|[+~▲△▼]|(?<!\S)—){_CURRENCY}?\.?\d",
         rf"\(\s?{_CURRENCY}?\.?\d[\d.,]*(?:\ ?%|\ {_SCALE})?\s?\)%?",  # Accountants' minus.
-        r"\d[.,]\d\d-(?!\S) | [A-Z][$¥]",  # A ledger's minus, and whose dollar it is.
+        r"\d[.,]\d{2,3}-(?!\S) | [A-Z][$¥]",  # A ledger's minus, and whose dollar it is.
         rf"\d\ ?(?:{_SCALE}|{_UNIT}|[×x]\ ?10[⁻⁰¹²³⁴-⁹]+|[¼-¾⅐-⅞]|⁻)",
         rf"[^\W\d]/[^\W\d]{{1,3}}\b | \d\ ?{_UNIT}\ ?/\ ?\w",  # m/s
         r"\w(?:-\w+)+ | n't\b",
         rf"""(?:\b(?!No\ \d)(?i:no\ longer|{_NOT})|n't)(?:\ ["'(]?\S|\n[a-z])""",
         r"\b(?i:non|un|anti)-\s?\w | [不非未無无没]\w",
-        r"\b(?:is|are|was|were|do|does|did|has|have|had|can|may|must|will|shall|\w+ould)\ not\b",
+        r"\b(?:is|are|was|were|do|does|did|has|have|had|can|may|must|will|shall|\w+ould)"
+        r"\ (?:not|never|no\ longer)\b",
+        r"\b(?i:none|neither)\ of\ \S",
     )
 ]
+_PROVISO = re.compile(r",?\s(?:only|unless|if|except|provided|subject to|until)\b")
 _MARKDOWN = re.compile(
     r"""\\(?P<escaped>[^\w\s]|_) | <del>.*?</del> | <s>.*?</s> | ~~.*?~~ | </?(?:u|ins|sup|mark)>
     | \[\^\w+\]:? | \[[pb]\d[\d.]*\] | \]\([^()\s]+\)
@@ -110,6 +115,8 @@ class Quote:
         ends_in_figure = self._ends_sentence and text[end - 1].isdigit()
         if ends_in_figure and re.match(r" [^\W\d]", text[end : end + 2]):
             return False  # The full stop would say that no unit follows.
+        if self._ends_sentence and _PROVISO.match(text, end):
+            return False
         return len(_LONE_WORD.findall(text[start:end])) == len(_LONE_WORD.findall(self.text))
 
 
@@ -131,7 +138,7 @@ def differences(quote: str, passage: str) -> tuple[str, ...]:
     if len(notes) > MAX_DIFFERENCES:
         notes[MAX_DIFFERENCES:] = [f"and {len(notes) - MAX_DIFFERENCES} more"]
     return tuple(notes) or (
-        "the quote cuts a word or number short, or off its negation, sign or unit",
+        "the quote cuts a word or number short, or off its negation, sign, unit or proviso",
     )
 
 

@@ -11,6 +11,7 @@ from quire_model.clause_numbers import in_sequence
 from quire_model.comparison import NOTE_MARK, split_number
 from quire_model.elements import Block, Figure, Table
 from quire_model.parts import Entry, current_text
+from quire_model.places import PagePlace
 from quire_services.projects.blueprints import count_tables, heading_of
 from quire_services.projects.categories import classify
 from quire_services.projects.folder import now
@@ -37,7 +38,9 @@ def lines_of(entry: Entry) -> Iterator[str]:
             lines = [" ".join(labels)]
         case _:
             lines = []
-    return filter(None, (NOTE_MARK.sub("", line).strip() for line in lines))
+    trimmed = (NOTE_MARK.sub("", line).rstrip() for line in lines)
+    # A row keeps its empty first cells, or a value could change its column unseen.
+    return filter(None, trimmed if isinstance(entry.element, Table) else map(str.lstrip, trimmed))
 
 
 def paragraphs_of(entries: Sequence[Entry]) -> list[str]:
@@ -49,7 +52,8 @@ def paragraphs_of(entries: Sequence[Entry]) -> list[str]:
             body += lines_of(entry)
         elif entry.element.layer != "hidden":
             for line in lines_of(entry):
-                margins.setdefault(_DIGITS.sub("0", line), line)
+                is_paged = isinstance(entry.place, PagePlace)
+                margins.setdefault(_DIGITS.sub("0", line) if is_paged else line, line)
     return [*body, *margins.values()]
 
 

@@ -42,6 +42,7 @@ class Citation(Sparse, kw_only=True):
     verified_at: str | None = None
     row: str | None = None  # The labels of a figure in a table.
     column: str | None = None
+    unit: str | None = None  # That figure's, which the quote need not hold.
 
     @property
     def anchor(self) -> str:

@@ -47,7 +47,7 @@ async def compare_documents(
     is_printed = [source.format.has_pages for source in sources]
     if any(is_printed):
         notes.append("Running headers and footers are not compared.")
-    words = [await asyncio.to_thread(wording_of, it, not any(is_printed)) for _, it in contents]
+    words = [await asyncio.to_thread(wording_of, it, any(is_printed)) for _, it in contents]
     found = await asyncio.to_thread(compare, words[0], words[1], any(is_printed))
     count = len(found.differences)
     head = [f"{count:,} difference(s) in wording from {names[0]} (<del>) to {names[1]} (<ins>)."]

@@ -24,7 +24,7 @@ _REFERRING = re.compile(
     r"(?:sub)?(?:section|clause|article|paragraph|schedule|annex|appendix|exhibit|item)s?|§", re.I
 )
 _DATE = re.compile(r"\d\d?\. [^\W\d]{3,9}\.? \d{4}")
-_LEADERS = re.compile(r"[._…]{3,}|•")
+_LEADERS = re.compile(r"[._…]{3,}|•(?=.)|(?<=.)•")  # A bullet on its own is a tick.
 
 Kind = Literal["changed", "removed", "added", "moved", "shifted"]  # The last: to another column.
 Renumberings = set[tuple[str, str]]
@@ -52,7 +52,7 @@ class Comparison(NamedTuple):
     renumbered: int  # Clauses, and references that follow them.
 
 
-def wording_of(parts: Iterable[Part], with_margins: bool) -> list[list[Word]]:
+def wording_of(parts: Iterable[Part], is_printed: bool) -> list[list[Word]]:
     """Return the words of the body, and apart from them those of notes and margins."""
     body, notes, margins = list[Word](), list[Word](), list[Word]()
     previous = None
@@ -63,9 +63,9 @@ def wording_of(parts: Iterable[Part], with_margins: bool) -> list[list[Word]]:
             if element.layer == "body":
                 is_note = isinstance(element, Block) and element.role == "footnote"
                 repeated = repeated_header_rows(*pair) if pair and element is pair[1] else 0
-                (notes if is_note else body).extend(_words_of(entry, repeated))
-            elif with_margins and element.layer != "hidden":
-                margins += _words_of(entry, 0)
+                (notes if is_note else body).extend(_words_of(entry, repeated, is_printed))
+            elif not is_printed and element.layer != "hidden":
+                margins += _words_of(entry, 0, is_printed)
         previous = part
     return [with_figures_restored(words) for words in (body, notes, margins)]
 
@@ -86,10 +86,10 @@ def with_figures_restored(words: list[Word]) -> list[Word]:
 def compare(
     old: Sequence[list[Word]],
     new: Sequence[list[Word]],
-    any_capitals: bool = False,
+    is_printed: bool = False,
     numbers: Renumberings | None = None,
 ) -> Comparison:
-    """`any_capitals` is for a printed page, which shows capitals where a style asks for them."""
+    """A printed page breaks words, and shows capitals where a style asks for them."""
     streams = [
         (one, other, gaps_between([it.key for it in one], [it.key for it in other]))
         for one, other in zip(old, new, strict=True)
@@ -97,7 +97,7 @@ def compare(
     numbers = renumberings(old[0], new[0]) if numbers is None else numbers
     found, references = list[Difference](), 0
     for one, other, gaps in streams:
-        real = [it for it in gaps if not _is_typography(one, other, it, any_capitals)]
+        real = [it for it in gaps if not _is_typography(one, other, it, is_printed)]
         kept = [it for it in real if not _follows_clause(one, other, it, numbers)]
         references += len(real) - len(kept)
         slight = joined(kept, lambda words: len(words) <= MAX_SLIGHT_WORDS)
@@ -124,17 +124,20 @@ def words_in(
             gap = ""
 
 
-def _words_of(entry: Entry, repeated_rows: int) -> Iterator[Word]:
+def _words_of(entry: Entry, repeated_rows: int, is_printed: bool) -> Iterator[Word]:
     element = entry.element
     if isinstance(element, Table):
         skipped = element.header_rows if entry.continued else repeated_rows
         for cell in (it for it in element.cells if it.row > skipped):
             place = entry.place_of_rows(cell.row, cell.row)
             column = (cell.column, element.column_count)
-            for line in _standing_text(cell).split("\n"):
-                yield from (it._replace(column=column) for it in words_in(line, place))
+            for line in _standing_text(cell, is_printed).split("\n"):
+                yield from (
+                    it._replace(column=column)
+                    for it in words_in(line, place, may_count=cell.column == 1)
+                )
     elif isinstance(element, Block):
-        text, item = _standing_text(element), element.list_item
+        text, item = _standing_text(element, is_printed), element.list_item
         if item and item.ordered and not item.continuation:
             yield Word(NUMBER, f" {item.marker}", entry.place)
         text = _NOTE_LABEL.sub("", text) if element.role == "footnote" else text
@@ -143,13 +146,17 @@ def _words_of(entry: Entry, repeated_rows: int) -> Iterator[Word]:
         yield from words_in(" ".join(element.labels), entry.place, may_count=False)
 
 
-def _standing_text(source: Block | Cell) -> str:
-    """Leave out what is deleted or struck, and note marks. A raised digit after a digit stays."""
+def _standing_text(source: Block | Cell, is_printed: bool) -> str:
+    """Leave out what is deleted or struck, and a printed page's note marks."""
     text, marks = without("strike", *without("deleted", source.text, source.marks))
     for mark in sorted((it for it in marks if it.kind == "superscript"), key=lambda it: it.start):
         is_mark = re.fullmatch(r"[\d*†‡, ]+", text[mark.start : mark.end])
-        if is_mark and re.search(
-            r"(?:[^\W\d]{3}|[^\w\s]|^)\s?$", text[max(mark.start - 4, 0) : mark.start]
+        if (
+            is_printed
+            and is_mark
+            and re.search(
+                r"(?:[^\W\d]{3}|[^\w\s]|^)\s?$", text[max(mark.start - 4, 0) : mark.start]
+            )
         ):
             text = text[: mark.start] + " " * (mark.end - mark.start) + text[mark.end :]
     return spelled(text, marks)
@@ -182,7 +189,7 @@ def _text(words: Sequence[Word], span: range) -> str:
     ).replace(" ", "")
 
 
-def _is_typography(old: list[Word], new: list[Word], gap: Gap, any_capitals: bool) -> bool:
+def _is_typography(old: list[Word], new: list[Word], gap: Gap, is_printed: bool) -> bool:
     """A number that only one side knows for one, a word cut in two, or a bullet."""
     sides = (old[gap.old.start : gap.old.stop], new[gap.new.start : gap.new.stop])
     if all(it.key == NUMBER for side in sides for it in side):
@@ -190,10 +197,10 @@ def _is_typography(old: list[Word], new: list[Word], gap: Gap, any_capitals: boo
     one, other = _text(old, gap.old), _text(new, gap.new)
     if any(it.key == NUMBER for side in sides for it in side):
         return one.rstrip(".") == other.rstrip(".")
-    if re.search(r"\d", one + other):  # "1 200" is not "1200" where it is two figures.
+    if not is_printed or re.search(r"\d", one + other):  # "1 200" may be two figures.
         return False
-    one, other = (re.sub(r"(?<=\w)-(?=\w)", "", it) if any_capitals else it for it in (one, other))
-    return one == other or (any_capitals and (one.upper() == other or other.upper() == one))
+    one, other = (re.sub(r"(?<=\w)-(?=\w)", "", it) for it in (one, other))
+    return one in (other, other.upper()) or one.upper() == other
 
 
 def _follows_clause(old: list[Word], new: list[Word], gap: Gap, numbers: Renumberings) -> bool:

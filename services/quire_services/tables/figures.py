@@ -37,6 +37,7 @@ class Figure(NamedTuple):
     place: Place
     page_label: str | None
     elsewhere: Sequence[str]  # The other cells of its row, each after its header.
+    unit: str | None
 
 
 async def verify_figure(
@@ -77,6 +78,7 @@ async def verify_figure(
         place=cell.place,
         page_label=cell.page_label,
         about=cell.about,
+        unit=cell.unit,
     )
     if holding:
         return verdict
@@ -162,9 +164,18 @@ def _cells(
             place = entry.place
             if entry.rows and isinstance(place, SheetPlace):
                 place = SheetPlace(place.sheet, Area.cell(entry.rows[at], entry.columns[column]))
+            amount = read_amount(rows[at][column])
+            own_unit = ", ".join(filter(None, (amount and amount.unit, unit))) or None
             others = [f"{header}\t{text}" for header, text in zip(headers, rows[at], strict=True)]
             yield Figure(
-                (spare, extra), rows[at][column], " ".join(labels), about, place, part.label, others
+                (spare, extra),
+                rows[at][column],
+                " ".join(labels),
+                about,
+                place,
+                part.label,
+                others,
+                own_unit,
             )
 
 

@@ -1,7 +1,9 @@
 """A sheet's table or range as columns for a query, a slice at a time."""
 
+import re
 from collections.abc import Iterator, Sequence
 
+from quire_model.amounts import CURRENCY
 from quire_model.anchors import Anchor
 from quire_model.elements import Table
 from quire_model.parts import Entry, Part
@@ -30,6 +32,9 @@ async def gather_sheet(document: Document, anchor: Anchor, name: str) -> Gathere
     return gathered
 
 
+_CURRENCY = re.compile(CURRENCY)
+
+
 class _SheetTable:
     def __init__(self, place: SheetPlace) -> None:
         self._place = place
@@ -37,6 +42,7 @@ class _SheetTable:
         self.row_count = 0
         # Row numbers, and each column's joined cells.
         self._chunks: list[tuple[list[int], dict[int, str]]] = []
+        self._currencies: dict[int, dict[str, None]] = {}
         self._others: list[tuple[Place, Sequence[str]]] = []
         self._top = self._titles = self._hidden = self._filtered = 0
         self._is_open = True
@@ -59,7 +65,8 @@ class _SheetTable:
         return not area or (area.top <= row <= area.bottom and area.left <= column <= area.right)
 
     def _take(self, entry: Entry, table: Table) -> None:
-        area, grid = self._place.area, _grid(entry, table)
+        area = self._place.area
+        grid, currencies = _grid(entry, table)
         columns = {
             at: n for at, n in enumerate(entry.columns) if not area or area.left <= n <= area.right
         }
@@ -92,6 +99,10 @@ class _SheetTable:
                 self._others.append((entry.place, list(top.values())))
         if self._is_open and rows:
             self._add_rows(entry, {entry.rows[at]: grid[at] for at in rows}, columns)
+            taken = set(rows) if currencies else ()
+            for (row, at), currency in currencies.items():
+                if row in taken and at in columns:
+                    self._currencies.setdefault(columns[at], {})[currency] = None
 
     def _goes_on_in_words(self, table: Table, top: dict[int, str]) -> bool:
         """Below a gap, a row of words is a new header, unless the rows above are words too."""
@@ -129,6 +140,7 @@ class _SheetTable:
             row_count=len(rows),
             anchor_pattern=f"{sheet}{letters[0]}{EXACT}:{letters[-1]}{EXACT}",
             places=SEPARATOR.join(map(str, rows)),
+            currencies=tuple(tuple(self._currencies.get(n, ())) for n in numbers),
         )
         notes = {
             "row(s) above the header are set aside.": self._titles,
@@ -143,15 +155,19 @@ class _SheetTable:
         return Gathered(table, said + other_tables(self._others))
 
 
-def _grid(entry: Entry, table: Table) -> list[list[str]]:
+def _grid(entry: Entry, table: Table) -> tuple[list[list[str]], dict[tuple[int, int], str]]:
+    """Return the cells with their stored values, and the currencies that those are shown in."""
+    currencies = {}
     is_plain = not any(it.marks or it.row_span > 1 for it in table.cells)
     grid = table.grid(lambda it: it.text) if is_plain else cell_grid(table)
     if entry.exact:
         rows, columns = ({n: at for at, n in enumerate(it)} for it in (entry.rows, entry.columns))
         for value in entry.exact:
             row, at = grid[rows[value.row]], columns[value.column]
+            if shown := _CURRENCY.search(row[at]):
+                currencies[rows[value.row], at] = shown[0]
             row[at] = row[at] and EXACT + value.text
-    return grid
+    return grid, currencies
 
 
 def _is_wordy(row: Sequence[str]) -> bool:

@@ -35,6 +35,13 @@ _SHELLS = {
     "caption": Block(text="", role="caption"),
     "figcaption": Block(text="", role="caption"),
 }
+_MATH_SIGNS = {  # What goes before each of an element's parts.
+    "mfrac": (" ", "/"),
+    "msup": ("", "^"),
+    "msub": ("", "_"),
+    "msubsup": ("", "_", "^"),
+    "mroot": ("", " root "),
+}
 _LIST_TYPES = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
 _BEFORE_AMOUNT = re.compile(r"[-−(]?(?:[$€£¥]|[A-Z]{1,2}\$)")
 _AMOUNT = re.compile(r"[-−(]?[\d.,]+")
@@ -46,6 +53,7 @@ PictureAt = Callable[[str, str | None], Figure | None]  # By a link, and with it
 class _List(NamedTuple):
     style: str | None  # None for bullets.
     last: list[int]
+    step: int = 1
 
 
 def parse_html(text: str) -> Xml:
@@ -76,6 +84,7 @@ class _Walk:
         self._shell = PLAIN
         self._is_inline = False  # In a cell with a part of an amount, which the next may continue.
         self._lists: list[_List] = []
+        self._quote_depth = 0
 
     def node(self, node: Xml, outer: Look) -> None:
         tag = str(node.tag)
@@ -92,10 +101,16 @@ class _Walk:
         elif look.gone:
             self._story.add(" " * (tag in _BLOCKS), hidden=look.gone)
             self._children(node, look)
+        elif tag in _MATH_SIGNS:
+            self._math(node, look)
         elif tag == "table" and (rows := _data_rows(node)):
             self._table(node, rows, look)
         elif tag in _BLOCKS or css.get("display") == "block":
             self._block(node, css, look)
+        elif tag == "msqrt":
+            self._text("√(", look)
+            self._children(node, look)
+            self._text(")", look)
         else:
             self._children(node, look)
 
@@ -105,6 +120,14 @@ class _Walk:
             self.node(child, look)
             self._text(child.tail, look)
 
+    def _math(self, node: Xml, look: Look) -> None:
+        """Run together, a fraction's or a power's parts would read as one figure."""
+        for sign, child in zip(_MATH_SIGNS[str(node.tag)], node, strict=False):
+            is_bare = child.tag in ("mi", "mn", "mo")
+            self._text(sign + "(" * (not is_bare), look)
+            self.node(child, look)
+            self._text(")" * (not is_bare), look)
+
     def _text(self, text: str | None, look: Look) -> None:
         if text and self._shell.role != "code":
             text = _SPACES.sub(" ", text.translate(_FILLERS))
@@ -112,6 +135,8 @@ class _Walk:
                 text = text.strip()
             elif not look.hidden and self._story.last_character in " \n":
                 text = text.lstrip(" ")
+        if text and self._quote_depth and not look.hidden and self._story.last_character in "\n":
+            self._story.add("> " * self._quote_depth)  # As a plain-text mail has it.
         if text:
             self._story.add(text, look.styles, look.hidden if text.strip() else look.gone)
 
@@ -121,20 +146,25 @@ class _Walk:
         if is_list:
             kind = _LIST_TYPES.get(css.get("list-style-type", ""), node.get("type", ""))
             style = STYLE_BY_SAMPLE.get(kind, "decimal") if node.tag == "ol" else None
-            self._lists.append(_List(style, [integer(node.get("start"), 1) - 1]))
+            step = 1 if node.get("reversed") is None else -1
+            start = integer(node.get("start"), 1 if step > 0 else len(node.findall("li")))
+            self._lists.append(_List(style, [start - step], step))
         own = self._item(node) if node.tag == "li" else _SHELLS.get(str(node.tag))
         self._shell = own or outer
+        is_quoted = node.tag == "blockquote" and _is_earlier_mail(node)
+        self._quote_depth += is_quoted
         self._children(node, look)
         self._end()
+        self._quote_depth -= is_quoted
         self._shell = outer if own else self._shell
         if is_list:
             self._lists.pop()
 
     def _item(self, node: Xml) -> Block:
-        style, last = self._lists[-1] if self._lists else _List(None, [0])
+        style, last, step = self._lists[-1] if self._lists else _List(None, [0])
         if style is None:
             return list_item("•", len(self._lists) - 1)
-        last[0] = integer(node.get("value"), last[0] + 1)
+        last[0] = integer(node.get("value"), last[0] + step)
         return list_item(f"{spell_number(last[0], style)}.", len(self._lists) - 1, last[0])
 
     def _end(self) -> None:
@@ -154,9 +184,10 @@ class _Walk:
         self._end()
         for stray in table.xpath("./*[not(.//td or .//th or self::td or self::th)]"):
             self.node(stray, look)  # A caption, or what a browser moves out in front.
-        story, shell = self._story, self._shell
+        story, shell, depth = self._story, self._shell, self._quote_depth
+        self._quote_depth = 0
         grid = [self._row(row, table, look) for row in rows]
-        self._story, self._shell = story, shell
+        self._story, self._shell, self._quote_depth = story, shell, depth
         headers = next((n for n, row in enumerate(rows) if row.find("td") is not None), 1)
         story.table(grid, max(headers, 1))
 
@@ -188,6 +219,10 @@ class _Walk:
             self._children(node, own)
             self._is_inline, before = False, text
         return cells
+
+
+def _is_earlier_mail(quotation: Xml) -> bool:
+    return quotation.get("type") == "cite" or "_quote" in quotation.get("class", "")
 
 
 def _data_rows(table: Xml) -> list[Xml]:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from quire_model.errors import QuireError
 from quire_model.workbooks import (
     AddChart,
+    AppendRows,
     ChartSpec,
     DeleteLines,
     DeleteSheet,
@@ -332,6 +333,7 @@ BALANCES = [["Out", "Left"], [None, 100], [1, f("B2-A3")], [2, f("B3-A4")], [3, 
     [
         (ORDERS, "2", "starts just after the new rows, and so leave them out: Plan!D6."),
         (ORDERS, "3", None),
+        ([["Sum", f("SUM(B3:B4)")], ["Item", "Units"], ["a", 1], ["b", 2]], "3", "Plan!B1."),
         (ORDERS, "5", "ends just before the new rows, and so leave them out: Plan!D6."),
         (BALANCES, "4", "from the cell before the new rows, and so leave them out: Plan!B5."),
         (BALANCES, "6", None),
@@ -343,6 +345,12 @@ def test_formulas_that_leave_out_a_new_row_are_named(rows, line, warning):
     warnings = edit(source, InsertLines("Plan", line)).warnings
 
     assert [warning in it for it in warnings] == [True] * bool(warning)
+
+
+def test_totals_that_leave_out_appended_rows_are_named():
+    invoice = create([*ORDERS, ["Tax", None, None, f("D5*0.2")], ["Due", None, None, f("D5+D6")]])
+
+    assert "Plan!D5." in " ".join(edit(invoice, AppendRows("Plan", [["Tar", 1, 2]])).warnings)
 
 
 def test_a_bold_header_of_years_stays_and_pinned_formulas_are_named():

@@ -107,12 +107,13 @@ def _warn_of_what_stays(book: Workbook, graph: Dependencies, shift: Shift) -> No
 
 
 def _totals_reading(graph: Dependencies, shift: Shift, line: int) -> Iterator[tuple[Span, Read]]:
-    """Yield the formulas beyond the new lines that read a line, unless each row has its own."""
+    """Yield the formulas that read a line from outside, unless each row has its own."""
     for span, read in graph.readers(shift.sheet, shift.across(line, line)):
         run = span.run
         is_copied = shift.is_rows and read.bottom_moves and run.top < run.bottom
-        is_beyond = shift.lines(Area.cell(run.top, run.column))[0] >= shift.at
-        if run.sheet.name == shift.sheet and is_beyond and not is_copied:
+        first, last = shift.lines(read.area)
+        is_beside = first <= shift.lines(Area.cell(run.top, run.column))[0] <= last
+        if not (is_copied or (is_beside and run.sheet.name == shift.sheet)):
             yield span, read
 
 
@@ -126,7 +127,7 @@ def _ending_before(graph: Dependencies, shift: Shift) -> Iterator[Span]:
 def _starting_after(graph: Dependencies, shift: Shift) -> Iterator[Span]:
     for span, read in _totals_reading(graph, shift, shift.at):
         first, last = shift.lines(read.area)
-        if shift.at == first < last < shift.lines(span.output)[0]:
+        if shift.at == first < last:
             yield span
 
 

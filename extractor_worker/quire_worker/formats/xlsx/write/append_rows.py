@@ -16,6 +16,8 @@ from quire_worker.formats.xlsx.write.styles import Restyle
 from quire_worker.formats.xlsx.write.tables import Table
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 
+MAX_CLOSING_ROWS = 6  # An empty row, a subtotal, a discount, shipping, a tax and a total.
+
 
 def append_rows(book: Workbook, sheet: Sheet, rows: Rows, request: StyleRequest) -> list[Cells]:
     """Return the cells that changed, the new rows first."""
@@ -117,11 +119,10 @@ def _look_of_rows_above(
 
 def _warn_of_short_ranges(book: Workbook, graph: Dependencies, sheet: Sheet, last: int) -> None:
     short: dict[str, None] = {}
-    for span, read in (
-        graph.readers(sheet.name, Area(max(last - 1, 1), 1, last, MAX_COLUMNS)) if last else ()
-    ):
+    top = max(last - MAX_CLOSING_ROWS, 1)
+    for span, read in graph.readers(sheet.name, Area(top, 1, last, MAX_COLUMNS)) if last else ():
         run, area = span.run, read.area
-        is_total = run.sheet is sheet and run.top == last and area.bottom == last - 1
+        is_total = run.sheet is sheet and area.bottom < run.top <= last
         is_copied = read.bottom_moves and run.top < run.bottom
         if area.top < area.bottom and not is_copied and (area.bottom == last or is_total):
             short[str(whole(run))] = None
