@@ -35,7 +35,9 @@ def test_an_unclear_source_is_read_as_its_like(server):
 def test_an_unclear_column_is_not_stacked_on_another_system_s(server):
     files = ["Item;Sum", "a;1.200", "b;3.500"], ["Item;Sum;Note", "c;12.5;x", "d;19.99;y"]
 
-    assert "a name of its own" in asked(server, "select sum(Sum) from t", *files)
+    for sql in ("select sum(Sum) from t", "select sum(amount(Sum, ',')) from t"):
+        reply = asked(server, sql, *files)
+        assert reply.startswith("Error") and "a name of its own" in reply
     assert answer(asked(server, "select count(Item) from t", *files)) == "4"
 
 

@@ -49,6 +49,10 @@ class Typed(msgspec.Struct):
     convention: Convention | None = None  # If its own cells show it.
     reads_two_ways: bool = False
 
+    @property
+    def is_number(self) -> bool:
+        return self.sql_type not in ("VARCHAR", "DATE", "TIMESTAMP")
+
 
 def decimal_sign_in(text: str) -> DecimalSign | None:
     """Return the decimal sign of a text's amounts, where some leave no doubt and none disagrees."""

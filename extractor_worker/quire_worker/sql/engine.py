@@ -29,7 +29,7 @@ CREATE MACRO amount(text, sign) AS
 CASE WHEN regexp_matches(text, '[' || replace('.,', sign, '') || '][0-9]{1,2}[^0-9.,]*$')
 THEN error('amount: ' || text || ' does not have the decimal sign ' || sign)
 WHEN regexp_matches(text, '(?i)[0-9] ?([cd]r\b|%|e[-+]?[0-9]|[km]\b)')
-THEN error('amount: ' || text || ' has a suffix. Strip it with rtrim, and apply it yourself') ELSE
+THEN error('amount: ' || text || ' has a suffix. Strip it with rtrim, and apply it yourself.') ELSE
 nullif(replace(regexp_replace(text, '[^0-9' || sign || ']', '', 'g'), sign, '.'), '')
 ::DECIMAL(28, 6)
 * CASE WHEN regexp_matches(text, '[-−–(]') THEN -1 ELSE 1 END END

@@ -24,12 +24,11 @@ def load_stack(
     loaders = {at: Loader(source) for at, source in sources.items()}
     reports = {at: loader.load(database, table_of(at)) for at, loader in loaders.items()}
     for at, source in sources.items():
+        unclear = [column for column, it in loaders[at].filled_types.items() if it.reads_two_ways]
         # Files with the same headers are exports of one system, which writes all of them alike.
-        alike = _types_by_column(
-            loaders[n] for n in sources if sources[n].headers == source.headers
-        )
-        unclear = (column for column, it in loaders[at].filled_types.items() if it.reads_two_ways)
-        if known := {column: way for column in unclear if (way := _convention(alike[column]))}:
+        alike = (loaders[n] for n in sources if unclear and sources[n].headers == source.headers)
+        shown = _types_by_column(alike)
+        if known := {column: way for column in unclear if (way := _convention(shown[column]))}:
             loaders[at] = Loader(source, known)
             reports[at] = loaders[at].load(database, table_of(at))
             reports[at].notes += (
@@ -42,7 +41,9 @@ def load_stack(
         if len(units) > max(1, *(len(it.units) for it in own)):
             note = f"Across its sources, {quoted(column)[:200]} {mixed_units(units)[:200]}."
             reports[min(reports)].notes.append(note)
-    parts = (_selection(at, sources[at], loaders[at].filled_types, types) for at in sources)
+    parts = [_selection(at, sources[at], loaders[at].filled_types, types) for at in sources]
+    for at, part in zip(sources, parts, strict=True):
+        reports[at].notes += [_UNLIKE] * (_UNLIKE in part)
     database.execute(f"CREATE VIEW {quoted(name)} AS {' UNION ALL BY NAME '.join(parts)}")
     return reports
 
