@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from lxml import etree
@@ -20,6 +21,7 @@ from quire_worker.ooxml.package import Xml
 from quire_worker.ooxml.xml import integer
 
 MAX_DEPTH = 2000  # Old pages leave hundreds of tags open. The parser itself stops at 2,048.
+MAX_QUOTE_SIGNS = 8
 _FRAMES_A_LEVEL = 4
 _SPACES = re.compile("[ \t\n\r\f]+")
 _FILLERS = dict.fromkeys(map(ord, "\u034f\u200b\ufeff\xad"))  # Mail pads its preview with them.
@@ -122,11 +124,12 @@ class _Walk:
 
     def _math(self, node: Xml, look: Look) -> None:
         """Run together, a fraction's or a power's parts would read as one figure."""
-        for sign, child in zip(_MATH_SIGNS[str(node.tag)], node, strict=False):
+        self._text((node.text or "").strip(), look)
+        for sign, child in zip(chain(_MATH_SIGNS[str(node.tag)], repeat(" ")), node, strict=False):
             is_bare = child.tag in ("mi", "mn", "mo")
             self._text(sign + "(" * (not is_bare), look)
             self.node(child, look)
-            self._text(")" * (not is_bare), look)
+            self._text(")" * (not is_bare) + (child.tail or "").strip(), look)
 
     def _text(self, text: str | None, look: Look) -> None:
         if text and self._shell.role != "code":
@@ -136,7 +139,7 @@ class _Walk:
             elif not look.hidden and self._story.last_character in " \n":
                 text = text.lstrip(" ")
         if text and self._quote_depth and not look.hidden and self._story.last_character in "\n":
-            self._story.add("> " * self._quote_depth)  # As a plain-text mail has it.
+            self._story.add("> " * min(self._quote_depth, MAX_QUOTE_SIGNS))  # As in plain text.
         if text:
             self._story.add(text, look.styles, look.hidden if text.strip() else look.gone)
 

@@ -347,6 +347,12 @@ def test_formulas_that_leave_out_a_new_row_are_named(rows, line, warning):
     assert [warning in it for it in warnings] == [True] * bool(warning)
 
 
+def test_a_total_on_another_sheet_is_named_where_it_is():
+    source = create(ORDERS[:4], spec([["Units"], [None], [f("SUM(Plan!B2:B4)")]], "Sums"))
+
+    assert "out: Sums!A3." in " ".join(edit(source, InsertLines("Plan", "2")).warnings)
+
+
 def test_totals_that_leave_out_appended_rows_are_named():
     invoice = create([*ORDERS, ["Tax", None, None, f("D5*0.2")], ["Due", None, None, f("D5+D6")]])
 

@@ -21,6 +21,8 @@ from quire_worker.formats.xlsx.write.set_cells import locate
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.workbook import Workbook, listed
 
+Readers = Iterator[tuple[Span, Read]]
+
 _LINES = re.compile(r"\$?(?:\d+(?::\$?\d+)?|[A-Za-z]{1,3}(?::\$?[A-Za-z]{1,3})?)")
 
 
@@ -93,20 +95,26 @@ def _warn_of_what_stays(book: Workbook, graph: Dependencies, shift: Shift) -> No
     if shift.by < 0 or shift.at == 1:
         return
     tables = [table.area for table in book.tables if table.sheet == shift.sheet]
-    for spans, cause in (
+    for readers, cause in (
         (_ending_before(graph, shift), "use a range that ends just before"),
         (_starting_after(graph, shift), "use a range that starts just after"),
         (_running_past(graph, shift), "carry on from the cell before"),
     ):
-        outputs = (it.output for it in spans if not any(map(it.output.overlaps, tables)))
-        if places := {str(SheetPlace(shift.sheet, shift.area(it))): 0 for it in outputs}:
+        # A table grows, and takes along what reads it.
+        spans = (span for span, read in readers if not any(map(read.area.overlaps, tables)))
+        if places := {_place_after(span, shift): 0 for span in spans}:
             book.warn(
                 f"These {cause} the new {shift.axis}s, and so leave them out: "
                 f"{listed(list(places))}. Change the formulas with set-cells if they should count."
             )
 
 
-def _totals_reading(graph: Dependencies, shift: Shift, line: int) -> Iterator[tuple[Span, Read]]:
+def _place_after(span: Span, shift: Shift) -> str:
+    sheet = span.run.sheet.name
+    return str(SheetPlace(sheet, shift.area(span.output) if sheet == shift.sheet else span.output))
+
+
+def _totals_reading(graph: Dependencies, shift: Shift, line: int) -> Readers:
     """Yield the formulas that read a line from outside, unless each row has its own."""
     for span, read in graph.readers(shift.sheet, shift.across(line, line)):
         run = span.run
@@ -117,26 +125,24 @@ def _totals_reading(graph: Dependencies, shift: Shift, line: int) -> Iterator[tu
             yield span, read
 
 
-def _ending_before(graph: Dependencies, shift: Shift) -> Iterator[Span]:
+def _ending_before(graph: Dependencies, shift: Shift) -> Readers:
     for span, read in _totals_reading(graph, shift, shift.at - 1):
         first, last = shift.lines(read.area)
         if first < last == shift.at - 1:
-            yield span
+            yield span, read
 
 
-def _starting_after(graph: Dependencies, shift: Shift) -> Iterator[Span]:
+def _starting_after(graph: Dependencies, shift: Shift) -> Readers:
     for span, read in _totals_reading(graph, shift, shift.at):
         first, last = shift.lines(read.area)
         if shift.at == first < last:
-            yield span
+            yield span, read
 
 
-def _running_past(graph: Dependencies, shift: Shift) -> Iterator[Span]:
+def _running_past(graph: Dependencies, shift: Shift) -> Readers:
     """Yield a running balance's formula that follows the new rows."""
     above = shift.across(shift.at - 1, shift.at - 1)
     for span, read in graph.readers(shift.sheet, above) if shift.is_rows else ():
-        is_next = span.run.sheet.name == shift.sheet and span.output.rows == range(
-            shift.at, shift.at + 1
-        )
+        is_next = span.run.sheet.name == shift.sheet and span.output.top == shift.at
         if is_next and read.area.size == 1 and read.area.left == span.run.column:
-            yield span
+            yield span, read

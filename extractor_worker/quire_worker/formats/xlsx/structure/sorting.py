@@ -156,15 +156,15 @@ def _is_header(book: Workbook, sheet: Sheet, area: Area) -> bool:
         if (filtered := parse_area(entry.get("ref", ""))) and filtered.overlaps(area):
             return filtered.top == top
     columns = [column for column in sheet.filled_columns(top) if column in area.columns]
-    if not all(isinstance(book.value(sheet, top, column), str) for column in columns):
-        # It may hold years, and then only its look tells.
-        return all(styles.font(sheet.style(top, column)).bold for column in columns) and not all(
-            styles.font(sheet.style(top + 1, column)).bold for column in columns
-        )
+    is_bold, is_next_bold = (
+        all(styles.font(sheet.style(row, column)).bold for column in columns)
+        for row in (top, top + 1)
+    )
     # Under a row that is filled as widely, it is the first of the data.
-    if set(columns) <= set(sheet.filled_columns(top - 1)) and not all(
-        styles.font(sheet.style(top, column)).bold for column in columns
-    ):
+    is_under_a_row = set(columns) <= set(sheet.filled_columns(top - 1))
+    if not all(isinstance(book.value(sheet, top, column), str) for column in columns):
+        return is_bold and not (is_next_bold or is_under_a_row)  # It may hold years.
+    if is_under_a_row and not is_bold:
         return False
     return any(
         isinstance(book.value(sheet, top + 1, column), float)
