@@ -1,6 +1,8 @@
 """Every edit of a damaged file, or with one odd argument, is made and can be undone, or refused."""
 
+import io
 import json
+import zipfile
 
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from tests.fuzz.arguments import scalars, text
 from tests.fuzz.mutations import damaged_package, damaged_pdf
 from tests.fuzz.runs import examples, kept_if_failing
 from tests.support.edits import ALL_EDITS, EDITS, NAMES, OTHER_VERSION, SOUND, aimed, other_version
+from tests.support.office import zipped
 from tests.support.servers import text_of
 
 
@@ -79,3 +82,25 @@ def test_a_number_of_too_many_digits_is_named_as_the_cause(server, tool, field):
     arguments = {"action": "fill", "fields": [{"name": field, "value": 10**22}]}
 
     assert "Give it as text" in text_of(edit(server, tool, SOUND[tool](), arguments))
+
+
+def workbook_with(part, change):
+    with zipfile.ZipFile(io.BytesIO(SOUND["edit-excel"]())) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    return zipped(parts | {part: change(parts[part])})
+
+
+def test_a_workbook_whose_sheet_is_lost_takes_no_new_one(server):
+    damaged = workbook_with("xl/workbook.xml", lambda it: it.replace(b'"rId2"', b'"rId6"'))
+    arguments = {"action": "append-sheet", "sheetData": {"name": "New", "data": [["a"]]}}
+
+    assert "leads to no part" in text_of(edit(server, "edit-excel", damaged, arguments))
+
+
+def test_a_style_whose_format_is_no_number_is_edited_as_it_is_read(server):
+    damaged = workbook_with(
+        "xl/styles.xml", lambda it: it.replace(b'<xf numFmtId="0"', b'<xf numFmtId="x"')
+    )
+    cells = [{"range": "Q3!B2", "value": "2026-03-01"}]
+
+    assert not edit(server, "edit-excel", damaged, {"action": "set-cells", "cells": cells}).is_error

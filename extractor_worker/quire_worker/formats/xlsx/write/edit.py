@@ -50,6 +50,8 @@ def edit_workbook(
     job: EditWorkbook, max_bytes: int, announce: Announce = lambda engine: None
 ) -> WrittenWorkbook:
     book = Workbook(Package(job.source, max_bytes), announce)
+    if job.edit:
+        book.refuse_lost_sheets()
     result = WrittenWorkbook(data=b"", sheets=[_size(book, name) for name in book.names])
     edit, request = job.edit, StyleRequest(job.preset, job.style)
     removed: list[str] = []

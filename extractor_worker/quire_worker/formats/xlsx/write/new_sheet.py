@@ -18,7 +18,7 @@ from quire_worker.formats.xlsx.write.runs import find_runs
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.tables import Table, checked_headers
 from quire_worker.formats.xlsx.write.workbook import Workbook
-from quire_worker.ooxml.xml import SPREADSHEET
+from quire_worker.ooxml.xml import SPREADSHEET, integer
 
 PORTRAIT_WIDTH = 90  # Digits across a page.
 MAX_SHRUNK_WIDTH = 260  # Any wider, and one page across would be too small to read.
@@ -70,7 +70,7 @@ class NewSheet:
         book, sheet, data = self._book, self.sheet, self._data
         headers = checked_headers(self._headers, sheet.name)
         name = _table_name(book, sheet.name)
-        number = max((int(table.root.get("id", 0)) for table in book.tables), default=0) + 1
+        number = max((integer(table.root.get("id")) for table in book.tables), default=0) + 1
         blank = f'<table xmlns="{SPREADSHEET}"/>'.encode()
         part = book.new_part("tables/table{}.xml", blank, markup.CONTENT_TYPE.format("table"))
         root = book.package.edit(part)

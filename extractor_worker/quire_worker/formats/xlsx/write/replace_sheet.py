@@ -22,6 +22,7 @@ from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.tables import Table, checked_headers
 from quire_worker.formats.xlsx.write.workbook import CHART_TYPE, Workbook, listed
 from quire_worker.ooxml.package import is_true
+from quire_worker.ooxml.xml import integer
 
 _TIED_TO_OLD_CELLS = {"mergeCells": "merged cells", "hyperlinks": "links", "sortState": None}
 
@@ -90,7 +91,7 @@ def _empty(book: Workbook, sheet: Sheet, new: Area) -> None:
     if package.links(sheet.part, "drawing") or book.parts_of_type(CHART_TYPE):
         book.warn("Charts keep their ranges. Check them if the rows or columns have changed.")
     for entry in root.findall("{*}cols/*[@hidden]"):
-        if is_true(entry.get("hidden")) and int(entry.get("min", 0)) <= new.right:
+        if is_true(entry.get("hidden")) and integer(entry.get("min")) <= new.right:
             book.warn("Some of the new cells lie in columns that the sheet hides.")
 
 

@@ -17,7 +17,7 @@ from quire_worker.formats.xlsx.spelling import address, column_of, letters
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import CONTENT, attributes
 from quire_worker.ooxml.package import Xml, damaged, is_true, local_name, parse_xml, serialize_xml
-from quire_worker.ooxml.xml import SPREADSHEET
+from quire_worker.ooxml.xml import SPREADSHEET, integer
 
 _ROW_START = '<row r="'
 _EMPTY_DATA = re.compile(rb"<(?:[\w.-]+:)?sheetData\b[^>]*/>")
@@ -63,7 +63,7 @@ class Sheet:
         if is_true(attributes(self.rows.get(row, "")).get("customFormat")):
             return markup.style_of(self.rows[row])
         entry = self.column_entry(column)
-        return 0 if entry is None else int(entry.get("style", 0))
+        return 0 if entry is None else integer(entry.get("style"))
 
     def filled_columns(self, row: int) -> list[int]:
         return [column for column, cell in self.cells(row).items() if CONTENT.search(cell)]
@@ -112,7 +112,7 @@ class Sheet:
     def column_entry(self, column: int) -> Xml | None:
         entries = self.root.iterfind("{*}cols/{*}col")
         return next(
-            (e for e in entries if int(e.get("min", 0)) <= column <= int(e.get("max", 0))), None
+            (e for e in entries if integer(e.get("min")) <= column <= integer(e.get("max"))), None
         )
 
     def used_area(self) -> Area | None:
@@ -203,7 +203,7 @@ def _normalise(data: bytes, part: str) -> tuple[Xml, dict[int, str]]:
         for _, row in parser:
             if next(row.iterancestors("{*}sheetData"), None) is None:
                 continue  # The anchor of a form control has a `row` too.
-            number = int(row.get("r", number + 1))
+            number = integer(row.get("r"), number + 1)
             if number in rows:
                 raise damaged(f"{part} holds row {number} twice")
             column, cells = 0, []

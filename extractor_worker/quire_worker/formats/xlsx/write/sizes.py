@@ -14,6 +14,7 @@ from quire_worker.formats.xlsx.write.markup import ErrorValue, Value
 from quire_worker.formats.xlsx.write.sheet import Sheet
 from quire_worker.formats.xlsx.write.styles import Font
 from quire_worker.formats.xlsx.write.workbook import Workbook
+from quire_worker.ooxml.xml import integer
 from quire_worker.sheets.number_formats import GENERAL, compile_format, shows_dates
 
 DEFAULT_WIDTH = 9.14
@@ -90,7 +91,7 @@ def set_width(sheet: Sheet, column: int, width: float) -> None:
     if entry is None:
         entry = markup.add(holder, "col")
     else:  # One entry may describe many columns, and the others keep it.
-        first, last = int(entry.get("min", column)), int(entry.get("max", column))
+        first, last = integer(entry.get("min"), column), integer(entry.get("max"), column)
         for start, end in ((first, column - 1), (column + 1, last)):
             if start <= end:
                 holder.append(rest := deepcopy(entry))
@@ -98,7 +99,7 @@ def set_width(sheet: Sheet, column: int, width: float) -> None:
     entry.attrib.update(
         {"min": str(column), "max": str(column), "width": f"{width:.2f}", "customWidth": "1"}
     )
-    holder[:] = sorted(holder, key=lambda other: int(other.get("min", 0)))
+    holder[:] = sorted(holder, key=lambda other: integer(other.get("min")))
     sheet.changed = True
 
 

@@ -7,7 +7,7 @@ from quire_model.errors import Code, QuireError
 from quire_worker.formats.xlsx.write import markup
 from quire_worker.formats.xlsx.write.markup import add, ensure, remove
 from quire_worker.ooxml.package import Package, Xml, is_true, local_name
-from quire_worker.ooxml.xml import SPREADSHEET, S
+from quire_worker.ooxml.xml import SPREADSHEET, S, integer
 from quire_worker.sheets.looks import format_codes
 from quire_worker.sheets.number_formats import BUILT_IN
 
@@ -66,19 +66,19 @@ class Styles:
         self._formats = format_codes(self._root)
 
     def format_id(self, style: int) -> int:
-        return int(self._entry("cellXfs", style).get("numFmtId", 0))
+        return integer(self._entry("cellXfs", style).get("numFmtId"))
 
     def number_format(self, style: int) -> str:
         return self._formats.get(self.format_id(style), "0.00")
 
     def font(self, style: int) -> Font:
-        font = self._entry("fonts", int(self._entry("cellXfs", style).get("fontId", 0)))
+        font = self._entry("fonts", integer(self._entry("cellXfs", style).get("fontId")))
         values = {local_name(child): child.get("val", "1") for child in font}
         size = float(values.get("sz", 11))
         return Font(values.get("name", "Calibri"), size, is_true(values.get("b")))
 
     def fill_id(self, style: int) -> int:
-        return int(self._entry("cellXfs", style).get("fillId", 0))
+        return integer(self._entry("cellXfs", style).get("fillId"))
 
     def derive(self, base: int, change: Restyle) -> int:
         """Return a style like `base` with some changes, reusing one that exists."""
@@ -99,7 +99,7 @@ class Styles:
         if change.number_format is not None:
             _point(xf, "numFmtId", self._id_for(change.number_format), "applyNumberFormat")
         if (change.family, change.size, change.bold, change.color) != (None,) * 4:
-            font = deepcopy(self._entry("fonts", int(xf.get("fontId", 0))))
+            font = deepcopy(self._entry("fonts", integer(xf.get("fontId"))))
             _reletter(font, change)
             _point(xf, "fontId", self._intern("fonts", font), "applyFont")
         if change.fill is not None:
@@ -179,7 +179,7 @@ class Styles:
 
 
 def _point(xf: Xml, attribute: str, index: int, flag: str) -> None:
-    if int(xf.get(attribute, 0)) != index:
+    if integer(xf.get(attribute)) != index:
         xf.attrib.update({attribute: str(index), flag: "1"})
 
 

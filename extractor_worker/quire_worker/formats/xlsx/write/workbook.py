@@ -16,7 +16,7 @@ from quire_worker.formats.xlsx.write.strings import SharedStrings
 from quire_worker.formats.xlsx.write.styles import Styles
 from quire_worker.formats.xlsx.write.tables import Table
 from quire_worker.ooxml.package import Package, Xml, damaged, local_name
-from quire_worker.ooxml.xml import SPREADSHEET, R
+from quire_worker.ooxml.xml import SPREADSHEET, R, integer
 
 CHART_TYPE = "drawingml.chart+xml"
 MAX_SHEET_NAME = 31
@@ -50,6 +50,13 @@ class Workbook(Book):
         if not self.names:
             raise damaged("it has no sheets")
         self._by_key = {name.lower(): name for name in self.names}
+
+    def refuse_lost_sheets(self) -> None:
+        """A new part would take the ID that such a sheet still names."""
+        entries = self.root.iterfind("{*}sheets/{*}sheet")
+        for tab, entry in zip(self.tabs, entries, strict=True):
+            if tab.link is None and entry.get(R + "id"):
+                raise damaged(f"sheet {tab.name[:80]!r} leads to no part")
 
     def find(self, name: str) -> str | None:
         """Return a tab's name as the file spells it. Excel ignores case."""
@@ -89,7 +96,7 @@ class Workbook(Book):
             "worksheets/sheet{}.xml", blank.encode(), CONTENT_TYPE.format("worksheet")
         )
         holder = ensure(self.package.edit(self.part), "sheets")
-        number = max(int(entry.get("sheetId", 0)) for entry in holder.iterchildren("{*}sheet")) + 1
+        number = max(integer(entry.get("sheetId")) for entry in holder.iterchildren("{*}sheet")) + 1
         entry = add(holder, "sheet", name=spell(name), sheetId=number)
         self.link(entry, self.part, "worksheet", part)
         self.names.append(name)
