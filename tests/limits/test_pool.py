@@ -123,7 +123,10 @@ async def test_a_worker_has_no_secrets_and_no_stdin(harness):
     assert await harness.outcome("stdin") == "b''"
 
 
-async def test_only_a_spawned_worker_serves_another_document(harness):
+async def test_only_a_spawned_worker_serves_another_document(harness, monkeypatch):
+    # On Windows, Python and its launcher alone fill a third of the harness's small limit.
+    monkeypatch.setattr(roster, "MAX_INHERITED_MEMORY_SHARE", 1)
+
     pids = [await harness.outcome("pid") for _ in range(3)]
 
     assert len(set(pids)) == (1 if harness.shares_workers else 3)
