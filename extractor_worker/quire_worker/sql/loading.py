@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 
 from duckdb import DuckDBPyConnection
@@ -47,9 +47,9 @@ class Loader:
         self._columns: list[str] = []  # As SQL reads them.
         self._totals = Totals(source)
 
-    @property
+    @cached_property
     def filled_types(self) -> dict[str, Typed]:
-        """By the column's name in lower case. An empty column has no type of its own."""
+        """Once loaded, by the column's name in lower case. An empty column has no type."""
         columns = zip(self._source.headers, self._types, self._columns, strict=True)
         return {name.lower(): it for name, it, cells in columns if cells.strip(SEPARATOR)}
 
@@ -103,16 +103,12 @@ class Loader:
         column = source.columns[at]
         if sql_type := plain_type(column):
             shows_point = "." in column and EXACT not in column
-            self._types.append(Typed(sql_type, convention="." if shows_point else None))
-            typed = self._with_shown_units(at)
-            self._notes += [f"{quoted(header)} {typed.remark}."] * bool(typed.remark)
+            self._take_type(at, Typed(sql_type, convention="." if shows_point else None))
             return column.replace(EXACT, "")
         cells = column.split(SEPARATOR)
         counts = Counter(cells)
-        self._types.append(type_column(counts, self._decimal, self._known.get(header.lower())))
-        typed = self._with_shown_units(at)
-        if typed.remark:
-            self._notes.append(f"{quoted(header)} {typed.remark}.")
+        typed = type_column(counts, self._decimal, self._known.get(header.lower()))
+        self._take_type(at, typed)
         words = typed.misfits if typed.sql_type != "VARCHAR" else counts
         labels = self._totals.note_labels(at, cells, words)
         if typed.sql_type == "VARCHAR":
@@ -132,13 +128,14 @@ class Loader:
             )
         return SEPARATOR.join([typed.values.get(it, "") for it in cells])
 
-    def _with_shown_units(self, at: int) -> Typed:
-        """A workbook's currencies are in its number formats, and not in its values."""
-        typed, shown = self._types[at], self._source.currencies
-        if typed.is_number and shown:
+    def _take_type(self, at: int, typed: Typed) -> None:
+        # A workbook's currencies are in its number formats, and not in its values.
+        if typed.is_number and (shown := self._source.currencies):
             typed.units = typed.units | set(shown[at])
             typed.remark = mixed_units(typed.units) or typed.remark
-        return typed
+        self._types.append(typed)
+        if typed.remark:
+            self._notes.append(f"{quoted(self._source.headers[at])} {typed.remark}.")
 
     def _set_aside_closing_rows(self) -> int:
         count, closing = self._source.row_count, self._totals.closing_rows()

@@ -54,9 +54,11 @@ class Totals:
     def closing_rows(self) -> int:
         """Count the rows from the one near the end that adds up those above it."""
         count, closing = self._source.row_count, 0
+        # Splitting copies all that is left of a column, so it is done once.
+        ends = [it.rsplit(SEPARATOR, MAX_CLOSING_ROWS)[-MAX_CLOSING_ROWS:] for it in self._texts]
         for back in range(1, min(MAX_CLOSING_ROWS, count - MIN_SUMMED_ROWS) + 1):
             row = count - back
-            last = [it.rsplit(SEPARATOR, back)[-back:] for it in self._texts]
+            last = [cells[-back:] for cells in ends]
             lacks_label = back == 1 and not all(cells[0] for cells in last)
             is_named = row in self.labels
             is_alone = is_named and back == 1 and len(self.labels) == 1

@@ -28,7 +28,6 @@ from quire_services.documents.locating import anchor_of, locate
 from quire_services.documents.sources import SIZE_SETTING
 from quire_services.editing import jobs
 from quire_services.editing.changing import refuse_other_file, refuse_other_format
-from quire_services.editing.jobs import run_job
 from quire_services.editing.service import Edited, EditService, EditTarget, attachment_refused
 from quire_services.projects.project import EditRecord
 from quire_services.reading.selection import page_spans
@@ -119,7 +118,7 @@ async def _edit(
 ) -> Edited[EditedPdf]:
     async def run_on(source: bytes) -> tuple[EditedPdf, EditRecord]:
         title = target.output.stem if sources else None
-        return await run_job(services, job_for(source), EditedPdf), EditRecord(
+        return await jobs.run_job(services, job_for(source), EditedPdf), EditRecord(
             title=title, sources=sources
         )
 

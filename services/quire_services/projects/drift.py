@@ -11,6 +11,7 @@ from quire_services.projects.changes import SEVERITIES, Change, Severity, unmatc
 from quire_services.projects.fingerprint import (
     checksums_of,
     fingerprint_of,
+    number_of,
     paragraphs_of,
     vocabulary_similarity,
     wording_of,
@@ -130,7 +131,7 @@ def _without_renumbering(
 
 
 def _is_renumbered(old: str, new: str, numbers: Renumberings) -> bool:
-    one, other = (bare_number(it.removesuffix(wording_of(it))) for it in (old, new))
+    one, other = (bare_number(number_of(it)) for it in (old, new))
     if one != other and (one, other) not in numbers:
         return False
     return not compare([_words([old])], [_words([new])], numbers=numbers).differences

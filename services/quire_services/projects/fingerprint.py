@@ -100,12 +100,17 @@ def wording_of(line: str) -> str:
     return line if "\t" in line else split_number(line, is_heading=True)[1]
 
 
+def number_of(line: str) -> str:
+    """Return what `wording_of` leaves out."""
+    return line.removesuffix(wording_of(line))
+
+
 def _wordings(lines: Sequence[str]) -> Iterator[str]:
     """Leave out clauses' numbers, but no figure that only stands where one would."""
-    numbers = [line.removesuffix(wording_of(line)) for line in lines]
+    numbers = list(map(number_of, lines))
     counts = iter(in_sequence(list(filter(None, numbers))))
     for line, number in zip(lines, numbers, strict=True):
-        yield wording_of(line) if number and next(counts) else line
+        yield line.removeprefix(number) if number and next(counts) else line
 
 
 def wordings_of(fingerprint: Fingerprint) -> list[int]:

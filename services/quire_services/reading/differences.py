@@ -149,14 +149,12 @@ def _words_of(entry: Entry, repeated_rows: int, is_printed: bool) -> Iterator[Wo
 def _standing_text(source: Block | Cell, is_printed: bool) -> str:
     """Leave out what is deleted or struck, and a printed page's note marks."""
     text, marks = without("strike", *without("deleted", source.text, source.marks))
+    if not is_printed:
+        return spelled(text, marks)
     for mark in sorted((it for it in marks if it.kind == "superscript"), key=lambda it: it.start):
         is_mark = re.fullmatch(r"[\d*†‡, ]+", text[mark.start : mark.end])
-        if (
-            is_printed
-            and is_mark
-            and re.search(
-                r"(?:[^\W\d]{3}|[^\w\s]|^)\s?$", text[max(mark.start - 4, 0) : mark.start]
-            )
+        if is_mark and re.search(
+            r"(?:[^\W\d]{3}|[^\w\s]|^)\s?$", text[max(mark.start - 4, 0) : mark.start]
         ):
             text = text[: mark.start] + " " * (mark.end - mark.start) + text[mark.end :]
     return spelled(text, marks)
