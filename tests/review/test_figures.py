@@ -99,6 +99,7 @@ def test_a_value_in_another_column_is_drift(server):
     [
         ("Profit was -EUR 500 million", "EUR 500 million"),
         ("Profit was (CHF 20) then", "CHF 20"),
+        ("Profit was (AUD$20) then", "AUD$20"),
         ("Balance 1,234- today", "Balance 1,234"),
         ("Fees of 5%-10% apply", "10% apply"),
         ("Allow 10 – 15 days", "15 days"),

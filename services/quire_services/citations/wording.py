@@ -18,7 +18,7 @@ _CONTEXT_CHARS = 40
 
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _RAISED_AFTER_WORD = re.compile(r"(?<![\d⁰¹²³⁴-⁹⁻])[⁰¹²³⁴-⁹⁻]+(?!\d)")
-_CURRENCY = rf"(?:(?:{CURRENCY})\ ?)"
+_CURRENCY = rf"(?:(?:[A-Z]{{3}}[$€£¥₹]|{CURRENCY})\ ?)"
 _SIGN = re.compile(rf"(?<![\w%)-])-(?={_CURRENCY}?\.?\d)")
 _DASH = re.compile(r"--+|―")
 _RANGE_MINUS = re.compile(r"(?<=\w)−(?=\d)")
